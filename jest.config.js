@@ -1,0 +1,12 @@
+module.exports = {
+  testEnvironment: 'node',
+  roots: ['<rootDir>/libs', '<rootDir>/apps', '<rootDir>/tools'],
+  testMatch: ['**/test/**/*.test.ts'],
+  testTimeout: 180_000,
+  transform: {
+    '\\.[tj]s$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }],
+  },
+  // chokidar and readdirp ship as ES modules only.
+  transformIgnorePatterns: ['/node_modules/(?!chokidar|readdirp)', '<rootDir>/dist/'],
+  moduleNameMapper: { '^@defuse/(.*)$': '<rootDir>/libs/$1/src/index.ts' },
+};
