@@ -1,0 +1,64 @@
+/** The bytes of one entry, on disk and on a server. docs/cache.md describes them. */
+import { createHash } from 'node:crypto';
+import { constants, deflateRaw, deflateRawSync, inflateRawSync } from 'node:zlib';
+
+/** Part of every folder name and remote key, so that two versions never read each other's entries. */
+export const formatVersion = 1;
+
+/** A file takes whole blocks, so compressing one that already fits a block saves nothing. */
+export const blockSize = 4096;
+
+const magic = 0x44465a00 + formatVersion;
+const stored = 0;
+const deflated = 1;
+const checksumOffset = 9;
+const headerSize = checksumOffset + 32;
+
+/** From this size on, compressing is worth a trip to another thread. */
+const largeValue = 256 * 1024;
+
+function checksum(key: string, header: Buffer, payload: Uint8Array): Buffer {
+  return createHash('sha256').update(key, 'latin1').update(header.subarray(0, checksumOffset)).update(payload).digest();
+}
+
+function seal(key: string, value: Uint8Array, compressed?: Buffer): Buffer {
+  const payload = compressed && compressed.length < value.length ? compressed : value;
+  const entry = Buffer.allocUnsafe(headerSize + payload.length);
+  entry.writeUInt32BE(magic, 0);
+  entry[4] = payload === value ? stored : deflated;
+  entry.writeUInt32BE(value.length, 5);
+  entry.set(checksum(key, entry, payload), checksumOffset);
+  entry.set(payload, headerSize);
+  return entry;
+}
+
+/** Only a large value gives a promise: thousands of small ones should not each wait for a turn of the event loop. */
+export function encodeEntry(key: string, value: Uint8Array): Buffer | Promise<Buffer> {
+  if (headerSize + value.length <= blockSize) return seal(key, value);
+  const level = constants.Z_BEST_SPEED;
+  if (value.length >= largeValue) {
+    return new Promise((resolve) =>
+      deflateRaw(value, { level, chunkSize: value.length }, (error, compressed) =>
+        resolve(seal(key, value, error ? undefined : compressed)),
+      ),
+    );
+  }
+  // Clearing zlib's default tables takes as long as compressing a small value.
+  const windowBits = Math.min(15, Math.ceil(Math.log2(value.length)));
+  return seal(key, value, deflateRawSync(value, { level, windowBits, memLevel: windowBits - 7, chunkSize: value.length }));
+}
+
+/** The value, or undefined if these are not the bytes that were written for this key. */
+export function decodeEntry(key: string, entry: Buffer): Buffer | undefined {
+  if (entry.length < headerSize || entry.readUInt32BE(0) !== magic) return undefined;
+  const payload = entry.subarray(headerSize);
+  if (checksum(key, entry, payload).compare(entry, checksumOffset, headerSize) !== 0) return undefined;
+  const length = entry.readUInt32BE(5);
+  try {
+    const chunkSize = Math.max(constants.Z_MIN_CHUNK, length + 1);
+    const value = entry[4] === stored ? payload : inflateRawSync(payload, { chunkSize, maxOutputLength: chunkSize });
+    return value.length === length ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

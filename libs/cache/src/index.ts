@@ -1,0 +1,2 @@
+export { type BuildStore, memoryStore, openLocalStore, openStore, type StoreSession } from './build-store';
+export { type Environment, parseSize, SettingError } from './settings';
