@@ -1,6 +1,7 @@
 import type { Store } from '@defuse/graph';
 import { LocalStore } from './local-store';
-import { cacheDirectory, type Environment, maxSize } from './settings';
+import type { SharedCache } from './remote';
+import { cacheDirectory, type Environment, maxSize, SettingError } from './settings';
 
 /** Serves the build of one file. */
 export interface StoreSession extends Store {
@@ -10,7 +11,7 @@ export interface StoreSession extends Store {
   finish(): Promise<void>;
 }
 
-/** Serves a whole process. Its own `get` and `put` reach the shared cache with one request for each entry. */
+/** Serves a whole process. Its own `get` and `put` are the local store's. */
 export interface BuildStore extends Store {
   /** The local folder. */
   readonly directory: string;
@@ -18,6 +19,8 @@ export interface BuildStore extends Store {
   readonly local: Store;
   /** Whether a shared cache is configured. */
   readonly remote: boolean;
+  /** The shared cache, for the few records that are worth a request each. Undefined where there is none. */
+  shared(): Promise<SharedCache | undefined>;
   /** `hints` are names for one file and its flags that hold in any checkout, the most specific first. */
   session(hints: readonly string[]): Promise<StoreSession>;
   /** Adds to a figure that `defuse cache stats` shows. */
@@ -39,15 +42,48 @@ export function openLocalStore(env: Environment, warn = printWarning): LocalStor
 export function openStore(env: Environment, warn = printWarning): BuildStore {
   const local = openLocalStore(env, warn);
   const view: Store = { get: (keys) => local.get(keys), put: (entries) => local.put(entries) };
+  const remote = Boolean(env['DEFUSE_REMOTE']);
+  const finishing = new Set<Promise<void>>();
+  let opening: Promise<SharedCache | undefined> | undefined;
+  const shared = async () => (remote ? (opening ??= openSharedCache(env, local, warn)) : undefined);
   return {
     ...view,
     directory: local.directory,
     local,
-    remote: false,
-    session: async () => ({ ...view, keep: (keys) => local.touch(keys), finish: async () => local.settle() }),
+    remote,
+    shared,
+    async session(hints) {
+      const cache = await shared();
+      if (!cache) return { ...view, keep: (keys) => local.touch(keys), finish: async () => local.settle() };
+      return new (await loadRemote()).PackSession(cache, local, hints, finishing);
+    },
     count: (counter, amount) => local.count(counter, amount),
-    close: async () => local.settle(),
+    async close() {
+      await Promise.all(finishing);
+      (await opening)?.disconnect();
+      local.settle();
+    },
   };
+}
+
+/** The code for servers, which a build without one never loads. */
+export function loadRemote(): Promise<typeof import('./remote')> {
+  return import('./remote');
+}
+
+async function openSharedCache(
+  env: Environment,
+  local: LocalStore,
+  warn: (message: string) => void,
+): Promise<SharedCache | undefined> {
+  const { remoteSettings, SharedCache } = await loadRemote();
+  try {
+    return await SharedCache.open(remoteSettings(env), local, warn);
+  } catch (error) {
+    if (!(error instanceof SettingError)) throw error;
+    warn(`${error.message}; building without the shared cache`);
+    return undefined;
+  }
 }
 
 /** Starts empty and leaves nothing behind: for clean builds and tests. Its `directory` is the empty string. */
@@ -62,6 +98,7 @@ export function memoryStore(): BuildStore {
     directory: '',
     local,
     remote: false,
+    shared: async () => undefined,
     session: async () => ({ ...local, keep: () => undefined, finish: async () => undefined }),
     count: () => undefined,
     close: async () => undefined,

@@ -1,2 +1,3 @@
-export { type BuildStore, memoryStore, openLocalStore, openStore, type StoreSession } from './build-store';
+export { type BuildStore, loadRemote, memoryStore, openLocalStore, openStore, type StoreSession } from './build-store';
+export type { SharedCache } from './remote';
 export { type Environment, parseSize, SettingError } from './settings';

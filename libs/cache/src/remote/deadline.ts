@@ -1,0 +1,20 @@
+export class TimedOut extends Error {}
+
+const tickMs = 50;
+
+/**
+ * Rejects once `work` has taken longer than `allowedMs()`. Time counts only while the event loop turns:
+ * when the build itself keeps this thread busy, the server is not to blame.
+ */
+export function withDeadline<T>(work: Promise<T>, allowedMs: () => number): Promise<T> {
+  return new Promise((resolve, reject) => {
+    let waitedMs = 0;
+    const timer = setInterval(() => {
+      waitedMs += tickMs;
+      if (waitedMs <= allowedMs()) return;
+      clearInterval(timer);
+      reject(new TimedOut('did not answer in time'));
+    }, tickMs);
+    work.then(resolve, reject).finally(() => clearInterval(timer));
+  });
+}
