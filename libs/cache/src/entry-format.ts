@@ -1,5 +1,5 @@
 /** The bytes of one entry, on disk and on a server. docs/cache.md describes them. */
-import { createHash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import { constants, deflateRaw, deflateRawSync, inflateRawSync } from 'node:zlib';
 
 /** Part of every folder name and remote key, so that two versions never read each other's entries. */
@@ -17,8 +17,17 @@ const headerSize = checksumOffset + 32;
 /** From this size on, compressing is worth a trip to another thread. */
 const largeValue = 256 * 1024;
 
-function checksum(key: string, header: Buffer, payload: Uint8Array): Buffer {
-  return createHash('sha256').update(key, 'latin1').update(header.subarray(0, checksumOffset)).update(payload).digest();
+const hashInput = Buffer.allocUnsafeSlow(32 * 1024);
+
+/** In hexadecimal. Copying a small payload for a one-call hash is cheaper than making a hash object. */
+function checksum(key: string, header: Buffer, payload: Uint8Array): string {
+  const start = hashInput.write(key, 'latin1') + checksumOffset;
+  header.copy(hashInput, start - checksumOffset, 0, checksumOffset);
+  if (start + payload.length > hashInput.length) {
+    return createHash('sha256').update(hashInput.subarray(0, start)).update(payload).digest('hex');
+  }
+  hashInput.set(payload, start);
+  return hash('sha256', hashInput.subarray(0, start + payload.length));
 }
 
 function seal(key: string, value: Uint8Array, compressed?: Buffer): Buffer {
@@ -27,7 +36,7 @@ function seal(key: string, value: Uint8Array, compressed?: Buffer): Buffer {
   entry.writeUInt32BE(magic, 0);
   entry[4] = payload === value ? stored : deflated;
   entry.writeUInt32BE(value.length, 5);
-  entry.set(checksum(key, entry, payload), checksumOffset);
+  entry.write(checksum(key, entry, payload), checksumOffset, 'hex');
   entry.set(payload, headerSize);
   return entry;
 }
@@ -52,7 +61,7 @@ export function encodeEntry(key: string, value: Uint8Array): Buffer | Promise<Bu
 export function decodeEntry(key: string, entry: Buffer): Buffer | undefined {
   if (entry.length < headerSize || entry.readUInt32BE(0) !== magic) return undefined;
   const payload = entry.subarray(headerSize);
-  if (checksum(key, entry, payload).compare(entry, checksumOffset, headerSize) !== 0) return undefined;
+  if (checksum(key, entry, payload) !== entry.toString('hex', checksumOffset, headerSize)) return undefined;
   const length = entry.readUInt32BE(5);
   try {
     const chunkSize = Math.max(constants.Z_MIN_CHUNK, length + 1);

@@ -43,7 +43,11 @@ function attempt(action: () => void): void {
 
 function readWhole(file: number): Buffer {
   const length = readSync(file, firstRead, 0, firstRead.length, 0);
-  if (length < firstRead.length) return Buffer.from(firstRead.subarray(0, length));
+  if (length < firstRead.length) {
+    const copy = Buffer.allocUnsafe(length);
+    firstRead.copy(copy, 0, 0, length);
+    return copy;
+  }
   const whole = Buffer.allocUnsafe(fstatSync(file).size);
   return whole.subarray(0, readSync(file, whole, 0, whole.length, 0));
 }
