@@ -1,0 +1,5 @@
+export { Fields } from './fields';
+export { mergeObjects, type MergeOptions, type MergePart } from './merge';
+export * from './model';
+export { readElf } from './read';
+export { writeElf } from './write';

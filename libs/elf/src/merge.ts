@@ -1,0 +1,190 @@
+/**
+ * Merges the parts of one file into an ordinary object, as a partial link would, and undoes what splitting did:
+ * promoted statics become local again, and the members of a comdat come back into one group.
+ */
+import { Fields } from './fields';
+import { Binding, hasExplicitAddends, isUndefined, MergeError, SpecialIndex, SymbolType } from './model';
+import type { ElfHeader, ElfObject, ElfSymbol, Group, Relocation, Section } from './model';
+import { SectionLayout, type Isolation, type OutputSection, type Placement } from './sections';
+
+export interface MergePart {
+  /** Its relocations may name symbols of any other part. */
+  readonly object: ElfObject;
+  readonly isolation?: Isolation;
+}
+
+export interface MergeOptions {
+  readonly fileName: string;
+  /** The symbols that were promoted. `private` ones take the assembler's local prefix. */
+  readonly promoted: ReadonlyMap<string, 'internal' | 'private'>;
+  /** Exported functions whose uses within the file must not be interposed. */
+  readonly boundLocally: ReadonlySet<string>;
+  /** Sections to leave out. A symbol in one counts as undefined. */
+  readonly omits: (section: Section) => boolean;
+}
+
+type Resolved = { -readonly [Key in keyof ElfSymbol]: ElfSymbol[Key] };
+
+const GNU_ABI = 3;
+const VISIBILITY = 3;
+
+export function mergeObjects(parts: readonly MergePart[], options: MergeOptions): ElfObject {
+  const retains = parts.some(({ isolation }) => isolation?.retained);
+  const osAbi = parts.reduce((abi, { object }) => abi || object.header.osAbi, 0) || (retains ? GNU_ABI : 0);
+  const header = { ...parts[0].object.header, osAbi };
+  const layout = new SectionLayout(header);
+  const symbols = new SymbolTable(layout, options);
+  for (const { object, isolation } of parts) {
+    const repeated = symbols.repeatedGroups(object);
+    const occurrences = new Map<string, number>();
+    const labelled = new Set(object.symbols.map(({ section }) => section));
+    for (const section of object.sections) {
+      if (options.omits(section) || (section.group && repeated.has(section.group))) continue;
+      // The assembler always opens `.text`, also for a function that lies elsewhere.
+      if (section.name === '.text' && section.size === 0 && !labelled.has(section)) continue;
+      const key = `${section.name} ${section.group?.signature}`;
+      const occurrence = occurrences.get(key) ?? 0;
+      occurrences.set(key, occurrence + 1);
+      layout.place(section, occurrence, isolation);
+    }
+    symbols.define(object);
+  }
+  layout.fill();
+  for (const { object } of parts) symbols.declare(object);
+  for (const output of layout.outputs) {
+    for (const member of output.members) {
+      for (const relocation of member.input.relocations) {
+        if (relocation.offset >= member.skipped) output.relocations.push(relocate(relocation, member, symbols, header));
+      }
+    }
+  }
+  return { header, sections: layout.outputs, symbols: symbols.finish() };
+}
+
+function relocate({ offset, type, symbol, addend }: Relocation, member: Placement, symbols: SymbolTable, header: ElfHeader): Relocation {
+  const at = member.offset + offset;
+  if (symbol?.type !== SymbolType.section) return { offset: at, type, addend, symbol: symbol && symbols.resolve(symbol) };
+  const target = symbols.placementOf(symbol);
+  const sectionSymbol = symbols.ofSection(target.output);
+  if (hasExplicitAddends(header)) return { offset: at, type, addend: addend + target.offset, symbol: sectionSymbol };
+  if (target.offset !== 0) shiftArmAddend(new Fields(member.output.data, header), at, type, target.offset);
+  return { offset: at, type, addend, symbol: sectionSymbol };
+}
+
+/** The assembler names a section in place of a symbol only where the addend is a whole word. */
+function shiftArmAddend(fields: Fields, at: number, type: number, shift: number): void {
+  const [absolute, relative, target1, relative31] = [2, 3, 38, 42];
+  const word = fields.seek(at).word();
+  if (type === relative31) fields.seek(at).putWord((word & 0x80000000) | ((word + shift) & 0x7fffffff));
+  else if (type === absolute || type === relative || type === target1) fields.seek(at).putWord(word + shift);
+  else if (type !== 0) throw new MergeError(`Arm relocation ${type} names a section`);
+}
+
+class SymbolTable {
+  private readonly locals: ElfSymbol[] = [];
+  private readonly localOf = new Map<ElfSymbol, ElfSymbol>();
+  private readonly labels = new Map<string, ElfSymbol>();
+  private readonly globals = new Map<string, Resolved>();
+  private readonly sectionSymbols = new Map<OutputSection, ElfSymbol>();
+  private readonly localAliases = new Map<string, ElfSymbol>();
+
+  constructor(
+    private readonly layout: SectionLayout,
+    private readonly options: MergeOptions,
+  ) {}
+
+  /** The groups that the back end or a pass adds to every part that needs them, and that an earlier part has. */
+  repeatedGroups(object: ElfObject): Set<Group> {
+    const repeated = new Set<Group>();
+    for (const { name, binding, section } of object.symbols) {
+      if (section?.group && binding !== Binding.local && this.globals.has(name)) repeated.add(section.group);
+    }
+    return repeated;
+  }
+
+  define(object: ElfObject): void {
+    const signatures = new Set(object.sections.map(({ group }) => group?.signature));
+    for (const symbol of object.symbols) {
+      if (symbol.type === SymbolType.section || symbol.type === SymbolType.file || isUndefined(symbol)) continue;
+      const placement = symbol.section && this.layout.placements.get(symbol.section);
+      if (symbol.section && !placement) continue;
+      const moved: Resolved = { ...symbol, section: placement?.output, value: symbol.value + (placement?.offset ?? 0) };
+      if (symbol.binding === Binding.local) {
+        this.locals.push(moved);
+        this.localOf.set(symbol, moved);
+        if (!signatures.has(symbol.name)) this.labels.set(symbol.name, moved);
+        continue;
+      }
+      const earlier = this.globals.get(symbol.name);
+      if (earlier?.binding === Binding.global && symbol.binding === Binding.global) throw new MergeError(`${symbol.name} is defined twice`);
+      if (!earlier || symbol.binding === Binding.global) this.globals.set(symbol.name, moved);
+    }
+  }
+
+  /** Adds the part's undefined symbols, once every definition is known. */
+  declare(object: ElfObject): void {
+    for (const symbol of object.symbols) {
+      const { name, binding, section } = symbol;
+      if (binding === Binding.local || (section && this.layout.placements.has(section))) continue;
+      const known = this.globals.get(name);
+      if (known) {
+        if (!isUndefined(known)) continue;
+        if (binding === Binding.global) known.binding = binding;
+        known.other |= known.other & VISIBILITY ? 0 : symbol.other & VISIBILITY;
+      } else if (!this.options.promoted.has(name) && !this.labels.has(name)) {
+        this.globals.set(name, { ...symbol, section: undefined, special: SpecialIndex.undefined, value: 0, size: 0 });
+      }
+    }
+  }
+
+  resolve(symbol: ElfSymbol): ElfSymbol {
+    const { name } = symbol;
+    // Assembly may define a label that C code declares as external.
+    const resolved = symbol.binding === Binding.local ? this.localOf.get(symbol) : (this.globals.get(name) ?? this.labels.get(name));
+    if (!resolved) throw new MergeError(`no part defines ${name}`);
+    if (!isUndefined(symbol) || !this.options.boundLocally.has(name)) return resolved;
+    if (!this.localAliases.has(name)) this.localAliases.set(name, { ...resolved, name: `.L${name}$local`, binding: Binding.local });
+    return this.localAliases.get(name) as ElfSymbol;
+  }
+
+  placementOf(symbol: ElfSymbol): Placement {
+    const placement = this.layout.placements.get(symbol.section as Section);
+    if (!placement) throw new MergeError(`a relocation names ${symbol.section?.name}, which was left out`);
+    return placement;
+  }
+
+  ofSection(section: OutputSection): ElfSymbol {
+    let symbol = this.sectionSymbols.get(section);
+    if (!symbol) this.sectionSymbols.set(section, (symbol = { ...localSymbol('', SymbolType.section), section }));
+    return symbol;
+  }
+
+  finish(): ElfSymbol[] {
+    const unsigned = new Map<string, OutputSection>();
+    for (const section of this.layout.outputs) {
+      const signature = section.group?.signature;
+      if (signature !== undefined && !this.globals.has(signature) && !unsigned.has(signature)) unsigned.set(signature, section);
+    }
+    for (const { name } of this.locals) unsigned.delete(name);
+    for (const [name, symbol] of this.globals) {
+      const linkage = this.options.promoted.get(name);
+      if (!linkage) continue;
+      symbol.binding = Binding.local;
+      symbol.other &= ~VISIBILITY;
+      const isSignature = symbol.section?.group?.signature === name;
+      if (linkage === 'private' && !isSignature) symbol.name = `.L${name}`;
+    }
+    return [
+      { ...localSymbol(this.options.fileName, SymbolType.file), special: SpecialIndex.absolute },
+      ...this.sectionSymbols.values(),
+      ...this.locals,
+      ...[...unsigned].map(([name, section]) => ({ ...localSymbol(name, SymbolType.none), section })),
+      ...this.localAliases.values(),
+      ...this.globals.values(),
+    ];
+  }
+}
+
+function localSymbol(name: string, type: number): ElfSymbol {
+  return { name, binding: Binding.local, type, other: 0, section: undefined, special: SpecialIndex.undefined, value: 0, size: 0 };
+}

@@ -1,0 +1,72 @@
+/** Everything about the machine and the toolchain that shapes a stage's result. It holds no path. */
+export interface Target {
+  /** The identity of the libLLVM that must run the job. */
+  readonly toolchain: string;
+  /** `-mllvm` options, which are global to a process. */
+  readonly llvmOptions: readonly string[];
+  readonly triple: string;
+  readonly cpu: string;
+  readonly features: string;
+  readonly codeGenLevel: 0 | 1 | 2 | 3;
+  readonly relocation: string;
+  readonly codeModel: string;
+}
+
+interface JobBase {
+  /** The function, for messages. */
+  readonly subject: string;
+  readonly target: Target;
+}
+
+/** Gives a `Piece` and its summary, as `encodeSimplified` writes them. */
+export interface SimplifyJob extends JobBase {
+  readonly stage: 'simplify';
+  readonly unit: string;
+  readonly pipeline: string;
+  /** The definitions that the unit is for. */
+  readonly roots: readonly string[];
+  /** The functions that are there only to be inlined. */
+  readonly imports: readonly string[];
+  /** All globals that the unit took from its module. */
+  readonly known: readonly string[];
+}
+
+/** Gives an ELF object. */
+export interface GenerateJob extends JobBase {
+  readonly stage: 'generate';
+  readonly unit: string;
+  readonly pipeline: string;
+}
+
+/** Gives the module as text, without value names. */
+export interface PrintJob extends JobBase {
+  readonly stage: 'print';
+  readonly bitcode: Uint8Array;
+}
+
+/** Plain data, so that it can cross a process or a network. */
+export type Job = SimplifyJob | GenerateJob | PrintJob;
+
+export interface JobResult {
+  readonly bytes: Buffer;
+  readonly ms: number;
+  /** Who ran it, for the timeline. */
+  readonly worker: string;
+}
+
+export interface Executor {
+  /** One promise for each job. Jobs that have not begun when `signal` fires are rejected with its reason. */
+  run(jobs: readonly Job[], signal?: AbortSignal): Promise<JobResult>[];
+}
+
+/** A stage gave no result that can be trusted. The file is then compiled whole. */
+export class JobFailure extends Error {
+  constructor(
+    /** `diagnostic`: LLVM had a warning or an error for the user. `rejected`: it could not read the job. */
+    readonly kind: 'diagnostic' | 'rejected' | 'crash' | 'hang' | 'unavailable',
+    readonly subject: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,227 @@
+/**
+ * The stages of a function-level build, top to bottom: simplify (callees first), the listed passes, generate.
+ * Work follows liveness, so a function that nothing keeps is never generated.
+ */
+import { byName, displayName, fingerprint, Planner } from '@defuse/units';
+import type { Defined, Global, Layout, Piece, Simplified, UnitPlan } from '@defuse/units';
+import { Batcher } from './batcher';
+import type { Executor, Job, JobResult, Target } from './executor';
+import type { Graph, Node } from './graph';
+import { decodePiece, decodeSummary } from './simplified';
+
+export interface Remark {
+  readonly message: string;
+}
+
+/** One of our passes or a plugin's. */
+export interface PassStage {
+  readonly name: string;
+  readonly identity: string;
+  run(unit: string): Promise<{ text: string; remarks: readonly Remark[] }>;
+}
+
+export interface BackEnd {
+  /** Lines of inputs that cover Defuse's version, the toolchain, the target, the pipelines and the flags. */
+  readonly settings: string;
+  readonly target: Target;
+  readonly pipelines: { readonly simplify: string; readonly generate: string };
+  readonly passes: readonly PassStage[];
+  readonly executor: Executor;
+  /** Compiles the data unit, which needs target options that libLLVM's C interface lacks. */
+  compileData(unit: string, hasFunctions: boolean): Promise<JobResult>;
+}
+
+export interface Part {
+  /** The function that it holds. The data part has none. */
+  readonly owner?: Defined;
+  readonly node: Node<null>;
+}
+
+export interface StageOptions {
+  readonly signal?: AbortSignal;
+  /** Called as jobs are queued and as they end. */
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+export class Stages {
+  private readonly planner: Planner;
+  private readonly jobs: Batcher<Job, JobResult>;
+  private readonly simplified = new Map<string, Promise<Simplified>>();
+  private readonly live = new Set<string>();
+  private readonly liveFunctions = new Map<string, Simplified>();
+  private readonly parts = new Map<string, Part>();
+  private readonly progress = { done: 0, total: 0 };
+
+  constructor(
+    private readonly layout: Layout,
+    private readonly backEnd: BackEnd,
+    private readonly graph: Graph,
+    private readonly options: StageOptions = {},
+  ) {
+    this.planner = new Planner(layout);
+    this.jobs = new Batcher((jobs) => backEnd.executor.run(jobs, options.signal));
+  }
+
+  /** The object's parts, in the order of the merge. */
+  async build(): Promise<Part[]> {
+    const generating: Promise<void>[] = [];
+    let fail: (error: unknown) => void = () => undefined;
+    const failed = new Promise<never>((_, reject) => (fail = reject));
+    const reached = this.reach(this.layout.roots(), (simplified) => generating.push(this.generate(simplified).catch(fail)));
+    const data = await Promise.race([failed, reached.then(() => this.generateData())]);
+    await Promise.race([failed, Promise.all(generating)]);
+    return [...this.orderedParts(), data];
+  }
+
+  /** Marks everything that `roots` keep alive, and reports each live function as soon as it is simplified. */
+  private reach(roots: readonly Global[], found: (simplified: Simplified) => void): Promise<void> {
+    const { layout, live } = this;
+    return new Promise((resolve, reject) => {
+      let waiting = 1;
+      const mark = (names: string[]): void => {
+        for (let name = names.pop(); name !== undefined; name = names.pop()) {
+          const global = layout.globals.get(name);
+          if (!global?.definition || live.has(name) || global.linkage === 'available_externally') continue;
+          live.add(name);
+          for (const member of layout.comdatMembersOf(global)) names.push(member.name);
+          if (!global.traits) {
+            for (const reference of global.definition.references) names.push(reference);
+            continue;
+          }
+          waiting++;
+          const visit = (simplified: Simplified): void => {
+            this.liveFunctions.set(global.name, simplified);
+            if (!layout.joinsData(simplified.global, simplified.summary)) found(simplified);
+            mark([...simplified.summary.references, ...simplified.summary.added]);
+          };
+          this.simplify(global as Defined).then(visit).catch(reject);
+        }
+        if (--waiting === 0) resolve();
+      };
+      mark([...roots.map(({ name }) => name), ...layout.module.trailer.references]);
+    });
+  }
+
+  private simplify(global: Defined): Promise<Simplified> {
+    let result = this.simplified.get(global.name);
+    if (!result) {
+      // Starting on a fresh stack keeps a long chain of calls from overflowing it.
+      result = Promise.resolve().then(() => this.planner.unsimplified(global) ?? this.runSimplify(global));
+      this.simplified.set(global.name, result);
+    }
+    return result;
+  }
+
+  private async runSimplify(global: Defined): Promise<Simplified> {
+    const callees = await Promise.all(this.layout.calleesOf(global).map((callee) => this.simplify(callee)));
+    const plan = this.planner.simplifyUnit(global, callees);
+    const { settings, target, pipelines } = this.backEnd;
+    const { roots, imports, known, informedOf } = plan;
+    const node = await this.graph.evaluate({
+      stage: 'simplify',
+      subject: global.name,
+      inputs: settings + plan.inputs,
+      summarise: decodeSummary,
+      run: async () => {
+        const job = { stage: 'simplify', subject: displayName(global.name), target, pipeline: pipelines.simplify } as const;
+        return this.submit({ ...job, unit: await plan.text(), roots, imports, known });
+      },
+    });
+    let piece: Promise<Piece> | undefined;
+    return { global, summary: node.summary, informedOf, piece: () => (piece ??= node.bytes().then(decodePiece)) };
+  }
+
+  private async applyPasses(subject: string, unit: UnitPlan): Promise<UnitPlan> {
+    let plan = unit;
+    for (const [position, pass] of this.backEnd.passes.entries()) {
+      const given = plan;
+      const node = await this.graph.evaluate({
+        stage: `pass ${position + 1} ${pass.name}`,
+        subject,
+        inputs: `${this.backEnd.settings}pass\t${pass.name}\t${pass.identity}\n${given.inputs}`,
+        summarise: (bytes) => fingerprint(bytes.toString('latin1', bytes.indexOf('\n'))),
+        run: async () => {
+          const text = await given.text();
+          this.options.signal?.throwIfAborted();
+          const began = performance.now();
+          const result = await pass.run(text);
+          const bytes = Buffer.from(`${JSON.stringify(result.remarks)}\n${result.text}`);
+          return { bytes, ms: performance.now() - began, worker: 'main' };
+        },
+      });
+      const text = async (): Promise<string> => {
+        const bytes = await node.bytes();
+        return bytes.toString('utf8', bytes.indexOf('\n') + 1);
+      };
+      plan = { inputs: `transformed\t${subject}\t${node.summary}\n`, text };
+    }
+    return plan;
+  }
+
+  private async generate(simplified: Simplified): Promise<void> {
+    const { global } = simplified;
+    const { settings, target, pipelines } = this.backEnd;
+    const plan = await this.applyPasses(global.name, this.planner.functionUnit(simplified));
+    const node = await this.graph.evaluate({
+      stage: 'generate',
+      subject: global.name,
+      inputs: settings + plan.inputs,
+      summarise: () => null,
+      run: async () => {
+        const subject = displayName(global.name);
+        return this.submit({ stage: 'generate', subject, target, pipeline: pipelines.generate, unit: await plan.text() });
+      },
+    });
+    this.parts.set(global.name, { owner: global, node });
+  }
+
+  /** The live functions that are generated with the data, in the input's order. */
+  functionsInData(): Simplified[] {
+    const live = this.layout.functions.flatMap(({ name }) => this.liveFunctions.get(name) ?? []);
+    return live.filter(({ global, summary }) => this.layout.joinsData(global, summary));
+  }
+
+  private async generateData(): Promise<Part> {
+    const { layout, backEnd } = this;
+    const data = layout.module.globals.filter((global) => this.live.has(global.name) && !global.traits && !layout.ownerOf(global));
+    const functions = this.functionsInData();
+    const unit = this.planner.dataUnit(data, functions);
+    const plan = functions.length > 0 ? await this.applyPasses('', unit) : unit;
+    const node = await this.graph.evaluate({
+      stage: 'generate',
+      subject: '',
+      inputs: backEnd.settings + plan.inputs,
+      summarise: () => null,
+      run: async () => backEnd.compileData(await plan.text(), functions.length > 0),
+    });
+    return { node };
+  }
+
+  /**
+   * A caller is followed by its callees, starting from names in sorted order. That keeps related code close
+   * and owes nothing to the order in the file, which shows only in sections that the source named.
+   */
+  private orderedParts(): Part[] {
+    const owners = [...this.parts.values()].map(({ owner }) => owner as Defined).sort(byName);
+    const isEntry = ({ linkage }: Global): boolean => linkage === 'external';
+    const pending = [...owners.filter(isEntry), ...owners.filter((owner) => !isEntry(owner))].map(({ name }) => name).reverse();
+    const ordered = new Set<Part>();
+    for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+      const part = this.parts.get(name);
+      if (!part || part.owner?.placed || ordered.has(part)) continue;
+      ordered.add(part);
+      const { references } = (this.liveFunctions.get(name) as Simplified).summary;
+      for (let index = references.length; index-- > 0; ) pending.push(references[index]);
+    }
+    const placed = this.layout.functions.filter(({ placed }) => placed).flatMap(({ name }) => this.parts.get(name) ?? []);
+    return [...ordered, ...placed];
+  }
+
+  private async submit(job: Job): Promise<JobResult> {
+    const { progress, options } = this;
+    options.onProgress?.(progress.done, ++progress.total);
+    const result = await this.jobs.add(job);
+    options.onProgress?.(++progress.done, progress.total);
+    return result;
+  }
+}

@@ -1,0 +1,105 @@
+/** From IR text to a `Module`: every global with its fingerprints, with no full parse. */
+import { parseEntity, type Entity } from './entity';
+import { isLocal, LINKAGE, type Global, type Module } from './model';
+import { Namer } from './naming';
+import type { ScannedModule } from './scan';
+import { NAME, skipNested, Unsplittable, unquote } from './syntax';
+import { traitsOf } from './traits';
+import { SCALAR, usesOf, type StaticKind } from './uses';
+
+const NEEDED_IN_EVERY_UNIT = new Set(['llvm.module.flags', 'llvm.errno.tbaa', 'llvm.dbg.cu']);
+const LABEL_ADDRESS = new RegExp(`blockaddress\\(@(${NAME}),`, 'g');
+const CONVENTION = /^(?:\w+cc|cc \d+|aarch64_\w+_pcs\w*) /;
+const NAMED_GLOBAL = new RegExp(`@(${NAME})`);
+
+/** An alias of a function, or an ifunc, is declared as a function that promises nothing and may share its address. */
+function declarationOf(entity: Entity, entities: ReadonlyMap<string, Entity>): string {
+  if (entity.kind === 'function' || entity.kind === 'variable' || !entity.type.endsWith(')')) return entity.declaration;
+  let open = -1;
+  for (let at = 0; at < entity.type.length; at = skipNested(entity.type, at, ' ') + 1) open = at;
+  if (entity.type[open] !== '(') return entity.declaration;
+  let target: Entity | undefined = entity;
+  while (target?.kind === 'alias') target = entities.get(NAMED_GLOBAL.exec(target.value)?.[1] ?? '');
+  const convention = target?.kind === 'function' ? (CONVENTION.exec(target.type)?.[0] ?? '') : '';
+  return `declare ${LINKAGE}${convention}${entity.type.slice(0, open)}@${entity.name}${entity.type.slice(open)} unnamed_addr`;
+}
+
+function labelOwner(text: string, name: string): string | undefined {
+  if (!text.includes('blockaddress(')) return undefined;
+  const owners = new Set([...text.matchAll(LABEL_ADDRESS)].map((match) => match[1]));
+  if (owners.size > 1) throw new Unsplittable(`${name} holds labels of several functions`);
+  return [...owners][0];
+}
+
+/** `isStatic` is given where a function's uses of statics are wanted too. */
+export function indexGlobal(
+  entity: Entity,
+  namer: Namer,
+  scanned: ScannedModule,
+  entities: ReadonlyMap<string, Entity>,
+  isStatic?: StaticKind,
+): Global {
+  const { fragments } = namer;
+  const { kind, linkage, dsoLocal, visibility, qualifiers, constant, placed } = entity;
+  const name = namer.nameOf(entity.name);
+  const declaration = fragments.make(declarationOf(entity, entities), entity.name);
+  const definition = entity.definition === undefined ? undefined : fragments.make(entity.definition);
+  const isBody = kind === 'function' && definition !== undefined;
+  const labelsOf = definition && labelOwner(definition.text, name);
+  if (isBody && labelsOf && labelsOf !== name) throw new Unsplittable(`${name} takes the address of a label in ${labelsOf}`);
+  return {
+    name,
+    inputName: name === entity.name ? undefined : entity.name,
+    kind,
+    linkage,
+    dsoLocal,
+    visibility,
+    qualifiers,
+    constant,
+    comdat: entity.comdat === undefined ? undefined : { name: entity.comdat, selection: scanned.comdats.get(entity.comdat) ?? 'any' },
+    placed,
+    declaration,
+    definition,
+    labelsOf: isBody ? undefined : labelsOf,
+    scalar: kind === 'variable' && SCALAR.test(entity.value) && !/[%*]/.test(entity.type) ? `${entity.type} ${entity.value}` : undefined,
+    traits: isBody ? traitsOf(name, definition, declaration, fragments.shared) : undefined,
+    uses: isBody && isStatic ? usesOf(name, definition.text, definition.references, isStatic) : undefined,
+  };
+}
+
+function hasSemanticInterposition(scanned: ScannedModule): boolean {
+  const flags = scanned.namedMetadata.get('llvm.module.flags')?.match(/\d+/g) ?? [];
+  return flags.some((number) => /!"SemanticInterposition", i32 [1-9]/.test(scanned.metadata[Number(number)]));
+}
+
+export function indexModule(scanned: ScannedModule): Module {
+  const parsed = scanned.globals.map(parseEntity);
+  const entities = new Map(parsed.map((entity) => [entity.name, entity]));
+  const assembly = scanned.assembly.map((line) => unquote(line.slice('module asm '.length))).join('\n');
+  // A comdat's name and a name in assembly are spelled where renaming does not reach.
+  const namer = new Namer(scanned, parsed, (name) => scanned.comdats.has(name) || (assembly !== '' && assembly.includes(name)));
+  const statics = new Map<string, Global['kind']>();
+  for (const entity of parsed) {
+    if (isLocal(entity) && !entity.constant) statics.set(namer.nameOf(entity.name), entity.kind);
+  }
+  const globals = new Map<string, Global>();
+  for (const entity of parsed) {
+    // Constants with the same content have the same name, and are one global from here on.
+    if (globals.has(namer.nameOf(entity.name))) continue;
+    const global = indexGlobal(entity, namer, scanned, entities, (name) => statics.get(name));
+    globals.set(global.name, global);
+  }
+  const named = (everywhere: boolean): string[] =>
+    [...scanned.namedMetadata]
+      .filter(([name]) => NEEDED_IN_EVERY_UNIT.has(name) === everywhere)
+      .map(([name, value]) => `!${name} = ${value}`);
+  return {
+    sourceFileName: scanned.sourceFileName,
+    header: namer.fragments.make([...scanned.target, ...named(true)].join('\n')),
+    trailer: namer.fragments.make([...scanned.assembly, ...named(false)].join('\n')),
+    assembly,
+    semanticInterposition: hasSemanticInterposition(scanned),
+    globals: [...globals.values()],
+    shared: namer.fragments.shared,
+  };
+}

@@ -1,0 +1,144 @@
+/** How a module falls apart: which functions wait for which, what must stay together, and what is kept. */
+import { breakCycles } from './call-order';
+import { assemblyWords, findFacts, NO_FACTS, type Facts } from './facts';
+import { isDiscardable, isLocal, isReplaceable, type FunctionTraits, type Global, type Module } from './model';
+import type { PieceSummary } from './piece';
+import { symbolName, Unsplittable } from './syntax';
+
+/** A function with a body. */
+export type Defined = Global & Required<Pick<Global, 'definition'>> & { readonly traits: FunctionTraits };
+
+const READS_A_FILE = /\.(?:incbin|include)\b/i;
+/** A directive or label whose effect outlasts the statement. */
+const LASTING_ASSEMBLY =
+  /(?:^|[\n;:])\s*(?:\.(?:macro|purgem|altmacro|set|equ|equiv|eqv|\w*section|previous|text|data|bss|globa?l|weak\w*|symver|local|l?comm|arch\w*|cpu|fpu|ifn?def)\b|[A-Za-z_.][\w.]*\s*(?::(?![\w[$%(-])|=|\.req\b))/i;
+
+function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
+  const list = lists.get(key);
+  if (list) list.push(value);
+  else lists.set(key, [value]);
+}
+
+export function byName(left: { name: string }, right: { name: string }): number {
+  return left.name < right.name ? -1 : left.name > right.name ? 1 : 0;
+}
+
+export class Layout {
+  readonly globals = new Map<string, Global>();
+  readonly functions: Defined[] = [];
+  readonly facts: Facts;
+  private readonly inAssembly: ReadonlySet<string>;
+  private readonly lastingAssembly: boolean;
+  private readonly callees = new Map<string, Defined[]>();
+  private readonly comdats = new Map<string, Global[]>();
+  private readonly labelTables = new Map<string, Global[]>();
+  private readonly aliases = new Map<string, Global[]>();
+
+  constructor(
+    readonly module: Module,
+    readonly optimising: boolean,
+  ) {
+    for (const global of module.globals) this.globals.set(global.name, global);
+    for (const global of module.globals) {
+      if (global.traits) this.functions.push(global as Defined);
+      if (global.comdat) append(this.comdats, global.comdat.name, global);
+      const owner = this.ownerOf(global);
+      if (owner) append(global.labelsOf ? this.labelTables : this.aliases, owner.name, global);
+    }
+    const templates = this.functions.flatMap(({ traits }) => traits.assembly);
+    if ([module.assembly, ...templates].some((text) => READS_A_FILE.test(text))) {
+      throw new Unsplittable('its assembly reads another file (.incbin or .include)');
+    }
+    this.lastingAssembly = module.assembly !== '' || templates.some((text) => LASTING_ASSEMBLY.test(text));
+    this.inAssembly = assemblyWords(module);
+    this.facts = optimising ? findFacts(module, this.globals, this.inAssembly) : NO_FACTS;
+    this.orderCalls();
+  }
+
+  /** What runs under this name may not be what the module holds, so nothing is imported or inferred from it. */
+  isInterposable(global: Global): boolean {
+    const preemptible = this.module.semanticInterposition && !global.dsoLocal && global.linkage === 'external';
+    return preemptible || isReplaceable(global);
+  }
+
+  /** The functions that are simplified before this one, and whose results it sees. */
+  calleesOf(caller: Defined): readonly Defined[] {
+    return this.callees.get(caller.name) ?? [];
+  }
+
+  /** The variables that hold addresses of the function's labels. */
+  labelTablesOf(owner: Global): readonly Global[] {
+    return this.labelTables.get(owner.name) ?? [];
+  }
+
+  /** The aliases of the function, and the ifuncs that it resolves. */
+  aliasesOf(owner: Global): readonly Global[] {
+    return this.aliases.get(owner.name) ?? [];
+  }
+
+  /** The function in whose unit a global that is no function must be defined, if there is one. */
+  ownerOf(global: Global): Global | undefined {
+    if (global.labelsOf) return this.globals.get(global.labelsOf);
+    if (global.kind !== 'alias' && global.kind !== 'ifunc') return undefined;
+    const target = this.globals.get(global.definition?.references[0] ?? '');
+    return target?.kind === 'function' ? target : target && this.ownerOf(target);
+  }
+
+  /** A comdat is kept or dropped whole. */
+  comdatMembersOf(global: Global): readonly Global[] {
+    return global.comdat ? (this.comdats.get(global.comdat.name) ?? []) : [];
+  }
+
+  /** The definitions that the object holds whether or not anything names them. */
+  roots(): Global[] {
+    const keptUnoptimised = (global: Global): boolean =>
+      global.linkage !== 'available_externally' && global.traits?.inlining !== 'always' && !global.name.startsWith('.c.');
+    return this.module.globals.filter(
+      (global) => global.definition && (!isDiscardable(global) || (!this.optimising && keptUnoptimised(global))),
+    );
+  }
+
+  /** Assembler macros, labels and symbol directives reach only their own unit, so their users share the data's. */
+  joinsData(global: Defined, piece: PieceSummary): boolean {
+    if (!this.lastingAssembly) return false;
+    const isNamed = (name: string): boolean => this.inAssembly.has(symbolName(name));
+    const usesLabel = piece.references.some((name) => !this.globals.get(name)?.definition && isNamed(name));
+    return piece.hasAssembly || global.placed || isNamed(global.name) || usesLabel || piece.added.some(isNamed);
+  }
+
+  private orderCalls(): void {
+    const visible = (caller: Defined): Defined[] => {
+      const named = caller.definition.references.map((name) => this.globals.get(name));
+      const inlinesFreely = this.optimising && !caller.traits.untouchable;
+      return named.filter((callee): callee is Defined => {
+        if (!callee?.traits || callee === caller) return false;
+        // The front end forces the inlining of `always_inline` whatever the linkage.
+        if (callee.traits.inlining === 'always') return true;
+        return !this.isInterposable(callee) && (inlinesFreely || caller.traits.forcesInlining);
+      });
+    };
+    const called = new Map(this.functions.map((caller) => [caller, visible(caller)]));
+    const ranked = this.rank(called);
+    const numbers = new Map(ranked.map((global, number) => [global, number]));
+    const kept = breakCycles(ranked.map((caller) => (called.get(caller) ?? []).map((callee) => numbers.get(callee) as number)));
+    kept.forEach((callees, caller) => this.callees.set(ranked[caller].name, callees.map((callee) => ranked[callee])));
+  }
+
+  /** Lightest first. Weights are rounded to powers of two, so that an edit seldom changes the order. */
+  private rank(called: ReadonlyMap<Defined, readonly Defined[]>): Defined[] {
+    const isAbsorbed = (global: Global): boolean => this.facts.soleCalls.get(global.name) === 1 && isLocal(global);
+    const ranks = new Map<Defined, number>();
+    for (const top of this.functions.filter((global) => !isAbsorbed(global))) {
+      // A function weighs as much as everything that only it calls, and outranks all of that.
+      const family = new Set([top]);
+      let weight = 0;
+      for (const member of family) {
+        weight += member.traits.instructions;
+        for (const callee of called.get(member) ?? []) if (isAbsorbed(callee)) family.add(callee);
+      }
+      ranks.set(top, top.traits.inlining === 'always' ? -1 : 1 + Math.floor(Math.log2(weight + 1)));
+    }
+    const rankOf = (global: Defined): number => ranks.get(global) ?? (global.traits.inlining === 'always' ? -1 : 0);
+    return [...this.functions].sort((left, right) => rankOf(left) - rankOf(right) || byName(left, right));
+  }
+}

@@ -1,0 +1,269 @@
+/** Decides what each unit holds. A plan knows its inputs at once, and its text only when a stage must run. */
+import { LAST_CALL_LIMIT } from './facts';
+import { fingerprint } from './fragments';
+import { byName, type Defined, type Layout } from './layout';
+import { isLocal, type Fragment, type Global, type SharedTable } from './model';
+import { summarisePiece, type Piece, type PieceSummary } from './piece';
+import { composeUnit, declarationView, definitionView, keptLinkage, type View } from './views';
+
+/** A function after the simplify stage. */
+export interface Simplified {
+  readonly global: Defined;
+  readonly summary: PieceSummary;
+  /** The functions whose inferred attributes it saw. They are finished whenever it is. */
+  readonly informedOf: ReadonlyMap<string, Simplified>;
+  piece(): Promise<Piece>;
+}
+
+export interface UnitPlan {
+  /** One line for each thing that decides the text: its role, a tab, its name, a tab, its hash. */
+  readonly inputs: string;
+  text(): Promise<string>;
+}
+
+export interface SimplifyPlan extends UnitPlan {
+  readonly roots: readonly string[];
+  readonly imports: readonly string[];
+  readonly known: readonly string[];
+  readonly informedOf: ReadonlyMap<string, Simplified>;
+}
+
+/** About twice what the inliner takes at `-O3` with no constant argument to help. */
+const IMPORT_LIMIT = { default: 100, hinted: 160 };
+/** In characters of IR. A larger constant is only declared. */
+const INITIALISER_LIMIT = 16_384;
+
+/** One unit's globals, each held in the first way that was asked for. */
+class Contents {
+  readonly views = new Map<string, View>();
+  readonly fromPieces = new Set<string>();
+  readonly tables: SharedTable[];
+  inputs = '';
+
+  constructor(shared: SharedTable) {
+    this.tables = [shared];
+  }
+
+  has(name: string): boolean {
+    return this.views.has(name) || this.fromPieces.has(name);
+  }
+
+  note(role: string, name: string, hash: string): void {
+    this.inputs += `${role}\t${name}\t${hash}\n`;
+  }
+
+  add(role: string, view: View): void {
+    this.views.set(view.name, view);
+    this.note(role, view.name, view.identity);
+  }
+
+  /** `place` gives the view of each definition in a piece. */
+  async compose(
+    preamble: readonly Fragment[],
+    sources: readonly Simplified[],
+    place: (definition: Global, source: Simplified) => View,
+  ): Promise<string> {
+    const pieces = await Promise.all(sources.map((source) => source.piece()));
+    const views = new Map<string, View>();
+    pieces.forEach(({ definitions }, index) => {
+      for (const definition of definitions) views.set(definition.name, place(definition, sources[index]));
+    });
+    for (const [name, view] of this.views) views.set(name, view);
+    for (const addition of pieces.flatMap(({ additions }) => additions)) {
+      if (views.has(addition.name)) continue;
+      views.set(addition.name, addition.definition ? definitionView(addition, 'private') : declarationView(addition));
+    }
+    return composeUnit(preamble, [...views.values()], [...this.tables, ...pieces.map(({ shared }) => shared)]);
+  }
+}
+
+export class Planner {
+  private readonly declarations = new Map<string, View>();
+  private readonly initialisers = new Map<string, View | null>();
+  private readonly inferred = new Map<string, View>();
+
+  constructor(private readonly layout: Layout) {}
+
+  /** Without optimisation, most functions go to code generation as the front end wrote them. */
+  unsimplified(global: Defined): Simplified | undefined {
+    const { layout } = this;
+    if (layout.optimising || global.traits.coroutine || layout.calleesOf(global).length > 0) return undefined;
+    const piece: Piece = { definitions: [global, ...layout.labelTablesOf(global)], additions: [], shared: {} };
+    return { global, summary: summarisePiece(piece), informedOf: new Map(), piece: () => Promise.resolve(piece) };
+  }
+
+  simplifyUnit(root: Defined, callees: readonly Simplified[]): SimplifyPlan {
+    const { layout } = this;
+    const contents = this.begin();
+    const constants = layout.facts.constantArguments.get(root.name);
+    const tables = layout.labelTablesOf(root);
+    const own = definitionView(root, keptLinkage(root));
+    contents.add('body', own);
+    if (constants) contents.note('arguments', root.name, constants.join());
+    for (const table of tables) contents.add('table', this.defined(table, layout.facts.readOnly.has(table.name), false));
+
+    const informedOf = new Map<string, Simplified>();
+    const imports = new Map<Simplified, string>();
+    const declare = (callee: Simplified): void => {
+      informedOf.set(callee.global.name, callee);
+      contents.add('calls', this.inferredDeclaration(callee));
+      contents.tables.push(callee.summary.declarationShared);
+    };
+    for (const callee of callees) {
+      const linkage = this.importLinkage(root, callee);
+      if (linkage === undefined) declare(callee);
+      else {
+        const { global, summary } = callee;
+        informedOf.set(global.name, callee);
+        imports.set(callee, linkage);
+        contents.fromPieces.add(global.name);
+        contents.note('inlines', global.name, `${summary.hash} ${linkage}`);
+      }
+    }
+    const named = [root, ...tables].flatMap((global) => global.definition?.references ?? []);
+    for (const callee of imports.keys()) {
+      for (const name of callee.summary.references) {
+        const indirect = callee.informedOf.get(name);
+        if (!indirect) named.push(name);
+        else if (!contents.has(name)) declare(indirect);
+      }
+    }
+    this.addNamed(contents, named, layout.optimising ? 2 : 0);
+    const roots = [root, ...tables].map(({ name }) => name);
+    return {
+      inputs: contents.inputs,
+      roots,
+      imports: [...contents.fromPieces],
+      known: [...contents.views.keys(), ...contents.fromPieces],
+      informedOf,
+      text: () => {
+        if (constants) contents.views.set(root.name, { ...own, fragment: withArguments(own.fragment, constants) });
+        const place = (definition: Global, source: Simplified): View => definitionView(definition, imports.get(source) as string);
+        return contents.compose([layout.module.header], [...imports.keys()], place);
+      },
+    };
+  }
+
+  /** The unit that one function's code is generated from. */
+  functionUnit(simplified: Simplified): UnitPlan {
+    return this.objectUnit([simplified], [], [this.layout.module.header]);
+  }
+
+  /** The unit of the variables and the module's assembly, with the functions that must see that assembly. */
+  dataUnit(data: readonly Global[], functions: readonly Simplified[]): UnitPlan {
+    const { header, trailer } = this.layout.module;
+    const ordered = [...data.filter(({ placed }) => !placed).sort(byName), ...data.filter(({ placed }) => placed)];
+    return this.objectUnit(functions, ordered, [header, trailer]);
+  }
+
+  private objectUnit(functions: readonly Simplified[], data: readonly Global[], preamble: readonly Fragment[]): UnitPlan {
+    const { layout } = this;
+    const contents = this.begin();
+    const named = preamble.slice(1).flatMap(({ references }) => references);
+    for (const fragment of preamble.slice(1)) contents.note('module', 'assembly', fragment.hash);
+    const defined = [...data];
+    for (const { global, summary } of functions) {
+      contents.note('simplified', global.name, summary.hash);
+      for (const member of [global, ...layout.labelTablesOf(global)]) {
+        contents.fromPieces.add(member.name);
+        contents.note('linkage', member.name, this.defined(member).identity.slice(32));
+      }
+      named.push(...summary.references);
+      defined.push(...[...layout.aliasesOf(global)].sort(byName));
+    }
+    for (const global of defined) {
+      contents.add('defines', this.defined(global));
+      for (const name of global.definition?.references ?? []) named.push(name);
+    }
+    this.addNamed(contents, named, layout.optimising && functions.length > 0 ? 1 : 0);
+    const place = (definition: Global): View => {
+      const original = contents.fromPieces.has(definition.name) ? layout.globals.get(definition.name) : undefined;
+      if (!original) return definitionView(definition, definition.linkage);
+      return this.defined({ ...original, constant: definition.constant, definition: definition.definition });
+    };
+    return { inputs: contents.inputs, text: () => contents.compose(preamble, functions, place) };
+  }
+
+  private begin(): Contents {
+    const contents = new Contents(this.layout.module.shared);
+    contents.note('module', 'flags', this.layout.module.header.hash);
+    return contents;
+  }
+
+  private defined(global: Global, constant = false, grouped = true): View {
+    return definitionView(global, keptLinkage(global), { constant, comdat: grouped ? global.comdat : undefined });
+  }
+
+  /**
+   * Declares the globals that a unit names. Constants come with their values, `depth` levels deep.
+   * On the last level only those do that name nothing further.
+   */
+  private addNamed(contents: Contents, names: readonly string[], depth: number): void {
+    const next: string[] = [];
+    for (const name of names) {
+      if (contents.has(name)) continue;
+      const global = this.layout.globals.get(name) as Global;
+      const valued = depth > 0 ? this.initialiser(global) : null;
+      const view = valued && (depth > 1 || valued.fragment.references.length === 0) ? valued : this.declaration(global);
+      contents.add(view === valued ? 'reads' : 'names', view);
+      if (view.fragment.references.length > (global.kind === 'function' ? 1 : 0)) next.push(...view.fragment.references);
+    }
+    if (next.length > 0) this.addNamed(contents, next, depth - 1);
+  }
+
+  private declaration(global: Global): View {
+    let view = this.declarations.get(global.name);
+    if (!view) {
+      view = declarationView(global, { constant: this.layout.facts.readOnly.has(global.name) });
+      this.declarations.set(global.name, view);
+    }
+    return view;
+  }
+
+  private initialiser(global: Global): View | null {
+    let view = this.initialisers.get(global.name);
+    if (view === undefined) {
+      const { layout } = this;
+      const fixed = global.kind === 'variable' && (global.constant || layout.facts.readOnly.has(global.name));
+      const known = fixed && !layout.isInterposable(global) && !global.qualifiers.includes('externally_initialized');
+      const small = (global.definition?.text.length ?? Infinity) <= INITIALISER_LIMIT && !global.labelsOf;
+      view = known && small ? definitionView(global, 'available_externally', { constant: true }) : null;
+      this.initialisers.set(global.name, view);
+    }
+    return view;
+  }
+
+  /** Another file's copy of an ODR function may be optimised differently, so only exact definitions inform callers. */
+  private inferredDeclaration({ global, summary }: Simplified): View {
+    const isExact = (isLocal(global) || global.linkage === 'external') && !this.layout.isInterposable(global);
+    if (!isExact) return this.declaration(global);
+    let view = this.inferred.get(global.name);
+    if (!view) {
+      const { declaration } = summary;
+      const text = isLocal(global) ? declaration.text.replace(/( align \d+)?$/, ' nobuiltin$1') : declaration.text;
+      view = declarationView(global, { fragment: { ...declaration, text, hash: declaration.hash + (isLocal(global) ? 'n' : '') } });
+      this.inferred.set(global.name, view);
+    }
+    return view;
+  }
+
+  /** How a callee's body is lent to a caller, if it is. As `internal`, it earns the inliner's last-call bonus. */
+  private importLinkage(caller: Defined, { global, summary }: Simplified): string | undefined {
+    const { inlining } = global.traits;
+    if (!summary.standsAlone) return undefined;
+    if (inlining === 'always' || caller.traits.forcesInlining) return 'available_externally';
+    if (inlining === 'never' || global.traits.untouchable) return undefined;
+    const calls = this.layout.facts.soleCalls.get(global.name);
+    if (summary.instructions > (calls === 1 ? LAST_CALL_LIMIT : IMPORT_LIMIT[inlining])) return undefined;
+    return calls === undefined ? 'available_externally' : 'internal';
+  }
+}
+
+function withArguments(fragment: Fragment, constants: readonly (string | undefined)[]): Fragment {
+  const bodyStart = fragment.text.indexOf('\n');
+  const body = fragment.text
+    .slice(bodyStart)
+    .replace(/%(\d+)|"[^"]*"/g, (token, number?: string) => (number === undefined ? token : (constants[Number(number)] ?? token)));
+  const text = fragment.text.slice(0, bodyStart) + body;
+  return { ...fragment, text, hash: fingerprint(text) };
+}
