@@ -1,0 +1,10 @@
+export { assembleObject, type ObjectPart } from './assemble';
+export { planCompile, type DriverPlan, type DriverRequest } from './driver';
+export { FORCED_INCLUDE, NAMES_A_LIST } from './flags';
+export { Invocation } from './invocation';
+export { findPipelines } from './pipelines';
+export { WorkerPool, type PoolOptions } from './pool';
+export { findExecutables, runProgram, type Environment, type Finished } from './process';
+export { signatureOf, statOf } from './stamps';
+export { isElf, SUPPORTED_LLVM, targetObstacle, targetOf } from './target';
+export { findClang, findToolchain, type Toolchain } from './toolchain';

@@ -1,0 +1,91 @@
+import { fork, type ChildProcess } from 'node:child_process';
+import type { Job, JobResult } from '@defuse/graph';
+import type { Slot } from './slots';
+import type { Reply } from './worker/protocol';
+
+export interface Task {
+  readonly job: Job;
+  /** The size of its IR, which stands in for its cost. */
+  readonly size: number;
+  readonly signal?: AbortSignal;
+  crashes: number;
+  resolve(result: JobResult): void;
+  reject(error: unknown): void;
+}
+
+export interface WorkerEvents {
+  replied(task: Task, reply: Reply): void;
+  /** `tasks` were unanswered, and the first of them was running. */
+  died(tasks: readonly Task[], hung: boolean, cause: string): void;
+}
+
+/** The parent's side of one worker. */
+export class WorkerProcess {
+  readonly tasks: Task[] = [];
+  slot?: Slot;
+  private readonly child: ChildProcess;
+  private deadline?: NodeJS.Timeout;
+  private ended = false;
+
+  constructor(
+    /** The toolchain and the options that it serves. */
+    readonly kind: string,
+    readonly name: string,
+    command: readonly [entry: string, ...args: string[]],
+    private readonly timeoutMs: number,
+    private readonly events: WorkerEvents,
+  ) {
+    this.child = fork(command[0], command.slice(1), {
+      serialization: 'advanced',
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+      // Its JavaScript is small and short-lived, and helper threads would only take cores from LLVM.
+      execArgv: ['--single-threaded-gc', '--max-semi-space-size=4'],
+    });
+    let lastWords = '';
+    this.child.stderr?.on('data', (chunk: Buffer) => (lastWords = (lastWords + chunk.toString()).slice(-4000)));
+    this.child.on('message', (reply: Reply) => {
+      const task = this.tasks.shift();
+      this.watchDeadline();
+      if (task && !this.ended) events.replied(task, reply);
+    });
+    this.child.on('error', (error) => this.child.pid === undefined && this.die(false, error.message));
+    this.child.on('close', (status, signal) => {
+      this.die(false, /^.*(?:LLVM ERROR|Error:).*/m.exec(lastWords)?.[0] ?? signal ?? `exit status ${status}`);
+    });
+  }
+
+  get load(): number {
+    return this.tasks.reduce((sum, { size }) => sum + size, 0);
+  }
+
+  send(task: Task): void {
+    if (this.tasks.push(task) === 1) this.watchDeadline();
+    // A worker that has gone is noticed by its exit.
+    this.child.send(task.job, () => undefined);
+  }
+
+  releaseSlot(): void {
+    this.slot?.release();
+    this.slot = undefined;
+  }
+
+  /** Ends it without a word to `events`. */
+  stop(): void {
+    this.ended = true;
+    clearTimeout(this.deadline);
+    this.releaseSlot();
+    this.child.kill('SIGKILL');
+  }
+
+  private watchDeadline(): void {
+    clearTimeout(this.deadline);
+    if (this.tasks.length === 0 || this.ended) return;
+    this.deadline = setTimeout(() => this.die(true, `no answer in ${this.timeoutMs / 1000} s`), this.timeoutMs);
+  }
+
+  private die(hung: boolean, cause: string): void {
+    if (this.ended) return;
+    this.stop();
+    this.events.died(this.tasks, hung, cause);
+  }
+}
