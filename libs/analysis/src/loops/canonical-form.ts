@@ -1,0 +1,92 @@
+/** Gives a loop a preheader, one latch, exits of its own and loop-closed SSA form. */
+import { type BasicBlock, BranchInst, type Instruction, PhiInst, poison, type Value } from '@defuse/ir';
+import type { Loop } from './loop';
+
+/** Whether every edge into and out of the loop can be split. */
+export function canCanonicalize(loop: Loop): boolean {
+  const branchesPlainly = ({ terminator }: BasicBlock): boolean => terminator?.opcode === 'br' || terminator?.opcode === 'switch';
+  const entersPlainly = (block: BasicBlock): boolean => branchesPlainly(block) || block.terminator?.opcode === 'invoke';
+  const { header } = loop;
+  if (header.isAddressTaken || header.firstInsertionPoint !== header.firstNonPhi) return false;
+  return header.predecessors.every(entersPlainly) && [...loop.blocks].every(branchesPlainly);
+}
+
+/** Leads the edges from `sources` to `target` through a new block. */
+function funnel(target: BasicBlock, sources: readonly BasicBlock[], name: string): BasicBlock {
+  const block = target.parent!.addBlock(name, { before: target });
+  for (const phi of target.phis) {
+    const values = sources.map((source) => phi.incomingFor(source)!);
+    let merged = values[0];
+    if (values.some((value) => value !== merged)) {
+      const inner = block.append(new PhiInst(phi.type));
+      sources.forEach((source, index) => inner.addIncoming(values[index], source));
+      merged = inner;
+    }
+    for (const source of sources) phi.removeIncoming(source);
+    phi.addIncoming(merged, block);
+  }
+  for (const source of sources) source.terminator!.replaceOperand(target, block);
+  block.append(new BranchInst(target)).debugLocation = sources[0].terminator!.debugLocation;
+  return block;
+}
+
+export function ensurePreheader(loop: Loop): BasicBlock {
+  const { header } = loop;
+  return loop.preheader ?? funnel(header, header.predecessors.filter((block) => !loop.contains(block)), 'preheader');
+}
+
+export function ensureSingleLatch(loop: Loop): BasicBlock {
+  if (loop.latch) return loop.latch;
+  const { header, metadata, latches } = loop;
+  const latch = funnel(header, header.predecessors.filter((block) => loop.contains(block)), 'backedge');
+  header.parent!.placeBlock(latch, { after: latches.at(-1) });
+  for (const block of latches) block.terminator!.setMetadata('llvm.loop', undefined);
+  latch.terminator!.setMetadata('llvm.loop', metadata);
+  loop.blocks.add(latch);
+  return latch;
+}
+
+/** Afterwards only the loop branches to its exit blocks, and only phis in them use its values. */
+export function closeLoop(loop: Loop): void {
+  for (const exit of loop.exitBlocks) {
+    const inside = exit.predecessors.filter((block) => loop.contains(block));
+    if (inside.length < exit.predecessors.length) funnel(exit, inside, 'loopexit');
+  }
+  const exits = loop.exitBlocks;
+  for (const instruction of loop.instructions) closeValue(instruction, loop, exits);
+}
+
+function closeValue(definition: Instruction, loop: Loop, exits: readonly BasicBlock[]): void {
+  const outside = definition.uses
+    .map((use) => ({ use, block: use.user instanceof PhiInst ? use.user.blocks[use.index] : use.user.parent! }))
+    .filter(({ block }) => !loop.contains(block));
+  // Walking back from a use meets the loop only where the definition dominates, or in unreachable code.
+  const phis = new Map<BasicBlock, PhiInst>();
+  const valueIn = (block: BasicBlock): Value => {
+    if (loop.contains(block)) return definition;
+    if (exits.length === 1) block = exits[0];
+    if (block.predecessors.length === 0) return poison(definition.type);
+    if (!phis.has(block)) phis.set(block, block.insert(new PhiInst(definition.type), block.first));
+    return phis.get(block)!;
+  };
+  for (const { use, block } of outside) use.user.setOperand(use.index, valueIn(block));
+  for (const [block, phi] of phis) for (const source of block.predecessors) phi.addIncoming(valueIn(source), source);
+  for (const exit of exits) {
+    const phi = phis.get(exit);
+    if (phi) phi.name = definition.name ? `${definition.name}.lcssa` : 'lcssa';
+    phis.delete(exit);
+  }
+  removeRedundantPhis([...phis.values()]);
+}
+
+function removeRedundantPhis(pending: PhiInst[]): void {
+  const candidates = new Set<Instruction>(pending);
+  for (let phi = pending.pop(); phi; phi = pending.pop()) {
+    const sources = new Set(phi.operands);
+    sources.delete(phi);
+    if (!phi.parent || sources.size !== 1) continue;
+    pending.push(...(phi.users.filter((user) => candidates.has(user)) as PhiInst[]));
+    phi.replaceAllUsesWith([...sources][0]);
+    phi.erase();
+  }
+}

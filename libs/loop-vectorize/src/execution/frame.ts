@@ -1,0 +1,24 @@
+import type { Expander, Expression } from '@defuse/analysis';
+import type { BasicBlock, Builder, PhiInst } from '@defuse/ir';
+import type { Plan } from '../plan/plan';
+import type { Lanes } from './lanes';
+
+/** The empty vector loop that the body is written into. */
+export interface Frame {
+  readonly plan: Plan;
+  readonly interleave: number;
+  readonly lanes: Lanes;
+  readonly preheader: BasicBlock;
+  readonly block: BasicBlock;
+  /** Writes at the end of the vector preheader, and so does `expander`. */
+  readonly before: Builder;
+  readonly expander: Expander;
+  /** Writes at the end of the body. */
+  readonly builder: Builder;
+  /** How many iterations of the scalar loop are done. */
+  readonly index: PhiInst;
+  /** The index at which the vector loop ends. */
+  readonly end: Expression;
+  /** The trip count and the index are known not to wrap. */
+  readonly isBounded: boolean;
+}

@@ -1,0 +1,67 @@
+import { constantBool, constantInt, i1, i32, SwitchInst, type Value } from '@defuse/ir';
+import type { Path } from '../legality/paths';
+import type { Guard } from '../plan/plan';
+import type { Frame } from './frame';
+
+/** The masks of one copy of the body. They are joined by `select`: a condition may be poison in a lane that is off. */
+export class Masks {
+  private readonly byPath = new Map<Path, Value>();
+  private readonly byGuard = new Map<Path, Value>();
+  /** Under tail folding, the lanes that are iterations of the scalar loop. */
+  readonly active: Value | undefined;
+
+  /** `index` is the iteration in the first lane. */
+  constructor(
+    private readonly frame: Frame,
+    index: Value,
+    private readonly vectorOf: (value: Value) => Value,
+  ) {
+    this.active = frame.plan.tail === 'folded' ? this.activeLanes(index) : undefined;
+  }
+
+  ofGuard({ path }: Guard): Value {
+    if (!path || !this.active) return path ? this.ofPath(path) : this.active!;
+    if (!this.byGuard.has(path)) this.byGuard.set(path, this.both(this.active, this.ofPath(path)));
+    return this.byGuard.get(path)!;
+  }
+
+  ofPath(path: Path | undefined): Value {
+    if (!path) return this.vectorOf(constantBool(true));
+    if (!this.byPath.has(path)) this.byPath.set(path, this.write(path));
+    return this.byPath.get(path)!;
+  }
+
+  private activeLanes(index: Value): Value {
+    const { builder, before, expander, lanes, plan, isBounded } = this.frame;
+    const { backedges } = plan.legal;
+    // The intrinsic takes the trip count, which has to fit. It is what a target with predication looks for.
+    if (isBounded && lanes.width > 1 && index.type === i32) {
+      const type = lanes.typeOf(i1);
+      const count = expander.expand(backedges.plus(1n), 'trip.count');
+      return builder.intrinsic('llvm.get.active.lane.mask', [type, index.type], type, [index, count], 'active.lane.mask');
+    }
+    const iterations = lanes.width === 1 ? index : builder.add(lanes.splat(builder, index), lanes.ramp(index.type, 0n, 1n), 'vec.iv');
+    return builder.icmp('ule', iterations, lanes.splat(before, expander.expand(backedges, 'trip.count.minus.1')), 'active.lanes');
+  }
+
+  private both(first: Value, second: Value): Value {
+    return this.frame.builder.select(first, second, constantInt(first.type, 0));
+  }
+
+  private write(path: Path): Value {
+    const { builder } = this.frame;
+    if (path.kind === 'either') return path.paths.map((one) => this.ofPath(one)).reduce((first, second) => builder.or(first, second));
+    const { branch, target, within } = path;
+    const tested = this.vectorOf(branch.operands[0]);
+    let taken: Value;
+    if (branch instanceof SwitchInst) {
+      const isDefault = target === branch.defaultBlock;
+      const matches = branch.cases
+        .filter(({ block }) => (block === target) !== isDefault)
+        .map(({ value }): Value => builder.icmp('eq', tested, this.vectorOf(value)))
+        .reduce((first, second) => builder.or(first, second));
+      taken = isDefault ? builder.not(matches) : matches;
+    } else taken = target === branch.successors[0] ? tested : builder.not(tested);
+    return within ? this.both(this.ofPath(within), taken) : taken;
+  }
+}

@@ -1,0 +1,1 @@
+export { loopVectorize } from './pass';

@@ -1,0 +1,86 @@
+/** Whether the loads and stores of several iterations may run together, and what must be checked first. */
+import {
+  type Comparison, type Dependence, dependenceBetween, describeAccess, type LoopEvolution, type MemoryAccess,
+  type TripCount,
+} from '@defuse/analysis';
+import { describeValue, type Instruction, LoadInst, StoreInst } from '@defuse/ir';
+import { isParallelAccess } from '../hints';
+import { Refusal } from '../refusal';
+import type { Reduction } from './reductions';
+
+/** Two accesses whose order matters or has to be checked. `first` comes first in the body. */
+export interface Conflict {
+  readonly first: MemoryAccess;
+  readonly second: MemoryAccess;
+  readonly dependence: Dependence;
+}
+
+export interface LegalMemory {
+  readonly accesses: ReadonlyMap<Instruction, MemoryAccess>;
+  readonly conflicts: readonly Conflict[];
+  /** What makes the descriptions of the addresses true. */
+  readonly requirements: readonly Comparison[];
+  /** How many iterations may run together, and the cause of that limit. */
+  readonly widthLimit?: { readonly lanes: number; readonly reason: string };
+}
+
+/** Pairs are compared one by one, so the work grows with the square of this. */
+const mostAccesses = 256;
+
+/** Whether the two must stay in order even after the run-time checks have passed. */
+export function isOrdered({ dependence }: Conflict): boolean {
+  return dependence.kind !== 'ranges';
+}
+
+export function checkMemory(
+  evolution: LoopEvolution,
+  count: TripCount,
+  reductions: readonly Reduction[],
+): LegalMemory | Refusal {
+  const { loop } = evolution;
+  const instructions = loop.instructions.filter((instruction) => instruction instanceof LoadInst || instruction instanceof StoreInst);
+  if (instructions.length > mostAccesses) return new Refusal(`it has more than ${mostAccesses} loads and stores`);
+  const accesses = instructions.map((instruction) => assumeUnitStride(describeAccess(instruction, evolution, count), count));
+  const sunkBy = new Map<Instruction, Reduction>(reductions.flatMap((reduction) => reduction.stores.map((store) => [store, reduction])));
+  const isParallel = instructions.every((instruction) => isParallelAccess(loop, instruction));
+  const conflicts: Conflict[] = [];
+  let widthLimit: LegalMemory['widthLimit'];
+  for (const [index, second] of accesses.entries()) {
+    for (const first of accesses.slice(0, index)) {
+      const sunk = [first, second].map(({ instruction }) => sunkBy.get(instruction));
+      if (sunk[0] && sunk[0] === sunk[1]) continue;
+      let dependence = dependenceBetween(first, second, evolution, count);
+      if (dependence.kind === 'none') continue;
+      if (sunk[0] || sunk[1]) {
+        if (dependence.kind !== 'ranges') return new Refusal(`${describePair(first, second)} may meet at a stored running total`);
+      } else if (isParallel && dependence.kind !== 'known') dependence = { kind: 'known', lanes: Infinity };
+      conflicts.push({ first, second, dependence });
+      const lanes = dependence.kind === 'known' ? dependence.lanes : dependence.kind === 'unknown' ? 1 : Infinity;
+      if (lanes >= (widthLimit?.lanes ?? Infinity)) continue;
+      const cause = dependence.kind === 'unknown' ? dependence.cause : `touch the same memory ${lanes} iteration${lanes > 1 ? 's' : ''} apart`;
+      widthLimit = { lanes, reason: `${describePair(first, second)} ${cause}` };
+    }
+  }
+  return {
+    accesses: new Map(accesses.map((access) => [access.instruction, access])),
+    conflicts,
+    requirements: accesses.flatMap(({ requirements }) => requirements),
+    widthLimit,
+  };
+}
+
+/** A stride that is a parameter is 1 more often than not. One that is also the trip count is the row of a matrix. */
+function assumeUnitStride(access: MemoryAccess, count: TripCount): MemoryAccess {
+  const { address, size, requirements } = access;
+  const { step } = address;
+  if (!address.isAffine || step.offset !== 0n || step.terms.length !== 1 || step.terms[0].factor !== size) return access;
+  if (step.values.some((value) => count.backedges.values.includes(value))) return access;
+  const unit = step.times(0n).plus(size);
+  return { ...access, address: { ...address, step: unit }, requirements: [...requirements, { predicate: 'eq', left: step, right: unit }] };
+}
+
+function describePair(...accesses: MemoryAccess[]): string {
+  const describe = ({ instruction, isWrite }: MemoryAccess): string =>
+    `the ${isWrite ? 'store to' : 'load from'} ${describeValue(instruction.pointer)}`;
+  return accesses.map(describe).join(' and ');
+}

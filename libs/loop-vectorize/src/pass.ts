@@ -1,0 +1,100 @@
+import { canCanonicalize, ensurePreheader, ensureSingleLatch, type Loop, LoopEvolution, loops, targetCosts } from '@defuse/analysis';
+import { type BasicBlock, type Change, definePass, describeValue, type IrFunction, type PassContext } from '@defuse/ir';
+import { type Choice, choosePlan } from './cost';
+import { executePlan } from './execution/skeleton';
+import { applyHints, highestInterleave, type Request, widestVector } from './hints';
+import { checkLegality } from './legality/legality';
+import { obstacleToFolding } from './plan/plan';
+import { Refusal } from './refusal';
+
+const parameters = {
+  width: { type: 'integer', minimum: 1, maximum: widestVector, description: 'lanes in a vector; chosen by cost if not given' },
+  interleave: { type: 'integer', minimum: 1, maximum: highestInterleave, description: 'copies of the vector body; chosen by cost if not given' },
+  'fold-tail': { type: 'flag', default: false, description: 'run the last iterations under a lane mask, with no remainder loop' },
+} as const;
+
+type Context = PassContext<typeof parameters>;
+
+/** A vector loop that takes this many iterations at a time leaves enough for a second, narrower one. */
+const longStep = 32;
+
+export const loopVectorize = definePass({
+  name: 'loop-vectorize',
+  description: 'Vectorizes and interleaves innermost counted loops',
+  parameters,
+  run(fn, context): Change {
+    let change: Change = 'nothing';
+    for (const loop of context.get(loops)) {
+      const isChanged = loop.children.length === 0 ? vectorize(loop.header, fn, context) : leave(loop.header, 'it is not innermost', context);
+      if (isChanged) change = 'control-flow';
+    }
+    return change;
+  },
+});
+
+function leave(header: BasicBlock, reason: string, context: Context): false {
+  context.remark('missed', `loop ${describeValue(header)} not vectorized: ${reason}`);
+  return false;
+}
+
+/** Every change of the function makes its loops stale, so a loop is known by its header. */
+function loopAt(header: BasicBlock, context: Context): Loop {
+  return context.get(loops).find((loop) => loop.header === header)!;
+}
+
+function vectorize(header: BasicBlock, fn: IrFunction, context: Context): boolean {
+  const { width, interleave, 'fold-tail': foldTail } = context.parameters;
+  const loop = loopAt(header, context);
+  const request = applyHints(loop, { width, interleave, foldTail });
+  if (request instanceof Refusal) return leave(header, request.reason, context);
+  if (fn.attributes.has('noimplicitfloat')) return leave(header, 'the function is noimplicitfloat', context);
+  if (!canCanonicalize(loop)) return leave(header, 'it has an indirect branch or an exception edge', context);
+
+  const isIrregular = !loop.entering || !loop.latch || header.predecessors.length > 2;
+  if (isIrregular) {
+    ensurePreheader(loop);
+    ensureSingleLatch(loop);
+    context.invalidate('control-flow');
+  }
+  const choice = choose(header, request, context);
+  if (choice instanceof Refusal) return leave(header, choice.reason, context) || isIrregular;
+  const name = describeValue(header);
+  execute(choice, context);
+  const step = choice.plan.width * choice.interleave;
+  const wantsEpilogue = step >= longStep && choice.plan.tail !== 'folded' && request.width === undefined;
+  const epilogue = wantsEpilogue ? choose(header, { foldTail: false, interleave: 1, widest: step / 4 }, context) : undefined;
+  const hasEpilogue = epilogue && !(epilogue instanceof Refusal);
+  if (hasEpilogue) execute(epilogue, context);
+  context.remark('applied', `loop ${name} vectorized: ${describeChoice(choice, request, hasEpilogue ? epilogue : undefined)}`);
+  return true;
+}
+
+function choose(header: BasicBlock, request: Request, context: Context): Choice | Refusal {
+  const legal = checkLegality(new LoopEvolution(loopAt(header, context), context));
+  if (legal instanceof Refusal) return legal;
+  const choice = choosePlan(legal, { ...request, foldTail: request.foldTail && !obstacleToFolding(legal) }, context.get(targetCosts));
+  if (choice instanceof Refusal || request.isForced) return choice;
+  const { attributes } = header.parent!;
+  const keepsScalarLoop = choice.plan.tail !== 'folded' || choice.plan.overlapChecks.length + legal.requirements.length > 0;
+  const isTooLarge = keepsScalarLoop && (attributes.has('optsize') || attributes.has('minsize'));
+  return isTooLarge ? new Refusal('the function is optimised for size, and the scalar loop would have to stay') : choice;
+}
+
+function execute({ plan, interleave }: Choice, context: Context): void {
+  executePlan(plan, interleave);
+  context.invalidate('control-flow');
+}
+
+function describeChoice({ plan, interleave }: Choice, request: Request, epilogue: Choice | undefined): string {
+  const { legal, width, tail } = plan;
+  const checks = legal.requirements.length + plan.overlapChecks.length;
+  return [
+    `width ${width}`,
+    `interleave ${interleave}`,
+    tail === 'folded' && 'tail folded',
+    checks > 0 && `${checks} run-time check${checks > 1 ? 's' : ''}`,
+    epilogue && `remainder at width ${epilogue.plan.width}`,
+    request.foldTail && tail !== 'folded' && `tail not folded because ${obstacleToFolding(legal)}`,
+    width < (request.width ?? 0) && `narrower than asked because ${legal.memory.widthLimit!.reason}`,
+  ].filter(Boolean).join(', ');
+}

@@ -1,0 +1,158 @@
+/** How each instruction of a legal loop is done at one width. A plan is only data: it changes nothing. */
+import {
+  cannotTrap, type Comparison, type CostModel, type Evolution, forbidsExtraLoads, isInvariant, magnitude, type MemoryAccess,
+} from '@defuse/analysis';
+import {
+  BinaryInst, CallInst, type Instruction, isDivision, PhiInst, StoreInst, type Value, vectorType,
+} from '@defuse/ir';
+import type { CarriedValue } from '../legality/header-phis';
+import type { LegalLoop } from '../legality/legality';
+import { isLanewiseCall } from '../legality/operations';
+import { type Path, pathConditions } from '../legality/paths';
+import { type AccessGroup, findAccessGroups, packsTightly } from './access-groups';
+import { overlapChecks } from './runtime-checks';
+
+/** Which lanes may act: those on the path, and under tail folding only those that are iterations of the loop. */
+export interface Guard {
+  readonly path: Path | undefined;
+}
+
+export type MemoryRecipe = { readonly access: MemoryAccess; readonly guard?: Guard } & (
+  /** One wide access, whose lanes run backwards if the address falls. */
+  | { readonly kind: 'consecutive' }
+  /** One scalar access for all lanes. */
+  | { readonly kind: 'uniform' }
+  | { readonly kind: 'lane-by-lane' }
+  /** A gather or a scatter. */
+  | { readonly kind: 'indexed' }
+  | { readonly kind: 'grouped'; readonly group: AccessGroup }
+);
+
+export type Recipe =
+  | MemoryRecipe
+  /** The same operation on vectors. A guard keeps a division from trapping in the other lanes. */
+  | { readonly kind: 'widen'; readonly guard?: Guard }
+  /** A call for each lane. */
+  | { readonly kind: 'replicate' }
+  /** A phi that joins paths becomes selects. */
+  | { readonly kind: 'blend'; readonly choices: readonly { value: Value; path: Path | undefined }[] }
+  /** A vector of its own that steps forward. */
+  | { readonly kind: 'induction'; readonly evolution: Evolution }
+  | Exclude<CarriedValue, { kind: 'induction' }>;
+
+/** `remainder` runs the scalar loop for what is left over, `required` for at least one iteration, `folded` never. */
+export type Tail = 'remainder' | 'required' | 'folded';
+
+export interface Plan {
+  readonly legal: LegalLoop;
+  readonly width: number;
+  readonly tail: Tail;
+  /** In order, and only those whose results are needed. */
+  readonly recipes: ReadonlyMap<Instruction, Recipe>;
+  readonly overlapChecks: readonly Comparison[];
+}
+
+export function isMemoryRecipe(recipe: Recipe): recipe is MemoryRecipe {
+  return 'access' in recipe;
+}
+
+/** Why the tail cannot be folded, if it cannot. */
+export function obstacleToFolding({ leavesEarly, schedule }: LegalLoop): string | undefined {
+  if (leavesEarly) return 'it can leave before its latch';
+  const callsPerLane = schedule.some((instruction) => instruction instanceof CallInst && !isLanewiseCall(instruction));
+  return callsPerLane ? 'it makes a call that cannot be masked' : undefined;
+}
+
+/** The induction whose value after the loop follows from the trip count, and whether this is its stepped value. */
+export function inductionOf(value: Value, { carried }: LegalLoop): { induction: CarriedValue & { kind: 'induction' }; isNext: boolean } | undefined {
+  for (const induction of carried.values()) {
+    if (induction.kind !== 'induction' || (induction.phi !== value && induction.next !== value)) continue;
+    return { induction, isNext: induction.phi !== value };
+  }
+  return undefined;
+}
+
+export function makePlan(legal: LegalLoop, width: number, foldTail: boolean, costs: CostModel): Plan {
+  const groups = width > 1 && !foldTail ? findAccessGroups(legal) : [];
+  const all = new Map<Instruction, Recipe>();
+  const sunk = new Set<Instruction>([...legal.reductions.values()].flatMap(({ stores }) => stores));
+  for (const instruction of legal.schedule.filter((candidate) => !sunk.has(candidate))) {
+    const access = legal.memory.accesses.get(instruction);
+    const path = access && !access.isWrite && isTouchedAnyway(access, legal) ? undefined : legal.paths.to(instruction.parent!);
+    const guard = path || foldTail ? { path } : undefined;
+    const group = groups.find(({ members }) => members.some((member) => member.access === access));
+    if (!access) all.set(instruction, operationRecipe(instruction, legal, guard));
+    else all.set(instruction, group ? { kind: 'grouped', access, group } : memoryRecipe(access, legal, guard, width, costs));
+  }
+  const recipes = neededRecipes(all, legal);
+  const readsAhead = [...recipes.values()].some((recipe) => recipe.kind === 'grouped' && recipe.group.readsAhead);
+  const tail = foldTail ? 'folded' : legal.leavesEarly || readsAhead ? 'required' : 'remainder';
+  return { legal, width, tail, recipes, overlapChecks: overlapChecks(legal, width) };
+}
+
+function operationRecipe(instruction: Instruction, { carried, evolution, paths }: LegalLoop, guard: Guard | undefined): Recipe {
+  const header = carried.get(instruction);
+  if (header) return header;
+  if (instruction instanceof PhiInst) return { kind: 'blend', choices: paths.choices(instruction) };
+  if (instruction instanceof CallInst && !isLanewiseCall(instruction)) return { kind: 'replicate' };
+  if (instruction.opcode === 'trunc') {
+    // Stepping in narrow lanes is cheaper than narrowing wide ones.
+    const change = evolution.of(instruction);
+    if (change.isAffine && change.assumptions.length === 0) return { kind: 'induction', evolution: change };
+  }
+  const mayTrap = instruction instanceof BinaryInst && isDivision(instruction.opcode) && !cannotTrap(instruction.opcode, instruction.right);
+  return { kind: 'widen', guard: mayTrap ? guard : undefined };
+}
+
+function memoryRecipe(access: MemoryAccess, legal: LegalLoop, guard: Guard | undefined, width: number, costs: CostModel): MemoryRecipe {
+  const { address, isWrite, size, type } = access;
+  // Under tail folding the first lane is always a real iteration, which loads from this same address.
+  if (isInvariant(address) && (!guard || (!isWrite && !guard.path))) return { kind: 'uniform', access };
+  const isConsecutive = address.isAffine && magnitude(address.step.signed ?? 0n) === size && packsTightly(type, legal.evolution.layout);
+  if (isConsecutive) return { kind: 'consecutive', access, guard };
+  if (guard) return { kind: 'indexed', access, guard };
+  const vector = vectorType(type, width);
+  const operation = isWrite ? 'scatter' : 'gather';
+  const laneByLane = width * costs.memory(type) + costs.scalarization(vector, address.isAffine ? 0 : 1, 1);
+  const isFaster = width > 1 && costs.supports(operation, vector) && costs.maskedMemory(operation, vector) < laneByLane;
+  return { kind: isFaster ? 'indexed' : 'lane-by-lane', access };
+}
+
+/** Whether every iteration accesses these bytes, so that loading them needs no condition. */
+function isTouchedAnyway({ address, size, instruction }: MemoryAccess, { memory }: LegalLoop): boolean {
+  if (forbidsExtraLoads(instruction)) return false;
+  return [...memory.accesses.values()].some((other) => {
+    const { base, start, step, isAffine } = other.address;
+    const covers = other.size >= size && (other.instruction.align ?? 1) >= (instruction.align ?? Infinity);
+    return other.runsAlways && covers && isAffine && base === address.base && start.equals(address.start) && step.equals(address.step);
+  });
+}
+
+/** The paths whose masks a recipe uses. */
+export function pathsOf(recipe: Recipe): (Path | undefined)[] {
+  return recipe.kind === 'blend' ? recipe.choices.map(({ path }) => path) : 'guard' in recipe ? [recipe.guard?.path] : [];
+}
+
+function inputsOf(instruction: Instruction, recipe: Recipe): readonly Value[] {
+  if (recipe.kind === 'induction' || recipe.kind === 'float-induction') return [];
+  if (!isMemoryRecipe(recipe)) return instruction.operands;
+  const { access } = recipe;
+  const stored = access.instruction instanceof StoreInst ? [access.instruction.value] : [];
+  if (recipe.kind === 'grouped') return [...stored, recipe.group.anchor.instruction];
+  return access.address.isAffine ? stored : [...stored, access.instruction.pointer];
+}
+
+function neededRecipes(all: ReadonlyMap<Instruction, Recipe>, legal: LegalLoop): Map<Instruction, Recipe> {
+  const isUsedAfter = (instruction: Instruction): boolean =>
+    !legal.leavesEarly && instruction.users.some((user) => !legal.loop.contains(user)) && !inductionOf(instruction, legal);
+  const needed = new Set<Value>();
+  for (const [instruction, { kind }] of all) {
+    if (instruction instanceof StoreInst || kind === 'reduction' || kind === 'recurrence' || isUsedAfter(instruction)) needed.add(instruction);
+  }
+  for (const value of needed) {
+    const recipe = all.get(value as Instruction);
+    if (!recipe) continue;
+    for (const input of [...inputsOf(value as Instruction, recipe), ...pathConditions(...pathsOf(recipe))]) needed.add(input);
+  }
+  return new Map([...all].filter(([instruction]) => needed.has(instruction)));
+}

@@ -1,0 +1,37 @@
+/** The tests that choose, on entry, between the vector loop and the scalar one. */
+import type { Comparison, Overlap } from '@defuse/analysis';
+import type { LegalLoop } from '../legality/legality';
+
+/** Two overlap tests are merged where this many bytes between them, or fewer, become forbidden too. */
+const widestGap = 128n;
+
+/** What must hold for the accesses of `width` iterations to run together. */
+export function overlapChecks({ memory, reductions, evolution }: LegalLoop, width: number): Comparison[] {
+  const storesTotals = [...reductions.values()].some(({ stores }) => stores.length > 0);
+  if (width === 1 && !storesTotals) return [];
+  const overlaps: Overlap[] = [];
+  const requirements = new Map<string, Comparison>();
+  for (const { dependence } of memory.conflicts) {
+    if (dependence.kind === 'distance' && width > 1) addOverlap(overlaps, dependence.overlapAt(width));
+    if (dependence.kind !== 'ranges') continue;
+    addOverlap(overlaps, dependence.overlap);
+    for (const requirement of dependence.requirements) requirements.set(requirement.right.key, requirement);
+  }
+  const apart = overlaps.map(({ position, length }): Comparison => ({ predicate: 'uge', left: position, right: length }));
+  return [...requirements.values(), ...apart].filter((check) => !evolution.facts.proves(check));
+}
+
+function addOverlap(overlaps: Overlap[], added: Overlap): void {
+  for (const [index, { position, length }] of overlaps.entries()) {
+    const shift = position.minus(added.position).signed;
+    const growth = added.length.minus(length).signed;
+    if (shift === undefined || growth === undefined) continue;
+    // Measured from the start of the old forbidden span, the new one starts at `shift`.
+    const reach = widestGap + (length.unsigned ?? 0n);
+    if (shift > reach || -shift > reach) continue;
+    const [before, after] = [shift < 0n ? -shift : 0n, shift + growth > 0n ? shift + growth : 0n];
+    overlaps[index] = { position: position.plus(before), length: length.plus(before + after) };
+    return;
+  }
+  overlaps.push(added);
+}

@@ -1,0 +1,1 @@
+export { tailPredication } from './pass';
