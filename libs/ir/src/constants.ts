@@ -263,6 +263,8 @@ export class ConstantExpression extends Constant {
 export class BlockAddress extends Constant {
   /** @internal Set when the function's body is parsed. */
   resolved: BasicBlock | undefined;
+  /** @internal Where the text first names the block. */
+  sourceOffset = -1;
 
   /** @internal */
   constructor(
@@ -361,8 +363,9 @@ export function constantVector(elements: readonly Constant[]): Constant {
 export function constantSplat(type: VectorType, element: Constant): Constant {
   const uniform = uniformVector(type, element);
   if (uniform) return uniform;
-  if (!type.scalable) return constantVector(new Array<Constant>(type.length).fill(element));
-  return intern('splat', [type, element], () => new ConstantSplat(type, element));
+  return intern('splat', [type, element], () =>
+    type.scalable ? new ConstantSplat(type, element) : constantVector(new Array<Constant>(type.length).fill(element)),
+  );
 }
 
 /** Builds the expression as given, without folding it. */

@@ -5,6 +5,7 @@ import type { Instruction } from './instruction';
 import { intrinsicBaseName } from './intrinsics';
 import type { MetadataAttachment, MetadataNode } from './metadata';
 import type { IrModule } from './module';
+import { spellName } from './names';
 import type { FunctionType, PointerType, Type } from './types';
 import { Value } from './values';
 
@@ -48,6 +49,11 @@ export abstract class GlobalValue extends Constant {
   }
 
   abstract get isDeclaration(): boolean;
+
+  /** How the text names it: `@f`, `@"a b"`, `@7`. */
+  get reference(): string {
+    return `@${this.isNumbered ? this.name : spellName(this.name)}`;
+  }
 
   get isThreadLocal(): boolean {
     return this.qualifiers.some((qualifier) => qualifier.startsWith('thread_local'));
@@ -106,6 +112,8 @@ export class Argument extends Value {
 export interface UnparsedBody {
   /** From `{` to `}`. */
   readonly text: string;
+  /** Whether the text still fits the parameters, as the printer will spell them. */
+  canBeCopied(fn: IrFunction): boolean;
   parse(): void;
 }
 

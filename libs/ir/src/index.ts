@@ -37,3 +37,12 @@ export {
   VectorType, vectorType, voidType, withScalar,
 } from './types';
 export { Use, Value } from './values';
+export { Builder, cloneBlocks, type Operand } from './builder';
+export { type CapturesOf, m, match, type Pattern } from './matchers';
+export {
+  type GivenParameters, passAppliesTo, type PassOutcome, type PassResult, requireValid, runPass, runPassOnText,
+} from './run-pass';
+export { parseModule } from './text/module-parser';
+export { describeInstruction, describeValue, printFunction, printModule } from './text/printer';
+export { IrError, limits } from './text/source';
+export { verifyFunction, verifyModule } from './verifier';

@@ -297,6 +297,8 @@ export interface CallDetails {
 export class CallInst extends Instruction {
   declare readonly opcode: 'call' | 'invoke' | 'callbr';
   readonly argumentCount: number;
+  /** @internal */
+  readonly destinationCount: number;
   tail: 'tail' | 'musttail' | 'notail' | undefined = undefined;
   /** As spelled: `fastcc`, `cc 10`. Empty for the default. */
   callingConvention = '';
@@ -314,6 +316,7 @@ export class CallInst extends Instruction {
     const extra = bundles || destinations ? [...(bundles ?? []).flatMap(({ inputs }) => inputs), ...(destinations ?? [])] : [];
     super(opcode, functionType.result, [...args, ...extra, callee]);
     this.argumentCount = args.length;
+    this.destinationCount = destinations?.length ?? 0;
     this.bundleShapes = bundles?.map(({ tag, inputs }) => ({ tag, count: inputs.length }));
   }
 

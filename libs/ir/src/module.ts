@@ -14,11 +14,19 @@ export interface Dialect {
   readonly hasPoison: boolean;
   /** False where the text shows that it comes from LLVM 9 or older. */
   readonly hasFreeze: boolean;
+  /** False where the text starts its numbered blocks with `; <label>:7:`, as LLVM 8 does. */
+  readonly hasNumberedLabels: boolean;
   /** The text spells `splat (i32 1)`. */
   readonly hasSplatConstants: boolean;
 }
 
-export const modernDialect: Dialect = { typedPointers: false, hasPoison: true, hasFreeze: true, hasSplatConstants: false };
+export const modernDialect: Dialect = {
+  typedPointers: false,
+  hasPoison: true,
+  hasFreeze: true,
+  hasNumberedLabels: true,
+  hasSplatConstants: false,
+};
 
 export interface GlobalDefinition {
   /** Without one the global is only declared. */

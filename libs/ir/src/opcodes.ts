@@ -30,6 +30,9 @@ export type Opcode =
   | 'alloca' | 'load' | 'store' | 'getelementptr' | 'fence' | 'cmpxchg' | 'atomicrmw'
   | 'call' | 'invoke' | 'callbr' | 'br' | 'switch' | 'ret';
 
+export const binaryOpcodeSet: ReadonlySet<string> = new Set([...integerBinaryOpcodes, ...floatBinaryOpcodes]);
+export const castOpcodeSet: ReadonlySet<string> = new Set(castOpcodes);
+
 export const terminatorOpcodes: ReadonlySet<Opcode> = new Set<Opcode>([
   'br', 'switch', 'ret', 'unreachable', 'invoke', 'callbr', 'resume', 'indirectbr', 'catchswitch', 'catchret', 'cleanupret',
 ]);

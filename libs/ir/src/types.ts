@@ -45,8 +45,8 @@ export class SimpleType extends TypeBase {
 
 export class IntegerType extends TypeBase {
   readonly kind = 'integer';
-  /** @internal */
-  readonly constants = new Map<bigint, unknown>();
+  /** @internal By value. The parser also files them under the number that it read. */
+  readonly constants = new Map<bigint | number, unknown>();
 
   /** @internal */
   constructor(readonly bits: number) {

@@ -61,6 +61,13 @@ export abstract class Value {
     return [...new Set(this.uses.map((use) => use.user))];
   }
 
+  /** The same, or undefined where there are more than `limit` uses, in time that depends on the limit alone. */
+  usersUpTo(limit: number): Instruction[] | undefined {
+    let count = 0;
+    for (let use = this.lastUse; use; use = use.previous) if (++count > limit) return undefined;
+    return this.users;
+  }
+
   get isUsed(): boolean {
     return this.lastUse !== undefined;
   }
