@@ -16,3 +16,8 @@ export {
 } from './shuffle-masks';
 export { cannotTrap, forbidsExtraLoads, isSafeToSpeculate } from './speculation';
 export { ValueFacts, valueFacts } from './value-facts';
+export * from './loops';
+export { emptyBlock } from './dead-blocks';
+export { absorbingOperand, constantFolding, identityOperand, rightIdentityOf } from './folding/common-folds';
+export { runFolds } from './folding/driver';
+export { defineFold, type Fold, type FoldQueries, Refusal, refuse, type Rewriter } from './folding/fold';

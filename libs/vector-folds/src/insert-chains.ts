@@ -1,0 +1,76 @@
+/** Chains of inserts whose scalars are extracted from other vectors. */
+import { defineFold, refuse, type Rewriter } from '@defuse/analysis';
+import {
+  type BasicBlock, Constant, ExtractElementInst, type InsertElementInst, type Instruction, isFixedVector, m, PoisonValue, type Value,
+} from '@defuse/ir';
+import { atFixedLane } from './inserts';
+import {
+  buildShuffle, continuesInsertChain, isInsertAtLane, laneInRange, type LaneSource, lengthOf, planShuffle, type ShufflePlan,
+  sourceOfLane, wideningMask,
+} from './lanes';
+
+const chainLimit = 256;
+const userLimit = 256;
+
+function extractedLane(scalar: Value): { vector: Value; lane: number } | undefined {
+  if (!(scalar instanceof ExtractElementInst) || !isFixedVector(scalar.vector.type) || scalar.vector instanceof Constant) return undefined;
+  const lane = laneInRange(scalar);
+  return lane === undefined ? undefined : { vector: scalar.vector, lane };
+}
+
+/** The lanes of `last` as seen through one insert of its chain, through two, and so on while two vectors supply them. */
+function viewsOfChain(last: InsertElementInst): LaneSource[][] {
+  const views: LaneSource[][] = [];
+  const written = new Map<number, LaneSource>();
+  const suppliers = new Set<Value>();
+  let insert: Value = last;
+  for (; isInsertAtLane(insert) && (insert === last || insert.hasOneUse) && views.length < chainLimit; insert = insert.vector) {
+    const source = insert.element instanceof Constant ? insert.element : extractedLane(insert.element);
+    if (!source || (!(source instanceof Constant) && suppliers.add(source.vector).size > 2)) break;
+    if (!written.has(insert.lane)) written.set(insert.lane, source);
+    const base = insert.vector;
+    views.push(Array.from({ length: last.type.length }, (_, lane) => written.get(lane) ?? sourceOfLane(base, lane)));
+  }
+  return views;
+}
+
+/** The one supplier that is narrower than the result, if a shuffle can gather the lanes once it is as wide. */
+function supplierToWiden(lanes: readonly LaneSource[]): Value | undefined {
+  const suppliers = [...new Set(lanes.flatMap((source) => (source instanceof Constant ? [] : source.vector)))];
+  const hasConstants = lanes.some((source) => source instanceof Constant && !(source instanceof PoisonValue));
+  const others = suppliers.filter((supplier) => lengthOf(supplier) !== lanes.length);
+  const fits = suppliers.length + Number(hasConstants) === 2 && others.length === 1 && lengthOf(others[0]) < lanes.length;
+  return fits ? others[0] : undefined;
+}
+
+/** Widens it before its first extract in the root's block, and makes the extracts there read the wide vector. */
+function widen(narrow: Value, root: InsertElementInst, rewriter: Rewriter): Value {
+  const block = root.parent as BasicBlock;
+  const extracts = (narrow.usersUpTo(userLimit) ?? []).filter(
+    (user) => user.parent === block && user instanceof ExtractElementInst && laneInRange(user) !== undefined,
+  );
+  const first = extracts.reduce<Instruction>((earliest, extract) => (extract.comesBefore(earliest) ? extract : earliest), root);
+  const wide = rewriter.builder.shuffle(narrow, undefined, wideningMask(lengthOf(narrow), root.type.length)).insertBefore(first);
+  for (const extract of extracts) rewriter.setOperand(extract, 0, wide);
+  return wide;
+}
+
+/** Inserts of lanes extracted from up to two vectors, the chain's base included, are a shuffle of those vectors. */
+export const extractsAndInsertsToShuffle = defineFold({
+  name: 'extracts-and-inserts-to-shuffle',
+  pattern: m.where(m.insertElement(m.any(), m.extractElement(m.any(), m.int()), m.int()), atFixedLane),
+  guard({ root }) {
+    if (!extractedLane(root.element) || (continuesInsertChain(root) && extractedLane(root.users[0].operands[1]))) return false;
+    for (const lanes of viewsOfChain(root).reverse()) {
+      if (planShuffle(lanes)) return { lanes, narrow: undefined };
+      const narrow = supplierToWiden(lanes);
+      if (narrow) return { lanes, narrow };
+    }
+    return refuse('the source is wider than the result, which keeps lanes of its base');
+  },
+  rewrite({ root }, rewriter, { lanes, narrow }) {
+    const wide = narrow && widen(narrow, root, rewriter);
+    const sources = lanes.map((source) => (wide && !(source instanceof Constant) && source.vector === narrow ? { ...source, vector: wide } : source));
+    return buildShuffle(rewriter.builder, planShuffle(sources) as ShufflePlan);
+  },
+});
