@@ -1,5 +1,5 @@
 /** Tests whether one function refines another, by running both on edge and seeded random inputs. */
-import { CallInst, ConstantInt, type IrFunction, LoadInst, StoreInst, type Type } from '@defuse/ir';
+import { CallInst, ConstantInt, type IrFunction, LoadInst, pointerType, StoreInst, type Type, withScalar } from '@defuse/ir';
 import { Choices } from './choices';
 import { type Difference, firstDifference } from './compare';
 import { describeShaped } from './describe';
@@ -75,6 +75,13 @@ function alignmentsOf(fn: IrFunction): number[] {
   return claimed.length > 0 ? [...new Set(claimed)].sort((a, b) => a - b) : [16];
 }
 
+/** Without what pointers point to, so that the two functions may be of different dialects. */
+function signatureOf({ returnType, args }: IrFunction): string {
+  const spell = (type: Type): string =>
+    type.scalar.kind === 'pointer' ? String(withScalar(type, pointerType(undefined, type.scalar.addressSpace))) : String(type);
+  return [returnType, ...args.map(({ type }) => type)].map(spell).join();
+}
+
 class Checker {
   private readonly programs: readonly (readonly [Program, Program])[];
   private readonly landmarks: Landmarks;
@@ -107,14 +114,14 @@ class Checker {
 
   check(): CheckResult {
     const { inputs = 64, maxSteps = 300_000 } = this.options;
-    let [attempt, stepsLeft] = [0, 8 * maxSteps];
+    let [attempt, stepsLeft] = [0, 4 * maxSteps];
     const isCheap = (): boolean =>
-      this.options.inputs === undefined && attempt < 400 && 8 * maxSteps - stepsLeft < 4000;
+      this.options.inputs === undefined && attempt < 400 && 4 * maxSteps - stepsLeft < 4000;
     for (; (attempt < inputs * attemptsPerInput && this.compared < inputs && stepsLeft > 0) || isCheap(); attempt++) {
       const [original, changed] = this.programs[attempt % this.programs.length];
       const scenario = new Scenario(this.plan(attempt, original), this.before);
       // Once some input has ended quickly, one that runs long is most likely a huge count, and is not worth the wait.
-      const limit = this.compared > 0 ? Math.min(maxSteps, Math.max(maxSteps / 16, 4 * this.longestRun)) : maxSteps;
+      const limit = this.compared > 0 ? Math.min(maxSteps, Math.max(maxSteps / (32 << Math.min(3, this.longRuns)), 2 * this.longestRun)) : maxSteps;
       const covering = new Trace(scenario, original, this.before, new Choices(), limit);
       stepsLeft -= covering.steps;
       const { stop } = covering;
@@ -152,7 +159,7 @@ class Checker {
 
   private plan(attempt: number, program: Program): ScenarioPlan {
     const { entropy, landmarks, alignments } = this;
-    const styles = this.longRuns >= 4 ? modestRota : rota;
+    const styles = this.longRuns >= 4 && attempt % 3 !== 0 ? modestRota : rota;
     const [argumentStyle, memoryStyle] = styles[attempt % styles.length];
     const isHostile = attempt % 4 === 3;
     return {
@@ -212,7 +219,7 @@ class Checker {
  */
 export function checkRefinement(before: IrFunction, after: IrFunction, options: CheckOptions = {}): CheckResult {
   if (before.isDeclaration || after.isDeclaration) return { verdict: 'could-not-run', reason: 'it has no body' };
-  if (String(before.functionType) !== String(after.functionType)) {
+  if (signatureOf(before) !== signatureOf(after)) {
     return {
       verdict: 'could-not-run',
       reason: `its type changed from ${before.functionType} to ${after.functionType}`,
