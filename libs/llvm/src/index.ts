@@ -5,6 +5,6 @@ export { Invocation } from './invocation';
 export { findPipelines } from './pipelines';
 export { WorkerPool, type PoolOptions } from './pool';
 export { findExecutables, runProgram, type Environment, type Finished } from './process';
-export { signatureOf, statOf } from './stamps';
+export { signatureOf, stamp, stampsHold, statOf, type Stamps } from './stamps';
 export { isElf, SUPPORTED_LLVM, targetObstacle, targetOf } from './target';
 export { findClang, findToolchain, type Toolchain } from './toolchain';

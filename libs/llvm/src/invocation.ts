@@ -77,6 +77,11 @@ export class Invocation {
     return this.flags(({ meaning }) => meaning.kind === 'back-end');
   }
 
+  without(drops: (option: Option) => boolean): Invocation {
+    const options = this.flags((option) => !drops(option));
+    return new Invocation([this.program, '-cc1', ...options, this.action, '-o', this.output, '-x', this.language, this.input]);
+  }
+
   /** The arguments of the same compile with another action and output. */
   arguments(action: string, output: string, extra: readonly string[] = []): string[] {
     return ['-cc1', ...this.flags(), action, ...extra, '-o', output, '-x', this.language, this.input];

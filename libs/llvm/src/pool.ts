@@ -22,6 +22,7 @@ const AHEAD = { jobs: 6, size: 80_000 };
 /** Another worker costs a tenth of a second to start, which this much IR is worth. */
 const WORTH_A_WORKER = 150_000;
 const SLOT_POLL_MS = 20;
+const IDLE_MS = 1000;
 /** A holder may have been suspended. After this long without any slot, one worker runs regardless. */
 const SLOT_PATIENCE_MS = 120_000;
 
@@ -118,7 +119,7 @@ export class WorkerPool implements Executor {
         worker.send(this.take());
       }
     }
-    if (this.options.resident) this.later(() => this.workers.forEach((worker) => worker.tasks.length === 0 && worker.releaseSlot()), 100);
+    if (this.options.resident) this.lookAgain(IDLE_MS);
   }
 
   /** Puts one more worker to work on this target, if the limit allows. */
@@ -150,16 +151,17 @@ export class WorkerPool implements Executor {
       else if (Date.now() - (this.starvedSince as number) > SLOT_PATIENCE_MS) slot = UNCOUNTED;
     }
     if (slot) this.employ(slot, target);
-    else this.later(() => this.dispatch(), SLOT_POLL_MS);
+    else this.lookAgain(SLOT_POLL_MS);
     this.dispatch();
   }
 
-  private later(action: () => void, ms: number): void {
+  private lookAgain(ms: number): void {
     clearTimeout(this.timer);
     if (this.closed) return;
     this.timer = setTimeout(() => {
       this.timer = undefined;
-      action();
+      if (this.peek()) this.dispatch();
+      else if (this.options.resident) for (const worker of this.workers) if (worker.tasks.length === 0) worker.releaseSlot();
     }, ms);
   }
 

@@ -1,0 +1,37 @@
+/** The arguments that `build`, `watch` and `verify` share. */
+import { suggestion, type BuildOptions, type ContextOptions } from '@defuse/compile';
+import { UsageError, type Arguments, type OptionSpec } from './command';
+import type { Terminal } from './terminal';
+
+export const BUILD_USAGE = '[FILE…] [options] [-- COMPILER FLAGS]';
+
+export const BUILD_OPTIONS: Record<string, OptionSpec> = {
+  project: { short: 'p', value: 'PATH', help: 'Build the entries of a compile_commands.json' },
+  config: { value: 'FILE', help: 'Read this in place of defuse.config.{ts,js,json}' },
+  output: { short: 'o', value: 'PATH', help: 'The output of one file, or a folder for several' },
+  cc: { value: 'CLANG', help: 'The compiler (default: clang, or else the newest clang-N)' },
+  passes: { value: 'LIST', help: 'Passes to run, such as scalar-folds,loop-vectorize<width=4>' },
+  plugin: { value: 'FILE', multiple: true, help: 'Load passes from a TypeScript or JavaScript file' },
+  emit: { value: 'obj|ll', help: 'Write an object or IR (default: IR where -o ends in .ll)' },
+  json: { help: 'Print one JSON result line for each input' },
+};
+
+export function buildOptionsOf(args: Arguments): BuildOptions {
+  const emit = args.value('emit');
+  if (emit !== undefined && emit !== 'obj' && emit !== 'll') throw new UsageError(`--emit takes obj or ll, not '${emit}'${suggestion(emit, ['obj', 'll'])}`);
+  return {
+    files: args.operands,
+    project: args.value('project'),
+    config: args.value('config'),
+    output: args.value('output'),
+    cc: args.value('cc'),
+    passes: args.value('passes'),
+    plugins: args.values('plugin'),
+    flags: args.rest,
+    emit,
+  };
+}
+
+export function contextOptionsOf(terminal: Terminal): ContextOptions {
+  return { env: process.env, terminal: process.stderr.isTTY, warn: (message) => terminal.warn(message) };
+}

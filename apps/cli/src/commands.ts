@@ -1,0 +1,13 @@
+import type { Command } from './command';
+
+export interface CommandEntry {
+  readonly summary: string;
+  /** A command's code is loaded only when it runs. */
+  load(): Promise<Command>;
+}
+
+export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
+  build: { summary: 'Build C, C++ and IR files, recompiling only the functions that changed', load: async () => (await import('./commands/build')).buildCommand },
+  watch: { summary: 'Build, then rebuild after every save', load: async () => (await import('./commands/watch')).watchCommand },
+  verify: { summary: 'Build with and without the cache, and compare the bytes', load: async () => (await import('./commands/verify')).verifyCommand },
+};

@@ -1,0 +1,27 @@
+/** The `defuse` command. The launcher runs once for every file of a build, so nothing else is loaded before it. */
+import { findCompiler, isUserFacing, launch } from '@defuse/compile';
+import { ExitStatus } from './command';
+import { COMMANDS } from './commands';
+
+async function main([first, ...rest]: string[]): Promise<number> {
+  const isCommand = first === undefined || first === 'help' || first.startsWith('-') || Object.hasOwn(COMMANDS, first);
+  const compiler = isCommand ? undefined : findCompiler(first, process.env, process.cwd());
+  if (compiler) return launch(compiler, rest, process.env);
+  return (await import('./run-command')).runCommand(process.argv.slice(2));
+}
+
+function fail(error: unknown): number {
+  const message = error instanceof Error ? error.message : String(error);
+  if (isUserFacing(error) || (error instanceof Error && 'syscall' in error)) {
+    process.stderr.write(/^\S[^\n]*:\d+:\d+: error: /.test(message) ? `${message}\n` : `defuse: error: ${message}\n`);
+    return ExitStatus.failed;
+  }
+  const detail = process.env['DEFUSE_DEBUG'] && error instanceof Error ? error.stack : `${message} (DEFUSE_DEBUG=1 shows where)`;
+  process.stderr.write(`defuse: internal error: ${detail}\n`);
+  return ExitStatus.internal;
+}
+
+process.on('uncaughtException', (error) => process.exit(fail(error)));
+void main(process.argv.slice(2))
+  .catch(fail)
+  .then((status) => (process.exitCode = status));

@@ -1,0 +1,50 @@
+import { suggestion, VERSION } from '@defuse/compile';
+import { columns, helpOf, parseArguments } from './arguments';
+import { ExitStatus, UsageError } from './command';
+import { COMMANDS } from './commands';
+
+function overview(): string {
+  const commands = Object.entries(COMMANDS).map(([name, { summary }]): [string, string] => [name, summary]);
+  return `Defuse recompiles only the functions that changed.
+
+Usage: defuse COMMAND [options]
+       defuse COMPILER [compiler arguments]    as a launcher, like ccache
+
+Commands:
+${columns(commands)}
+Examples:
+  defuse watch sqlite3.c -o sqlite3.o -- -O2
+  defuse clang -O2 -c a.c -o a.o
+
+'defuse COMMAND --help' says more.
+`;
+}
+
+async function dispatch([name, ...words]: readonly string[]): Promise<number> {
+  if (name === 'help' && words.length > 0) return dispatch([words[0], '--help']);
+  if (name === undefined || ['help', '--help', '-h', '--version', '-V'].includes(name)) {
+    (name === undefined ? process.stderr : process.stdout).write(name === '--version' || name === '-V' ? `defuse ${VERSION}\n` : overview());
+    return name === undefined ? ExitStatus.usage : ExitStatus.ok;
+  }
+  if (!Object.hasOwn(COMMANDS, name)) {
+    throw new UsageError(`'${name}' is neither a command nor a compiler on the path${suggestion(name, [...Object.keys(COMMANDS), '--help', '--version'])}`);
+  }
+  const command = await COMMANDS[name].load();
+  const args = parseArguments(command, words);
+  if (!args.has('help')) return command.run(args);
+  process.stdout.write(helpOf(name, COMMANDS[name].summary, command));
+  return ExitStatus.ok;
+}
+
+export async function runCommand(words: readonly string[]): Promise<number> {
+  // A reader such as `head` may leave early.
+  process.stdout.on('error', () => process.exit(ExitStatus.ok));
+  try {
+    return await dispatch(words);
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    const topic = Object.hasOwn(COMMANDS, words[0]) ? `${words[0]} ` : '';
+    process.stderr.write(`defuse: error: ${error.message}\nSee 'defuse ${topic}--help'.\n`);
+    return ExitStatus.usage;
+  }
+}

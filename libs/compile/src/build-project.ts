@@ -1,0 +1,33 @@
+import { buildTarget, stateFor } from './build-target';
+import { loadPasses, type BuildContext } from './context';
+import type { FileTarget, Project } from './project';
+import type { Outcome } from './result';
+
+export interface BuildListener {
+  onProgress?(target: FileTarget, done: number, total: number): void;
+  onOutcome?(outcome: Outcome): void;
+}
+
+/** Maps items to results in order, with at most `limit` at work. */
+export async function inParallel<Item, Result>(items: readonly Item[], limit: number, work: (item: Item) => Promise<Result>): Promise<Result[]> {
+  const results: Result[] = [];
+  const queue = items.entries();
+  const drain = async (): Promise<void> => {
+    for (const [index, item] of queue) results[index] = await work(item);
+  };
+  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, drain));
+  return results;
+}
+
+/** Builds every file, on one worker pool. A file that fails does not stop the others. */
+export async function buildProject(project: Project, context: BuildContext, listener: BuildListener = {}): Promise<Outcome[]> {
+  const pipeline = await loadPasses(project.passes);
+  return inParallel(project.targets, context.settings.jobs, async (target) => {
+    const onProgress = (done: number, total: number): void => listener.onProgress?.(target, done, total);
+    const outcome = await buildTarget(target, context, { pipeline, state: stateFor(target), onProgress });
+    context.record(outcome.result);
+    listener.onOutcome?.(outcome);
+    await context.settle();
+    return outcome;
+  });
+}

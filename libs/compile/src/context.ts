@@ -1,0 +1,114 @@
+import { appendFileSync } from 'node:fs';
+import { openStore, type BuildStore } from '@defuse/cache';
+import { keyOf, type Executor } from '@defuse/graph';
+import { WorkerPool, type Environment } from '@defuse/llvm';
+import type { Pipeline } from '@defuse/plugins';
+import type { BuildResult } from './result';
+import { readSettings, type Settings } from './settings';
+
+export interface ContextOptions {
+  readonly env: Environment;
+  /** In place of the one that the environment names. */
+  readonly store?: BuildStore;
+  /** The context will serve many builds, as in the watcher. */
+  readonly resident?: boolean;
+  /** Whether diagnostics will be shown on a terminal. */
+  readonly terminal?: boolean;
+  readonly warn?: (message: string) => void;
+}
+
+export interface PassRequest {
+  readonly passes: string;
+  readonly plugins: readonly string[];
+  readonly cwd: string;
+}
+
+export const NO_PASSES: Pipeline = { stages: [], files: [] };
+
+/** The passes and their libraries are loaded only where some were asked for. */
+export async function loadPasses(request: PassRequest): Promise<Pipeline> {
+  if (request.passes.trim() === '' && request.plugins.length === 0) return NO_PASSES;
+  return (await import('@defuse/plugins')).loadPipeline(request);
+}
+
+/** What all the files of one process share: the store, the workers and the settings. */
+export class BuildContext {
+  readonly env: Environment;
+  readonly store: BuildStore;
+  readonly settings: Settings;
+  readonly terminal: boolean;
+  readonly resident: boolean;
+  private workers?: WorkerPool;
+  private readonly warned = new Set<string>();
+  private readonly deferred: (() => Promise<void>)[] = [];
+
+  constructor(private readonly options: ContextOptions) {
+    this.env = options.env;
+    this.settings = readSettings(options.env);
+    this.store = options.store ?? openStore(options.env, (message) => this.warn(message));
+    this.terminal = options.terminal ?? false;
+    this.resident = options.resident ?? false;
+  }
+
+  get pool(): WorkerPool {
+    return (this.workers ??= new WorkerPool({
+      jobs: this.settings.jobs,
+      name: `defuse-${keyOf(this.store.directory || String(process.pid)).slice(0, 24)}`,
+      timeoutMs: this.settings.jobTimeoutMs,
+      resident: this.resident,
+      warn: (message) => this.warn(message),
+    }));
+  }
+
+  get executor(): Executor {
+    return this.pool;
+  }
+
+  warn(message: string): void {
+    if (this.warned.has(message)) return;
+    this.warned.add(message);
+    if (this.options.warn) this.options.warn(message);
+    else process.stderr.write(`defuse: warning: ${message}\n`);
+  }
+
+  /** Once for each cache, since a launcher is a new process for every file. */
+  async warnOnce(message: string): Promise<void> {
+    const key = keyOf('warned', message);
+    if ((await this.store.local.get([key]))[0]) return;
+    this.warn(message);
+    await this.store.local.put([{ key, value: Buffer.from(message) }]);
+  }
+
+  /** Counts a result for `defuse cache stats`, and appends it to the report file. */
+  record(result: BuildResult): void {
+    const { store, settings } = this;
+    store.count(`mode:${result.mode}`);
+    if (result.cached) store.count('hit');
+    if (result.reason) store.count(`${result.mode}:${result.reason}`);
+    if (result.ok && result.rebuilt && result.functions !== null) {
+      store.count('functions:rebuilt', result.rebuilt.length);
+      store.count('functions:reused', result.functions - result.rebuilt.length);
+    }
+    if (settings.report === undefined) return;
+    try {
+      appendFileSync(settings.report, `${JSON.stringify(result)}\n`);
+    } catch (error) {
+      this.warn(`cannot append to DEFUSE_REPORT: ${(error as Error).message}`);
+    }
+  }
+
+  /** Puts off work that only later builds need, until this one's result is out. */
+  defer(work: () => Promise<void>): void {
+    this.deferred.push(work);
+  }
+
+  async settle(): Promise<void> {
+    for (let work = this.deferred.shift(); work; work = this.deferred.shift()) await work();
+  }
+
+  async close(): Promise<void> {
+    this.workers?.close();
+    await this.settle();
+    await this.store.close();
+  }
+}

@@ -1,0 +1,100 @@
+/** Builds an object function by function: front end, stages, merge. */
+import { basename } from 'node:path';
+import { readElf, type ElfObject } from '@defuse/elf';
+import { Graph, JobFailure, keyOf, Stages, type BackEnd, type JobResult, type Part, type Rebuild } from '@defuse/graph';
+import { assembleObject, findPipelines, runProgram, targetOf, type ObjectPart } from '@defuse/llvm';
+import { displayName, Layout } from '@defuse/units';
+import type { Compilation } from './compilation';
+import { runFrontEnd } from './front-end';
+import type { Inputs } from './inputs';
+import type { Product } from './manifest';
+import { CODE_IDENTITY } from './version';
+
+export interface Built extends Omit<Product, 'dependencies'> {
+  readonly inputs: Inputs;
+  readonly rebuilt?: readonly string[];
+  readonly rebuilds?: readonly Rebuild[];
+}
+
+const short = (...parts: string[]): string => keyOf(...parts).slice(0, 32);
+
+async function compileData(compilation: Compilation, unit: string, hasFunctions: boolean): Promise<JobResult> {
+  const { invocation, cwd, context, signal } = compilation;
+  const began = performance.now();
+  const args = ['-cc1', ...invocation.backEndFlags, '-emit-obj', ...(hasFunctions ? [] : ['-disable-llvm-passes']), '-o', '-', '-x', 'ir', '-'];
+  const { status, stdout, stderr } = await runProgram(invocation.program, args, { cwd, env: context.env, input: unit, signal });
+  if (status !== 0 || stderr.length > 0) throw new JobFailure('diagnostic', 'the data', stderr.toString().split('\n')[0]);
+  return { bytes: stdout, ms: performance.now() - began, worker: 'clang' };
+}
+
+async function backEndFor(compilation: Compilation): Promise<BackEnd> {
+  const { invocation, toolchain, context, pipeline } = compilation;
+  const pipelines = await findPipelines(invocation, toolchain, context.store.local);
+  const flags = short(pipelines.simplify, pipelines.generate, ...invocation.backEndFlags);
+  return {
+    settings: `tool\tdefuse\t${CODE_IDENTITY}\ntool\tcompiler\t${toolchain.identity}\ntool\tflags\t${flags}\n`,
+    target: targetOf(invocation, toolchain),
+    pipelines,
+    passes: pipeline.stages,
+    executor: context.executor,
+    compileData: (unit, hasFunctions) => compileData(compilation, unit, hasFunctions),
+  };
+}
+
+async function readParts(parts: readonly Part[], { state }: Compilation): Promise<ObjectPart[]> {
+  const objects = new Map<string, ElfObject>();
+  const read = await Promise.all(
+    parts.map(async ({ owner, node }) => {
+      const object = state.objects.get(node.key) ?? readElf(await node.bytes());
+      objects.set(node.key, object);
+      return { owner, object };
+    }),
+  );
+  state.objects = objects;
+  return read;
+}
+
+function rebuiltNames(rebuilds: readonly Rebuild[], layout: Layout, stages: Stages): string[] {
+  const names = rebuilds.flatMap(({ subject }) => (subject === '' ? stages.functionsInData().map(({ global }) => global.name) : subject));
+  return [...new Set(names)].map((name) => displayName(layout.globals.get(name)?.inputName ?? name)).sort();
+}
+
+/** Undefined where `accepts` declines the file. Throws `Unsplittable`, `JobFailure` or `MergeError` on a doubt. */
+export async function buildFunctions(compilation: Compilation, accepts: (inputs: Inputs) => boolean): Promise<Built | undefined> {
+  const { context, invocation, toolchain, state, onProgress } = compilation;
+  const { store, pool } = context;
+  pool.register(toolchain);
+  void pool.warm(targetOf(invocation, toolchain));
+  // Whatever ends this build also ends the jobs that it has queued.
+  const ended = new AbortController();
+  const signal = AbortSignal.any([ended.signal, ...(compilation.signal ? [compilation.signal] : [])]);
+  const name = basename(invocation.input);
+  const opening = store.session([short(name, toolchain.identity, ...invocation.backEndFlags), short(name)]);
+  try {
+    const [front, backEnd, previous, session] = await Promise.all([
+      runFrontEnd(compilation, accepts),
+      backEndFor({ ...compilation, signal }),
+      state.loadRecords(store.local),
+      opening,
+    ]);
+    if (!front) return undefined;
+    const layout = new Layout(front.module, invocation.level !== '0');
+    const graph = new Graph(session, previous);
+    const stages = new Stages(layout, backEnd, graph, { signal, onProgress });
+    const parts = await readParts(await stages.build(), compilation);
+    signal.throwIfAborted();
+    const object = assembleObject(layout, parts, invocation);
+    state.setRecords(graph.records);
+    context.defer(async () => {
+      await graph.flush();
+      session.keep(graph.records.map(({ key }) => key));
+      await state.saveRecords(store.local);
+    });
+    const { rebuilds } = graph;
+    const summary = { mode: 'functions', functions: layout.functions.length } as const;
+    return { object, summary, diagnostics: front.diagnostics, inputs: front.inputs, rebuilds, rebuilt: rebuiltNames(rebuilds, layout, stages) };
+  } finally {
+    ended.abort();
+    context.defer(async () => (await opening).finish());
+  }
+}

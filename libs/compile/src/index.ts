@@ -1,0 +1,12 @@
+export { buildProject, inParallel, type BuildListener } from './build-project';
+export { buildTarget, compilerOf, stateFor } from './build-target';
+export { findConfig, loadConfig, type Config, type ConfigFile } from './config';
+export { BuildContext, loadPasses, type ContextOptions } from './context';
+export type { FileState } from './file-state';
+export { describeSystemError, withScratch, writeOutput } from './files';
+export { inputsTouched, type Inputs } from './inputs';
+export { findCompiler, launch } from './launcher';
+export { resolveProject, type BuildOptions, type FileTarget, type Project } from './project';
+export { isUserFacing, UserError, type BuildResult, type Outcome } from './result';
+export { suggestion } from './suggest';
+export { CODE_IDENTITY, VERSION } from './version';

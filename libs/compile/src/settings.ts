@@ -1,0 +1,33 @@
+import { availableParallelism } from 'node:os';
+import type { Environment } from '@defuse/llvm';
+import { UserError } from './result';
+
+export type Split = 'auto' | 'always' | 'never';
+
+export interface Settings {
+  readonly split: Split;
+  readonly jobs: number;
+  readonly jobTimeoutMs: number;
+  /** The file to which result lines are appended. */
+  readonly report?: string;
+}
+
+function positive(env: Environment, name: string, pattern: RegExp): number | undefined {
+  const text = env[name]?.trim();
+  if (!text) return undefined;
+  if (!pattern.test(text) || Number(text) <= 0) throw new UserError(`${name} is '${text}', but must be a number above 0`);
+  return Number(text);
+}
+
+export function readSettings(env: Environment): Settings {
+  const split = env['DEFUSE_SPLIT'] || 'auto';
+  if (split !== 'auto' && split !== 'always' && split !== 'never') {
+    throw new UserError(`DEFUSE_SPLIT is '${split}', but must be auto, always or never`);
+  }
+  return {
+    split,
+    jobs: positive(env, 'DEFUSE_JOBS', /^\d+$/) ?? availableParallelism(),
+    jobTimeoutMs: Math.min(2 ** 31 - 1, (positive(env, 'DEFUSE_JOB_TIMEOUT', /^\d+(?:\.\d+)?$/) ?? 600) * 1000),
+    report: env['DEFUSE_REPORT'] || undefined,
+  };
+}

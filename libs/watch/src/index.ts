@@ -1,0 +1,1 @@
+export { watchProject, type WatchEvent } from './watch-project';

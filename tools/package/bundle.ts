@@ -1,0 +1,60 @@
+/** Bundles the package into `dist`, or into the folder after `--out`. With `--types`, also its declarations. */
+import { createHash } from 'node:crypto';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { build, transform } from 'esbuild';
+
+const root = resolve(__dirname, '../..');
+const { values } = parseArgs({ options: { out: { type: 'string' }, types: { type: 'boolean' } } });
+const out = resolve(values.out ?? join(root, 'dist'));
+
+/** These share chunks, so that a plugin and the command that loads it see the same classes. */
+const ENTRIES = {
+  defuse: 'apps/cli/src/main.ts',
+  index: 'libs/api/src/index.ts',
+};
+
+/** Any change to a library changes every key. */
+function codeIdentity(): string {
+  const hash = createHash('sha256');
+  const files = readdirSync(join(root, 'libs'), { recursive: true, encoding: 'utf8' }).filter((file) => /^[^/]+\/src\/.*\.ts$/.test(file));
+  for (const file of files.sort()) hash.update(`${file}\0${readFileSync(join(root, 'libs', file), 'utf8').replaceAll('\r\n', '\n')}\0`);
+  return hash.digest('hex').slice(0, 16);
+}
+
+async function bundle(): Promise<void> {
+  const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')) as { version: string };
+  const common = {
+    absWorkingDir: root,
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    target: 'node20',
+    outdir: out,
+    logLevel: 'warning',
+    define: { DEFUSE_BUNDLE: JSON.stringify({ version, code: codeIdentity() }) },
+  } as const;
+  // esbuild splits only ES modules, and Node starts CommonJS faster, so the chunks are converted afterwards.
+  const { outputFiles } = await build({ ...common, entryPoints: ENTRIES, format: 'esm', splitting: true, write: false });
+  rmSync(out, { recursive: true, force: true });
+  mkdirSync(out, { recursive: true });
+  for (const { path, text } of outputFiles) {
+    const { code } = await transform(text, { format: 'cjs', platform: 'node', target: 'node20', supported: { 'dynamic-import': false } });
+    writeFileSync(path, path === join(out, 'defuse.js') ? `#!/usr/bin/env node\n${code}` : code);
+  }
+  chmodSync(join(out, 'defuse.js'), 0o755);
+  await build({ ...common, entryPoints: { worker: 'libs/llvm/src/worker/main.ts' }, format: 'cjs' });
+  if (values.types) await writeDeclarations();
+}
+
+async function writeDeclarations(): Promise<void> {
+  const { generateDtsBundle } = await import('dts-bundle-generator');
+  const entry = { filePath: join(root, ENTRIES.index), output: { noBanner: true, exportReferencedTypes: false } };
+  writeFileSync(join(out, 'index.d.ts'), generateDtsBundle([entry], { preferredConfigPath: join(root, 'tsconfig.json') })[0]);
+}
+
+void bundle().catch((error: Error) => {
+  console.error(error.message);
+  process.exitCode = 1;
+});
