@@ -1,0 +1,1 @@
+export { amxLower } from './amx-lower';
