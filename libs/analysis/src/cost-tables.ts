@@ -88,7 +88,8 @@ const avx2: CostTable = {
   },
   shuffles: { splat: all(1), select: all(1), oneSource: [2, 2, 1, 1], twoSources: [4, 4, 2, 2] },
   lanes: { ...sse2.lanes, extractInteger: 1, insertInteger: 1, upperPart: 1 },
-  memory: { ...unmaskedMemory, maskedLoad: [no, no, 2, 2], maskedStore: [no, no, 6, 6], gather: [no, no, 12, 8] },
+  // On many processors its gathers are slower than scalar loads, and the code generator avoids them.
+  memory: { ...unmaskedMemory, maskedLoad: [no, no, 2, 2], maskedStore: [no, no, 6, 6] },
 };
 
 const avx512: CostTable = {

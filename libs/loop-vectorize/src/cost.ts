@@ -1,7 +1,7 @@
 /** Estimates plans with the target's cost table, and picks the width and the interleave count. */
-import { type CostModel, magnitude } from '@defuse/analysis';
+import { type CostModel, isPowerOfTwo, magnitude } from '@defuse/analysis';
 import {
-  BinaryInst, CallInst, CastInst, CompareInst, Constant, constantInt, GetElementPtrInst, type Instruction, integerType, type Type,
+  BinaryInst, CallInst, CastInst, CompareInst, Constant, ConstantInt, constantInt, doubleType, GetElementPtrInst, type Instruction, integerType, isDivision, type Type,
   type Value, vectorType,
 } from '@defuse/ir';
 import { type Request, widestVector } from './hints';
@@ -22,6 +22,8 @@ const loopOverhead = 1;
 const requiredGain = 1.15;
 /** A load that straddles stores still on their way to the cache waits for them. */
 const stalledLoadCost = 30;
+/** One that matches such a store gets its value sooner, but the next store may wait for it in turn. */
+const forwardedLoadCost = 16;
 const storesInFlight = 16;
 const mostChecks = { chosen: 24, forced: 128 };
 /** Interleaving goes on until one trip through the body costs about this much. */
@@ -51,7 +53,9 @@ function candidateWidths(legal: LegalLoop, request: Request, safeWidth: number, 
   const types = [...legal.memory.accesses.values(), ...legal.reductions.keys()].map(({ type }) => type);
   const narrowest = Math.min(...types.map((type) => Math.max(8, legal.evolution.layout.sizeInBits(type))), types.length > 0 ? 64 : 32);
   const trips = Number(legal.mostTrips);
-  const widest = Math.min(safeWidth, costs.registerBits / narrowest, request.foldTail ? 2 * trips - 1 : trips, request.widest ?? Infinity);
+  // A total that fills more than two registers leaves none for interleaving.
+  const byTotals = [...legal.reductions.keys()].map(({ type }) => (2 * costs.registerBits) / legal.evolution.layout.sizeInBits(type));
+  const widest = Math.min(safeWidth, costs.registerBits / narrowest, ...byTotals, request.foldTail ? 2 * trips - 1 : trips, request.widest ?? Infinity);
   const widths: number[] = [];
   for (let width = 2; width <= widest; width *= 2) widths.push(width);
   return widths;
@@ -75,7 +79,7 @@ function cheapestPlan(plans: readonly Plan[], legal: LegalLoop, request: Request
 
 function chooseInterleave(plan: Plan, costs: CostModel): number {
   const { legal, width, tail, recipes } = plan;
-  if (tail === 'folded') return 1;
+  if (tail === 'folded' || (width > 1 && legal.memory.widthLimit?.lanes === width)) return 1;
   const totals = [...recipes].filter(([, { kind }]) => kind === 'reduction');
   const totalRegisters = totals.reduce((sum, [{ type }]) => sum + costs.registersFor(vectorType(type, width)), 0);
   // Separate totals hide the latency of the operation, and are worth their registers in a longer body too.
@@ -102,13 +106,16 @@ function bodyCost(plan: Plan, costs: CostModel): number {
   const { legal, width, recipes } = plan;
   let total = pathParts(...[...recipes.values()].flatMap(pathsOf)).size + (plan.tail === 'folded' ? 1 : 0);
   for (const [instruction, recipe] of recipes) total += recipeCost(instruction, recipe, plan, costs);
+  let latency = 0;
   for (const { first, second, dependence } of legal.memory.conflicts) {
     if (dependence.kind !== 'known' || dependence.distance === undefined || first.isWrite === second.isWrite) continue;
     const storeLead = second.isWrite ? dependence.distance : -dependence.distance;
     const vectorBytes = magnitude(first.address.step.signed!) * BigInt(width);
-    if (storeLead > 0n && storeLead % vectorBytes !== 0n && storeLead < vectorBytes * BigInt(storesInFlight)) total += stalledLoadCost;
+    if (storeLead <= 0n || storeLead >= vectorBytes * BigInt(storesInFlight)) continue;
+    if (storeLead % vectorBytes !== 0n) total += stalledLoadCost;
+    else latency = Math.max(latency, forwardedLoadCost / Number(storeLead / vectorBytes));
   }
-  return total;
+  return Math.max(total, latency);
 }
 
 function recipeCost(instruction: Instruction, recipe: Recipe, plan: Plan, costs: CostModel): number {
@@ -137,6 +144,9 @@ function widenedCost(instruction: Instruction, { legal, width }: Plan, costs: Co
   const type = wide(instruction);
   if (instruction instanceof BinaryInst) {
     const { opcode, right } = instruction;
+    // Division by a constant needs the high half of a product, which no vector unit gives for 64-bit lanes.
+    const needsWideProduct = isDivision(opcode) && right instanceof ConstantInt && right.type.bits > 32 && !isPowerOfTwo(right.value);
+    if (needsWideProduct) return width * costs.instruction(instruction) + costs.scalarization(vectorType(right.type, width), 1, 1);
     const shiftsAllAlike = /^(shl|[la]shr)$/.test(opcode) && !legal.loop.contains(right);
     return costs.arithmetic(opcode, type, shiftsAllAlike ? constantInt(right.type, 1) : right);
   }
@@ -145,7 +155,9 @@ function widenedCost(instruction: Instruction, { legal, width }: Plan, costs: Co
     // One instruction loads and extends by any factor.
     const extendsLoad = /^[sz]ext$/.test(instruction.opcode) && legal.memory.accesses.has(instruction.source as Instruction);
     const cost = costs.cast(instruction.opcode, wide(instruction.source), type);
-    return extendsLoad ? Math.min(cost, costs.registersFor(type)) : cost;
+    if (extendsLoad) return Math.min(cost, costs.registersFor(type));
+    // Without an instruction for it, an unsigned integer is converted in two halves by adding magic numbers.
+    return instruction.opcode === 'uitofp' && instruction.type === doubleType ? Math.min(cost, 6 * costs.arithmetic('fadd', type)) : cost;
   }
   if (instruction instanceof CallInst) return costs.intrinsic(instruction.intrinsicName!, type);
   if (instruction instanceof GetElementPtrInst) {
@@ -160,13 +172,14 @@ function memoryCost(recipe: MemoryRecipe, width: number, costs: CostModel): numb
   const vector = vectorType(type, width);
   switch (recipe.kind) {
     case 'uniform':
-      return costs.memory(type) + (isWrite ? costs.extract(vector, width - 1) : 0);
+      return recipe.isHoisted ? 0 : costs.memory(type) + (isWrite ? costs.extract(vector, width - 1) : 0);
     case 'consecutive': {
       const reversal = address.step.signed! < 0n ? costs.shuffle(vector, Array.from({ length: width }, (_, lane) => width - 1 - lane)) : 0;
       return recipe.guard ? costs.maskedMemory(isWrite ? 'maskedStore' : 'maskedLoad', vector) + 2 * reversal : costs.memory(vector) + reversal;
     }
     case 'lane-by-lane':
-      return width * costs.memory(type) + costs.scalarization(vector, address.isAffine ? 0 : 1, 1);
+      // Stores have fewer ports than anything else, and moving their lanes out competes for the same ones.
+      return width * (isWrite ? 2 : 1) * costs.memory(type) + costs.scalarization(vector, address.isAffine ? 0 : 1, 1);
     case 'indexed':
       return costs.maskedMemory(isWrite ? 'scatter' : 'gather', vector) + (address.isAffine ? 2 : 0);
     case 'grouped': {

@@ -62,7 +62,7 @@ function vectorize(header: BasicBlock, fn: IrFunction, context: Context): boolea
   execute(choice, context);
   const step = choice.plan.width * choice.interleave;
   const wantsEpilogue = step >= longStep && choice.plan.tail !== 'folded' && request.width === undefined;
-  const epilogue = wantsEpilogue ? choose(header, { foldTail: false, interleave: 1, widest: step / 4 }, context) : undefined;
+  const epilogue = wantsEpilogue ? choose(header, { foldTail: false, interleave: 1, widest: Math.min(step / 4, longStep / 2) }, context) : undefined;
   const hasEpilogue = epilogue && !(epilogue instanceof Refusal);
   if (hasEpilogue) execute(epilogue, context);
   context.remark('applied', `loop ${name} vectorized: ${describeChoice(choice, request, hasEpilogue ? epilogue : undefined)}`);

@@ -20,6 +20,8 @@ export class BodyCopy {
   readonly masks: Masks;
   /** By the phi of each reduction: its lanes' totals after this copy. */
   readonly totals = new Map<Value, Value>();
+  /** Until it has, a load gives the same value if it is repeated. */
+  hasStored = false;
   private readonly vectors = new Map<Value, Value>();
   private readonly scalars = new Map<Value, Value[]>();
 
@@ -41,6 +43,7 @@ export class BodyCopy {
       if (isMemoryRecipe(recipe)) memory.write(recipe, this);
       else if (recipe.kind === 'replicate') this.replicate(instruction);
       else this.define(instruction, this.compute(instruction, recipe));
+      this.hasStored ||= instruction.opcode === 'store';
     }
     for (const { kind, phi, next } of plan.legal.carried.values()) {
       if (kind !== 'reduction') continue;
@@ -64,17 +67,11 @@ export class BodyCopy {
     return this.frame.plan.legal.loop.contains(value) ? this.vectors.get(value)! : this.shared.splat(value);
   }
 
-  /** An address is computed again from the lanes of its operands, which is cheaper than a vector of pointers. */
   laneOf(value: Value, lane: number): Value {
     const { builder, lanes, plan } = this.frame;
     if (!plan.legal.loop.contains(value)) return value;
     if (!this.scalars.has(value)) this.scalars.set(value, []);
-    const scalars = this.scalars.get(value)!;
-    const isAddressing = value instanceof GetElementPtrInst || (value instanceof CastInst && /^([sz]ext|bitcast)$/.test(value.opcode));
-    return (scalars[lane] ??=
-      isAddressing && lanes.width > 1
-        ? builder.insert(value.clone((operand) => this.laneOf(operand, lane)))
-        : lanes.extract(builder, this.vectorOf(value), lane));
+    return (this.scalars.get(value)![lane] ??= lanes.extract(builder, this.vectorOf(value), lane));
   }
 
   private replicate(call: Instruction): void {

@@ -9,6 +9,8 @@ import type { MemoryRecipe } from '../plan/plan';
 import type { BodyCopy } from './body-copy';
 import type { Frame } from './frame';
 
+const longestAddressChain = 4;
+
 export class MemoryWriter {
   /** Scopes that are declared in the loop hold only within one iteration. */
   private readonly keptMetadata: readonly string[];
@@ -26,15 +28,15 @@ export class MemoryWriter {
     const { instruction, isWrite } = access;
     const mask = recipe.guard && copy.masks.ofGuard(recipe.guard);
     const stored = isWrite ? instruction.operands[0] : undefined;
-    const scalarAt = (lane: number): Value => {
-      const pointer = access.address.isAffine ? this.address(access, copy, lane) : copy.laneOf(instruction.pointer, lane);
-      return this.plain(access, access.type, pointer, this.alignmentOf(access), stored && copy.laneOf(stored, lane));
-    };
     switch (recipe.kind) {
       case 'uniform':
-        return isWrite ? void scalarAt(lanes.width - 1) : copy.define(instruction, lanes.splat(builder, scalarAt(0)));
-      case 'lane-by-lane':
-        return isWrite ? lanes.numbers.forEach(scalarAt) : copy.defineLanes(instruction, lanes.numbers.map(scalarAt));
+        if (stored) return void this.scalar(access, this.address(access, copy, 0), copy.laneOf(stored, lanes.width - 1));
+        return copy.define(instruction, recipe.isHoisted ? this.hoisted(access, copy) : lanes.splat(builder, this.scalar(access, this.address(access, copy, 0))));
+      case 'lane-by-lane': {
+        const pointers = lanes.numbers.map((lane) => (access.address.isAffine ? this.address(access, copy, lane) : this.recompute(instruction.pointer, copy, lane)));
+        const results = pointers.map((pointer, lane) => this.scalar(access, pointer, stored && copy.laneOf(stored, lane)));
+        return stored ? undefined : copy.defineLanes(instruction, results);
+      }
       case 'consecutive':
         return this.consecutive(access, copy, stored && copy.vectorOf(stored), mask);
       case 'indexed':
@@ -47,7 +49,27 @@ export class MemoryWriter {
   /** The one store of a running total that shows after the vector loop. */
   writeSunkStore(store: StoreInst, total: Value): void {
     const access = this.frame.plan.legal.memory.accesses.get(store)!;
-    this.plain(access, access.type, this.origin(access), this.alignmentOf(access), total);
+    this.scalar(access, this.origin(access), total);
+  }
+
+  private scalar(access: MemoryAccess, pointer: Value, stored?: Value): Instruction {
+    return this.plain(access, access.type, pointer, this.alignmentOf(access), stored);
+  }
+
+  private hoisted(access: MemoryAccess, { shared }: BodyCopy): Value {
+    const load = (): Value => this.annotate(this.frame.before.load(access.type, this.origin(access), this.alignmentOf(access)), access);
+    return shared.splat(shared.once(access.instruction, load));
+  }
+
+  /** One lane of an address, from scalar instructions: a few of those are cheaper than moving a lane out of a vector. */
+  private recompute(value: Value, copy: BodyCopy, lane: number, depth = 0): Value {
+    const { builder, plan, lanes } = this.frame;
+    const recipe = lanes.width > 1 && depth < longestAddressChain ? plan.recipes.get(value as Instruction) : undefined;
+    if (recipe?.kind === 'widen' && /^(getelementptr|[sz]ext|bitcast|and|add|sub|shl|[la]shr)$/.test((value as Instruction).opcode)) {
+      return builder.insert((value as Instruction).clone((operand) => this.recompute(operand, copy, lane, depth + 1)));
+    }
+    const canReload = recipe?.kind === 'consecutive' && !recipe.guard && !copy.hasStored;
+    return canReload ? this.scalar(recipe.access, this.address(recipe.access, copy, lane)) : copy.laneOf(value, lane);
   }
 
   private alignmentOf({ instruction, type }: MemoryAccess): number {
@@ -132,7 +154,7 @@ export class MemoryWriter {
     return builder.shuffle(front, padded, Array.from({ length }, (_, lane) => lane));
   }
 
-  private plain(access: MemoryAccess, type: Type, pointer: Value, align: number, stored: Value | undefined): Value {
+  private plain(access: MemoryAccess, type: Type, pointer: Value, align: number, stored: Value | undefined): Instruction {
     const { builder } = this.frame;
     const name = type.kind === 'vector' ? 'wide.load' : '';
     return this.annotate(stored ? builder.store(stored, pointer, align) : builder.load(type, pointer, align, name), access);

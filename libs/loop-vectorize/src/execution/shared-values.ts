@@ -5,7 +5,7 @@ import type { Frame } from './frame';
 /** What all copies of the body have in common: splats, addresses, and vectors that pass from each copy to the next. */
 export class SharedValues {
   private readonly splats = new Map<Value, Value>();
-  private readonly named = new Map<string, Value>();
+  private readonly named = new Map<string | Value, Value>();
   private readonly carried = new Map<Value, { phi: PhiInst; latest: Value }>();
 
   constructor(private readonly frame: Frame) {}
@@ -15,7 +15,7 @@ export class SharedValues {
     return this.splats.get(invariant)!;
   }
 
-  once(key: string, write: () => Value): Value {
+  once(key: string | Value, write: () => Value): Value {
     if (!this.named.has(key)) this.named.set(key, write());
     return this.named.get(key)!;
   }

@@ -16,6 +16,7 @@ import type { Frame } from './frame';
 import { Lanes } from './lanes';
 import { MemoryWriter } from './memory';
 import { SharedValues } from './shared-values';
+import { addStoreShortcuts } from './store-shortcuts';
 
 export function executePlan(plan: Plan, interleave: number): void {
   const { loop } = plan.legal;
@@ -75,6 +76,7 @@ export function executePlan(plan: Plan, interleave: number): void {
   }
   before.br(block);
   eraseDeadCode([vectorPreheader, block, middle].flatMap(({ instructions }) => instructions));
+  if (plan.hasStoreShortcuts) addStoreShortcuts(block);
 }
 
 /** The reasons to run only the scalar loop, in the order in which they are tested. */

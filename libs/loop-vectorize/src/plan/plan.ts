@@ -3,10 +3,11 @@ import {
   cannotTrap, type Comparison, type CostModel, type Evolution, forbidsExtraLoads, isInvariant, magnitude, type MemoryAccess,
 } from '@defuse/analysis';
 import {
-  BinaryInst, CallInst, type Instruction, isDivision, PhiInst, StoreInst, type Value, vectorType,
+  BinaryInst, CallInst, i32, type Instruction, isDivision, PhiInst, StoreInst, type Value, vectorType,
 } from '@defuse/ir';
 import type { CarriedValue } from '../legality/header-phis';
 import type { LegalLoop } from '../legality/legality';
+import { isOrdered } from '../legality/memory';
 import { isLanewiseCall } from '../legality/operations';
 import { type Path, pathConditions } from '../legality/paths';
 import { type AccessGroup, findAccessGroups, packsTightly } from './access-groups';
@@ -20,8 +21,8 @@ export interface Guard {
 export type MemoryRecipe = { readonly access: MemoryAccess; readonly guard?: Guard } & (
   /** One wide access, whose lanes run backwards if the address falls. */
   | { readonly kind: 'consecutive' }
-  /** One scalar access for all lanes. */
-  | { readonly kind: 'uniform' }
+  /** One scalar access for all lanes. A load that no store of the loop can reach is hoisted out of it. */
+  | { readonly kind: 'uniform'; readonly isHoisted: boolean }
   | { readonly kind: 'lane-by-lane' }
   /** A gather or a scatter. */
   | { readonly kind: 'indexed' }
@@ -50,6 +51,8 @@ export interface Plan {
   /** In order, and only those whose results are needed. */
   readonly recipes: ReadonlyMap<Instruction, Recipe>;
   readonly overlapChecks: readonly Comparison[];
+  /** Masked stores are slow, so they are branched around when no lane or every lane is on. */
+  readonly hasStoreShortcuts: boolean;
 }
 
 export function isMemoryRecipe(recipe: Recipe): recipe is MemoryRecipe {
@@ -87,7 +90,10 @@ export function makePlan(legal: LegalLoop, width: number, foldTail: boolean, cos
   const recipes = neededRecipes(all, legal);
   const readsAhead = [...recipes.values()].some((recipe) => recipe.kind === 'grouped' && recipe.group.readsAhead);
   const tail = foldTail ? 'folded' : legal.leavesEarly || readsAhead ? 'required' : 'remainder';
-  return { legal, width, tail, recipes, overlapChecks: overlapChecks(legal, width) };
+  const words = vectorType(i32, width);
+  const isMaskingSlow = costs.supports('maskedStore', words) && costs.maskedMemory('maskedStore', words) > 4 * costs.memory(words);
+  const hasStoreShortcuts = isMaskingSlow && width > 1 && !foldTail;
+  return { legal, width, tail, recipes, overlapChecks: overlapChecks(legal, width), hasStoreShortcuts };
 }
 
 function operationRecipe(instruction: Instruction, { carried, evolution, paths }: LegalLoop, guard: Guard | undefined): Recipe {
@@ -107,7 +113,10 @@ function operationRecipe(instruction: Instruction, { carried, evolution, paths }
 function memoryRecipe(access: MemoryAccess, legal: LegalLoop, guard: Guard | undefined, width: number, costs: CostModel): MemoryRecipe {
   const { address, isWrite, size, type } = access;
   // Under tail folding the first lane is always a real iteration, which loads from this same address.
-  if (isInvariant(address) && (!guard || (!isWrite && !guard.path))) return { kind: 'uniform', access };
+  if (isInvariant(address) && (!guard || (!isWrite && !guard.path))) {
+    const conflicts = legal.memory.conflicts.filter(({ first, second }) => first === access || second === access);
+    return { kind: 'uniform', access, isHoisted: !isWrite && conflicts.every((conflict) => width > 1 && !isOrdered(conflict)) };
+  }
   const isConsecutive = address.isAffine && magnitude(address.step.signed ?? 0n) === size && packsTightly(type, legal.evolution.layout);
   if (isConsecutive) return { kind: 'consecutive', access, guard };
   if (guard) return { kind: 'indexed', access, guard };

@@ -1,0 +1,71 @@
+/**
+ * Vectorizes seeded random loops in random ways, and compares them with the originals by execution. Every program runs
+ * in the interpreter, and one in ten natively too.
+ *
+ *   npx tsx tools/differential/loops.ts [FIRST_SEED] [COUNT] [--print]
+ */
+import { checkRefinement } from '@defuse/interpreter';
+import { parseModule, runPassOnText } from '@defuse/ir';
+import { loopVectorize } from '@defuse/loop-vectorize';
+import { Random, removeScratchFolders } from '@defuse/testing';
+import { type Call, compareInterpreted, compareNatively, pageBytes, type Trial, type Verdict } from './loops/execution';
+import { declarations, generateLoop } from './loops/generator';
+
+const nativeShare = 10;
+const nativeBatch = 200;
+
+export interface Summary {
+  vectorized: number;
+  readonly interpreted: Verdict;
+  readonly native: Verdict;
+}
+
+function randomCall(random: Random, step: number): Call {
+  const n = random.chance(0.1) ? random.pick([0, 1, 127, 128, 255, 256]) : Math.max(0, random.between(1, 2) * step + random.between(-1, 5));
+  const near = (): number => 1536 + random.between(-9, 9) * random.pick([1, 4, 4, 8]);
+  const last = Math.max(0, pageBytes - n * random.pick([1, 2, 4, 8]));
+  const offsets = random.pick<Call['offsets']>([[1024, 2048, 3072], [3000, 800, 1900], [near(), near(), near()], [last, 1024, 2048]]);
+  return { offsets, n, x: random.chance(0.8) ? random.between(-4, 6) : random.between(-300, 300) };
+}
+
+export function fuzzLoops(firstSeed: number, count: number, print?: (text: string) => void): Summary {
+  const summary: Summary = { vectorized: 0, interpreted: { compared: 0, failures: [] }, native: { compared: 0, failures: [] } };
+  const batch: Trial[] = [];
+  for (let seed = firstSeed; seed < firstSeed + count; seed++) {
+    const random = new Random(Math.imul(seed, 0x9e3779b1));
+    const source = generateLoop('f', random) + declarations;
+    const width = random.pick([1, 2, 2, 3, 4, 4, 4, 5, 8, 8, 16, undefined]);
+    const parameters = { width, interleave: width && random.between(width === 1 ? 2 : 1, width > 4 ? 2 : 4), 'fold-tail': random.chance(0.35) };
+    const title = `seed ${seed} ${JSON.stringify(parameters)}`;
+    print?.(source);
+    try {
+      const { module, remarks, text } = runPassOnText(loopVectorize, source, parameters);
+      print?.([text, ...remarks.map(({ message }) => `; ${message}`)].join('\n'));
+      if (!remarks.some(({ kind }) => kind === 'applied')) continue;
+      const calls = Array.from({ length: 6 }, () => randomCall(random, (width ?? 16) * (parameters.interleave ?? 2)));
+      const trial = { title, before: parseModule(source).getFunction('f')!, after: module.getFunction('f')!, calls };
+      compareInterpreted(trial, summary.interpreted);
+      // This one also tries poison, and memory that ends exactly where the original's accesses do.
+      const checked = checkRefinement(trial.before, trial.after, { inputs: 4, seed, maxSteps: 3000 });
+      if (checked.verdict === 'passed') summary.interpreted.compared += checked.inputs;
+      if (checked.verdict === 'counter-example') summary.interpreted.failures.push(`${title}: ${checked.counterExample}`);
+      if (summary.vectorized++ % nativeShare === 0) batch.push(trial);
+    } catch (error) {
+      summary.interpreted.failures.push(`${title}: ${String(error)}`);
+    }
+    if (batch.length === nativeBatch) compareNatively(batch.splice(0), summary.native);
+  }
+  if (batch.length > 0) compareNatively(batch, summary.native);
+  removeScratchFolders();
+  return summary;
+}
+
+if (require.main === module) {
+  const [firstSeed = 1, count = 10_000] = process.argv.slice(2).filter((argument) => argument !== '--print').map(Number);
+  const { vectorized, interpreted, native } = fuzzLoops(firstSeed, count, process.argv.includes('--print') ? console.log : undefined);
+  const failures = [...interpreted.failures, ...native.failures];
+  for (const failure of failures) console.log(failure);
+  console.log('| Programs | Vectorized | Interpreted calls | Native calls | Wrong results |\n|---:|---:|---:|---:|---:|');
+  console.log(`| ${[count, vectorized, interpreted.compared, native.compared, failures.length].join(' | ')} |`);
+  process.exitCode = failures.length > 0 ? 1 : 0;
+}
