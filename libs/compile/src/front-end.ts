@@ -1,11 +1,13 @@
 /** From the source to an indexed module. */
+import { indexWithDebugInfo, type DebugTable } from '@defuse/debug-info';
 import { targetOf } from '@defuse/llvm';
-import { indexModule, scanModule, type Module } from '@defuse/units';
+import { scanModule, type Module } from '@defuse/units';
 import { runOnSource, type Compilation } from './compilation';
 import type { Inputs } from './inputs';
 
 export interface FrontEndResult {
   readonly module: Module;
+  readonly debug?: DebugTable;
   readonly diagnostics: Buffer;
   readonly inputs: Inputs;
 }
@@ -23,5 +25,5 @@ export async function runFrontEnd(compilation: Compilation, accepts: (inputs: In
     const job = { stage: 'print', subject: invocation.input, target: targetOf(invocation, toolchain), bitcode: output } as const;
     text = (await context.pool.run([job], signal)[0]).bytes;
   }
-  return { module: indexModule(scanModule(text.toString('latin1'))), diagnostics, inputs };
+  return { ...indexWithDebugInfo(scanModule(text.toString('latin1'))), diagnostics, inputs };
 }

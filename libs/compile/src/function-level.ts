@@ -1,5 +1,5 @@
 /** Builds an object function by function: front end, stages, merge. */
-import { basename } from 'node:path';
+import { basename, relative, resolve } from 'node:path';
 import { readElf, type ElfObject } from '@defuse/elf';
 import { Graph, JobFailure, keyOf, Stages, type BackEnd, type JobResult, type Part, type Rebuild } from '@defuse/graph';
 import { assembleObject, findPipelines, runProgram, targetOf, type ObjectPart } from '@defuse/llvm';
@@ -36,9 +36,15 @@ async function backEndFor(compilation: Compilation): Promise<BackEnd> {
     target: targetOf(invocation, toolchain),
     pipelines,
     passes: pipeline.stages,
-    executor: context.executor,
+    executor: await context.executorFor(toolchain),
     compileData: (unit, hasFunctions) => compileData(compilation, unit, hasFunctions),
   };
+}
+
+/** Names for this file and its flags in any checkout. The output's path tells two files of one name apart. */
+function hintsFor({ invocation, toolchain, cwd }: Compilation): string[] {
+  const general = short(CODE_IDENTITY, toolchain.identity, basename(invocation.input), `${invocation.hasDebugInfo}`, ...invocation.backEndFlags);
+  return [short(general, relative(cwd, resolve(cwd, invocation.output))), general];
 }
 
 async function readParts(parts: readonly Part[], { state }: Compilation): Promise<ObjectPart[]> {
@@ -68,8 +74,7 @@ export async function buildFunctions(compilation: Compilation, accepts: (inputs:
   // Whatever ends this build also ends the jobs that it has queued.
   const ended = new AbortController();
   const signal = AbortSignal.any([ended.signal, ...(compilation.signal ? [compilation.signal] : [])]);
-  const name = basename(invocation.input);
-  const opening = store.session([short(name, toolchain.identity, ...invocation.backEndFlags), short(name)]);
+  const opening = store.session(hintsFor(compilation));
   try {
     const [front, backEnd, previous, session] = await Promise.all([
       runFrontEnd(compilation, accepts),
@@ -83,7 +88,7 @@ export async function buildFunctions(compilation: Compilation, accepts: (inputs:
     const stages = new Stages(layout, backEnd, graph, { signal, onProgress });
     const parts = await readParts(await stages.build(), compilation);
     signal.throwIfAborted();
-    const object = assembleObject(layout, parts, invocation);
+    const object = assembleObject(layout, parts, invocation, front.debug);
     state.setRecords(graph.records);
     context.defer(async () => {
       await graph.flush();

@@ -37,7 +37,7 @@ function obstacleOf({ invocation, toolchain, context, pipeline }: Compilation): 
     return { reason: `clang ${major} is not supported`, advice: 'install clang 14 to 22 (on Debian: apt install clang-19 llvm-19)' };
   }
   if (!toolchain.library) return { reason: 'no libLLVM was found', advice: libraryAdvice(major) };
-  const reason = targetObstacle(invocation) ?? (invocation.hasDebugInfo ? 'debug information' : undefined);
+  const reason = targetObstacle(invocation);
   if (reason) return { reason };
   const isChosen = split === 'always' || pipeline.stages.length > 0;
   return !isChosen && invocation.level === '0' ? { reason: 'unoptimised code compiles faster whole' } : undefined;

@@ -1,5 +1,6 @@
 /** Tells the ELF merge what splitting did to a module's symbols and sections. */
-import { mergeObjects, writeElf, type ElfObject, type MergePart } from '@defuse/elf';
+import { isReplacedSection, linkDebugInfo, type DebugTable } from '@defuse/debug-info';
+import { mergeObjects, writeElf, type ElfObject, type MergePart, type Section } from '@defuse/elf';
 import { isLocal, SHADOW_SECTION, symbolName, type Global, type Layout } from '@defuse/units';
 import type { Invocation } from './invocation';
 
@@ -9,7 +10,7 @@ export interface ObjectPart {
   readonly object: ElfObject;
 }
 
-export function assembleObject(layout: Layout, parts: readonly ObjectPart[], invocation: Invocation): Buffer {
+export function assembleObject(layout: Layout, parts: readonly ObjectPart[], invocation: Invocation, debug?: DebugTable): Buffer {
   const { module } = layout;
   const isSharedLibrary = invocation.value('-mrelocation-model') === 'pic' && !invocation.has('-pic-is-pie');
   const promoted = new Map<string, 'internal' | 'private'>();
@@ -29,5 +30,9 @@ export function assembleObject(layout: Layout, parts: readonly ObjectPart[], inv
     return { object, isolation: { id, suffix: hasUniqueNames ? id : '', code: code || isRetained, data: code || data, retained: isRetained } };
   });
   const fileName = module.sourceFileName.slice(module.sourceFileName.lastIndexOf('/') + 1);
-  return writeElf(mergeObjects(merged, { fileName, promoted, boundLocally, omits: ({ name }) => name.startsWith(SHADOW_SECTION) }));
+  const described = debug && linkDebugInfo(debug, parts.map(({ object }) => object));
+  if (described) merged.push({ object: described });
+  const omits = (section: Section): boolean =>
+    section.name.startsWith(SHADOW_SECTION) || (!!described && isReplacedSection(section) && !described.sections.includes(section));
+  return writeElf(mergeObjects(merged, { fileName, promoted, boundLocally, omits }));
 }

@@ -72,10 +72,13 @@ function parseFunction(text: string): Entity | undefined {
   // A static that shares its name with a C library function is not that function.
   const builtin = isLocal(words) ? ' nobuiltin' : '';
   const rest = text.slice(close + tail.length);
+  // LLVM describes a call only if the callee has a subprogram. A numbered name is not yet the one that units use.
+  const isDescribed = rest.lastIndexOf(' !dbg !', rest.indexOf('\n')) >= 0 && !/(?:^|\.)\d+"?$/.test(name);
+  const subprogram = isDescribed ? `!dbg !DISubprogram(name: "${name.replaceAll('"', '')}", spFlags: 0) ` : '';
   return {
     ...common,
     comdat: comdat && (comdatName ?? name),
-    declaration: `declare ${signature}${address}${space}${attributes}${builtin}${align}`,
+    declaration: `declare ${subprogram}${signature}${address}${space}${attributes}${builtin}${align}`,
     definition: `define ${signature}${unnamed}${space}${attributes}${section}${partition}${COMDAT}${align}${rest}`,
   };
 }

@@ -83,7 +83,8 @@ export class FragmentMaker {
     // Until the node is decided it counts as having identity, and so does every cycle through it.
     this.nodeIds[number] = null;
     const source = this.module.metadata[number];
-    if (source.startsWith('distinct')) return null;
+    // All functions of a unit must name one compile unit, which by then holds nothing that tells it from another.
+    if (source.startsWith('distinct') && !source.startsWith('distinct !DICompileUnit(')) return null;
     for (const token of source.match(NODE) ?? []) {
       if (token === '@' || (token[0] === '!' && this.nodeId(Number(token.slice(1))) === null)) return null;
     }

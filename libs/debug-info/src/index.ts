@@ -1,0 +1,5 @@
+export { indexWithDebugInfo, type IndexedModule } from './detach/index-module';
+export { linkDebugInfo } from './link/link';
+export { isReplacedSection } from './link/read-part';
+export type { DebugTable } from './table';
+export { updateDebugTable, type DebugEdit } from './update';

@@ -1,0 +1,143 @@
+/**
+ * All that a module's debug information says about the source, and that its units leave out. It is plain data,
+ * read-only once made. Strings hold one byte to a character. Indexes never reach the object.
+ */
+import { posix } from 'node:path';
+
+/** Where an index names nothing. */
+export const NONE = -1;
+
+/** How an attribute's value is held. */
+export const Value = {
+  /** An index into the entries. */
+  entry: 0,
+  string: 1,
+  number: 2,
+  /** In decimal, of any width. */
+  signed: 3,
+  unsigned: 4,
+  flag: 5,
+  /** The bytes of a DWARF expression. */
+  expression: 6,
+  /** The IR name of the variable that is described. */
+  storage: 7,
+  /** The IR name of a global whose address is the value. */
+  address: 8,
+} as const;
+
+/** One debugging information entry, without anything that depends on the generated code. */
+export interface Entry {
+  tag: number;
+  /** The entry that it is nested in, or `NONE` at the top. */
+  parent: number;
+  /** Its parent or its routine lists it. Any other entry joins its parent only when something needs it. */
+  listed: boolean;
+  name: string;
+  file: number;
+  /** Zero where it has no position. */
+  line: number;
+  /** Triples of a DWARF attribute, a `Value` and the value. */
+  attributes: (number | string)[];
+  children: number[];
+}
+
+/** A function with a body. */
+export interface Routine {
+  /** Its name in the module. */
+  readonly name: string;
+  /** Units use this for its name and for the name of its file. */
+  readonly key: string;
+  readonly entry: number;
+  /** Pairs of file and line. In units, the line of pair `n` is `firstLine(key) + n`. */
+  readonly positions: readonly number[];
+  /** Its parameters, variables and labels. In units, each is named by its place here. */
+  readonly locals: readonly number[];
+}
+
+export interface SourceFile {
+  readonly directory: string;
+  readonly name: string;
+  /** MD5, in hexadecimal. */
+  readonly checksum?: string;
+}
+
+export interface CompileUnit {
+  readonly version: 4 | 5;
+  readonly language: number;
+  readonly isC: boolean;
+  readonly producer: string;
+  readonly linesOnly: boolean;
+}
+
+export interface DebugTable {
+  readonly unit: CompileUnit;
+  /** The first is the unit's own, and its directory the compiler's. */
+  readonly files: readonly SourceFile[];
+  readonly entries: readonly Entry[];
+  readonly routines: readonly Routine[];
+  /** The variables that have storage in the module. */
+  readonly variables: readonly number[];
+  /** What is described although no variable need lead to it: enumerations, casts' types, constants and imports. */
+  readonly retained: readonly number[];
+  /** After an update: what may still be retained. A function or a variable leads to each, so the object is the same. */
+  readonly unsure: readonly number[];
+  /** In C, each called function's name and the types in its signature, for updates. */
+  readonly signatures: readonly (readonly [string, readonly number[]])[];
+}
+
+/**
+ * LLVM starts a statement where the line number changes, whatever the file. So each routine's numbers begin at
+ * a place of their own, which keeps an inlined line apart from its caller's.
+ */
+export function firstLine(key: string): number {
+  return parseInt(key.slice(-7), 16) + 1;
+}
+
+export function pathOf({ directory, name }: SourceFile): string {
+  return posix.isAbsolute(name) ? posix.normalize(name) : posix.join(directory, name);
+}
+
+export function attributeOf({ attributes }: Entry, name: number): number | string | undefined {
+  for (let at = 0; at < attributes.length; at += 3) if (attributes[at] === name) return attributes[at + 2];
+  return undefined;
+}
+
+/** Adds to `found` all that its members lead to. The set's order is a function of the graph's shape alone. */
+export function addReachable(entries: readonly Entry[], found: Set<number>): Set<number> {
+  for (const index of found) {
+    const { parent, children, attributes } = entries[index];
+    if (parent !== NONE) found.add(parent);
+    for (const child of children) found.add(child);
+    for (let at = 0; at < attributes.length; at += 3) {
+      if (attributes[at + 1] === Value.entry) found.add(attributes[at + 2] as number);
+    }
+  }
+  return found;
+}
+
+/** The types that a routine's signature and locals name. */
+export function typesOfRoutine(entries: readonly Entry[], { entry, locals }: Routine, found: Set<number>): void {
+  for (const index of [entry, ...locals]) {
+    const { attributes } = entries[index];
+    for (let at = 0; at < attributes.length; at += 3) {
+      if (attributes[at + 1] === Value.entry) found.add(attributes[at + 2] as number);
+    }
+  }
+}
+
+const compare = (left: string, right: string): number => (left < right ? -1 : left > right ? 1 : 0);
+
+/** Puts the table's lists in an order that owes nothing to the order in which the compiler met things. */
+export function withSortedLists(table: DebugTable): DebugTable {
+  const { entries, files } = table;
+  const label = (index: number): string => {
+    if (index === NONE) return '';
+    const entry = entries[index];
+    const first = entry.children.length > 0 ? entries[entry.children[0]].name : '';
+    return `${entry.name} ${entry.tag} ${first} ${files[entry.file]?.name} ${label(entry.parent)}`;
+  };
+  const sorted = (list: readonly number[]): number[] =>
+    [...new Set(list)].sort((left, right) => entries[left].line - entries[right].line || compare(label(left), label(right)));
+  const routines = [...table.routines].sort((left, right) => compare(left.key, right.key));
+  return { ...table, routines, variables: sorted(table.variables), retained: sorted(table.retained) };
+}
