@@ -1,6 +1,6 @@
 /** Bundles the package into `dist`, or into the folder after `--out`. With `--types`, also its declarations. */
 import { createHash } from 'node:crypto';
-import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { build, transform } from 'esbuild';
@@ -13,6 +13,7 @@ const out = resolve(values.out ?? join(root, 'dist'));
 const ENTRIES = {
   defuse: 'apps/cli/src/main.ts',
   index: 'libs/api/src/index.ts',
+  nx: 'libs/nx/src/index.ts',
 };
 
 /** Any change to a library changes every key. */
@@ -43,6 +44,7 @@ async function bundle(): Promise<void> {
     const { code } = await transform(text, { format: 'cjs', platform: 'node', target: 'node20', supported: { 'dynamic-import': false } });
     writeFileSync(path, path === join(out, 'defuse.js') ? `#!/usr/bin/env node\n${code}` : code);
   }
+  cpSync(join(root, 'libs/nx/manifests'), join(out, 'nx-manifests'), { recursive: true });
   chmodSync(join(out, 'defuse.js'), 0o755);
   await build({ ...common, entryPoints: { worker: 'libs/llvm/src/worker/main.ts' }, format: 'cjs' });
   if (values.types) await writeDeclarations();

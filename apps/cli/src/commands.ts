@@ -10,4 +10,6 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
   build: { summary: 'Build C, C++ and IR files, recompiling only the functions that changed', load: async () => (await import('./commands/build')).buildCommand },
   watch: { summary: 'Build, then rebuild after every save', load: async () => (await import('./commands/watch')).watchCommand },
   verify: { summary: 'Build with and without the cache, and compare the bytes', load: async () => (await import('./commands/verify')).verifyCommand },
+  cache: { summary: 'Show, prune or clear the local cache', load: async () => (await import('./commands/cache')).cacheCommand },
+  worker: { summary: 'Compile functions for builds on other machines', load: async () => (await import('./commands/worker')).workerCommand },
 };

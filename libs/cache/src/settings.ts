@@ -4,7 +4,9 @@ import { isAbsolute, join, resolve } from 'node:path';
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** A variable holds something unusable. The message is for the user, and holds no secret. */
-export class SettingError extends Error {}
+export class SettingError extends Error {
+  readonly userFacing = true;
+}
 
 const defaultMaxSize = 5e9;
 

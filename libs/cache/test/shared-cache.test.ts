@@ -127,6 +127,13 @@ describe('packs', () => {
     expect(await build(env, second)).toMatchObject({ rebuilt: [], uploaded: 0 });
   });
 
+  test('a build that was cut short leaves the packs listed', async () => {
+    const { env } = await start();
+    await build(env, functions(1200));
+    await build(env, functions(2));
+    expect((await build(env, functions(1200))).rebuilt).toEqual([]);
+  });
+
   test('large builds are cut into several packs', async () => {
     const { env } = await start();
     const padding = Buffer.alloc(3 << 20);

@@ -23,7 +23,7 @@ export function stateFor({ cwd, input, output }: FileTarget): FileState {
   return new FileState(`${absolute(cwd, input)}\0${absolute(cwd, output)}`);
 }
 
-export function compilerOf({ compiler, cwd }: FileTarget, context: BuildContext): string {
+export function compilerOf({ compiler, cwd }: Pick<FileTarget, 'compiler' | 'cwd'>, context: BuildContext): string {
   const path = compiler === undefined ? findClang(context.env, cwd) : findCompiler(compiler, context.env, cwd);
   if (path !== undefined) return path;
   if (compiler !== undefined) throw new UserError(`the compiler '${compiler}' was not found`);
@@ -54,7 +54,7 @@ async function targetFlags({ input, args, cwd }: FileTarget, compiler: string, c
 }
 
 /** What another compiler reads, from the dependency list that all of them can write. */
-function dependenciesOf(compiler: string, { args, cwd }: FileTarget, context: BuildContext): Promise<string[]> {
+export function dependenciesOf(compiler: string, { args, cwd }: FileTarget, context: BuildContext): Promise<string[]> {
   const isOutput = (arg = ''): boolean => ['-o', '-MF', '-MT', '-MQ'].includes(arg);
   const rest = args.filter((arg, at) => !isOutput(arg) && !isOutput(args[at - 1]) && !/^-(?:c$|o|M)/.test(arg));
   return withScratch(async (folder) => {

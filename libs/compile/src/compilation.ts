@@ -23,8 +23,11 @@ export interface Compilation {
   readonly onProgress?: (done: number, total: number) => void;
 }
 
+/** As much of a compilation as it takes to run the compiler. */
+export type CompilerRun = Pick<Compilation, 'context' | 'invocation' | 'cwd' | 'tracker' | 'stdin' | 'signal'>;
+
 /** Runs `clang -cc1` with these arguments, and throws its diagnostics if it fails. */
-export async function runCompiler(compilation: Compilation, args: readonly string[], input?: Uint8Array | string): Promise<Finished> {
+export async function runCompiler(compilation: CompilerRun, args: readonly string[], input?: Uint8Array | string): Promise<Finished> {
   const { invocation, cwd, context, signal } = compilation;
   const finished = await runProgram(invocation.program, args, { cwd, env: context.env, input, signal });
   if (finished.status !== 0) throw new CompileError(finished.stderr, finished.status);
@@ -46,7 +49,7 @@ function readIfWritten(path: string): Buffer {
 }
 
 /** Runs the compiler on the source with the user's options and another action, and notes what it read. */
-export function runOnSource(compilation: Compilation, action: string, extra: readonly string[] = []): Promise<SourceRun> {
+export function runOnSource(compilation: CompilerRun, action: string, extra: readonly string[] = []): Promise<SourceRun> {
   const { invocation, tracker } = compilation;
   return withScratch(async (folder) => {
     const [output, graph] = [join(folder, 'output'), join(folder, 'includes')];

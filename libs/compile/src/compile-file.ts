@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { keyOf } from '@defuse/graph';
 import { findToolchain, runProgram, type Invocation } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
-import type { Compilation } from './compilation';
+import type { Compilation, CompilerRun } from './compilation';
 import type { BuildContext } from './context';
 import type { FileState } from './file-state';
 import { writeOutput } from './files';
@@ -30,7 +30,7 @@ function manifestKey({ invocation, toolchain, pipeline, context, cwd, tracker }:
 }
 
 /** Whether the same inputs are sure to give the same outputs. */
-async function isRepeatable({ invocation, cwd, context, stdin }: Compilation, inputs: Inputs): Promise<boolean> {
+export async function isRepeatable({ invocation, cwd, context, stdin }: CompilerRun, inputs: Inputs): Promise<boolean> {
   if (stdin || !inputs.settled || inputs.files.some(({ readsUnknown }) => readsUnknown)) return false;
   if (invocation.options.some(({ meaning }) => meaning.kind === 'unknown') || invocation.language.startsWith('assembler')) return false;
   const flags = invocation.flags().join(' ');
@@ -66,15 +66,20 @@ export async function compileFile(context: BuildContext, request: FileRequest, b
       const result = resultOf({ ok: true, ...summary, rebuilt: summary.mode === 'functions' ? [] : null, cached: true });
       return { result, diagnostics, status: 0, inputs: state.inputs };
     }
-    const { inputs, rebuilt = null, rebuilds, ...built } = await (await import('./strategy')).compileByStrategy(compilation);
+    // After a save in the watcher, nobody else is likely to have the file.
+    const shares = context.store.remote && !(context.resident && state.inputs);
+    const shared = shares ? await (await import('./shared-product')).SharedProduct.of(compilation) : undefined;
+    const fetched = await shared?.find();
+    const { inputs, rebuilt = null, rebuilds, ...built } = fetched ?? (await (await import('./strategy')).compileByStrategy(compilation));
     signal?.throwIfAborted();
     writeOutput(absolute(cwd, output), built.object);
     state.inputs = inputs;
     const product: Product = { ...built, dependencies: dependencyFile ? readFileSync(absolute(cwd, dependencyFile)) : undefined };
     context.defer(async () => {
-      if (!isTransient(built.summary.reason) && (await isRepeatable(compilation, inputs))) await saveProduct(local, key, inputs, product);
+      if (isTransient(built.summary.reason) || !(await isRepeatable(compilation, inputs))) return;
+      await Promise.all([saveProduct(local, key, inputs, product), fetched ? undefined : shared?.save(product, inputs)]);
     });
-    return { result: resultOf({ ok: true, ...built.summary, rebuilt }), diagnostics: built.diagnostics, status: 0, inputs, rebuilds };
+    return { result: resultOf({ ok: true, ...built.summary, rebuilt, ...(fetched && { cached: true }) }), diagnostics: built.diagnostics, status: 0, inputs, rebuilds };
   } catch (error) {
     signal?.throwIfAborted();
     if (!(error instanceof CompileError) && !isUserFacing(error)) throw error;

@@ -1,10 +1,12 @@
 import { appendFileSync } from 'node:fs';
 import { openStore, type BuildStore } from '@defuse/cache';
 import { keyOf, type Executor } from '@defuse/graph';
-import { WorkerPool, type Environment } from '@defuse/llvm';
+import { WorkerPool, type Environment, type Toolchain } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
+import type { QueueExecutor } from '@defuse/remote-workers';
 import type { BuildResult } from './result';
 import { readSettings, type Settings } from './settings';
+import { CODE_IDENTITY } from './version';
 
 export interface ContextOptions {
   readonly env: Environment;
@@ -39,6 +41,7 @@ export class BuildContext {
   readonly terminal: boolean;
   readonly resident: boolean;
   private workers?: WorkerPool;
+  private readonly queues = new Map<string, QueueExecutor>();
   private readonly warned = new Set<string>();
   private readonly deferred: (() => Promise<void>)[] = [];
 
@@ -60,8 +63,21 @@ export class BuildContext {
     }));
   }
 
-  get executor(): Executor {
-    return this.pool;
+  /** The pool, or with DEFUSE_QUEUE the pool and the remote workers that have this toolchain. */
+  async executorFor({ identity }: Toolchain): Promise<Executor> {
+    if (!this.env['DEFUSE_QUEUE']) return this.pool;
+    const { QueueExecutor } = await import('@defuse/remote-workers');
+    const queue = this.queues.get(identity) ?? new QueueExecutor({
+      env: this.env,
+      version: CODE_IDENTITY,
+      toolchain: identity,
+      local: this.pool,
+      localSlots: this.settings.jobs,
+      warn: (message) => this.warn(message),
+      count: (counter, amount) => this.store.count(counter, amount),
+    });
+    this.queues.set(identity, queue);
+    return queue;
   }
 
   warn(message: string): void {
@@ -107,6 +123,7 @@ export class BuildContext {
   }
 
   async close(): Promise<void> {
+    await Promise.all([...this.queues.values()].map((queue) => queue.close()));
     this.workers?.close();
     await this.settle();
     await this.store.close();

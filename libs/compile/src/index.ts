@@ -10,3 +10,4 @@ export { resolveProject, type BuildOptions, type FileTarget, type Project } from
 export { isUserFacing, UserError, type BuildResult, type Outcome } from './result';
 export { suggestion } from './suggest';
 export { CODE_IDENTITY, VERSION } from './version';
+export { traceTarget, type Trace } from './trace';

@@ -7,6 +7,7 @@ import type { SharedCache } from '@defuse/cache';
 import { keyOf } from '@defuse/graph';
 import type { Invocation } from '@defuse/llvm';
 import { runOnSource, type Compilation } from './compilation';
+import type { Built } from './function-level';
 import { inputsHold, type Inputs } from './inputs';
 import type { Product } from './manifest';
 import { CompileError } from './result';
@@ -93,14 +94,15 @@ export class SharedProduct {
     return new SharedProduct(cache, keyOf('shared product', JSON.stringify(parts)), spelling, preprocessed.inputs);
   }
 
-  async find(): Promise<(Omit<Product, 'dependencies'> & { inputs: Inputs }) | undefined> {
+  async find(): Promise<Built | undefined> {
     for (const namespace of this.cache.settings.namespaces) {
       const record = await this.cache.getRecord(namespace, this.key);
       if (!record) continue;
       const end = record.indexOf('\n');
       const { summary, diagnostics, spelling } = JSON.parse(record.toString('utf8', 0, end)) as Header;
       if (diagnostics !== '' && spelling !== this.spelling) continue;
-      return { object: record.subarray(end + 1), summary, diagnostics: Buffer.from(diagnostics, 'latin1'), inputs: this.inputs };
+      const rebuilt = summary.mode === 'functions' ? [] : undefined;
+      return { object: record.subarray(end + 1), summary, diagnostics: Buffer.from(diagnostics, 'latin1'), inputs: this.inputs, rebuilt };
     }
     return undefined;
   }

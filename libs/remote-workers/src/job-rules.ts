@@ -8,6 +8,8 @@ import type { RemoteJob } from './protocol';
 /** Options that take a number or a truth value, and only tune or switch the generated code. */
 const tuningOptions = new Set([
   'inline-threshold',
+  'inlinedefault-threshold',
+  'locally-hot-callsite-threshold',
   'inlinehint-threshold',
   'unroll-threshold',
   'unroll-count',
@@ -17,6 +19,7 @@ const tuningOptions = new Set([
   'vectorize-loops',
   'vectorize-slp',
   'interleave-loops',
+  'treat-scalable-fixed-error-as-warning',
 ]);
 
 function isTuningOption(option: string): boolean {

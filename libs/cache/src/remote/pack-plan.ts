@@ -34,7 +34,9 @@ export function planPacks(packs: readonly Pack[], used: ReadonlySet<string>, cha
   const moved = packs.flatMap((pack) => (current.has(pack) ? [] : (supplies.get(pack) ?? [])));
 
   let packsLeft = mostFormerPacks;
-  let keysLeft = formerKeysInAnyCase + formerKeysPerUsedKey * used.size;
+  // A build that was cut short has used little, which must not cost the file its packs.
+  const usedBefore = packs.reduce((sum, pack) => sum + (pack.current ? pack.keys.length : 0), 0);
+  let keysLeft = formerKeysInAnyCase + formerKeysPerUsedKey * Math.max(used.size, usedBefore);
   const isWorthListing = (pack: Pack) => usedShare(pack) < 1 && packsLeft-- > 0 && (keysLeft -= pack.keys.length) >= 0;
   return {
     keys: [...changed, ...unsupplied, ...moved],

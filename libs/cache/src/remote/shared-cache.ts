@@ -53,6 +53,10 @@ export class SharedCache {
     return cache;
   }
 
+  get canDownload(): boolean {
+    return Date.now() >= this.pausedUntil.download;
+  }
+
   get canUpload(): boolean {
     return !this.settings.readOnly && Date.now() >= this.pausedUntil.upload;
   }

@@ -1,0 +1,4 @@
+export { buildExecutor, watchExecutor } from './executors';
+export { initGenerator, passGenerator } from './generators';
+export { createDependencies, createNodesV2, createNodesV2 as createNodes, name } from './plugin';
+export { printInputs } from './project-scan';

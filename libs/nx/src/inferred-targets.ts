@@ -1,0 +1,61 @@
+import { posix } from 'node:path';
+import type { TargetConfiguration } from '@nx/devkit';
+import { digestOfOutputs, type ProjectScan } from './project-scan';
+
+export const packageName = 'defuse-build';
+
+export interface PluginOptions {
+  readonly buildTargetName?: string;
+  readonly watchTargetName?: string;
+  /** The target, in any project that has one, that makes headers or sources. */
+  readonly generateTargetName?: string;
+}
+
+/** Nx reads inputs and outputs as globs, in which `?` stands in for any character that has a meaning. */
+function workspaceFile(path: string): string {
+  return `{workspaceRoot}/${path.replace(/[*?[\]{}()!]/g, '?')}`;
+}
+
+function shellQuoted(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+export function inferTargets(
+  scan: ProjectScan,
+  isOnCycle: boolean,
+  { buildTargetName = 'build', watchTargetName = 'watch', generateTargetName = 'generate' }: PluginOptions,
+): Record<string, TargetConfiguration> {
+  const options = { config: posix.basename(scan.config) };
+  const generated = [generateTargetName, `^${generateTargetName}`];
+  // Projects that include each other's headers are fine in C, but tasks that wait for each other are not.
+  const dependsOn = isOnCycle ? generated : [...generated, `^${buildTargetName}`];
+  const operands = `${shellQuoted(scan.config)} ${digestOfOutputs(scan.outputs)}`;
+  const metadata = (description: string) => ({ description, technologies: ['llvm'] });
+  return {
+    [buildTargetName]: {
+      executor: `${packageName}:build`,
+      options,
+      cache: scan.outputs.length > 0,
+      dependsOn,
+      inputs: [
+        // These tell `nx affected` what reaches the project.
+        ...scan.trackedFiles.map(workspaceFile),
+        // This decides a hit. It sees what Nx cannot: the compiler, system headers and files that git ignores.
+        { runtime: `node -e "require('${packageName}/nx').printInputs()" -- ${operands}` },
+        // Naming any output of other tasks makes Nx hash this one after they have run, not before.
+        { dependentTasksOutputFiles: '**/defuse.config.*' },
+        // Without this, every change to the lockfile would be a miss. The runtime input covers Defuse's version.
+        { externalDependencies: [] },
+      ],
+      outputs: scan.outputs.map(workspaceFile),
+      metadata: metadata('Compiles the functions that changed'),
+    },
+    [watchTargetName]: {
+      executor: `${packageName}:watch`,
+      options,
+      continuous: true,
+      dependsOn,
+      metadata: metadata('Compiles the functions that changed, after every save'),
+    },
+  };
+}

@@ -1,0 +1,93 @@
+/** What the files of one configuration read and write, in the terms of an Nx workspace. */
+import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { BuildContext, CODE_IDENTITY, inParallel, isUserFacing, loadPasses, resolveProject, traceTarget } from '@defuse/compile';
+import { keyOf } from '@defuse/graph';
+
+/** Paths are relative to the workspace's root, sorted, and lie inside it. */
+export interface ProjectScan {
+  readonly config: string;
+  /** The files that it reads, and the places where it expects headers that do not exist yet. */
+  readonly usedPaths: readonly string[];
+  /** Those files that it reads which git does not ignore. They are the same before and after generating any. */
+  readonly trackedFiles: readonly string[];
+  /** Empty if they are not known, or if Nx could not restore them all. */
+  readonly outputs: readonly string[];
+}
+
+interface Traced {
+  readonly reads: readonly string[];
+  readonly awaits: readonly string[];
+  readonly outputs: readonly string[];
+  readonly identity?: string;
+}
+
+function isInside(path: string): boolean {
+  return path !== '..' && !path.startsWith('../');
+}
+
+/** A configuration that cannot be read has no inputs or outputs. Its build says why, and other projects still work. */
+async function traceProject(workspaceRoot: string, config: string, context: BuildContext): Promise<Traced> {
+  const root = realpathSync(workspaceRoot);
+  const inWorkspace = (paths: readonly string[]) => [...new Set(paths.map((path) => relative(root, path) || '.'))].sort();
+  // A header that is reached through a link belongs to the project that really holds it.
+  const real = (paths: readonly string[]) => [...new Set(paths)].map((path) => (existsSync(path) ? realpathSync.native(path) : path));
+  try {
+    const project = await resolveProject({ cwd: root, config });
+    const pipeline = await loadPasses(project.passes);
+    const traces = await inParallel(project.targets, context.settings.jobs, (target) => traceTarget(target, context));
+    const outputs = inWorkspace(traces.flatMap(({ writes }) => writes));
+    const passes = pipeline.stages.map(({ name, identity }) => `${name} ${identity}`);
+    const files = traces.map(({ identity, writes }) => identity && `${identity} ${relative(root, writes[0])}`);
+    return {
+      reads: inWorkspace(real([...project.sources, ...pipeline.files, ...traces.flatMap(({ reads }) => reads)])).filter(isInside),
+      awaits: inWorkspace(real(traces.flatMap(({ awaits }) => awaits))).filter(isInside),
+      outputs: outputs.every(isInside) ? outputs : [],
+      identity: files.every(Boolean) ? keyOf(CODE_IDENTITY, context.settings.split, ...passes, files.join()) : undefined,
+    };
+  } catch (error) {
+    if (!isUserFacing(error)) throw error;
+    return { reads: [config], awaits: [], outputs: [] };
+  }
+}
+
+async function withContext<Result>(work: (context: BuildContext) => Promise<Result>): Promise<Result> {
+  const context = new BuildContext({ env: process.env, warn: () => undefined });
+  try {
+    return await work(context);
+  } finally {
+    await context.close();
+  }
+}
+
+function ignoredByGit(workspaceRoot: string, paths: readonly string[]): Set<string> {
+  const options = { cwd: workspaceRoot, input: paths.join('\0'), encoding: 'utf8', maxBuffer: Infinity } as const;
+  return new Set(spawnSync('git', ['check-ignore', '--stdin', '-z'], options).stdout?.split('\0'));
+}
+
+export async function scanProjects(workspaceRoot: string, configs: readonly string[]): Promise<ProjectScan[]> {
+  if (configs.length === 0) return [];
+  const traced = await withContext((context) => inParallel(configs, 2, (config) => traceProject(workspaceRoot, config, context)));
+  const ignored = ignoredByGit(workspaceRoot, [...new Set(traced.flatMap(({ reads }) => reads))]);
+  return traced.map(({ reads, awaits, outputs }, index) => ({
+    config: configs[index],
+    usedPaths: [...reads, ...awaits],
+    trackedFiles: reads.filter((path) => !ignored.has(path) && !/(?:^|\/)node_modules\//.test(path)),
+    outputs,
+  }));
+}
+
+export function digestOfOutputs(outputs: readonly string[]): string {
+  return keyOf(...outputs).slice(0, 12);
+}
+
+/**
+ * The runtime input of a build target, which Nx runs in the workspace's root. Where a hit could be wrong, it prints
+ * what it never printed before. That includes outputs that Nx was not told of, such as those of newly generated sources.
+ */
+export async function printInputs([config, declaredOutputs] = process.argv.slice(1)): Promise<void> {
+  const { identity, outputs } = await withContext((context) => traceProject(resolve('.'), config, context));
+  console.log(identity && digestOfOutputs(outputs) === declaredOutputs ? identity : randomUUID());
+}
