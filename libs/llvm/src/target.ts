@@ -40,6 +40,7 @@ export function targetOf(invocation: Invocation, toolchain: Toolchain): Target {
   const isGiven = (option: string): boolean => given.some((other) => other.includes(option.split('=')[0]));
   return {
     toolchain: toolchain.identity,
+    release: toolchain.major,
     llvmOptions: [...given, ...inliner.filter((option) => !isGiven(option))],
     triple: invocation.value('-triple') ?? '',
     cpu: invocation.value('-target-cpu') ?? '',

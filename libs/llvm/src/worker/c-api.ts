@@ -26,6 +26,7 @@ export interface LlvmApi {
   AddAttributeAtIndex(global: Handle, index: number, attribute: Handle): void;
   GetTargetFromTriple(triple: string, target: Out, message: Out): number;
   CreateTargetMachine(target: Handle, triple: string, cpu: string, features: string, level: number, relocation: number, model: number): Handle;
+  SetTargetMachineAsmVerbosity(machine: Handle, isVerbose: number): void;
   DisposeTargetMachine(machine: Handle): void;
   TargetMachineEmitToMemoryBuffer(machine: Handle, module: Handle, fileType: number, message: Out, buffer: Out): number;
   CreatePassBuilderOptions(): Handle;
@@ -55,6 +56,7 @@ const SIGNATURES: Record<keyof LlvmApi, readonly string[]> = {
   AddAttributeAtIndex: ['void', P, 'int', P],
   GetTargetFromTriple: ['int', 'const char *', OUT, OUT],
   CreateTargetMachine: [P, P, 'const char *', 'const char *', 'const char *', 'int', 'int', 'int'],
+  SetTargetMachineAsmVerbosity: ['void', P, 'int'],
   DisposeTargetMachine: ['void', P],
   TargetMachineEmitToMemoryBuffer: ['int', P, P, 'int', OUT, OUT],
   CreatePassBuilderOptions: [P],

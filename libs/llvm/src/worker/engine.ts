@@ -3,6 +3,7 @@ import { encodeSimplified, JobFailure, type Job, type SimplifyJob, type Target }
 import { extractPiece, unquote } from '@defuse/units';
 import { backEndOf } from '../target';
 import { Library, type Handle, type LlvmApi } from './c-api';
+import { recordCallArguments } from './call-sites';
 
 const RELOCATION_MODELS = ['default', 'static', 'pic', 'dynamic-no-pic', 'ropi', 'rwpi', 'ropi-rwpi'];
 const CODE_MODELS = ['default', 'jit', 'tiny', 'small', 'kernel', 'medium', 'large'];
@@ -10,6 +11,10 @@ const [FUNCTION_INDEX, OBJECT_FILE, WARNING] = [-1, 1, 1];
 
 /** LLVM copies these from a function into its target machine, where the next unit would find them. */
 const STICKS_TO_THE_MACHINE = /-fp-math"="true"|override-stack-alignment/;
+
+function describesCalls(job: Job): boolean {
+  return job.stage === 'generate' && job.unit.includes('DIFlagAllCallsDescribed');
+}
 
 export class Engine {
   private readonly library: Library;
@@ -91,7 +96,7 @@ export class Engine {
   }
 
   private sharedMachine(job: Job): Handle {
-    const key = JSON.stringify(job.target);
+    const key = JSON.stringify([job.target, describesCalls(job)]);
     if (!this.machines.has(key)) this.machines.set(key, this.createMachine(job));
     return this.machines.get(key);
   }
@@ -106,6 +111,8 @@ export class Engine {
     if (this.api.GetTargetFromTriple(triple, target, message)) {
       throw new JobFailure('rejected', job.subject, this.library.takeMessage(message[0]));
     }
-    return this.api.CreateTargetMachine(target[0], triple, cpu, features, codeGenLevel, models[0], models[1]);
+    const machine = this.api.CreateTargetMachine(target[0], triple, cpu, features, codeGenLevel, models[0], models[1]);
+    if (describesCalls(job)) recordCallArguments(this.api, machine, job.target.release ?? 0);
+    return machine;
   }
 }
