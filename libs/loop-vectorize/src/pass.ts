@@ -1,11 +1,13 @@
 import { canCanonicalize, ensurePreheader, ensureSingleLatch, type Loop, LoopEvolution, loops, targetCosts } from '@defuse/analysis';
 import { type BasicBlock, type Change, definePass, describeValue, type IrFunction, type PassContext } from '@defuse/ir';
+import { type Copies, findCopies } from './copies';
 import { type Choice, choosePlan } from './cost';
 import { executePlan } from './execution/skeleton';
 import { applyHints, highestInterleave, type Request, widestVector } from './hints';
 import { checkLegality } from './legality/legality';
 import { obstacleToFolding } from './plan/plan';
 import { Refusal } from './refusal';
+import { reroll } from './reroll';
 
 const parameters = {
   width: { type: 'integer', minimum: 1, maximum: widestVector, description: 'lanes in a vector; chosen by cost if not given' },
@@ -56,17 +58,36 @@ function vectorize(header: BasicBlock, fn: IrFunction, context: Context): boolea
     ensureSingleLatch(loop);
     context.invalidate('control-flow');
   }
-  const choice = choose(header, request, context);
-  if (choice instanceof Refusal) return leave(header, choice.reason, context) || isIrregular;
   const name = describeValue(header);
+  const copies = findCopies(new LoopEvolution(loopAt(header, context), context));
+  const choice = (copies && chooseRolled(copies, request, context)) ?? choose(header, request, context);
+  if (choice instanceof Refusal) return leave(header, choice.reason, context) || isIrregular || copies !== undefined;
+  const scalarHeader = choice.plan.legal.loop.header;
   execute(choice, context);
-  const step = choice.plan.width * choice.interleave;
-  const wantsEpilogue = step >= longStep && choice.plan.tail !== 'folded' && request.width === undefined;
-  const epilogue = wantsEpilogue ? choose(header, { foldTail: false, interleave: 1, widest: Math.min(step / 4, longStep / 2) }, context) : undefined;
-  const hasEpilogue = epilogue && !(epilogue instanceof Refusal);
-  if (hasEpilogue) execute(epilogue, context);
-  context.remark('applied', `loop ${name} vectorized: ${describeChoice(choice, request, hasEpilogue ? epilogue : undefined)}`);
+  const epilogue = request.width === undefined ? chooseEpilogue(choice, context) : undefined;
+  if (epilogue) execute(epilogue, context);
+  const rolled = scalarHeader === header ? '' : `, ${copies!.factor} unrolled copies rolled up first`;
+  context.remark('applied', `loop ${name} vectorized: ${describeChoice(choice, request, epilogue)}${rolled}`);
   return true;
+}
+
+/** Leaves the loop rolled up only if it can then be vectorized. */
+function chooseRolled(copies: Copies, request: Request, context: Context): Choice | undefined {
+  const rerolled = reroll(copies);
+  context.invalidate('control-flow');
+  const choice = choose(rerolled.header, request, context);
+  if (choice instanceof Refusal) rerolled.undo();
+  else rerolled.keep();
+  context.invalidate('control-flow');
+  return choice instanceof Refusal ? undefined : choice;
+}
+
+function chooseEpilogue({ plan, interleave }: Choice, context: Context): Choice | undefined {
+  const step = plan.width * interleave;
+  if (step < longStep || plan.tail === 'folded') return undefined;
+  const request = { foldTail: false, interleave: 1, widest: Math.min(step / 4, longStep / 2) };
+  const choice = choose(plan.legal.loop.header, request, context);
+  return choice instanceof Refusal ? undefined : choice;
 }
 
 function choose(header: BasicBlock, request: Request, context: Context): Choice | Refusal {

@@ -1,5 +1,6 @@
 /** Random loops as IR text: inductions, reductions, recurrences, conditions, dependences and uses after the loop. */
 import type { Random } from '@defuse/testing';
+import { generateUnrolledLoop } from './unrolled';
 
 interface Operand {
   readonly text: string;
@@ -27,7 +28,7 @@ export const declarations = [8, 16, 32, 64]
 
 /** A function `i64 (ptr a, ptr b, ptr c, i64 n, i64 x)` whose loop runs about `n` times. */
 export function generateLoop(name: string, random: Random): string {
-  return new LoopWriter(random).write(name);
+  return random.chance(0.1) ? generateUnrolledLoop(name, random) : new LoopWriter(random).write(name);
 }
 
 class LoopWriter {

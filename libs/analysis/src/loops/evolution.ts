@@ -207,8 +207,12 @@ export class LoopEvolution {
 
   private arithmetic(operation: BinaryInst, view: View): Evolution | undefined {
     const { opcode, left, right } = operation;
-    if (opcode === 'or' && this.isDisjoint(operation)) return sum(this.read(left, view), this.read(right, view));
-    if (opcode === 'xor' && right instanceof ConstantInt && right.isAllOnes) {
+    const mask = (opcode === 'or' || opcode === 'xor') && right instanceof ConstantInt ? right.value : undefined;
+    if (operation.hasFlags(Flag.disjoint) || (mask !== undefined && this.lacksBits(left, mask))) {
+      return sum(this.read(left, view), this.read(right, view));
+    }
+    // x ^ c = c - x, where c has all the bits that x may have.
+    if (opcode === 'xor' && mask !== undefined && this.lacksBits(left, BigInt.asUintN(this.bitsOf(left.type), ~mask))) {
       return sum(scale(this.read(left, view), -1n), this.read(right, view));
     }
     if (!this.commutesWith(operation, view)) return undefined;
@@ -219,11 +223,10 @@ export class LoopEvolution {
     return shift === undefined ? undefined : scale(this.read(left, view), 1n << BigInt(shift));
   }
 
-  private isDisjoint(operation: BinaryInst): boolean {
-    if (operation.hasFlags(Flag.disjoint)) return true;
-    if (!(operation.right instanceof ConstantInt)) return false;
-    const { start, step, assumptions } = this.of(operation.left);
-    const above = 1n << BigInt(operation.right.value.toString(2).length);
+  private lacksBits(value: Value, mask: bigint): boolean {
+    if (mask === 0n) return true;
+    const { start, step, assumptions } = this.of(value);
+    const above = 1n << BigInt(mask.toString(2).length);
     return assumptions.length === 0 && start.isMultipleOf(above) && step.isMultipleOf(above);
   }
 

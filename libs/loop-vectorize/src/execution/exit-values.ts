@@ -3,7 +3,7 @@ import { Expression } from '@defuse/analysis';
 import { constantInt, Flag, i32, type Instruction, type Value } from '@defuse/ir';
 import type { CarriedValue } from '../legality/header-phis';
 import type { Reduction } from '../legality/reductions';
-import { inductionOf } from '../plan/plan';
+import { steppedInduction } from '../plan/plan';
 import type { BodyCopy } from './body-copy';
 import type { Frame } from './frame';
 import { combineTotals } from './totals';
@@ -60,7 +60,7 @@ export class ExitValues {
 
   private writeFinal(value: Instruction): Value {
     const { builder, expander, lanes, plan } = this.frame;
-    const stepped = inductionOf(value, plan.legal);
+    const stepped = steppedInduction(value, plan.legal);
     if (stepped) {
       const { induction, isNext } = stepped;
       if (isNext) return this.resume(induction);

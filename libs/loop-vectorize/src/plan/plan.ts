@@ -59,6 +59,8 @@ export function isMemoryRecipe(recipe: Recipe): recipe is MemoryRecipe {
   return 'access' in recipe;
 }
 
+type Induction = CarriedValue & { kind: 'induction' };
+
 /** Why the tail cannot be folded, if it cannot. */
 export function obstacleToFolding({ leavesEarly, schedule }: LegalLoop): string | undefined {
   if (leavesEarly) return 'it can leave before its latch';
@@ -67,7 +69,7 @@ export function obstacleToFolding({ leavesEarly, schedule }: LegalLoop): string 
 }
 
 /** The induction whose value after the loop follows from the trip count, and whether this is its stepped value. */
-export function inductionOf(value: Value, { carried }: LegalLoop): { induction: CarriedValue & { kind: 'induction' }; isNext: boolean } | undefined {
+export function steppedInduction(value: Value, { carried }: LegalLoop): { induction: Induction; isNext: boolean } | undefined {
   for (const induction of carried.values()) {
     if (induction.kind !== 'induction' || (induction.phi !== value && induction.next !== value)) continue;
     return { induction, isNext: induction.phi !== value };
@@ -153,7 +155,7 @@ function inputsOf(instruction: Instruction, recipe: Recipe): readonly Value[] {
 
 function neededRecipes(all: ReadonlyMap<Instruction, Recipe>, legal: LegalLoop): Map<Instruction, Recipe> {
   const isUsedAfter = (instruction: Instruction): boolean =>
-    !legal.leavesEarly && instruction.users.some((user) => !legal.loop.contains(user)) && !inductionOf(instruction, legal);
+    !legal.leavesEarly && instruction.users.some((user) => !legal.loop.contains(user)) && !steppedInduction(instruction, legal);
   const needed = new Set<Value>();
   for (const [instruction, { kind }] of all) {
     if (instruction instanceof StoreInst || kind === 'reduction' || kind === 'recurrence' || isUsedAfter(instruction)) needed.add(instruction);
