@@ -21,3 +21,7 @@ export { emptyBlock } from './dead-blocks';
 export { absorbingOperand, constantFolding, identityOperand, rightIdentityOf } from './folding/common-folds';
 export { runFolds } from './folding/driver';
 export { defineFold, type Fold, type FoldQueries, Refusal, refuse, type Rewriter } from './folding/fold';
+export { type FunctionUnit, ModuleFacts, parseUnit, placeholderPattern, unitOf } from './fingerprint';
+export {
+  type AddedGlobal, captureResult, restoreMessage, restoreResult, type RewrittenFunction, type UnitResult,
+} from './fingerprint-restore';

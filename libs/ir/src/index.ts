@@ -28,7 +28,8 @@ export {
 } from './opcodes';
 export {
   type Analyses, type Analysis, AnalysisCache, type Change, defineAnalysis, definePass, isPass, type Parameter,
-  type ParameterTable, type ParameterValues, type Pass, type PassContext, PassError, type Remark, UserError,
+  type ParameterTable, type ParameterValues, type Pass, type PassContext, PassError, type Remark, requirePassName,
+  UserError,
 } from './pass';
 export {
   amxType, ArrayType, arrayType, bfloatType, doubleType, type FloatFormat, FloatType, floatType, fp128Type, fp80Type,
@@ -42,6 +43,7 @@ export { type CapturesOf, m, match, type Pattern } from './matchers';
 export {
   type GivenParameters, passAppliesTo, type PassOutcome, type PassResult, requireValid, runPass, runPassOnText,
 } from './run-pass';
+export * from './text';
 export { parseModule } from './text/module-parser';
 export { describeInstruction, describeValue, printFunction, printModule } from './text/printer';
 export { IrError, limits } from './text/source';

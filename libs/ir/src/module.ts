@@ -12,6 +12,8 @@ export interface Dialect {
   readonly typedPointers: boolean;
   /** False where the text shows that it comes from LLVM 11 or older. */
   readonly hasPoison: boolean;
+  /** An unused lane of a shuffle's mask is spelled `poison`, not `undef`. */
+  readonly hasPoisonInMasks: boolean;
   /** False where the text shows that it comes from LLVM 9 or older. */
   readonly hasFreeze: boolean;
   /** False where the text starts its numbered blocks with `; <label>:7:`, as LLVM 8 does. */
@@ -23,6 +25,7 @@ export interface Dialect {
 export const modernDialect: Dialect = {
   typedPointers: false,
   hasPoison: true,
+  hasPoisonInMasks: true,
   hasFreeze: true,
   hasNumberedLabels: true,
   hasSplatConstants: false,

@@ -82,16 +82,22 @@ export interface Pass<Table extends ParameterTable = ParameterTable> {
   readonly lowering?: boolean;
   /** Lets the pass read locations, scopes and variables. They join its key, so a moved line reruns it. */
   readonly readsDebugInfo?: boolean;
+  /** Shows the pass the real names of locals, struct types and private globals. They join its key, so a renaming reruns it. */
+  readonly readsNames?: boolean;
   /** May change this function's body and add declarations and mergeable globals. It must depend on nothing else. */
   run(fn: IrFunction, context: PassContext<Table>): Change;
 }
 
 const passMark = Symbol.for('defuse.pass');
 
+/** A name must be one that a pass list can hold. */
+export function requirePassName(name: unknown): void {
+  if (typeof name === 'string' && /^[A-Za-z][\w.-]*$/.test(name)) return;
+  throw new TypeError(`a pass needs a name of letters, digits, '-', '_' and '.', not ${JSON.stringify(name)}`);
+}
+
 export function definePass<const Table extends ParameterTable = Record<never, never>>(pass: Pass<Table>): Pass<Table> {
-  if (typeof pass?.name !== 'string' || !/^[A-Za-z][\w.-]*$/.test(pass.name)) {
-    throw new TypeError(`a pass needs a name of letters, digits, '-', '_' and '.', not ${JSON.stringify(pass?.name)}`);
-  }
+  requirePassName(pass?.name);
   if (typeof pass.run !== 'function') throw new TypeError(`the pass '${pass.name}' needs a run function`);
   return Object.assign(pass, { [passMark]: true });
 }

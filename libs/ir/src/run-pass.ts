@@ -53,12 +53,14 @@ export function runPass(pass: Pass, fn: IrFunction, options: RunOptions = {}): P
       throw new PassError(`${title} failed on ${reference}: ${message}`, functionName);
     },
   };
+  const addressed = fn.blocks.filter((block) => block.isAddressTaken);
   try {
     const change = pass.run(fn, context);
     if (!changes.includes(change)) context.fail(`run must return 'nothing', 'instructions' or 'control-flow', not ${String(change)}`);
     if (change === 'nothing') return { change, remarks };
     fn.useListOrders = [];
     fn.module.useListOrders = [];
+    if (addressed.some((block) => block.parent !== fn)) context.fail('it erased a block whose address is taken');
     requireValid(fn, title);
     return { change, remarks };
   } catch (error) {
@@ -69,12 +71,7 @@ export function runPass(pass: Pass, fn: IrFunction, options: RunOptions = {}): P
 }
 
 export function requireValid(fn: IrFunction, title: string): void {
-  const lostAddress = [...fn.blockAddresses].some((address) => address.resolved && address.resolved.parent !== fn);
-  const violation = fn.isDeclaration
-    ? { reason: 'it has no block left', instruction: undefined }
-    : lostAddress
-      ? { reason: 'a block whose address is taken was erased', instruction: undefined }
-      : findViolation(fn);
+  const violation = fn.isDeclaration ? { reason: 'it has no block left', instruction: undefined } : findViolation(fn);
   if (violation) throw new PassError(`${title} broke ${fn.reference}: ${describeViolation(violation)}`, fn.name);
 }
 

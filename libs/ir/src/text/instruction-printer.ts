@@ -92,9 +92,8 @@ export class InstructionPrinter extends ValuePrinter {
     return this.other(instruction as OtherInst);
   }
 
-  /** Readers with typed pointers spell an unused lane `undef`. Later ones take either word to mean poison. */
   private mask({ mask, type }: ShuffleVectorInst): string {
-    const unused = this.module.dialect.typedPointers ? 'undef' : this.poison;
+    const unused = this.module.dialect.hasPoisonInMasks ? 'poison' : 'undef';
     const maskType = withScalar(type, i32);
     if (mask.every((lane) => lane === 0)) return `${maskType} zeroinitializer`;
     if (mask.every((lane) => lane === -1)) return `${maskType} ${unused}`;

@@ -158,18 +158,26 @@ function occursInCode(text: string, needle: string, accepts: (at: number) => boo
   return false;
 }
 
-/** Text that names no pointer type and no producer is taken as current IR. */
-export function detectDialect({ source: { text }, byKey }: ModuleIndex): Dialect {
+/** What only LLVM 15 and later print. */
+const opaqueEraMarks = ['memory(', 'nocallback', '#dbg_', '> splat (', 'nofpclass(', ' nneg ', ' disjoint ', 'target("'];
+
+/** Text with no pointer and no sign of its age gets typed pointers, since every release reads `i8*`. */
+export function detectDialect({ source: { text } }: ModuleIndex): Dialect {
   const isWord = (at: number): boolean => !/[-\w$.%@!]/.test(text[at - 1] ?? '') && !/[-\w$.:]/.test(text[at + 3] ?? '');
-  const opaque = occursInCode(text, 'ptr', isWord);
-  const producer = opaque || byKey.size === 0 ? undefined : /!\{!"(?!Apple)[^"\n]{0,60}clang version (\d+)\./.exec(text);
-  const version = producer ? Number(producer[1]) : !opaque && text.includes('\n; <label>:') ? 8 : Infinity;
   const isStar = (at: number): boolean => text[at - 1] !== '/' && text[at + 1] !== '/';
+  const namesOpaque = occursInCode(text, 'ptr', isWord);
+  const namesTyped = !namesOpaque && occursInCode(text, '*', isStar);
+  const producer = namesOpaque ? undefined : /!\{!"(?!Apple)[^"\n]{0,60}clang version (\d+)\./.exec(text);
+  const version = producer ? Number(producer[1]) : !namesOpaque && text.includes('\n; <label>:') ? 8 : undefined;
+  const isSince = (release: number): boolean => (version ?? release) >= release;
+  const isOpaque = namesOpaque || (version !== undefined && version >= 15) || opaqueEraMarks.some((mark) => occursInCode(text, mark));
+  const hasPoison = isSince(12) || occursInCode(text, ' poison');
   return {
-    typedPointers: !opaque && (version < 15 || occursInCode(text, '*', isStar)),
-    hasPoison: version >= 12 || occursInCode(text, ' poison'),
-    hasFreeze: version >= 10 || occursInCode(text, '= freeze '),
-    hasNumberedLabels: version >= 9,
+    typedPointers: namesTyped || !isOpaque,
+    hasPoison,
+    hasPoisonInMasks: hasPoison && !namesTyped && isSince(17),
+    hasFreeze: isSince(10) || occursInCode(text, '= freeze '),
+    hasNumberedLabels: isSince(9),
     hasSplatConstants: occursInCode(text, '> splat ('),
   };
 }

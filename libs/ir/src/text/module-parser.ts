@@ -25,7 +25,7 @@ const longestAlias = 1 << 16;
 /** Reads everything but function bodies. Any entity may name any other, so each is made first and filled in later. */
 class ModuleParser extends ConstantParser {
   private readonly bodyParsers = new Map<IrFunction, BodyParser>();
-  private readonly hasBlockAddresses = this.input.includes('blockaddress');
+  private readonly hasBlockAddresses = !this.scope.isUnit && this.input.includes('blockaddress');
 
   read(): void {
     const { entities } = this.scope.index;
@@ -118,7 +118,8 @@ class ModuleParser extends ConstantParser {
       this.module.namedTypes.set(entity.key, namedStructType(entity.name, entity.key));
       return false;
     });
-    for (const entity of aliases) {
+    // An alias may name only earlier ones, and a unit lists those after it.
+    for (const entity of this.scope.isUnit ? aliases.reverse() : aliases) {
       this.skipToTypeBody(entity);
       const type = this.readType();
       if (String(type).length > longestAlias) this.fail(`this type is spelled with over ${longestAlias} characters`, entity.start);

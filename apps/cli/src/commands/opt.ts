@@ -1,0 +1,104 @@
+import { readFileSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { BuildContext, CODE_IDENTITY, describeSystemError, isUserFacing, UserError, writeOutput } from '@defuse/compile';
+import { availablePasses, type FunctionCheck, loadPipeline, type OptimisedModule, optimiseModule } from '@defuse/plugins';
+import { columns } from '../arguments';
+import { type Arguments, type Command, ExitStatus, UsageError } from '../command';
+
+async function listPasses(plugins: readonly string[]): Promise<number> {
+  const passes = await availablePasses({ plugins, cwd: process.cwd() });
+  const rows = passes.flatMap(({ name, description = '', parameters = {} }): [string, string][] => [
+    [name, description],
+    ...Object.entries(parameters).map(([key, parameter]): [string, string] => [
+      `  ${key}${{ flag: '', integer: '=N', string: '=TEXT' }[parameter.type]}`,
+      parameter.description,
+    ]),
+  ]);
+  process.stdout.write(columns(rows));
+  return ExitStatus.ok;
+}
+
+async function readInput(input: string): Promise<Buffer> {
+  if (input === '-') return buffer(process.stdin);
+  try {
+    return readFileSync(input);
+  } catch (error) {
+    throw new UserError(`cannot read ${input}: ${describeSystemError(error)}`);
+  }
+}
+
+/** Returns how many counter-examples there are. */
+function reportChecks(checks: readonly FunctionCheck[]): number {
+  const count = (verdict: FunctionCheck['verdict']): number => checks.filter((check) => check.verdict === verdict).length;
+  for (const check of checks) {
+    const subject = `@${check.functionName} after ${check.pass}`;
+    if (check.verdict === 'could-not-run') process.stderr.write(`check: could not run ${subject}: ${check.reason}\n`);
+    if (check.verdict === 'counter-example') process.stderr.write(`check: counter-example for ${subject}:\n${check.counterExample.trimEnd()}\n`);
+  }
+  process.stderr.write(`check: ${count('passed')} passed, ${count('counter-example')} failed, ${count('could-not-run')} not run\n`);
+  return count('counter-example');
+}
+
+async function optimise(args: Arguments, input: string, context: BuildContext): Promise<OptimisedModule> {
+  const pipeline = await loadPipeline({ passes: args.values('passes').join(','), plugins: args.values('plugin'), cwd: process.cwd() });
+  const source = await readInput(input);
+  const session = await context.store.session([`opt ${input}`]);
+  context.defer(() => session.finish());
+  const printAfter = (pass: string, text: string): void => void process.stderr.write(`; IR after ${pass}\n${text}\n`);
+  const result = await optimiseModule(source, input === '-' ? '<stdin>' : input, pipeline, {
+    store: session,
+    localStore: context.store.local,
+    version: CODE_IDENTITY,
+    check: args.has('check'),
+    printAfter: args.has('print-after-all') ? printAfter : undefined,
+  });
+  if (args.has('remarks')) {
+    process.stderr.write(result.remarks.map(({ pass, functionName, kind, message }) => `remark: @${functionName}: ${pass}: ${kind}: ${message}\n`).join(''));
+  }
+  if (args.has('check') && reportChecks(result.checks) > 0) throw new UserError('a pass changed what a function does, so nothing was written');
+  return result;
+}
+
+export const optCommand: Command = {
+  usage: '--passes LIST [options] [FILE|-]',
+  options: {
+    passes: { value: 'LIST', multiple: true, help: 'Passes to run, such as scalar-folds,loop-vectorize<width=4> (default: none)' },
+    plugin: { value: 'FILE', multiple: true, help: 'Load passes from a TypeScript or JavaScript file' },
+    output: { short: 'o', value: 'FILE', help: 'Write the IR here (default: standard output)' },
+    remarks: { help: 'Say what fired, and why something did not' },
+    check: { help: 'Run each changed function before and after each pass, and fail on a counter-example' },
+    'print-after-all': { help: 'Print the IR after each pass, on standard error' },
+    json: { help: 'Print a JSON result line (needs -o)' },
+    list: { help: 'List the passes and their parameters' },
+  },
+  example: "defuse opt --passes 'loop-vectorize<width=4>,vector-folds' --remarks --check a.ll -o b.ll",
+  async run(args) {
+    if (args.has('list')) return listPasses(args.values('plugin'));
+    const operands = [...args.operands, ...args.rest];
+    if (operands.length > 1) throw new UsageError(`opt takes one input, not ${operands.length}`);
+    if (operands.length === 0 && process.stdin.isTTY) throw new UsageError("name a file, or '-' for standard input");
+    const [input = '-'] = operands;
+    const output = args.value('output') ?? '-';
+    if (args.has('json') && output === '-') throw new UsageError('--json needs -o FILE, since the IR would go to standard output too');
+
+    const began = performance.now();
+    const context = new BuildContext({ env: process.env });
+    const record = (fields: { ok: boolean; functions: number | null; rebuilt: string[] | null; error?: string }): void => {
+      const result = { input, output, mode: 'functions' as const, ...fields, ms: Math.round(performance.now() - began) };
+      context.record(result);
+      if (args.has('json')) process.stdout.write(`${JSON.stringify(result)}\n`);
+    };
+    try {
+      const { text, functions, rebuilt } = await optimise(args, input, context);
+      if (output === '-') await new Promise((written) => process.stdout.write(text, written));
+      else writeOutput(output, text);
+      record({ ok: true, functions, rebuilt });
+      return ExitStatus.ok;
+    } catch (error) {
+      if (isUserFacing(error)) record({ ok: false, functions: null, rebuilt: null, error: error.message });
+      throw error;
+    } finally {
+      await context.close();
+    }
+  },
+};

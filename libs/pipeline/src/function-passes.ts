@@ -1,0 +1,161 @@
+/** Runs a row of function passes over a module, each cached per function under the fingerprint of what it is given. */
+import { ModuleFacts } from '@defuse/analysis';
+import {
+  definePass, type Entity, type GlobalValue, indexModule, IrFunction, type IrModule, parseIndexedModule, printModule, type Remark,
+  type Source, verifyFunction,
+} from '@defuse/ir';
+import { assembleModule } from './assemble';
+import { FileMemo } from './file-memo';
+import { FunctionJob, type FunctionOutput, untouched } from './function-job';
+import type { StepResult } from './run-step';
+import { digestOf, type ResultStore, type Step, type StoredResult } from './stage';
+
+export interface FunctionPassOptions {
+  readonly store?: ResultStore;
+  /** Keeps the memo of each file. */
+  readonly memoStore?: ResultStore;
+  readonly version?: string;
+  /** The text is known to be well formed outside its functions. */
+  readonly isTrusted?: boolean;
+  /** Asks for the module after each step. */
+  readonly keepsHistory?: boolean;
+}
+
+export interface StageOutcome {
+  readonly text: string;
+  /** The keys of the functions that it changed. */
+  readonly changed: readonly string[];
+}
+
+export interface FunctionPassResult {
+  readonly text: string;
+  readonly isChanged: boolean;
+  readonly functions: number;
+  readonly rebuilt: string[];
+  readonly remarks: Remark[];
+  /** One for each step, if asked for. */
+  readonly history: StageOutcome[];
+  /** To be stored once the whole build has succeeded. */
+  readonly results: StoredResult[];
+  readonly memos: StoredResult[];
+}
+
+/** With no passes, functions are still read and verified when they are first seen. */
+const readOnly: Step = { pass: definePass({ name: 'verify', run: () => 'nothing' }), parameters: {}, identity: 'verify' };
+
+/** Functions go through the passes in groups of about this many characters: a lookup is a batch, and memory stays flat. */
+const groupSize = 1 << 18;
+/** A memo is rewritten once it lacks this share of the functions. */
+const staleShare = 0.02;
+
+function* inGroups(functions: readonly Entity[]): Generator<Entity[]> {
+  let group: Entity[] = [];
+  let size = 0;
+  for (const fn of functions) {
+    group.push(fn);
+    if ((size += fn.end - fn.start) < groupSize) continue;
+    yield group;
+    [group, size] = [[], 0];
+  }
+  if (group.length > 0) yield group;
+}
+
+/** A pass renumbers blocks, so those that other code names by number are given names first. */
+function nameAddressedBlocks(facts: ModuleFacts): ModuleFacts {
+  if (![...facts.addressedBlocks.values()].some((keys) => [...keys].some((key) => /^%\d/.test(key)))) return facts;
+  const module = parseIndexedModule(facts.index);
+  for (const fn of module.functions) {
+    if (!facts.addressedBlocks.has(fn.reference)) continue;
+    verifyFunction(fn);
+    for (const block of fn.blocks) if (block.isAddressTaken) block.name ||= 'addressed';
+  }
+  return new ModuleFacts(indexModule({ text: printModule(module), fileName: facts.index.source.fileName }));
+}
+
+class ModuleRun {
+  readonly outputs = new Map<Entity, FunctionOutput>();
+  readonly rebuilt = new Set<string>();
+  readonly results: StoredResult[] = [];
+  /** For each step, the outputs after it. */
+  readonly history: Map<Entity, FunctionOutput>[];
+  private parsed: { module: IrModule; byKey: Map<string, GlobalValue> } | undefined;
+
+  constructor(
+    readonly facts: ModuleFacts,
+    private readonly steps: readonly Step[],
+    private readonly options: FunctionPassOptions,
+  ) {
+    this.history = options.keepsHistory ? steps.map(() => new Map()) : [];
+  }
+
+  /** Parses all but the function bodies, which throws where that is malformed. */
+  parseSurroundings(): ReadonlyMap<string, GlobalValue> {
+    if (!this.parsed) {
+      const module = parseIndexedModule(this.facts.index, { dialect: this.facts.dialect });
+      this.parsed = { module, byKey: new Map(module.globals.map((global) => [global.reference, global])) };
+    }
+    return this.parsed.byKey;
+  }
+
+  assemble(outputs: ReadonlyMap<Entity, FunctionOutput>): string {
+    return assembleModule(this.facts, outputs, (entity) => String(this.parseSurroundings().get(entity.key)?.valueType));
+  }
+
+  private readonly verifyOriginal = (entity: Entity): void => {
+    const fn = this.parseSurroundings().get(entity.key);
+    if (fn instanceof IrFunction) verifyFunction(fn);
+  };
+
+  async runGroup(functions: readonly Entity[]): Promise<void> {
+    const { store, version = '' } = this.options;
+    const jobs = functions.map((fn) => new FunctionJob(this.facts, fn, this.verifyOriginal));
+    for (const [position, step] of this.steps.entries()) {
+      const keys = store ? jobs.map((job) => digestOf('pass', version, step.identity, job.unitFor(step.pass).fingerprint)) : [];
+      const cached = (await store?.get(keys)) ?? [];
+      jobs.forEach((job, at) => {
+        const hit = cached[at];
+        const result = hit ? (JSON.parse(hit.toString()) as StepResult) : job.run(step);
+        if (!hit) this.rebuilt.add(job.original.name);
+        if (!hit && store) this.results.push({ key: keys[at], value: Buffer.from(JSON.stringify(result)) });
+        job.apply(step, result);
+        if (position === this.steps.length - 1) job.release();
+        this.history[position]?.set(job.original, job.output);
+      });
+    }
+    for (const job of jobs) this.outputs.set(job.original, job.output);
+  }
+}
+
+export async function runFunctionPasses(source: Source, steps: readonly Step[], options: FunctionPassOptions): Promise<FunctionPassResult> {
+  const { memoStore, version = '' } = options;
+  const given = new ModuleFacts(indexModule(source));
+  const facts = steps.length > 0 ? nameAddressedBlocks(given) : given;
+  const functions = facts.index.entities.filter((entity) => entity.kind === 'define');
+  const run = new ModuleRun(facts, steps.length > 0 ? steps : [readOnly], options);
+
+  const memoKey = digestOf('file memo', version, source.fileName, ...steps.map((step) => step.identity));
+  const memo = memoStore && !options.keepsHistory ? new FileMemo(facts, functions, (await memoStore.get([memoKey]))[0]) : undefined;
+  if (!memo?.isCurrent && !options.isTrusted) run.parseSurroundings();
+  const remaining = functions.filter((fn) => {
+    const output = memo?.outputOf(fn);
+    run.outputs.set(fn, output ?? untouched);
+    return !output;
+  });
+  for (const group of inGroups(remaining)) await run.runGroup(group);
+
+  const outputs = [...run.outputs.values()];
+  const isStale = memo && remaining.length > functions.length * staleShare;
+  return {
+    text: run.assemble(run.outputs),
+    isChanged: outputs.some((output) => output.text !== undefined),
+    functions: functions.length,
+    rebuilt: [...run.rebuilt],
+    remarks: outputs.flatMap((output) => output.remarks),
+    history: run.history.slice(0, steps.length).map((after, position) => ({
+      text: run.assemble(after),
+      changed: functions.filter((fn) => after.get(fn)?.text !== run.history[position - 1]?.get(fn)?.text).map((fn) => fn.key),
+    })),
+    results: run.results,
+    memos: isStale ? [{ key: memoKey, value: memo.encode(run.outputs) }] : [],
+  };
+}

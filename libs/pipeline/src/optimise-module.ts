@@ -1,0 +1,119 @@
+import { decodeSource, entityText, indexModule, type Remark, type Source, withoutComments } from '@defuse/ir';
+import { checkStage, type FunctionCheck } from './check';
+import { runFunctionPasses, type StageOutcome } from './function-passes';
+import { digestOf, type PassStage, type ResultStore, type Step, type StoredResult } from './stage';
+
+export interface OptimiseOptions {
+  /** Without one, every function is rebuilt. */
+  readonly store?: ResultStore;
+  /** For the one large entry that speeds up the next run on this file. The default is `store`. */
+  readonly localStore?: ResultStore;
+  /** Defuse's own, which is part of every key. */
+  readonly version: string;
+  /** Run each changed function before and after each pass. */
+  readonly check?: boolean;
+  readonly printAfter?: (passName: string, moduleText: string) => void;
+}
+
+export interface OptimisedModule {
+  readonly text: string;
+  /** How many the input defines. */
+  readonly functions: number;
+  /** The sorted names of those for which any stage missed the cache. */
+  readonly rebuilt: string[];
+  readonly remarks: Remark[];
+  /** Empty unless `check` was set. */
+  readonly checks: FunctionCheck[];
+}
+
+/** A stage that runs a pass on each function of the module that it is given. */
+export function functionStage(step: Step): PassStage {
+  return {
+    name: step.pass.name,
+    identity: step.identity,
+    step,
+    async run(text) {
+      const result = await runFunctionPasses({ text, fileName: '<module>' }, [step], { isTrusted: true });
+      return { text: result.isChanged ? result.text : text, remarks: result.remarks };
+    },
+  };
+}
+
+function definitionsOf(source: Source): Map<string, { name: string; text: string }> {
+  const definitions = indexModule(source).entities.filter((entity) => entity.kind === 'define');
+  return new Map(definitions.map((entity) => [entity.key, { name: entity.name, text: withoutComments(entityText(entity)) }]));
+}
+
+class Optimisation {
+  readonly rebuilt = new Set<string>();
+  readonly results: StoredResult[] = [];
+  readonly memos: StoredResult[] = [];
+  remarks: Remark[] = [];
+  checks: FunctionCheck[] = [];
+  functions: number | undefined;
+
+  constructor(
+    public source: Source,
+    private readonly options: OptimiseOptions,
+  ) {}
+
+  private async advance(name: string, outcome: StageOutcome): Promise<void> {
+    this.options.printAfter?.(name, outcome.text);
+    if (this.options.check) this.checks = this.checks.concat(await checkStage(name, this.source.text, outcome));
+    this.source = { ...this.source, text: outcome.text };
+  }
+
+  async runSteps(steps: readonly Step[]): Promise<void> {
+    const { store, localStore = store, version, check, printAfter } = this.options;
+    const keepsHistory = check === true || printAfter !== undefined;
+    const result = await runFunctionPasses(this.source, steps, { store, memoStore: localStore, version, keepsHistory });
+    for (const [position, outcome] of result.history.entries()) await this.advance(steps[position].pass.name, outcome);
+    this.source = { ...this.source, text: result.text };
+    this.functions ??= result.functions;
+    this.remarks = this.remarks.concat(result.remarks);
+    for (const name of result.rebuilt) this.rebuilt.add(name);
+    for (const entry of result.results) this.results.push(entry);
+    this.memos.push(...result.memos);
+  }
+
+  /** Another program may look at anything in the module, so all of it is the key. */
+  async runOnWholeModule(stage: PassStage): Promise<void> {
+    const key = digestOf('module pass', this.options.version, stage.identity, this.source.text);
+    const [hit] = (await this.options.store?.get([key])) ?? [];
+    const text = hit?.toString() ?? withoutComments((await stage.run(this.source.text)).text).trimStart();
+    const [before, after] = [definitionsOf(this.source), definitionsOf({ ...this.source, text })];
+    if (!hit) {
+      this.results.push({ key, value: Buffer.from(text) });
+      for (const { name } of before.values()) this.rebuilt.add(name);
+    }
+    await this.advance(stage.name, { text, changed: [...before.keys()].filter((fn) => after.get(fn)?.text !== before.get(fn)?.text) });
+  }
+}
+
+/** IR to IR, with no LLVM. A run that throws stores nothing. */
+export async function optimiseModule(
+  input: Uint8Array | string,
+  fileName: string,
+  pipeline: { readonly stages: readonly PassStage[] },
+  options: OptimiseOptions,
+): Promise<OptimisedModule> {
+  const run = new Optimisation(decodeSource(input, fileName), options);
+  let steps: Step[] = [];
+  // The input is read and verified even where no function pass comes first.
+  const flush = async (): Promise<void> => {
+    if (steps.length > 0 || run.functions === undefined) await run.runSteps(steps);
+    steps = [];
+  };
+  for (const stage of pipeline.stages) {
+    if (stage.step) steps.push(stage.step);
+    else {
+      await flush();
+      await run.runOnWholeModule(stage);
+    }
+  }
+  await flush();
+  if (run.results.length > 0) await options.store?.put(run.results);
+  if (run.memos.length > 0) await (options.localStore ?? options.store)?.put(run.memos);
+  const { source, functions = 0, remarks, checks } = run;
+  return { text: source.text, functions, rebuilt: [...run.rebuilt].sort(), remarks, checks };
+}
