@@ -9,7 +9,7 @@ import { alwaysContinues } from './effects';
 const lookAheadLimit = 16;
 
 /** How many of one value's assumes a query reads, which keeps a function full of them linear. */
-const assumesPerQuery = 32;
+const assumesPerQuery = 16;
 
 function isAssume(value: Value): value is CallInst {
   return value instanceof CallInst && value.isIntrinsic('llvm.assume');

@@ -3,11 +3,11 @@
  * expression. Flags are ignored: where one would make the result poison, the plain result refines it.
  */
 import {
-  BinaryInst, type BinaryOpcode, CastInst, type CastOpcode, CompareInst, type CompareOpcode, Constant, constantBool, ConstantFloat,
-  constantFloat, constantFloatFromBits, ConstantInt, constantInt, constantLanes, constantSplat, constantVector, convertFloatBits,
+  BinaryInst, type BinaryOpcode, CastInst, type CastOpcode, CompareInst, type CompareOpcode, Constant, constantBool,
+  ConstantExpression, ConstantFloat, constantFloat, constantFloatFromBits, ConstantInt, constantInt, constantLanes, constantSplat, constantVector, convertFloatBits,
   type DataLayout, ExtractElementInst, floatBitsOfInteger, floatPredicates, type FloatPredicate, type FloatType, i1,
   InsertElementInst, type Instruction, isDivision, isUndefOrPoison, poison, PoisonValue, type Predicate, primitiveBits,
-  SelectInst, ShuffleVectorInst, type Type, undef, UndefValue, type VectorType, vectorType, withScalar, zero,
+  SelectInst, ShuffleVectorInst, type Type, undef, UndefValue, type VectorType, vectorType, zero,
 } from '@defuse/ir';
 import type { Mask } from './shuffle-masks';
 
@@ -204,19 +204,20 @@ export function foldShuffle(left: Constant, right: Constant, mask: Mask): Folded
   return lane && (lane.isZero || isUndefOrPoison(lane)) ? constantSplat(vectorType(element, mask.length, true), lane) : undefined;
 }
 
+/** LLVM leaves a bitcast that changes the lane count as an expression, since its value depends on the layout. */
+function withoutBitcast(constant: Constant, layout: DataLayout): Constant {
+  const isBitcast = constant instanceof ConstantExpression && constant.opcode === 'bitcast';
+  return (isBitcast && foldBitcast(constant.operands[0], constant.type, layout)) || constant;
+}
+
 /** What the instruction gives for these operands, which are its own by default, if all are constants. */
 export function foldInstruction(instruction: Instruction, layout: DataLayout, operands = instruction.operands): Folded {
   if (operands.length === 0 || !operands.every((operand) => operand instanceof Constant)) return undefined;
-  const [first, second, third] = operands;
+  const [first, second, third] = operands.map((operand) => withoutBitcast(operand, layout));
   const laneOf = (index: Constant): number | undefined => (index instanceof ConstantInt ? Number(index.value) : undefined);
   if (instruction instanceof BinaryInst) return foldBinary(instruction.opcode, first, second);
   if (instruction instanceof CompareInst) return foldCompare(instruction.opcode, instruction.predicate, first, second);
-  if (instruction instanceof CastInst) {
-    // The operands of a lane-wise cast may have another lane count than the instruction's own.
-    const keepsShape = first.type === instruction.source.type;
-    const type = keepsShape ? instruction.type : withScalar(first.type, instruction.type.scalar);
-    return foldCast(instruction.opcode, first, type, layout);
-  }
+  if (instruction instanceof CastInst) return foldCast(instruction.opcode, first, instruction.type, layout);
   if (instruction instanceof SelectInst) return foldSelect(first, second, third);
   if (instruction instanceof ExtractElementInst) return foldExtract(first, laneOf(second));
   if (instruction instanceof ShuffleVectorInst) return foldShuffle(first, second, instruction.mask);

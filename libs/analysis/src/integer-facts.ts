@@ -32,9 +32,10 @@ function trailingOnes(value: bigint): number {
 }
 
 /** Completes partial knowledge: bits bound the value, each reading bounds the other, and bounds fix the high bits. */
-export function factsOf(bits: number, known: Partial<IntegerFacts> = {}): IntegerFacts {
+export function factsOf(bits: number, known?: Partial<IntegerFacts>): IntegerFacts {
   const all = lowBits(bits);
   const sign = 1n << BigInt(bits - 1);
+  if (!known) return { bits, zeros: 0n, ones: 0n, unsignedMin: 0n, unsignedMax: all, signedMin: -sign, signedMax: sign - 1n };
   let zeros = (known.zeros ?? 0n) & all;
   let ones = (known.ones ?? 0n) & all;
   let unsignedMin = max(known.unsignedMin ?? 0n, ones);
@@ -58,7 +59,8 @@ export function factsOf(bits: number, known: Partial<IntegerFacts> = {}): Intege
 }
 
 export function factsOfConstant(bits: number, value: bigint): IntegerFacts {
-  return factsOf(bits, { ones: value, zeros: ~value });
+  const signed = BigInt.asIntN(bits, value);
+  return { bits, zeros: lowBits(bits) ^ value, ones: value, unsignedMin: value, unsignedMax: value, signedMin: signed, signedMax: signed };
 }
 
 export function constantOf({ unsignedMin, unsignedMax }: IntegerFacts): bigint | undefined {

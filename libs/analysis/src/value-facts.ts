@@ -13,6 +13,16 @@ import { cannotBePoison, cannotBeUndefOrPoison } from './poison';
 const depthLimit = 6;
 const phiOperandLimit = 4;
 
+/** How many operations may lie between a value and the comparison that an assume makes of it. */
+const stepsBack = 2;
+
+/** Whether `result` is computed from `value`, in a way that passes poison on. */
+function spreadsTo(value: Value, result: Value, steps: number): boolean {
+  if (result === value) return true;
+  const passesPoison = result instanceof CompareInst || result instanceof BinaryInst || result instanceof CastInst;
+  return steps > 0 && passesPoison && result.operands.some((operand) => spreadsTo(value, operand, steps - 1));
+}
+
 /** A `range(i32 0, 8)` attribute and each pair of `!range` exclude their upper bound, and may wrap. */
 function factsOfHalfOpen(bits: number, low: bigint, end: bigint): IntegerFacts {
   return factsOfInterval(bits, low, low + BigInt.asUintN(bits, end - 1n - low));
@@ -52,14 +62,9 @@ export class ValueFacts {
   cannotBePoison(value: Value, point?: Instruction): boolean {
     if (cannotBePoison(value)) return true;
     if (!point || value.type.kind === 'vector') return false;
-    const spreadsTo = (result: Value, depth: number): boolean =>
-      result === value ||
-      (depth < 3 &&
-        (result instanceof CompareInst || result instanceof BinaryInst || result instanceof CastInst) &&
-        result.operands.some((operand) => spreadsTo(operand, depth + 1)));
     return this.assumptionCache.assumesValidAt(value, point).some(
-      (assume) =>
-        spreadsTo(assume.operands[0], 0) || assume.bundles.some(({ tag, inputs }) => tag === 'noundef' && inputs[0] === value),
+      ({ operands: [condition], bundles }) =>
+        spreadsTo(value, condition, stepsBack + 1) || bundles.some(({ tag, inputs }) => tag === 'noundef' && inputs[0] === value),
     );
   }
 
@@ -126,11 +131,9 @@ export class ValueFacts {
     const compare = negated ?? condition;
     if (!(compare instanceof CompareInst) || compare.opcode !== 'icmp' || primitiveBits(compare.left.type) === 0) return factsOf(bits);
     const predicate = (negated ? inversePredicate('icmp', compare.predicate) : compare.predicate) as IntegerPredicate;
-    const sides = [
-      { side: compare.left, facts: factsOfComparison(predicate, this.shallowFacts(compare.right)) },
-      { side: compare.right, facts: factsOfComparison(swappedPredicate(predicate), this.shallowFacts(compare.left)) },
-    ];
-    return sides.map(({ side, facts }) => this.factsOfOperand(side, facts, value, 2) ?? factsOf(bits)).reduce(both);
+    const side = spreadsTo(value, compare.left, stepsBack) ? 0 : 1;
+    const facts = factsOfComparison(side === 0 ? predicate : swappedPredicate(predicate), this.shallowFacts(compare.operands[1 - side]));
+    return this.factsOfOperand(compare.operands[side], facts, value, stepsBack) ?? factsOf(bits);
   }
 
   private shallowFacts(value: Value): IntegerFacts {

@@ -1,12 +1,17 @@
-import { absorbingOperand, constantFolding, identityOperand, runFolds } from '@defuse/analysis';
-import { definePass } from '@defuse/ir';
+import { absorbingOperand, constantFolding, type Fold, identityOperand, runFolds } from '@defuse/analysis';
+import { definePass, type Instruction } from '@defuse/ir';
 import { constantSwitch } from './constant-switch';
 import { reassociations } from './reassociation';
 
-const folds = [constantFolding, identityOperand, absorbingOperand, ...reassociations, constantSwitch];
+const operationFolds = [constantFolding, identityOperand, absorbingOperand];
+const sumFolds = [...operationFolds, ...reassociations];
+
+function foldsFor({ opcode }: Instruction): readonly Fold[] {
+  return opcode === 'switch' ? [constantSwitch] : opcode === 'add' || opcode === 'sub' ? sumFolds : operationFolds;
+}
 
 export const scalarFolds = definePass({
   name: 'scalar-folds',
   description: 'Reassociates constants through add and sub, drops trivial operations, and turns constant switches into branches',
-  run: (fn, context) => runFolds(fn, context, folds),
+  run: (fn, context) => runFolds(fn, context, foldsFor),
 });

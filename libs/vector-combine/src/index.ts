@@ -6,12 +6,16 @@ import { scalarizeOperation } from './scalarize';
 
 const folds = [scalarStore, scalarLoads, widenLoad, scalarizeOperation, extractExtract, extractedCompares, negatedLane];
 
+/** Every fold starts from one of these. */
+const laneOpcodes = new Set(['extractelement', 'insertelement', 'shufflevector']);
+
 export const vectorCombine = definePass({
   name: 'vector-combine',
   description: "Moves work between vectors and scalars where the target's cost table says that it pays",
   run(fn, context) {
-    if (context.get(targetCosts).registerBits > 0) return runFolds(fn, context, folds);
-    if (fn.instructions.some(({ type }) => type.kind === 'vector')) context.remark('missed', 'the target has no vector registers');
+    if (!fn.instructions.some(({ opcode }) => laneOpcodes.has(opcode))) return 'nothing';
+    if (context.get(targetCosts).registerBits > 0) return runFolds(fn, context, () => folds);
+    context.remark('missed', 'the target has no vector registers');
     return 'nothing';
   },
 });

@@ -1,6 +1,7 @@
 import { cannotBePoison, defineFold, refuse } from '@defuse/analysis';
 import {
-  Constant, isFixedVector, isUndefOrPoison, m, poison, PoisonValue, type Type, type Value, ConstantInt, ShuffleVectorInst,
+  Constant, ConstantInt, isFixedVector, isUndefOrPoison, m, poison, PoisonValue, primitiveBits, ShuffleVectorInst, type Type,
+  type Value,
 } from '@defuse/ir';
 import { isInsertAtLane, laneInRange, lengthOf, scalarInLane, sourceOfElement } from './lanes';
 
@@ -10,12 +11,9 @@ export function areNumeric(...types: Type[]): boolean {
 }
 
 function canBeOutOfRange(index: Value, vector: Value): boolean {
-  if (isUndefOrPoison(index)) return index instanceof PoisonValue || (index.type.kind === 'integer' && isBeyond(2 ** index.type.bits - 1));
-  return index instanceof ConstantInt && isBeyond(Number(index.value));
-
-  function isBeyond(lane: number): boolean {
-    return isFixedVector(vector.type) && lane >= vector.type.length;
-  }
+  if (index instanceof PoisonValue) return true;
+  const largest = index instanceof ConstantInt ? index.value : isUndefOrPoison(index) ? 2 ** primitiveBits(index.type) - 1 : -1;
+  return isFixedVector(vector.type) && largest >= vector.type.length;
 }
 
 /** An extract or insert beyond the last lane is poison, and an undef index may be taken to lie there. */

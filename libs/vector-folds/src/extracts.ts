@@ -1,11 +1,13 @@
 import { cannotBeUndefOrPoison, cannotTrap, defineFold, foldExtract, refuse } from '@defuse/analysis';
 import {
-  BinaryInst, type Builder, Constant, integerType, isFixedVector, LoadInst, m, primitiveBits, ShuffleVectorInst, type Type, type Value,
+  BinaryInst, type Builder, Constant, ExtractElementInst, type Instruction, integerType, isFixedVector, LoadInst, m, type PhiInst, poison,
+  primitiveBits, ShuffleVectorInst, type Type, type Value,
 } from '@defuse/ir';
 import { areNumeric } from './basics';
 import { isInsertAtLane, isLaneWise, laneInRange, lengthOf, repeatOperation, scalarInLane } from './lanes';
 
 const depthLimit = 4;
+const userLimit = 16;
 
 /** The lane as a scalar that needs no instruction. `lane` is undefined for an index that may be any. */
 function freeScalar(vector: Value, lane: number | undefined): Value | undefined {
@@ -44,6 +46,39 @@ export const scalarizeExtract = defineFold({
   rewrite({ root, operation, index }, { builder }) {
     const scalars = operation.operands.map((operand) => freeScalar(operand, laneInRange(root)) ?? builder.extractElement(operand, index));
     return repeatOperation(builder, operation, scalars);
+  },
+});
+
+/** The one lane that a loop's vector phi is read in, where its only other use is a cheap step that feeds it again. */
+function onlyLaneOf(phi: PhiInst): { lane: number; extracts: ExtractElementInst[] } | undefined {
+  const users = phi.usersUpTo(userLimit) ?? [];
+  const extracts = users.filter((user) => user instanceof ExtractElementInst);
+  const [step, ...others] = users.filter((user) => !(user instanceof ExtractElementInst));
+  const lane = extracts.length > 0 ? laneInRange(extracts[0]) : undefined;
+  if (lane === undefined || extracts.some((extract) => extract.lane !== lane) || !step || others.length > 0) return undefined;
+  const isStep = isLaneWise(step) && step.hasOneUse && step.users[0] === phi;
+  const isCheapStep = isStep && step.operands.every((operand) => operand === phi || isCheap(operand, lane, 0));
+  return isCheapStep && !(step instanceof BinaryInst && !cannotTrap(step.opcode, step.right)) ? { lane, extracts } : undefined;
+}
+
+/** A vector recurrence of which one lane is read is a recurrence on that lane. `scalarizeExtract` then converts its step. */
+export const scalarizePhi = defineFold({
+  name: 'scalarize-phi',
+  pattern: m.phi(),
+  guard({ root }) {
+    const read = root.type.kind === 'vector' && onlyLaneOf(root);
+    if (!read) return false;
+    const hasRoom = [root.parent, ...root.blocks].every((block) => block?.firstInsertionPoint);
+    return hasRoom && root.incoming.every(({ value, block }) => value !== block.last) ? read : refuse('an edge has no room for an extract');
+  },
+  rewrite({ root }, rewriter, { lane, extracts }) {
+    const { builder } = rewriter;
+    const scalar = builder.phi(root.type.scalar);
+    for (const { value, block } of root.incoming) {
+      scalar.addIncoming(scalar.incomingFor(block) ?? builder.before(block.last as Instruction).extractElement(value, lane), block);
+    }
+    for (const extract of extracts) rewriter.replace(extract, scalar);
+    return builder.after(root).insertElement(poison(root.type), scalar, lane);
   },
 });
 

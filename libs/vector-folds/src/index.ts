@@ -1,10 +1,10 @@
-import { absorbingOperand, constantFolding, identityOperand, runFolds } from '@defuse/analysis';
-import { definePass } from '@defuse/ir';
+import { absorbingOperand, constantFolding, type Fold, identityOperand, runFolds } from '@defuse/analysis';
+import { definePass, type Instruction } from '@defuse/ir';
 import {
   bitcastOfBitcast, constantSelectToShuffle, extractOfKnownLane, extractOfShuffle, extractPastInsert, laneOutOfRange, needlessInsert,
   overwrittenInsert,
 } from './basics';
-import { extractOfBitcast, scalarizeExtract } from './extracts';
+import { extractOfBitcast, scalarizeExtract, scalarizePhi } from './extracts';
 import { extractsAndInsertsToShuffle } from './insert-chains';
 import {
   constantInsertIntoShuffle, constantInsertsToShuffle, hoistConstantInsert, insertChainToSplat, insertIntoIdentityShuffle,
@@ -16,27 +16,27 @@ import { shuffleBetweenBitcasts, shuffleOfBitcastShuffle, shuffleOfScalarParts, 
 import { gatherSplats, shuffleAfterOperation, shuffleBeforeUnaryOperations, shuffleIntoOperands } from './shuffles-through-operations';
 import { unusedLanes } from './unused-lanes';
 
-/** In the order in which they are tried: those that only remove come before those that build. */
-const folds = [
+// Each list is in the order in which its folds are tried: those that only remove come before those that build.
+
+const scalarFolds = [constantFolding, identityOperand, absorbingOperand, bitcastOfBitcast];
+
+const extractFolds = [
   laneOutOfRange,
   constantFolding,
-  identityOperand,
-  absorbingOperand,
-  bitcastOfBitcast,
-  constantSelectToShuffle,
   extractOfKnownLane,
   extractPastInsert,
   extractOfShuffle,
-  needlessInsert,
-  overwrittenInsert,
-  shuffleOfConstantLanes,
-  identityShuffle,
-  canonicalShuffle,
   unusedLanes,
-
   extractOfBitcast,
   scalarizeExtract,
+];
 
+const insertFolds = [
+  laneOutOfRange,
+  constantFolding,
+  needlessInsert,
+  overwrittenInsert,
+  unusedLanes,
   insertIntoSplat,
   insertIntoIdentityShuffle,
   extractsAndInsertsToShuffle,
@@ -46,7 +46,14 @@ const folds = [
   hoistConstantInsert,
   narrowInsert,
   truncatedHalves,
+];
 
+const shuffleFolds = [
+  constantFolding,
+  shuffleOfConstantLanes,
+  identityShuffle,
+  canonicalShuffle,
+  unusedLanes,
   shuffleOfShuffles,
   shuffleOfInserts,
   canonicalSplat,
@@ -56,13 +63,26 @@ const folds = [
   shuffleOfScalarParts,
   shuffleToTruncation,
   shuffleOfBitcastShuffle,
+];
+
+const otherVectorFolds = [
+  ...scalarFolds,
+  constantSelectToShuffle,
+  unusedLanes,
+  scalarizePhi,
   shuffleBetweenBitcasts,
   shuffleAfterOperation,
   gatherSplats,
 ];
 
+function foldsFor({ opcode, type }: Instruction): readonly Fold[] {
+  if (opcode === 'extractelement') return extractFolds;
+  if (type.kind !== 'vector') return scalarFolds;
+  return opcode === 'insertelement' ? insertFolds : opcode === 'shufflevector' ? shuffleFolds : otherVectorFolds;
+}
+
 export const vectorFolds = definePass({
   name: 'vector-folds',
   description: 'Simplifies inserts, extracts and shuffles, on any target',
-  run: (fn, context) => runFolds(fn, context, folds, { erasesDeadCode: true }),
+  run: (fn, context) => runFolds(fn, context, foldsFor, { erasesDeadCode: true }),
 });

@@ -1,12 +1,12 @@
 /** Chains of inserts whose scalars are extracted from other vectors. */
 import { defineFold, refuse, type Rewriter } from '@defuse/analysis';
 import {
-  type BasicBlock, Constant, ExtractElementInst, type InsertElementInst, type Instruction, isFixedVector, m, PoisonValue, type Value,
+  type BasicBlock, Constant, ExtractElementInst, type InsertElementInst, type Instruction, isFixedVector, m, type Value,
 } from '@defuse/ir';
 import { atFixedLane } from './inserts';
 import {
   buildShuffle, continuesInsertChain, isInsertAtLane, laneInRange, type LaneSource, lengthOf, planShuffle, type ShufflePlan,
-  sourceOfLane, wideningMask,
+  sourceOfLane, suppliersOf, wideningMask,
 } from './lanes';
 
 const chainLimit = 256;
@@ -36,10 +36,9 @@ function viewsOfChain(last: InsertElementInst): LaneSource[][] {
 
 /** The one supplier that is narrower than the result, if a shuffle can gather the lanes once it is as wide. */
 function supplierToWiden(lanes: readonly LaneSource[]): Value | undefined {
-  const suppliers = [...new Set(lanes.flatMap((source) => (source instanceof Constant ? [] : source.vector)))];
-  const hasConstants = lanes.some((source) => source instanceof Constant && !(source instanceof PoisonValue));
-  const others = suppliers.filter((supplier) => lengthOf(supplier) !== lanes.length);
-  const fits = suppliers.length + Number(hasConstants) === 2 && others.length === 1 && lengthOf(others[0]) < lanes.length;
+  const { vectors, hasConstants } = suppliersOf(lanes);
+  const others = vectors.filter((supplier) => lengthOf(supplier) !== lanes.length);
+  const fits = vectors.length + Number(hasConstants) === 2 && others.length === 1 && lengthOf(others[0]) < lanes.length;
   return fits ? others[0] : undefined;
 }
 

@@ -6,8 +6,9 @@ import {
   type VectorType, vectorType, withScalar,
 } from '@defuse/ir';
 
-/** How many inserts and shuffles a search for one lane passes. */
+/** How many inserts a search for one lane passes, and for how many of them a shuffle counts. */
 const searchLimit = 64;
+const shuffleSteps = 16;
 
 /** A lane of a vector that is no constant, or the constant that a lane holds. */
 export type LaneSource = { readonly vector: Value; readonly lane: number } | Constant;
@@ -50,8 +51,9 @@ export function sourcesOfShuffle(shuffle: ShuffleVectorInst): LaneSource[] {
 /** The scalar that a lane holds, where inserts, shuffles and constants show it. */
 export function scalarInLane(vector: Value, lane: number): Value | undefined {
   let source = sourceOfLane(vector, lane);
-  for (let steps = 0; steps < searchLimit && !(source instanceof Constant); steps++) {
+  for (let steps = 0; steps < searchLimit && !(source instanceof Constant); ) {
     const holder = source.vector;
+    steps += holder instanceof ShuffleVectorInst ? shuffleSteps : 1;
     if (holder instanceof ShuffleVectorInst) source = sourceOfElement(holder, holder.mask[source.lane]);
     else if (!isInsertAtLane(holder)) return undefined;
     else if (holder.lane === source.lane) return holder.element;
@@ -81,10 +83,20 @@ function gatherConstants(lanes: readonly LaneSource[], length: number): { vector
   };
 }
 
+/** The vectors that the lanes come from, and whether any lane is a constant other than poison. */
+export function suppliersOf(lanes: readonly LaneSource[]): { vectors: Value[]; hasConstants: boolean } {
+  const vectors: Value[] = [];
+  let hasConstants = false;
+  for (const lane of lanes) {
+    if (lane instanceof Constant) hasConstants ||= !(lane instanceof PoisonValue);
+    else if (!vectors.includes(lane.vector)) vectors.push(lane.vector);
+  }
+  return { vectors, hasConstants };
+}
+
 /** One shuffle that gives these lanes, if they come from two vectors of one type, or from one vector and constants. */
 export function planShuffle(lanes: readonly LaneSource[]): ShufflePlan | undefined {
-  const vectors = [...new Set(lanes.flatMap((lane) => (lane instanceof Constant ? [] : lane.vector)))];
-  const hasConstants = lanes.some((lane) => lane instanceof Constant && !(lane instanceof PoisonValue));
+  const { vectors, hasConstants } = suppliersOf(lanes);
   if (vectors.length === 0 || vectors.length + Number(hasConstants) > 2) return undefined;
   const [left, right = poison(left.type)] = vectors;
   if (!isFixedVector(left.type) || right.type !== left.type) return undefined;

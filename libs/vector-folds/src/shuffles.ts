@@ -141,6 +141,9 @@ export const shuffleOfInserts = defineFold({
   guard({ root, left, right, mask }) {
     const plan = (isInsertAtLane(left) || isInsertAtLane(right)) && planInserts(sourcesOfShuffle(root));
     if (!plan || plan.scalars.size === 0) return false;
+    // A scalar that is in several lanes is a splat, which `insertChainToSplat` would bring back.
+    const variables = scalarsOfShuffle(root).filter((scalar) => scalar && !(scalar instanceof Constant));
+    if (new Set(variables).size < variables.length) return false;
     const removed = 1 + ownedInsertCount(left, mask.length) + ownedInsertCount(right, mask.length);
     return plan.scalars.size <= removed ? plan : refuse('the inserts have other uses');
   },

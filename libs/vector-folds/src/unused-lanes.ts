@@ -8,12 +8,13 @@ import { continuesInsertChain, isInsertAtLane, isLaneWise, laneInRange, lengthOf
 
 /** How deep the search goes. An insert costs less than other operations, so that a whole vector's inserts fit. */
 const depthLimit = 256;
-const operationDepth = 32;
+const operationDepth = 48;
 const userLimit = 16;
 
 type Edit = (rewriter: Rewriter) => void;
 
-const bit = (lane: number): bigint => 1n << BigInt(lane);
+const lowLanes = Array.from({ length: 65 }, (_, lane) => 1n << BigInt(lane));
+const bit = (lane: number): bigint => lowLanes[lane] ?? 1n << BigInt(lane);
 const has = (lanes: bigint, lane: number): boolean => (lanes & bit(lane)) !== 0n;
 const allLanes = (vector: Value): bigint => bit(lengthOf(vector)) - 1n;
 

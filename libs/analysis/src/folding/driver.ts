@@ -21,6 +21,9 @@ export interface FoldOptions {
   readonly erasesDeadCode?: boolean;
 }
 
+/** The folds worth trying on an instruction, in order. */
+type FoldsFor = (instruction: Instruction) => readonly Fold[];
+
 type Context = Pick<PassContext, 'get' | 'invalidate' | 'remark'>;
 
 /** Finding an unnamed value's number would take a walk over the function for each remark. */
@@ -38,7 +41,8 @@ class Driver implements Rewriter {
   /** Code that never runs may use itself, as in `%x = add %x, 1`, so no fold is shown any. */
   private reachable = new Set<BasicBlock | undefined>();
   private stack: Instruction[] = [];
-  private pending = new Set<Instruction>();
+  /** What is on the stack. Most rounds queue nothing, and never need it. */
+  private pending: Set<Instruction> | undefined;
   /** What the current rewrite has made or changed, and the values that it has taken a use from. */
   private touched: Instruction[] = [];
   private released: Value[] = [];
@@ -47,7 +51,7 @@ class Driver implements Rewriter {
   constructor(
     private readonly fn: IrFunction,
     private readonly context: Context,
-    private readonly folds: readonly Fold[],
+    private readonly foldsFor: FoldsFor,
     private readonly options: FoldOptions,
   ) {
     this.layout = fn.module.dataLayout;
@@ -96,15 +100,17 @@ class Driver implements Rewriter {
   private runRound(): boolean {
     const blocks = reversePostOrder(this.fn);
     this.reachable = new Set(blocks);
-    this.stack = blocks.flatMap((block) => block.instructions).reverse();
-    this.pending = new Set(this.stack);
+    this.stack = [];
+    for (const block of blocks.reverse()) {
+      for (let instruction = block.last; instruction; instruction = instruction.previous) this.stack.push(instruction);
+    }
+    this.pending = undefined;
     this.refusals = [];
     this.visitsLeft ??= visitsPerFunction + visitsPerInstruction * this.stack.length;
     let hasChanged = false;
     while (this.stack.length > 0 && this.visitsLeft-- > 0) {
       const instruction = this.stack.pop() as Instruction;
-      this.pending.delete(instruction);
-      if (!this.reachable.has(instruction.parent) || !this.visit(instruction)) continue;
+      if (!this.visit(instruction)) continue;
       hasChanged = true;
       if (this.change === 'nothing') this.change = 'instructions';
       this.settle();
@@ -119,12 +125,14 @@ class Driver implements Rewriter {
   }
 
   private visit(instruction: Instruction): boolean {
+    this.pending?.delete(instruction);
+    if (!this.reachable.has(instruction.parent)) return false;
     if (this.options.erasesDeadCode && isDead(instruction)) {
       this.context.remark('applied', `dead-code: ${describe(instruction)}`);
       this.released.push(instruction);
       return true;
     }
-    for (const fold of this.folds) {
+    for (const fold of this.foldsFor(instruction)) {
       const rewrite = fold.consider(instruction, this);
       if (!rewrite) continue;
       if (rewrite instanceof Refusal) {
@@ -161,6 +169,7 @@ class Driver implements Rewriter {
   }
 
   private enqueue(instruction: Instruction): void {
+    this.pending ??= new Set(this.stack);
     if (!instruction.parent || this.pending.has(instruction)) return;
     this.pending.add(instruction);
     this.stack.push(instruction);
@@ -168,6 +177,6 @@ class Driver implements Rewriter {
 }
 
 /** Applies the folds, the first that fits each time, until none does. It always ends. */
-export function runFolds(fn: IrFunction, context: Context, folds: readonly Fold[], options: FoldOptions = {}): Change {
-  return new Driver(fn, context, folds, options).run();
+export function runFolds(fn: IrFunction, context: Context, foldsFor: FoldsFor, options: FoldOptions = {}): Change {
+  return new Driver(fn, context, foldsFor, options).run();
 }

@@ -1,0 +1,86 @@
+/**
+ * The folds beside opt-19 on LLVM's `instcombine` and `vector-combine` regression files, and their time on large functions.
+ *   npx tsx tools/bench/folds.ts [--misses | --scaling]
+ * A function counts where LLVM leaves fewer inserts, extracts and shuffles than it had. It is matched where we leave no more
+ * instructions of any kind than LLVM does. Both start from the text that opt-19 prints for the file, with the target and
+ * layout of its first RUN line.
+ */
+import { readFileSync } from 'node:fs';
+import { type IrFunction, parseModule, type Pass, printFunction, runPass, runPassOnText } from '@defuse/ir';
+import { scalarFolds } from '@defuse/scalar-folds';
+import { hasLlvmTests, llvmTestFiles, run, runOk } from '@defuse/testing';
+import { vectorCombine } from '@defuse/vector-combine';
+import { vectorFolds } from '@defuse/vector-folds';
+import { largeFunctions } from './folds-large-functions';
+
+const contests = [
+  { folder: 'instcombine', theirs: 'instcombine<no-verify-fixpoint>', ours: vectorFolds },
+  { folder: 'vector-combine', theirs: 'vector-combine', ours: vectorCombine },
+];
+
+const laneMoves = (fn: IrFunction): number => fn.instructions.filter(({ opcode }) => /element$|^shufflevector$/.test(opcode)).length;
+
+function inputOf(path: string, llvm: number): string {
+  const text = readFileSync(path, 'utf8');
+  const flags = (/RUN:.*/.exec(text)?.[0] ?? '').match(/-(mtriple|mattr|data-layout)=\S+/g) ?? [];
+  const options = flags.map((flag) => flag.replaceAll('"', '').replace(/^-mattr=(?![+-])(.*)/, (_, name: string) => `-mattr=+${name.toLowerCase()}`));
+  const read = run('opt-19', ['-S', ...options, path]);
+  // Two files have a spelling that only their own release reads, though opt-19 reads its bitcode.
+  if (read.status === 0) return read.stdout;
+  return runOk('sh', ['-c', `llvm-as-${llvm} "$0" -o - | opt-19 -S "$@"`, path, ...options]);
+}
+
+function compare(folder: string, theirs: string, ours: Pass): { counted: number; matched: number; fewer: number } {
+  const tally = { counted: 0, matched: 0, fewer: 0 };
+  for (const { path, name, llvm } of llvmTestFiles(folder)) {
+    const input = inputOf(path, llvm);
+    const byLlvm = parseModule(runOk('opt-19', ['-S', `-passes=${theirs}`], { input })).definedFunctions;
+    const byUs = runPassOnText(ours, input).module.definedFunctions;
+    parseModule(input).definedFunctions.forEach((original, index) => {
+      if (laneMoves(byLlvm[index]) >= laneMoves(original)) return;
+      const excess = byUs[index].instructions.length - byLlvm[index].instructions.length;
+      tally.counted++;
+      tally.matched += Number(excess <= 0);
+      tally.fewer += Number(excess < 0);
+      if (excess > 0 && process.argv.includes('--misses')) {
+        console.log(`; ${name}: ours, then LLVM's\n${printFunction(byUs[index])}${printFunction(byLlvm[index])}`);
+      }
+    });
+  }
+  return tally;
+}
+
+function printComparison(): void {
+  const rows = contests.map(({ folder, theirs, ours }) => ({ label: `\`${folder}\` | \`${ours.name}\``, ...compare(folder, theirs, ours) }));
+  const sum = (column: 'counted' | 'matched' | 'fewer'): number => rows.reduce((total, row) => total + row[column], 0);
+  console.log('| Files | Our pass | Functions where opt-19 removes lane moves | We leave no more instructions | Share | We leave fewer |');
+  console.log('|---|---|--:|--:|--:|--:|');
+  for (const { label, counted, matched, fewer } of [...rows, { label: 'both | ', counted: sum('counted'), matched: sum('matched'), fewer: sum('fewer') }]) {
+    console.log(`| ${label} | ${counted} | ${matched} | ${((100 * matched) / counted).toFixed(1)}% | ${fewer} |`);
+  }
+}
+
+function processorMilliseconds(text: string): number {
+  const [fn] = parseModule(text).definedFunctions;
+  fn.materialise();
+  const start = process.cpuUsage();
+  for (const pass of [vectorCombine, vectorFolds, scalarFolds]) runPass(pass, fn);
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000;
+}
+
+function printScaling(): void {
+  console.log('| One function, all three passes (CPU ms) | 25,000 instructions | 100,000 instructions | Ratio |\n|---|--:|--:|--:|');
+  for (const [name, write] of Object.entries(largeFunctions)) {
+    processorMilliseconds(write(5_000));
+    const [small, large] = [25_000, 100_000].map((size) => processorMilliseconds(write(size)));
+    console.log(`| ${name} | ${small.toFixed(0)} | ${large.toFixed(0)} | ${(large / small).toFixed(1)} |`);
+  }
+}
+
+if (!process.argv.includes('--scaling')) {
+  if (hasLlvmTests) printComparison();
+  else console.log("LLVM's regression files are not beside the project, so there is no comparison with opt-19.");
+  console.log();
+}
+if (!process.argv.includes('--misses')) printScaling();

@@ -1,0 +1,41 @@
+/**
+ * Looks for wrong folds.
+ *   npx tsx tools/differential/folds.ts [SEED] [COUNT]   random vector functions, on little- and big-endian targets
+ *   npx tsx tools/differential/folds.ts llvm-tests       LLVM's regression files
+ *   npx tsx tools/differential/folds.ts FILE.ll...       files that LLVM 19 reads
+ */
+import { readFileSync } from 'node:fs';
+import { llvmTestFiles, Random } from '@defuse/testing';
+import { FoldChecker } from './folds-check';
+import { randomVectorModule, targets } from './folds-programs';
+
+const functionsPerModule = 250;
+const args = process.argv.slice(2);
+const checker = new FoldChecker(24);
+
+if (args[0] === 'llvm-tests') {
+  for (const { name, path, llvm } of llvmTestFiles()) checker.check(name, readFileSync(path, 'utf8'), llvm);
+} else if (args[0]?.endsWith('.ll')) {
+  for (const path of args) checker.check(path, readFileSync(path, 'utf8'), 19);
+} else {
+  const [seed = 1, count = 4000] = args.map(Number);
+  const random = new Random(seed);
+  for (let made = 0, batch = 0; made < count; made += functionsPerModule, batch++) {
+    const target = targets[batch % targets.length];
+    const text = randomVectorModule(random, Math.min(functionsPerModule, count - made), target);
+    checker.check(`seed ${seed}, batch ${batch} (${target.triple})`, text, 19);
+  }
+}
+
+for (const fault of checker.faults.slice(0, 10)) console.log(`${fault}\n`);
+const reasons = new Map<string, number>();
+for (const line of checker.notRun) {
+  const reason = line.replace(/^.*?@\S*: /, '').replace(/[:%@].*/s, '').slice(0, 70);
+  reasons.set(reason, (reasons.get(reason) ?? 0) + 1);
+}
+const listed = (counts: Map<string, number>): string =>
+  [...counts].sort((a, b) => b[1] - a[1]).map(([name, count]) => `${name} (${count})`).join(', ');
+console.log(`Fired: ${listed(checker.fired)}`);
+if (reasons.size > 0) console.log(`Not run: ${listed(reasons)}`);
+console.log(`${checker.checked} changed functions passed, ${checker.notRun.length} could not be run, ${checker.faults.length} faults`);
+process.exitCode = checker.faults.length > 0 ? 1 : 0;
