@@ -1,8 +1,8 @@
 /** What the suites, benchmarks and differential testers of all projects share. */
 import { spawnSync, type SpawnSyncOptions } from 'node:child_process';
-import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 
 export const workspaceRoot = resolve(__dirname, '../../..');
 
@@ -70,6 +70,19 @@ export function scratchFolder(): string {
 
 export function removeScratchFolders(): void {
   for (const folder of scratchFolders.splice(0)) rmSync(folder, { recursive: true, force: true });
+}
+
+/** The path of a tarball of the package with the bundle under test. It lies in a scratch folder. */
+export function packedPackage(): string {
+  const folder = scratchFolder();
+  const manifest = JSON.parse(readFileSync(join(workspaceRoot, 'package.json'), 'utf8')) as { files: string[] };
+  for (const name of [...manifest.files, 'README.md', 'LICENSE']) {
+    const source = name === 'dist' ? dirname(defuseCommand) : join(workspaceRoot, name);
+    if (existsSync(source)) cpSync(source, join(folder, name), { recursive: true });
+  }
+  // Some versions of npm run `prepare` in spite of --ignore-scripts, and the copy has no sources to build.
+  writeFileSync(join(folder, 'package.json'), JSON.stringify({ ...manifest, scripts: undefined }, null, 2));
+  return join(folder, runOk('npm', ['pack', '--ignore-scripts', '--silent'], { cwd: folder }).trim());
 }
 
 /** A seeded generator (mulberry32): the same seed gives the same test on every machine. */
