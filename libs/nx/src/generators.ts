@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import type { Tree } from '@nx/devkit';
-import { packageName } from './inferred-targets';
 import { passSource, passTestSource } from './pass-template';
 import { name as pluginName } from './plugin';
 
@@ -34,8 +33,7 @@ export function passGenerator(tree: Tree, { name, directory = `passes/${name}` }
   tree.write(pass, passSource(name));
   tree.write(test, passTestSource(name));
   if (isNewFolder) {
-    const inputs = ['{projectRoot}/**/*', { externalDependencies: [packageName] }];
-    const targets = { test: { command: 'node --test', options: { cwd: '{projectRoot}' }, cache: true, inputs } };
+    const targets = { test: { command: 'node --test', options: { cwd: '{projectRoot}' }, cache: true } };
     tree.write(project, `${JSON.stringify({ name, projectType: 'library', targets }, null, 2)}\n`);
   }
   return () => {
