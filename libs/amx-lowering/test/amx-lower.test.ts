@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { amxLower } from '@defuse/amx-lowering';
-import { runPassOnText } from '@defuse/ir';
+import { checkRefinement } from '@defuse/interpreter';
+import { type IrFunction, parseModule, runPassOnText } from '@defuse/ir';
 import { hasLlvmTests, llvmTestFiles, runOk } from '@defuse/testing';
 
 const declarations = `
@@ -117,6 +118,21 @@ test('a function without tiles is left alone', () => {
 });
 
 (hasLlvmTests ? describe : describe.skip)("LLVM's AMX files", () => {
+  test('are refined by their lowering', () => {
+    const files = llvmTestFiles('amx').filter(({ name }) => /amx-low-intrinsics|amx-type|amx-fp16/.test(name));
+    const verdicts = files.flatMap(({ path, name }) => {
+      const text = readFileSync(path, 'utf8');
+      const { module, changed } = runPassOnText(amxLower, text);
+      const original = parseModule(text);
+      return changed.map((fn) => {
+        const [before, after] = [original, module].map((each) => each.getFunction(fn) as IrFunction);
+        return { where: `${name} @${fn}`, ...checkRefinement(before, after, { inputs: 3 }) };
+      });
+    });
+    expect(verdicts.filter(({ verdict }) => verdict === 'counter-example')).toEqual([]);
+    expect(verdicts.filter(({ verdict }) => verdict === 'passed').length).toBeGreaterThan(verdicts.length / 2);
+  });
+
   test.each(llvmTestFiles('amx'))('$name compiles for plain x86-64', ({ path, llvm }) => {
     const original = readFileSync(path, 'utf8');
     const [rows, scalar] = [false, true].map((scalar) => runPassOnText(amxLower, original, { scalar }).text);

@@ -7,15 +7,18 @@ import { type Intrinsic, type IntrinsicSite, scalarIntrinsic } from './intrinsic
 import { type Datum, type Lane, nothing, Pointer } from './lanes';
 import type { Machine } from './machine';
 import { memoryIntrinsic } from './memory-intrinsics';
-import { enforcement, promisesOf } from './promises';
+import { byValueType, enforcement, promisesOf } from './promises';
 import type { Shapes } from './shapes';
 import { Stop, undefinedBehaviour, unsupported } from './stops';
 import { vectorIntrinsic } from './vector-intrinsics';
+import { x86Intrinsic } from './x86-intrinsics';
 
 function intrinsicOf(shapes: Shapes, call: CallInst, fullName: string): Intrinsic | undefined {
   const name = fullName.replace(/^llvm\.(experimental\.)?/, '').replace('reduce.v2.', 'reduce.');
   const site: IntrinsicSite = { name, call, shapes };
-  return scalarIntrinsic(site) ?? vectorIntrinsic(site) ?? memoryIntrinsic(site) ?? armIntrinsic(site);
+  return (
+    scalarIntrinsic(site) ?? vectorIntrinsic(site) ?? memoryIntrinsic(site) ?? armIntrinsic(site) ?? x86Intrinsic(site)
+  );
 }
 
 /** A call that the surroundings answer. Metadata arguments are spelled into the callee. */
@@ -32,7 +35,12 @@ function outsideCall(
   const result = call.type.kind === 'void' ? undefined : shapes.of(call.type);
   const exits = call.hasAttribute('noreturn') || /^llvm\.(ubsan)?trap$/.test(call.intrinsicName ?? '');
   return (machine, callee, given) => {
-    const args = values.map((value, index) => ({ datum: given[index], shape: shapes.of(value.type) }));
+    const args = values.map((value, index) => {
+      // The callee sees the contents of a byval argument, and not its address.
+      const copied = byValueType([call.argumentAttributes[index]], value.type);
+      const shape = shapes.of(copied ?? value.type);
+      return { shape, datum: copied ? machine.load(given[index] as Lane, shape, 1) : given[index] };
+    });
     const answer = machine.surroundings.call(
       { instruction: call, callee: callee + texts.join(''), args, result },
       machine,

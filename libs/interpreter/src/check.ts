@@ -1,9 +1,19 @@
 /** Tests whether one function refines another, by running both on edge and seeded random inputs. */
-import { CallInst, ConstantInt, type IrFunction, LoadInst, pointerType, StoreInst, type Type, withScalar } from '@defuse/ir';
+import {
+  CallInst,
+  ConstantInt,
+  type IrFunction,
+  LoadInst,
+  pointerType,
+  StoreInst,
+  type Type,
+  withScalar,
+} from '@defuse/ir';
 import { Choices } from './choices';
 import { type Difference, firstDifference } from './compare';
 import { describeShaped } from './describe';
 import { Entropy } from './entropy';
+import { rewrittenLibraryCall } from './library-calls';
 import { Globals, Program } from './program';
 import { type Landmarks, landmarksOf, Sampler, type Style } from './samples';
 import { Scenario, type ScenarioPlan } from './scenario';
@@ -78,7 +88,9 @@ function alignmentsOf(fn: IrFunction): number[] {
 /** Without what pointers point to, so that the two functions may be of different dialects. */
 function signatureOf({ returnType, args }: IrFunction): string {
   const spell = (type: Type): string =>
-    type.scalar.kind === 'pointer' ? String(withScalar(type, pointerType(undefined, type.scalar.addressSpace))) : String(type);
+    type.scalar.kind === 'pointer'
+      ? String(withScalar(type, pointerType(undefined, type.scalar.addressSpace)))
+      : String(type);
   return [returnType, ...args.map(({ type }) => type)].map(spell).join();
 }
 
@@ -88,6 +100,7 @@ class Checker {
   private readonly alignments: readonly number[];
   private readonly mayOverlap: boolean;
   private readonly entropy: Entropy;
+  private readonly libraryGuess: string | undefined;
   /** Why inputs were skipped, by kind, each with a count and a first example. */
   private readonly skips = new Map<string, { count: number; readonly reason: () => string }>();
   private longRuns = 0;
@@ -109,6 +122,8 @@ class Checker {
     this.landmarks = landmarksOf([before, after]);
     this.alignments = alignmentsOf(before);
     this.mayOverlap = !before.instructions.some((one) => independenceMetadata.some((kind) => one.getMetadata(kind)));
+    const libraryFunction = rewrittenLibraryCall(before, after);
+    this.libraryGuess = libraryFunction && `what @${libraryFunction} does`;
     this.entropy = new Entropy(options.seed ?? 1);
   }
 
@@ -121,7 +136,10 @@ class Checker {
       const [original, changed] = this.programs[attempt % this.programs.length];
       const scenario = new Scenario(this.plan(attempt, original), this.before);
       // Once some input has ended quickly, one that runs long is most likely a huge count, and is not worth the wait.
-      const limit = this.compared > 0 ? Math.min(maxSteps, Math.max(maxSteps / (32 << Math.min(3, this.longRuns)), 2 * this.longestRun)) : maxSteps;
+      const limit =
+        this.compared > 0
+          ? Math.min(maxSteps, Math.max(maxSteps / (32 << Math.min(3, this.longRuns)), 2 * this.longestRun))
+          : maxSteps;
       const covering = new Trace(scenario, original, this.before, new Choices(), limit);
       stepsLeft -= covering.steps;
       const { stop } = covering;
@@ -179,7 +197,7 @@ class Checker {
     const { stop } = witness;
     const isFinished = !stop || stop.kind === 'exited' || stop.kind === 'undefined-behaviour';
     const difference = isFinished ? firstDifference(scenario, covering, witness) : undefined;
-    const guess = covering.choices.guess ?? witness.choices.guess;
+    const guess = covering.choices.guess ?? witness.choices.guess ?? this.libraryGuess;
     if (isFinished && !difference) this.compared++;
     else if (covering.choices.relaxed && (covering.choices.rounded || witness.choices.rounded)) {
       this.skip(

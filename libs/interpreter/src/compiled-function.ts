@@ -18,7 +18,7 @@ import { type Datum, type Lane, nothing } from './lanes';
 import type { Machine } from './machine';
 import { memoryStep } from './memory-instructions';
 import type { Program } from './program';
-import { type Enforce, enforcement, promisesOf } from './promises';
+import { byValueType, type Enforce, enforcement, promisesOf } from './promises';
 import { Stop, undecided, undefinedBehaviour, unsupported } from './stops';
 
 export type Frame = Datum[];
@@ -67,9 +67,7 @@ export class CompiledFunction implements StepContext {
     this.parameters = fn.args.map((argument) => {
       const shape = program.shapes.of(argument.type);
       const promises = promisesOf([argument.attributes]);
-      const byValue = argument.attributes.get('byval');
-      const copiedType =
-        byValue && (byValue.type ?? (argument.type.kind === 'pointer' ? argument.type.pointee : undefined));
+      const copiedType = byValueType([argument.attributes], argument.type);
       const receive = copiedType
         ? this.copyOf(copiedType, promises.align)
         : enforcement(promises, shape, 'an argument');
@@ -122,6 +120,8 @@ export class CompiledFunction implements StepContext {
     const { shapes } = this.program;
     const size = shapes.of(type).allocSize;
     return (machine, original) => {
+      // Invented memory takes its types from the first read.
+      machine.load(original as Lane, shapes.of(type), 1);
       const copy = machine.allocate('a byval argument', size, Math.max(align, shapes.layout.abiAlign(type)));
       machine.move(copy, machine.locate(original as Lane, size, 1, 'read'), size);
       return copy;

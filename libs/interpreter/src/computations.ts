@@ -127,7 +127,7 @@ function pointerCompare(shapes: Shapes, { operands, predicate = '', flags, type 
   });
 }
 
-function bitcast(shapes: Shapes, from: Type, to: Type): Compute {
+export function bitcast(shapes: Shapes, from: Type, to: Type): Compute {
   const [source, target, { isBigEndian }] = [shapes.of(from), shapes.of(to), shapes.layout];
   const [sourceWidth, targetWidth] = [shapes.lane(from).width, shapes.lane(to).width];
   const count = target.kind === 'lane' ? 1 : target.count;

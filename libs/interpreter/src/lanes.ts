@@ -41,6 +41,10 @@ export class Pointer {
   }
 }
 
+export function advance(pointer: bigint | Pointer, bytes: bigint): bigint | Pointer {
+  return typeof pointer === 'bigint' ? pointer + bytes : new Pointer(pointer.object, pointer.address + bytes);
+}
+
 /** A bigint is an unsigned bit pattern, for floats too. */
 export type Lane = bigint | typeof poison | Unsettled | Pointer;
 export type Datum = Lane | readonly Datum[];

@@ -2,7 +2,7 @@
 import type { CallInst } from '@defuse/ir';
 import { cellOf } from './bytes';
 import { immediate, type Intrinsic, type IntrinsicSite } from './intrinsics';
-import { type Lane, nothing, Pointer } from './lanes';
+import { advance, type Lane, nothing, Pointer } from './lanes';
 import type { Machine } from './machine';
 import type { VectorShape } from './shapes';
 import { undefinedBehaviour, unsupported } from './stops';
@@ -51,8 +51,7 @@ function maskedAccess({ name, call, shapes }: IntrinsicSite): Intrinsic {
     const address = typeof pointer === 'bigint' ? pointer : pointer.address;
     if (address % BigInt(align) !== 0n)
       undefinedBehaviour(`a masked access at an address that is not aligned to ${align} bytes`);
-    const moved = address + BigInt(position * element.storeSize);
-    return typeof pointer === 'bigint' ? moved : new Pointer(pointer.object, moved);
+    return advance(pointer, BigInt(position * element.storeSize));
   };
   return (machine, args) => {
     const pointers = args[pointerIndex];

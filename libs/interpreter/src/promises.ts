@@ -1,5 +1,5 @@
 /** What attributes and metadata promise about a value, and what happens when the promise is broken. */
-import { type AttributeSet, ConstantInt, type Instruction } from '@defuse/ir';
+import { type AttributeSet, ConstantInt, type Instruction, type Type } from '@defuse/ir';
 import { allOnes, type Datum, knownBits, type Lane, Pointer, poison, someLane, Unsettled, variesByUse } from './lanes';
 import type { Machine } from './machine';
 import { type LaneShape, mapShaped, type Shape } from './shapes';
@@ -65,6 +65,12 @@ export function promisesOf(sets: readonly (AttributeSet | undefined)[], carrier?
       0,
     ),
   };
+}
+
+/** The type that a `byval` pointer stands for a copy of. Old IR leaves it to the pointer's type. */
+export function byValueType(sets: readonly (AttributeSet | undefined)[], pointer: Type): Type | undefined {
+  const attribute = sets.map((set) => set?.get('byval')).find((found) => found !== undefined);
+  return attribute && (attribute.type ?? (pointer.kind === 'pointer' ? pointer.pointee : undefined));
 }
 
 function keeps(promises: Promises, bits: bigint, { width, format }: LaneShape): boolean {

@@ -1,5 +1,5 @@
 /** Types as a run sees them: with sizes from the data layout, and with `vscale` applied. */
-import type { DataLayout, Type } from '@defuse/ir';
+import { type DataLayout, i32, type Type, vectorType } from '@defuse/ir';
 import type { Datum, Lane } from './lanes';
 import { type FloatFormat, floatFormats } from './soft-float';
 import { unsupported } from './stops';
@@ -51,7 +51,8 @@ export class Shapes {
   /** Of a scalar, or of a vector's elements. */
   lane(type: Type): LaneShape {
     const shape = this.of(type.scalar);
-    return shape.kind === 'lane' ? shape : unsupported(`arithmetic on ${type}`);
+    if (shape.kind === 'aggregate') return unsupported(`arithmetic on ${type}`);
+    return shape.kind === 'lane' ? shape : shape.element;
   }
 
   format(type: Type): FloatFormat {
@@ -82,6 +83,8 @@ export class Shapes {
         const storeSize = Math.ceil((count * element.width) / 8);
         return { kind: 'vector', type, storeSize, allocSize: sized.allocSize * scale, element, count };
       }
+      case 'x86_amx':
+        return this.of(vectorType(i32, 256));
       case 'array': {
         const element = this.of(type.element);
         const size = type.length * element.allocSize;

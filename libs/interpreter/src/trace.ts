@@ -117,9 +117,7 @@ export class Trace implements Surroundings {
     const era = ` after event ${this.events.length}`;
     const onlyRead = new Set(
       args.flatMap(({ datum }, index) =>
-        ['readonly', 'readnone', 'byval'].some((name) => instruction.argumentHasAttribute(index, name))
-          ? objectsIn(datum)
-          : [],
+        ['readonly', 'readnone'].some((name) => instruction.argumentHasAttribute(index, name)) ? objectsIn(datum) : [],
       ),
     );
     for (const object of visible) {
@@ -153,7 +151,7 @@ export class Trace implements Surroundings {
     const visible = new Set<MemoryObject>();
     if (writes === 'hidden') return visible;
     args.forEach(({ datum }, index) => {
-      const isKept = !['nocapture', 'captures', 'byval'].some((name) => instruction.argumentHasAttribute(index, name));
+      const isKept = !['nocapture', 'captures'].some((name) => instruction.argumentHasAttribute(index, name));
       for (const object of objectsIn(datum)) {
         if (!instruction.argumentHasAttribute(index, 'readnone')) visible.add(object);
         if (isKept) this.escaped.add(object);

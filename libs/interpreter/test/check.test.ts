@@ -8,6 +8,7 @@ const prelude = `
   declare void @effect(i32)
   declare i32 @pure(i32) memory(none)
   declare void @fill(ptr)
+  declare i32 @abs(i32)
   declare void @llvm.assume(i1)
   declare i32 @llvm.made.up(i32) memory(none)
   declare float @llvm.fmuladd.f32(float, float, float)
@@ -191,6 +192,7 @@ test.each([
   ['br label %l; l: br label %l; e: ret i32 0', 'ret i32 1', /runs for too long/],
   ['ret i32 0', 'br label %l; l: br label %l; e: ret i32 0', /in the new function, it runs for too long/],
   ['%r = call i32 @llvm.made.up(i32 %x)', 'ret i32 %x', /may depend on what @llvm.made.up does/],
+  ['%r = call i32 @abs(i32 -1)', 'ret i32 1', /may depend on what @abs does/],
   ['%r = va_arg ptr null, i32', 'ret i32 1', /va_arg is not supported/],
 ])('%s against %s gets no verdict', (before, after, reason) =>
   expect(check('i32 (i32 %x)', before, after)).toEqual({
