@@ -1,0 +1,18 @@
+/** Three significant digits, without an exponent. */
+export function figure(value: number): string {
+  return value >= 100 ? Math.round(value).toLocaleString('en') : value.toPrecision(3);
+}
+
+export function seconds(value: number): string {
+  return value < 1 ? `${figure(value * 1000)} ms` : `${figure(value)} s`;
+}
+
+export function times(ratio: number): string {
+  return `${figure(ratio)} ×`;
+}
+
+/** Prints a Markdown table whose first column is text and whose others are figures. */
+export function printTable(heading: readonly string[], rows: readonly (readonly string[])[]): void {
+  const rule = heading.map((_, column) => (column === 0 ? '---' : '---:'));
+  console.log(`${[heading, rule, ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')}\n`);
+}
