@@ -34,7 +34,7 @@ describe('the exact set of rebuilt functions', () => {
     ['a new string at the top', [['return "first";', 'puts("new"); return "first";']], ['first']],
     ['an inlined callee', [['value * 2', 'value * 5']], ['also_uses_twice', 'twice', 'uses_twice']],
     ['a callee that is not inlined', [['value + 7', 'value + 9']], ['opaque']],
-    ["a callee's inferred attributes", [['{ return value * value', '{ putchar(value); return value * value']], ['calls_opaque', 'opaque']],
+    ["a callee's inferred attributes", [['{ return value * value', '{ puts("v"); return value * value']], ['calls_opaque', 'opaque']],
     ['a callee that simplifies to what it was', [['value * 2', 'value + value + 0 * value']], ['twice']],
     ['a constant table', [['{1, 2, 3, 4}', '{1, 2, 3, 5}']], ['lookup']],
     ['a struct layout', [['int x, y;', 'int x, w, y;']], ['point_y']],

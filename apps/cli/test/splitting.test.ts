@@ -9,7 +9,7 @@ const C_CASES = {
     'b.c': 'static int n = 50;\n__attribute__((noinline)) static int h(void) { return n++; }\nint other(void) { return h(); }',
   },
   'a static that shares its name with a library function': {
-    'a.c': 'int printf(const char *, ...);\nstatic int calls;\n__attribute__((noinline)) static int abs(int x) { calls++; return x + 1; }\nint main(int n, char **v) { abs(n); int r = abs(-n); printf("%d %d\\n", r, calls); }',
+    'a.c': 'int printf(const char *, ...);\nstatic int calls;\n__attribute__((noinline)) static int isascii(int x) { calls++; return x + 1; }\nint main(int n, char **v) { isascii(n); int r = isascii(-n); printf("%d %d\\n", r, calls); }',
   },
   'a weak definition that another file replaces': {
     'a.c': `${PRINT}__attribute__((weak)) int f(void) { return 1; }\n__attribute__((weak)) const int k = 3;\nextern int absent(void) __attribute__((weak));\nint main(void) { printf("%d %d %d\\n", f(), k, absent != 0); }`,

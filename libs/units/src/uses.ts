@@ -12,6 +12,7 @@ const OPERAND = new RegExp(`%\\d+|@${NAME}|"[^"]*"`, 'g');
 const LOAD = new RegExp(`^load (\\S+), \\S+ (%\\d+|@${NAME})(?:,|$)`);
 const STORE = new RegExp(`^store (\\S+) (\\S+), \\S+ (%\\d+|@${NAME})(?:,|$)`);
 const CONVERSION = /^(?:(?:zext|trunc)(?: n[a-z]+)* i\d+ (%\d+) to |icmp ne i\d+ (%\d+), 0(?:,|$))/;
+const BYTE_POINTER = /^bitcast \S+ (%\d+) to i8\*(?:,|$)/;
 const MARKER = /^(?:call void @llvm\.(?:lifetime|dbg)\.| {2}#dbg_)/;
 
 export type StaticKind = (name: string) => Global['kind'] | undefined;
@@ -55,14 +56,19 @@ class Body {
   /** For each stack slot: the one value stored in it, or null if there may be another. */
   private findSlots(): Map<string, string | null> {
     const slots = new Map<string, string | null>();
-    const spoil = (operand: string): void => {
+    const spoil = (used: string): void => {
+      // With typed pointers, a slot reaches its lifetime markers through a cast.
+      const operand = BYTE_POINTER.exec(this.definitions.get(used) ?? '')?.[1] ?? used;
       if (slots.has(operand) || this.definitions.get(operand)?.startsWith('alloca ')) slots.set(operand, null);
     };
     for (const [, operation] of this.instructions) {
       if (operation.startsWith('load ') || operation.startsWith('br ') || MARKER.test(operation)) continue;
+      const cast = BYTE_POINTER.exec(operation);
+      if (cast && this.definitions.get(cast[1])?.startsWith('alloca ')) continue;
       const store = STORE.exec(operation);
       if (store) {
         spoil(store[2]);
+        if (BYTE_POINTER.test(this.definitions.get(store[3]) ?? '')) spoil(store[3]);
         slots.set(store[3], slots.has(store[3]) ? null : `${store[1]} ${store[2]}`);
       } else {
         for (const operand of operation.match(/%\d+/g) ?? []) spoil(operand);

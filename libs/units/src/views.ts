@@ -98,7 +98,10 @@ export function composeUnit(preamble: readonly Fragment[], views: readonly View[
     });
   };
   const comdats = new Set<string>();
-  const entities = views.map(({ words, fragment, comdat }) => {
+  // A variable can name a numbered label only before the label's function is defined.
+  const isData = ({ words }: View): boolean => words[0] === '@';
+  const ordered = [...views.filter(isData), ...views.filter((view) => !isData(view))];
+  const entities = ordered.map(({ words, fragment, comdat }) => {
     if (comdat) comdats.add(`$${comdat.name} = comdat ${comdat.selection}`);
     const group = comdat ? ` comdat($${comdat.name})` : '';
     return words[0] === '@' ? words + render(fragment, '', group && `,${group}`) : render(fragment, words, group);
