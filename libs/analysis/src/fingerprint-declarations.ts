@@ -34,7 +34,11 @@ function declareFunction(entity: Entity): Declaration {
   const source = entity.source.text;
   const lexer = new Lexer(entity.source).seek(entity.start, entity.bodyStart);
   lexer.next();
-  while (lexer.accept(Token.metadataName)) skip(lexer);
+  while (lexer.accept(Token.metadataName)) {
+    // A node written in place, `!{…}` or `!DISubprogram(…)`, is a token and a group.
+    if (lexer.token !== Token.metadataNumber) lexer.next();
+    skip(lexer);
+  }
   if (definitionLinkage.test(lexer.word)) lexer.next();
   let from = lexer.start;
   let text = 'declare ';
