@@ -23,6 +23,8 @@ export interface BuildStore extends Store {
   shared(): Promise<SharedCache | undefined>;
   /** `hints` are names for one file and its flags that hold in any checkout, the most specific first. */
   session(hints: readonly string[]): Promise<StoreSession>;
+  /** Marks local entries as used without reading them, and returns the keys that have none. */
+  retain(keys: readonly string[]): string[];
   /** Adds to a figure that `defuse cache stats` shows. */
   count(counter: string, amount?: number): void;
   /** Finishes uploads, saves the counters and prunes if that is due. Never rejects. */
@@ -56,6 +58,10 @@ export function openStore(env: Environment, warn = printWarning): BuildStore {
       const cache = await shared();
       if (!cache) return { ...view, keep: (keys) => local.touch(keys), finish: async () => local.settle() };
       return new (await loadRemote()).PackSession(cache, local, hints, finishing);
+    },
+    retain(keys) {
+      local.touch(keys.filter((key) => local.has(key)));
+      return keys.filter((key) => !local.has(key));
     },
     count: (counter, amount) => local.count(counter, amount),
     async close() {
@@ -100,6 +106,7 @@ export function memoryStore(): BuildStore {
     remote: false,
     shared: async () => undefined,
     session: async () => ({ ...local, keep: () => undefined, finish: async () => undefined }),
+    retain: (keys) => keys.filter((key) => !values.has(key)),
     count: () => undefined,
     close: async () => undefined,
   };

@@ -22,10 +22,11 @@ export async function inParallel<Item, Result>(items: readonly Item[], limit: nu
 /** Builds every file, on one worker pool. A file that fails does not stop the others. */
 export async function buildProject(project: Project, context: BuildContext, listener: BuildListener = {}): Promise<Outcome[]> {
   const pipeline = await loadPasses(project.passes);
+  context.recorder.beginBuild();
   return inParallel(project.targets, context.settings.jobs, async (target) => {
     const onProgress = (done: number, total: number): void => listener.onProgress?.(target, done, total);
     const outcome = await buildTarget(target, context, { pipeline, state: stateFor(target), onProgress });
-    context.record(outcome.result);
+    context.record(outcome.result, { cwd: target.cwd, args: target.args, work: outcome.work });
     listener.onOutcome?.(outcome);
     await context.settle();
     return outcome;

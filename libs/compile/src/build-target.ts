@@ -34,10 +34,11 @@ async function transformIr(target: FileTarget, context: BuildContext, request: T
   const { optimiseModule } = await import('@defuse/plugins');
   const session = await context.store.session([]);
   try {
-    const { text, functions, rebuilt } = await optimiseModule(tracker.mainContent as Buffer, target.input, request.pipeline, { store: session, version: CODE_IDENTITY });
+    const { text, functions, rebuilt, report } = await optimiseModule(tracker.mainContent as Buffer, target.input, request.pipeline, { store: session, version: CODE_IDENTITY });
     request.signal?.throwIfAborted();
     writeOutput(absolute(target.cwd, target.output), text);
-    return { fields: { ok: true, mode: 'functions', functions, rebuilt }, diagnostics: Buffer.alloc(0), status: 0, inputs: tracker.ofFiles([]) };
+    const work = { files: [tracker.main], expanded: [], passes: request.pipeline.stages, ir: report };
+    return { fields: { ok: true, mode: 'functions', functions, rebuilt }, diagnostics: Buffer.alloc(0), status: 0, work, inputs: tracker.ofFiles([]) };
   } finally {
     context.defer(() => session.finish());
   }

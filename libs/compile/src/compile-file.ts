@@ -1,6 +1,7 @@
 /** One input to one output: the shortcut for unchanged inputs, else a compile, then the outputs and the result. */
 import { readFileSync } from 'node:fs';
 import { keyOf } from '@defuse/graph';
+import type { Work } from '@defuse/history';
 import { findToolchain, runProgram, type Invocation } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
 import type { Compilation, CompilerRun } from './compilation';
@@ -25,8 +26,13 @@ export interface FileRequest extends Pick<Compilation, 'cwd' | 'stdin' | 'signal
 
 function manifestKey({ invocation, toolchain, pipeline, context, cwd, tracker }: Compilation): string {
   const passes = pipeline.stages.map(({ name, identity }) => `${name} ${identity}`);
-  const parts = [CODE_IDENTITY, toolchain.identity, context.settings.split, cwd, tracker.main.hash, invocation.arguments(invocation.action, ''), passes];
+  const parts = [CODE_IDENTITY, toolchain.identity, context.settings.split, context.settings.frontEnd, cwd, tracker.main.hash, invocation.arguments(invocation.action, ''), passes];
   return keyOf('manifest', JSON.stringify(parts));
+}
+
+function workOf({ invocation, toolchain, pipeline, context }: Compilation, { files }: Inputs, graph: Work['graph']): Work {
+  const compiler = { name: `clang ${toolchain.version}`, identity: toolchain.identity, program: toolchain.program };
+  return { compiler, files, expanded: invocation.flags(), passes: pipeline.stages, split: context.settings.split, graph };
 }
 
 /** Whether the same inputs are sure to give the same outputs. */
@@ -70,7 +76,7 @@ export async function compileFile(context: BuildContext, request: FileRequest, b
     const shares = context.store.remote && !(context.resident && state.inputs);
     const shared = shares ? await (await import('./shared-product')).SharedProduct.of(compilation) : undefined;
     const fetched = await shared?.find();
-    const { inputs, rebuilt = null, rebuilds, ...built } = fetched ?? (await (await import('./strategy')).compileByStrategy(compilation));
+    const { inputs, rebuilt = null, graph, path, ...built } = fetched ?? (await (await import('./strategy')).compileByStrategy(compilation));
     signal?.throwIfAborted();
     writeOutput(absolute(cwd, output), built.object);
     state.inputs = inputs;
@@ -79,7 +85,7 @@ export async function compileFile(context: BuildContext, request: FileRequest, b
       if (isTransient(built.summary.reason) || !(await isRepeatable(compilation, inputs))) return;
       await Promise.all([saveProduct(local, key, inputs, product), fetched ? undefined : shared?.save(product, inputs)]);
     });
-    return { result: resultOf({ ok: true, ...built.summary, rebuilt, ...(fetched && { cached: true }) }), diagnostics: built.diagnostics, status: 0, inputs, rebuilds };
+    return { result: resultOf({ ok: true, ...built.summary, rebuilt, ...path, ...(fetched && { cached: true }) }), diagnostics: built.diagnostics, status: 0, inputs, work: fetched ? undefined : workOf(compilation, inputs, graph) };
   } catch (error) {
     signal?.throwIfAborted();
     if (!(error instanceof CompileError) && !isUserFacing(error)) throw error;

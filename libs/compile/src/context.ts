@@ -4,6 +4,7 @@ import { keyOf, type Executor } from '@defuse/graph';
 import { WorkerPool, type Environment, type Toolchain } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
 import type { QueueExecutor } from '@defuse/remote-workers';
+import { Recorder, type Origin } from './recorder';
 import type { BuildResult } from './result';
 import { readSettings, type Settings } from './settings';
 import { CODE_IDENTITY } from './version';
@@ -40,6 +41,7 @@ export class BuildContext {
   readonly settings: Settings;
   readonly terminal: boolean;
   readonly resident: boolean;
+  readonly recorder: Recorder;
   private workers?: WorkerPool;
   private readonly queues = new Map<string, QueueExecutor>();
   private readonly warned = new Set<string>();
@@ -49,6 +51,7 @@ export class BuildContext {
     this.env = options.env;
     this.settings = readSettings(options.env);
     this.store = options.store ?? openStore(options.env, (message) => this.warn(message));
+    this.recorder = new Recorder(this.store);
     this.terminal = options.terminal ?? false;
     this.resident = options.resident ?? false;
   }
@@ -95,9 +98,10 @@ export class BuildContext {
     await this.store.local.put([{ key, value: Buffer.from(message) }]);
   }
 
-  /** Counts a result for `defuse cache stats`, and appends it to the report file. */
-  record(result: BuildResult): void {
+  /** Counts a result for `defuse cache stats`, and appends it to the report file. With `origin`, it joins the history. */
+  record(result: BuildResult, origin?: Origin): void {
     const { store, settings } = this;
+    if (origin) this.defer(this.recorder.prepare(result, origin));
     store.count(`mode:${result.mode}`);
     if (result.cached) store.count('hit');
     if (result.reason) store.count(`${result.mode}:${result.reason}`);

@@ -2,18 +2,21 @@
 import { basename, relative, resolve } from 'node:path';
 import { readElf, type ElfObject } from '@defuse/elf';
 import { Graph, JobFailure, keyOf, Stages, type BackEnd, type JobResult, type Part, type Rebuild } from '@defuse/graph';
+import type { GraphWork } from '@defuse/history';
 import { assembleObject, findPipelines, runProgram, targetOf, type ObjectPart } from '@defuse/llvm';
 import { displayName, Layout } from '@defuse/units';
 import type { Compilation } from './compilation';
 import { runFrontEnd } from './front-end';
 import type { Inputs } from './inputs';
 import type { Product } from './manifest';
+import type { Translation } from './translation';
 import { CODE_IDENTITY } from './version';
 
 export interface Built extends Omit<Product, 'dependencies'> {
   readonly inputs: Inputs;
   readonly rebuilt?: readonly string[];
-  readonly rebuilds?: readonly Rebuild[];
+  readonly graph?: GraphWork;
+  readonly path?: Translation['path'];
 }
 
 const short = (...parts: string[]): string => keyOf(...parts).slice(0, 32);
@@ -94,10 +97,11 @@ export async function buildFunctions(compilation: Compilation, accepts: (inputs:
       await graph.flush();
       session.keep(graph.records.map(({ key }) => key));
       await state.saveRecords(store.local);
+      await front.remember?.();
     });
     const { rebuilds } = graph;
     const summary = { mode: 'functions', functions: layout.functions.length } as const;
-    return { object, summary, diagnostics: front.diagnostics, inputs: front.inputs, rebuilds, rebuilt: rebuiltNames(rebuilds, layout, stages) };
+    return { object, summary, diagnostics: front.diagnostics, inputs: front.inputs, path: front.path, graph: { graph, module: front.module }, rebuilt: rebuiltNames(rebuilds, layout, stages) };
   } finally {
     ended.abort();
     context.defer(async () => (await opening).finish());

@@ -62,7 +62,7 @@ export async function launch(compiler: string, args: readonly string[], env: Env
     if ('reason' in reading) {
       const refusal = passes !== '' && reading.compiles ? passesSkipped(reading.reason) : undefined;
       const status = refusal ? 1 : await runDirectly(compiler, args, env);
-      context.record(passthroughResult(args, reading.reason, status, refusal?.message));
+      context.record(passthroughResult(args, reading.reason, status, refusal?.message), reading.compiles ? { cwd } : undefined);
       if (refusal) throw refusal;
       return status;
     }
@@ -72,11 +72,11 @@ export async function launch(compiler: string, args: readonly string[], env: Env
     const compile = async (invocation: Invocation, output: string): Promise<number> => {
       const state = new FileState(`${absolute(cwd, invocation.input)}\0${reading.links ? '' : absolute(cwd, output)}`);
       const stdin = invocation.input === '-' ? readFileSync(0) : undefined;
-      const { result, diagnostics, status } = await compileFile(context, { invocation, version: plan.version, pipeline, cwd, output, state, stdin, began });
+      const { result, diagnostics, status, work } = await compileFile(context, { invocation, version: plan.version, pipeline, cwd, output, state, stdin, began });
       if (diagnostics.length > 0) process.stderr.write(diagnostics);
       // As with clang, a failed compile leaves no object that a build tool could take for current.
       if (status !== 0 && statOf(absolute(cwd, output))?.isFile()) rmSync(absolute(cwd, output), { force: true });
-      context.record(result);
+      context.record(result, { cwd, args, links: reading.links, work });
       began = performance.now();
       return status;
     };

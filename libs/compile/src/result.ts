@@ -1,5 +1,5 @@
 import { SettingError } from '@defuse/cache';
-import type { Rebuild } from '@defuse/graph';
+import type { Work } from '@defuse/history';
 import type { Inputs } from './inputs';
 
 /** What one build did for one input. It is also the line that `--json` prints. */
@@ -16,6 +16,10 @@ export interface BuildResult {
   readonly rebuilt: readonly string[] | null;
   /** True where no input had changed, and the whole output came from the cache. */
   readonly cached?: boolean;
+  /** Which front end read the source, where one ran for a function-level build. */
+  readonly frontEnd?: 'short' | 'preamble' | 'full';
+  /** Why that one. */
+  readonly frontEndReason?: string;
   readonly error?: string;
   readonly ms: number;
 }
@@ -27,7 +31,8 @@ export interface Outcome {
   readonly diagnostics: Buffer;
   readonly status: number;
   readonly inputs?: Inputs;
-  readonly rebuilds?: readonly Rebuild[];
+  /** Where something was compiled. */
+  readonly work?: Work;
 }
 
 /** Something that the user can mend. The message is complete, and no stack trace is shown. */

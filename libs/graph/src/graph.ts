@@ -56,7 +56,7 @@ export function keyOf(...parts: readonly string[]): string {
   return hash('sha256', parts.join('\0'), 'hex');
 }
 
-function compareInputs(before: string, after: string): Change[] {
+export function compareInputs(before: string, after: string): Change[] {
   const entries = (inputs: string): Map<string, string> =>
     new Map(inputs.split('\n').filter(Boolean).map((line) => [line.slice(0, line.lastIndexOf('\t')), line]));
   const [old, current] = [entries(before), entries(after)];
@@ -71,6 +71,10 @@ function compareInputs(before: string, after: string): Change[] {
 /** A stored result is its cost in milliseconds, as a float, and then its bytes. */
 const COST_BYTES = 4;
 
+export function resultOf(stored: Buffer): Buffer {
+  return stored.subarray(COST_BYTES);
+}
+
 /** One build's nodes. */
 export class Graph {
   readonly records: NodeRecord[] = [];
@@ -78,7 +82,7 @@ export class Graph {
   private readonly previous = new Map<string, NodeRecord>();
   private readonly reads: Batcher<string, Buffer | undefined>;
   private readonly writes: Promise<void>[] = [];
-  private readonly began = performance.now();
+  readonly began = performance.now();
 
   constructor(
     private readonly store: Store,
@@ -106,6 +110,16 @@ export class Graph {
     return { key, summary, bytes: () => Promise.resolve(bytes) };
   }
 
+  /** The nodes whose inputs are not the last build's, but whose results the store had. */
+  changedHits(): Pick<Rebuild, 'stage' | 'subject' | 'changes'>[] {
+    const ran = new Set(this.rebuilds.map(({ stage, subject }) => `${stage}\t${subject}`));
+    return this.records.flatMap(({ stage, subject, inputs, key }) => {
+      const label = `${stage}\t${subject}`;
+      const before = this.previous.get(label);
+      return before && before.key !== key && !ran.has(label) ? { stage, subject, changes: compareInputs(before.inputs, inputs) } : [];
+    });
+  }
+
   /** Resolves once every result so far is in the store. */
   async flush(): Promise<void> {
     await Promise.all(this.writes.splice(0));
@@ -118,7 +132,7 @@ export class Graph {
   ): Promise<{ bytes: Buffer; summary: Summary; ms: number }> {
     const stored = await this.reads.add(key);
     if (stored) {
-      const bytes = stored.subarray(COST_BYTES);
+      const bytes = resultOf(stored);
       return { bytes, summary: spec.summarise(bytes), ms: Math.round(stored.readFloatLE() * 10) / 10 };
     }
     const { bytes, ms, worker } = await spec.run();

@@ -1,6 +1,6 @@
 export { JobFailure } from './executor';
 export type { Executor, GenerateJob, Job, JobResult, PrintJob, SimplifyJob, Target } from './executor';
-export { Graph, keyOf, type Change, type Node, type NodeRecord, type Rebuild } from './graph';
+export { compareInputs, Graph, keyOf, resultOf, type Change, type Node, type NodeRecord, type Rebuild } from './graph';
 export { decodePiece, encodeSimplified } from './simplified';
 export { Stages, type BackEnd, type Part, type PassStage } from './stages';
 export type { Store, StoreEntry } from './store';

@@ -1,12 +1,13 @@
 /** Runs a row of function passes over a module, each cached per function under the fingerprint of what it is given. */
 import { ModuleFacts } from '@defuse/analysis';
 import {
-  definePass, type Entity, type GlobalValue, indexModule, IrFunction, type IrModule, parseIndexedModule, printModule, type Remark,
+  definePass, type Entity, entityText, type GlobalValue, indexModule, IrFunction, type IrModule, parseIndexedModule, printModule, type Remark,
   type Source, verifyFunction,
 } from '@defuse/ir';
 import { assembleModule } from './assemble';
 import { FileMemo } from './file-memo';
 import { FunctionJob, type FunctionOutput, untouched } from './function-job';
+import { type ModuleReport, reportOf } from './module-report';
 import type { StepResult } from './run-step';
 import { digestOf, type ResultStore, type Step, type StoredResult } from './stage';
 
@@ -19,6 +20,7 @@ export interface FunctionPassOptions {
   readonly isTrusted?: boolean;
   /** Asks for the module after each step. */
   readonly keepsHistory?: boolean;
+  readonly report?: ModuleReport;
 }
 
 export interface StageOutcome {
@@ -107,17 +109,26 @@ class ModuleRun {
   };
 
   async runGroup(functions: readonly Entity[]): Promise<void> {
-    const { store, version = '' } = this.options;
+    const { store, version = '', report } = this.options;
     const jobs = functions.map((fn) => new FunctionJob(this.facts, fn, this.verifyOriginal));
     for (const [position, step] of this.steps.entries()) {
       const keys = store ? jobs.map((job) => digestOf('pass', version, step.identity, job.unitFor(step.pass).fingerprint)) : [];
       const cached = (await store?.get(keys)) ?? [];
       jobs.forEach((job, at) => {
         const hit = cached[at];
+        const [began, given] = [performance.now(), job.output];
+        const reported = report && reportOf(report, job.original.name, job.unitFor(step.pass).text);
         const result = hit ? (JSON.parse(hit.toString()) as StepResult) : job.run(step);
         if (!hit) this.rebuilt.add(job.original.name);
         if (!hit && store) this.results.push({ key: keys[at], value: Buffer.from(JSON.stringify(result)) });
         job.apply(step, result);
+        reported?.steps.push({
+          pass: step.pass.name,
+          identity: step.identity,
+          run: hit ? undefined : { endedAt: performance.timeOrigin + performance.now(), ms: performance.now() - began },
+          text: result.rewritten && job.output.text,
+          remarks: job.output.remarks.slice(given.remarks.length),
+        });
         if (position === this.steps.length - 1) job.release();
         this.history[position]?.set(job.original, job.output);
       });
@@ -131,6 +142,7 @@ export async function runFunctionPasses(source: Source, steps: readonly Step[], 
   const given = new ModuleFacts(indexModule(source));
   const facts = steps.length > 0 ? nameAddressedBlocks(given) : given;
   const functions = facts.index.entities.filter((entity) => entity.kind === 'define');
+  if (options.report?.texts.size === 0) for (const fn of functions) options.report.texts.set(fn.name, entityText(fn));
   const run = new ModuleRun(facts, steps.length > 0 ? steps : [readOnly], options);
 
   const memoKey = digestOf('file memo', version, source.fileName, ...steps.map((step) => step.identity));

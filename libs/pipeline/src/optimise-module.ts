@@ -1,6 +1,7 @@
 import { decodeSource, entityText, indexModule, type Remark, type Source, withoutComments } from '@defuse/ir';
 import { checkStage, type FunctionCheck } from './check';
 import { runFunctionPasses, type StageOutcome } from './function-passes';
+import { type ModuleReport, reportOf } from './module-report';
 import { digestOf, type PassStage, type ResultStore, type Step, type StoredResult } from './stage';
 
 export interface OptimiseOptions {
@@ -24,6 +25,7 @@ export interface OptimisedModule {
   readonly remarks: Remark[];
   /** Empty unless `check` was set. */
   readonly checks: FunctionCheck[];
+  readonly report: ModuleReport;
 }
 
 /** A stage that runs a pass on each function of the module that it is given. */
@@ -48,6 +50,7 @@ class Optimisation {
   readonly rebuilt = new Set<string>();
   readonly results: StoredResult[] = [];
   readonly memos: StoredResult[] = [];
+  readonly report: ModuleReport = { texts: new Map(), functions: new Map() };
   remarks: Remark[] = [];
   checks: FunctionCheck[] = [];
   functions: number | undefined;
@@ -66,7 +69,7 @@ class Optimisation {
   async runSteps(steps: readonly Step[]): Promise<void> {
     const { store, localStore = store, version, check, printAfter } = this.options;
     const keepsHistory = check === true || printAfter !== undefined;
-    const result = await runFunctionPasses(this.source, steps, { store, memoStore: localStore, version, keepsHistory });
+    const result = await runFunctionPasses(this.source, steps, { store, memoStore: localStore, version, keepsHistory, report: this.report });
     for (const [position, outcome] of result.history.entries()) await this.advance(steps[position].pass.name, outcome);
     this.source = { ...this.source, text: result.text };
     this.functions ??= result.functions;
@@ -80,12 +83,19 @@ class Optimisation {
   async runOnWholeModule(stage: PassStage): Promise<void> {
     const key = digestOf('module pass', this.options.version, stage.identity, this.source.text);
     const [hit] = (await this.options.store?.get([key])) ?? [];
+    const began = performance.now();
     const text = hit?.toString() ?? withoutComments((await stage.run(this.source.text)).text).trimStart();
     const [before, after] = [definitionsOf(this.source), definitionsOf({ ...this.source, text })];
     if (!hit) {
       this.results.push({ key, value: Buffer.from(text) });
       for (const { name } of before.values()) this.rebuilt.add(name);
     }
+    const ms = (performance.now() - began) / before.size;
+    [...before].forEach(([fn, { name, text: given }], at) => {
+      const run = hit ? undefined : { endedAt: performance.timeOrigin + began + (at + 1) * ms, ms };
+      const step = { pass: stage.name, identity: stage.identity, run, text: after.get(fn)?.text, remarks: [] };
+      reportOf(this.report, name, given).steps.push(step);
+    });
     await this.advance(stage.name, { text, changed: [...before.keys()].filter((fn) => after.get(fn)?.text !== before.get(fn)?.text) });
   }
 }
@@ -114,6 +124,6 @@ export async function optimiseModule(
   await flush();
   if (run.results.length > 0) await options.store?.put(run.results);
   if (run.memos.length > 0) await (options.localStore ?? options.store)?.put(run.memos);
-  const { source, functions = 0, remarks, checks } = run;
-  return { text: source.text, functions, rebuilt: [...run.rebuilt].sort(), remarks, checks };
+  const { source, functions = 0, remarks, checks, report } = run;
+  return { text: source.text, functions, rebuilt: [...run.rebuilt].sort(), remarks, checks, report };
 }

@@ -114,8 +114,8 @@ class Watcher {
     this.subscriber.next({ type: 'settled', ok: false });
   }
 
-  private report(outcome: Outcome): void {
-    this.context.record(outcome.result);
+  private report(outcome: Outcome, target?: FileTarget): void {
+    this.context.record(outcome.result, target && { cwd: target.cwd, args: target.args, work: outcome.work });
     this.subscriber.next({ type: 'outcome', outcome });
   }
 
@@ -131,6 +131,7 @@ class Watcher {
     const stale = [...this.files.values()].filter((file) => file.isStale);
     if (!pipeline || stale.length === 0 || this.stopped) return false;
     const { signal } = (this.round = new AbortController());
+    context.recorder.beginBuild();
     await inParallel(stale, context.settings.jobs, async (file) => {
       if (signal.aborted) return;
       const { target, state } = file;
@@ -139,7 +140,7 @@ class Watcher {
       file.begin();
       try {
         outcome = await buildTarget(target, context, { pipeline, state, signal, onProgress });
-        this.report(outcome);
+        this.report(outcome, target);
       } catch (error) {
         if (!signal.aborted) throw error;
       } finally {

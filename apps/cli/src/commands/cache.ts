@@ -1,5 +1,6 @@
 import { type LocalStore, openLocalStore, parseSize } from '@defuse/cache';
 import { describeSystemError, suggestion, UserError } from '@defuse/compile';
+import { Journal } from '@defuse/history';
 import { columns } from '../arguments';
 import { type Arguments, type Command, ExitStatus, UsageError } from '../command';
 
@@ -80,6 +81,7 @@ const ACTIONS: Readonly<Record<string, Action>> = {
     options: [],
     run(store, args) {
       store.resetCounters();
+      new Journal(store.directory).clear();
       return remove(store, args, 0);
     },
   },

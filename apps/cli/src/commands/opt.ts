@@ -1,6 +1,9 @@
+import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { BuildContext, CODE_IDENTITY, describeSystemError, isUserFacing, UserError, writeOutput } from '@defuse/compile';
+import type { Work } from '@defuse/history';
 import { availablePasses, type FunctionCheck, loadPipeline, type OptimisedModule, optimiseModule } from '@defuse/plugins';
 import { columns } from '../arguments';
 import { type Arguments, type Command, ExitStatus, UsageError } from '../command';
@@ -39,7 +42,7 @@ function reportChecks(checks: readonly FunctionCheck[]): number {
   return count('counter-example');
 }
 
-async function optimise(args: Arguments, input: string, context: BuildContext): Promise<OptimisedModule> {
+async function optimise(args: Arguments, input: string, context: BuildContext): Promise<OptimisedModule & { work: Work }> {
   const pipeline = await loadPipeline({ passes: args.values('passes').join(','), plugins: args.values('plugin'), cwd: process.cwd() });
   const source = await readInput(input);
   const session = await context.store.session([`opt ${input}`]);
@@ -56,7 +59,8 @@ async function optimise(args: Arguments, input: string, context: BuildContext): 
     process.stderr.write(result.remarks.map(({ pass, functionName, kind, message }) => `remark: @${functionName}: ${pass}: ${kind}: ${message}\n`).join(''));
   }
   if (args.has('check') && reportChecks(result.checks) > 0) throw new UserError('a pass changed what a function does, so nothing was written');
-  return result;
+  const files = [{ path: resolve(input), hash: hash('sha256', source) }];
+  return { ...result, work: { files, expanded: [], passes: pipeline.stages, ir: result.report } };
 }
 
 export const optCommand: Command = {
@@ -83,16 +87,17 @@ export const optCommand: Command = {
 
     const began = performance.now();
     const context = new BuildContext({ env: process.env });
-    const record = (fields: { ok: boolean; functions: number | null; rebuilt: string[] | null; error?: string }): void => {
+    context.recorder.beginBuild();
+    const record = (fields: { ok: boolean; functions: number | null; rebuilt: string[] | null; error?: string }, work?: Work): void => {
       const result = { input, output, mode: 'functions' as const, ...fields, ms: Math.round(performance.now() - began) };
-      context.record(result);
+      context.record(result, { cwd: process.cwd(), work });
       if (args.has('json')) process.stdout.write(`${JSON.stringify(result)}\n`);
     };
     try {
-      const { text, functions, rebuilt } = await optimise(args, input, context);
+      const { text, functions, rebuilt, work } = await optimise(args, input, context);
       if (output === '-') await new Promise((written) => process.stdout.write(text, written));
       else writeOutput(output, text);
-      record({ ok: true, functions, rebuilt });
+      record({ ok: true, functions, rebuilt }, work);
       return ExitStatus.ok;
     } catch (error) {
       if (isUserFacing(error)) record({ ok: false, functions: null, rebuilt: null, error: error.message });
