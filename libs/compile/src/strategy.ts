@@ -28,6 +28,7 @@ function obstacleOf({ invocation, toolchain, context, pipeline }: Compilation): 
   if (split === 'never') return { reason: 'DEFUSE_SPLIT is never' };
   if (invocation.action !== '-emit-obj') return { reason: 'the output is no object' };
   if (!LANGUAGES.has(invocation.language)) return { reason: `the language is ${invocation.language}` };
+  if (invocation.has('-split-dwarf-file')) return { reason: 'its debug information is split into a file of its own' };
   for (const { name, value, meaning } of invocation.options) {
     if (meaning.kind === 'whole-module') return { reason: meaning.reason };
     if (meaning.kind === 'unknown') return { reason: `unknown option ${name === '-mllvm' ? `-mllvm ${value}` : name.replace(/=.*/, '')}` };

@@ -77,13 +77,19 @@ const BACK_END_PATTERN =
   /^-(?:O[0-4sz]?|Ofast|Og|vectorize-(?:loops|slp)|f(?:no-)?unroll-loops|f(?:function|data)-sections|fno-unique-section-names|mcmodel=\w+|msoft-float|-?mrelax-(?:relocations|all)|mnoexecstack|enable-tlsdesc|fno-use-init-array|fno-experimental-relative-c\+\+-abi-vtables)$/;
 
 const DEBUG_PATTERN =
-  /^-(?:debug-info-kind=.*|dwarf-version=.*|debugger-tuning=.*|fdebug-compilation-dir=.*|fdebug-prefix-map=.*|gno-column-info|gkey-instructions|fno-dwarf-directory-asm)$/;
+  /^-(?:debug-info-kind=.*|dwarf-version=.*|debugger-tuning=gdb|fdebug-compilation-dir=.*|fdebug-prefix-map=.*|gno-column-info|gkey-instructions|fno-dwarf-directory-asm|dwarf-debug-flags|gsimple-template-names=.*|gtemplate-alias|gomit-unreferenced-methods|gno-inline-line-tables)$/;
+
+const OTHER_DWARF = 'its debug information has a form that only the compiler writes';
+const LLVM_OPTION_FOR_DWARF = /^--?(?:generate-(?:arange-section|type-units)|accel-tables|minimize-addr-in-v5|.*dwarf)/;
 
 /** They work on the whole module, and read and write no file that we do not know of. */
 const WHOLE_MODULE: readonly (readonly [RegExp, string])[] = [
   [/^-f(?:no-)?sanitize(?!.*list=)/, 'sanitizers work on the whole module'],
   [/^-f(?:profile-instrument(?:-path)?=|coverage-mapping$|profile-update=)/, 'profile instrumentation works on the whole module'],
   [/^-f(?:lto(?:=.*|-unit)?|(?:no-)?split-lto-unit)$/, 'link-time optimisation defers code generation'],
+  [/^-debugger-tuning=/, 'its debug information is tuned for one debugger'],
+  [/^-g(?:gnu-)?pubnames$/, 'its debug information has name tables'],
+  [/^-(?:-?compress-debug-sections.*|gdwarf64|gstrict-dwarf|debug-info-macro|fdebug-info-for-profiling)$/, OTHER_DWARF],
 ];
 
 /** Names a file that the compiler reads, after `=`. */
@@ -97,6 +103,7 @@ export type Meaning =
   | { readonly kind: 'whole-module'; readonly reason: string };
 
 export function meaningOf(option: string, value: string | undefined): Meaning {
+  if (option === '-mllvm' && LLVM_OPTION_FOR_DWARF.test(value ?? '')) return { kind: 'whole-module', reason: OTHER_DWARF };
   if (option === '-mllvm') return { kind: LLVM_OPTION_WITH_EFFECTS.test(value ?? '') ? 'unknown' : 'back-end' };
   // A path under `=` or `$SYSROOT` is resolved inside the compiler, and a header map redirects names.
   if (SEARCH_PATH.has(option)) return { kind: /^[=$]|\.hmap$/.test(value ?? '') ? 'unknown' : 'front-end' };

@@ -13,7 +13,7 @@ const [FUNCTION_INDEX, OBJECT_FILE, WARNING] = [-1, 1, 1];
 const STICKS_TO_THE_MACHINE = /-fp-math"="true"|override-stack-alignment/;
 
 function describesCalls(job: Job): boolean {
-  return job.stage === 'generate' && job.unit.includes('DIFlagAllCallsDescribed');
+  return job.stage === 'generate' && job.unit.includes('DIFlagAllCallsDescribed') && job.unit.includes('FullDebug');
 }
 
 export class Engine {
