@@ -103,8 +103,10 @@ export type Meaning =
   | { readonly kind: 'whole-module'; readonly reason: string };
 
 export function meaningOf(option: string, value: string | undefined): Meaning {
-  if (option === '-mllvm' && LLVM_OPTION_FOR_DWARF.test(value ?? '')) return { kind: 'whole-module', reason: OTHER_DWARF };
-  if (option === '-mllvm') return { kind: LLVM_OPTION_WITH_EFFECTS.test(value ?? '') ? 'unknown' : 'back-end' };
+  if (option === '-mllvm') {
+    if (LLVM_OPTION_WITH_EFFECTS.test(value ?? '')) return { kind: 'unknown' };
+    return LLVM_OPTION_FOR_DWARF.test(value ?? '') ? { kind: 'whole-module', reason: OTHER_DWARF } : { kind: 'back-end' };
+  }
   // A path under `=` or `$SYSROOT` is resolved inside the compiler, and a header map redirects names.
   if (SEARCH_PATH.has(option)) return { kind: /^[=$]|\.hmap$/.test(value ?? '') ? 'unknown' : 'front-end' };
   if (BACK_END_WITH_VALUE.has(option) || BACK_END_PATTERN.test(option)) return { kind: 'back-end' };
