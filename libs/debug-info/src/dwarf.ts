@@ -4,9 +4,9 @@ export const Tag = {
   array_type: 0x01, class_type: 0x02, enumeration_type: 0x04, formal_parameter: 0x05, imported_declaration: 0x08,
   label: 0x0a, lexical_block: 0x0b, member: 0x0d, pointer_type: 0x0f, reference_type: 0x10, compile_unit: 0x11,
   structure_type: 0x13, subroutine_type: 0x15, typedef: 0x16, union_type: 0x17, unspecified_parameters: 0x18,
-  inheritance: 0x1c, inlined_subroutine: 0x1d, ptr_to_member_type: 0x1f, subrange_type: 0x21, base_type: 0x24,
+  variant: 0x19, inheritance: 0x1c, inlined_subroutine: 0x1d, ptr_to_member_type: 0x1f, subrange_type: 0x21, base_type: 0x24,
   const_type: 0x26, enumerator: 0x28, friend: 0x2a, subprogram: 0x2e, template_type_parameter: 0x2f,
-  template_value_parameter: 0x30, variable: 0x34, volatile_type: 0x35, restrict_type: 0x37, namespace: 0x39,
+  template_value_parameter: 0x30, variant_part: 0x33, variable: 0x34, volatile_type: 0x35, restrict_type: 0x37, namespace: 0x39,
   imported_module: 0x3a, unspecified_type: 0x3b, rvalue_reference_type: 0x42, template_alias: 0x43, atomic_type: 0x47,
   call_site: 0x48, call_site_parameter: 0x49, GNU_template_template_param: 0x4106, GNU_template_parameter_pack: 0x4107,
   GNU_call_site: 0x4109, GNU_call_site_parameter: 0x410a,
@@ -14,7 +14,7 @@ export const Tag = {
 
 export const At = {
   location: 0x02, name: 0x03, byte_size: 0x0b, bit_size: 0x0d, stmt_list: 0x10, low_pc: 0x11, high_pc: 0x12,
-  language: 0x13, import: 0x18, comp_dir: 0x1b, const_value: 0x1c, containing_type: 0x1d, default_value: 0x1e,
+  language: 0x13, discr: 0x15, discr_value: 0x16, import: 0x18, comp_dir: 0x1b, const_value: 0x1c, containing_type: 0x1d, default_value: 0x1e,
   inline: 0x20, producer: 0x25, prototyped: 0x27, abstract_origin: 0x31, accessibility: 0x32, address_class: 0x33,
   artificial: 0x34, calling_convention: 0x36, count: 0x37, data_member_location: 0x38, decl_column: 0x39,
   decl_file: 0x3a, decl_line: 0x3b, declaration: 0x3c, encoding: 0x3e, external: 0x3f, friend: 0x41,
@@ -44,7 +44,7 @@ export const Encoding = {
 } as const;
 
 export const Language = {
-  C89: 0x01, C: 0x02, C_plus_plus: 0x04, C99: 0x0c, C_plus_plus_03: 0x19, C_plus_plus_11: 0x1a, C11: 0x1d,
+  C89: 0x01, C: 0x02, C_plus_plus: 0x04, C99: 0x0c, C_plus_plus_03: 0x19, C_plus_plus_11: 0x1a, Rust: 0x1c, C11: 0x1d,
   C_plus_plus_14: 0x21, C_plus_plus_17: 0x2a, C_plus_plus_20: 0x2b, C17: 0x2c,
 } as const;
 

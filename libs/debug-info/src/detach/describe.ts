@@ -158,16 +158,16 @@ export class Describer {
   }
 
   /** `spelled` is a typed constant: `i32 5`. */
-  private constantValue(entry: Entry, spelled: string | undefined, type: MetadataNode | undefined): void {
+  private constantValue(entry: Entry, spelled: string | undefined, type: MetadataNode | undefined, name: number = At.const_value): void {
     const [typeName, value = ''] = (spelled ?? '').split(' ');
     if (/^i\d+$/.test(typeName) && /^(?:-?\d+|true|false)$/.test(value)) {
       const number = BigInt(value === 'true' ? 1 : value === 'false' ? 0 : value);
-      if (this.metadata.isSigned(type)) entry.attributes.push(At.const_value, Value.signed, String(number));
-      else entry.attributes.push(At.const_value, Value.unsigned, String(BigInt.asUintN(Number(typeName.slice(1)), number)));
+      if (this.metadata.isSigned(type)) entry.attributes.push(name, Value.signed, String(number));
+      else entry.attributes.push(name, Value.unsigned, String(BigInt.asUintN(Number(typeName.slice(1)), number)));
       return;
     }
     const bits = floatBits(typeName, value);
-    if (bits !== undefined) entry.attributes.push(At.const_value, Value.unsigned, String(bits));
+    if (bits !== undefined) entry.attributes.push(name, Value.unsigned, String(bits));
   }
 
   private local(node: MetadataNode, entry: Entry): void {
@@ -232,6 +232,7 @@ export class Describer {
     const tag = (entry.tag = node.constant('tag', Tag) as number);
     this.reference(entry, At.type, node, 'baseType');
     if (tag === Tag.array_type) return this.arrayType(node, entry, index);
+    if (tag === Tag.variant_part) return this.variants(node, entry, index);
     const isEnumeration = tag === Tag.enumeration_type;
     const isDeclaration = node.has('FwdDecl');
     this.flag(entry, At.enum_class, node.has('EnumClass'));
@@ -255,12 +256,31 @@ export class Describer {
     }
   }
 
+  /** The cases of a Rust enum. One without a value is the default. */
+  private variants(node: MetadataNode, entry: Entry, index: number): void {
+    const selector = this.metadata.follow(node, 'discriminator');
+    if (selector) entry.attributes.push(At.discr, Value.entry, this.describeWithin(selector, index));
+    for (const element of this.metadata.list(node, 'elements')) {
+      const variant = this.create(Tag.variant, index);
+      const value = element.raw('extraData');
+      if (value?.[0] === '!') throw new Unsplittable('its debug information has a variant with several values');
+      if (selector) this.constantValue(this.entries[variant], value, this.metadata.follow(selector, 'baseType'), At.discr_value);
+      this.describeWithin(element, variant);
+    }
+  }
+
+  /** Makes an entry that nothing else can name. */
+  private describeWithin(node: MetadataNode, parent: number): number {
+    const index = this.create(0, parent);
+    this.describe(node, this.entries[index], index);
+    return index;
+  }
+
   /** A member that names no scope, such as the pointer to the virtual table, can be one node for several classes. */
   private adopt(element: MetadataNode, parent: number): void {
     if (this.scope(element) !== parent) {
-      if (element.kind !== 'DerivedType') return;
-      const copy = this.create(0, parent);
-      return this.describe(element, this.entries[copy], copy);
+      if (element.kind === 'DerivedType') this.describeWithin(element, parent);
+      return;
     }
     const index = this.entry(element);
     if (this.entries[index].listed) return;
@@ -277,6 +297,7 @@ export class Describer {
     }
     for (const dimension of this.metadata.list(node, 'elements')) {
       const subrange = this.child(Tag.subrange_type, index);
+      if (dimension.integer('lowerBound') !== 0) throw new Unsplittable('its debug information has an array that does not begin at zero');
       const count = dimension.raw('count') ?? '-1';
       subrange.attributes.push(At.type, Value.entry, this.indexType);
       if (/^!\d/.test(count)) this.reference(subrange, At.count, dimension, 'count');

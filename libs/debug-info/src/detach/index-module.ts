@@ -93,7 +93,7 @@ function readUnit(scanned: ScannedModule, node: MetadataNode): CompileUnit {
   return {
     version,
     language: node.constant('language', Language) as number,
-    isC: !node.raw('language')?.includes('plus_plus'),
+    isC: /^DW_LANG_C\d*$/.test(node.raw('language') ?? ''),
     producer: [node.text('producer'), node.text('flags')].filter(Boolean).join(' '),
     linesOnly: kind === 'LineTablesOnly',
   };

@@ -7,7 +7,7 @@ const KNOWN_FIELDS = new Set(
     'align annotations arg baseType cc checksum checksumkind column containingType count dataSize declaration defaulted ' +
     'directory discriminator dwarfAddressSpace elements emissionKind encoding entity enumKind enums exportSymbols expr ' +
     'extraData file filename flags globals identifier imports isArtificial isDefinition isLocal isOptimized isUnsigned ' +
-    'keyInstructions language line linkageName name nameTableKind offset producer retainedNodes retainedTypes ' +
+    'keyInstructions language line linkageName lowerBound name nameTableKind offset producer retainedNodes retainedTypes ' +
     'runtimeVersion scope scopeLine size spFlags splitDebugInlining tag templateParams thisAdjustment type types unit ' +
     'value var virtualIndex vtableHolder'
   ).split(' '),

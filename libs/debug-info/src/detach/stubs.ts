@@ -35,6 +35,8 @@ export class Stubs {
   private readonly added = new Map<string, string>();
   private readonly typeStubs = new Map<MetadataNode, string>();
   private readonly namesakes = new Map<string, number>();
+  /** Nodes are numbered as they are first used, so this is the function whose nodes are being rewritten. */
+  private user = '';
 
   /** `owners` gives the function that each subprogram is attached to. */
   constructor(
@@ -64,6 +66,7 @@ export class Stubs {
     for (const number of this.owners.keys()) this.scope(number);
     for (let number = 0; number < original.length; number++) {
       const source = original[number];
+      this.user = this.owners.get(number) ?? this.user;
       const location = LOCATION.exec(source);
       if (location) {
         const line = this.line(this.scope(Number(location[3])), Number(location[1]));
@@ -91,7 +94,8 @@ export class Stubs {
 
   private routine(node: MetadataNode): RoutineDraft {
     if (!node.has('Definition')) throw new Unsplittable('its debug information places code in a declaration');
-    const name = this.owners.get(node.number) ?? `?${node.raw('linkageName') ?? node.raw('name')}`;
+    // What a front end inlined itself has no function, and rustc describes it anew for each caller.
+    const name = this.owners.get(node.number) ?? `?${node.raw('linkageName') ?? node.raw('name')} in ${this.user}`;
     // The number that tells same-named statics apart moves with edits elsewhere. A count for each name does not.
     const base = name.replace(/(^|\.)\d+("?)$/, '$1$2');
     const count = this.namesakes.get(base) ?? 0;

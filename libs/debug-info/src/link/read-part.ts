@@ -26,9 +26,9 @@ interface Abbreviation {
   readonly fields: readonly number[];
 }
 
-/** The sections that `linkDebugInfo` replaces. Call frames are merged like any other section. */
+/** The sections that `linkDebugInfo` replaces. Call frames and scripts are merged like any other section. */
 export function isReplacedSection({ name }: Section): boolean {
-  return name.startsWith('.debug_') && name !== '.debug_frame';
+  return name.startsWith('.debug_') && name !== '.debug_frame' && name !== '.debug_gdb_scripts';
 }
 
 const decoded = new WeakMap<ElfObject, PartCode>();

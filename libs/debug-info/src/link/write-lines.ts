@@ -7,6 +7,8 @@ import { ROW_SIZE, RowFlag, type LineTable, type Sequence } from './part';
 const [LINE_BASE, LINE_RANGE, FIRST_SPECIAL] = [-5, 14, 13];
 const OPERAND_COUNTS = [0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1];
 const Content = { path: 1, directory: 2, md5: 5 } as const;
+/** It also stands for the file of a routine that has no line at all, such as a thunk. */
+const UNIT_FILE = 0;
 
 /** Numbers the source's files as they are first used, and undoes the units' numbering of lines. */
 export class Positions {
@@ -48,6 +50,7 @@ export class Positions {
 /** It must come after everything else that names a file, since its header lists them all. */
 export function writeLineTable(output: SectionWriter, parts: readonly LineTable[], positions: Positions, version: number): void {
   const routines = parts.map(({ files }) => files.map((key) => (key[0] === '#' ? positions.routine(key) : undefined)));
+  positions.fileNumber(UNIT_FILE);
   for (const routine of new Set(routines.flat())) {
     for (let at = 0; routine && at < routine.positions.length; at += 2) positions.fileNumber(routine.positions[at]);
   }
@@ -75,9 +78,9 @@ function writeSequence(
     const flags = rows[row + 4];
     let newLine = 0;
     // A row without a line stays in the file of the row before it. The first row has none before it.
-    if (rows[row + 2] !== 0 || (row === 0 && routine.positions.length > 0)) {
+    if (rows[row + 2] !== 0 || row === 0) {
       const at = rows[row + 2] === 0 ? 0 : Positions.find(routine, firstLines[rows[row + 1]], rows[row + 2]);
-      const newFile = positions.fileNumber(routine.positions[at]);
+      const newFile = positions.fileNumber(routine.positions[at] ?? UNIT_FILE);
       if (newFile !== file) output.byte(LineOp.setFile).unsigned((file = newFile));
       if (rows[row + 2] !== 0) newLine = routine.positions[at + 1];
     }
