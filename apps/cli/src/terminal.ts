@@ -12,10 +12,11 @@ function count(number: number): string {
   return String(number).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
-export function describeResult({ ok, mode, reason, functions, rebuilt, cached, ms }: BuildResult): string {
+export function describeResult({ ok, mode, reason, functions, rebuilt, cached, frontEnd, frontEndReason, ms }: BuildResult): string {
   const time = formatDuration(ms);
   if (!ok) return `failed after ${time}`;
-  if (mode === 'functions') return `${count(rebuilt?.length ?? 0)} of ${count(functions ?? 0)} function${functions === 1 ? '' : 's'} rebuilt in ${time}`;
+  const path = frontEnd === undefined ? '' : frontEnd === 'full' ? ` (full front end: ${frontEndReason})` : ` (${frontEnd} front end)`;
+  if (mode === 'functions') return `${count(rebuilt?.length ?? 0)} of ${count(functions ?? 0)} function${functions === 1 ? '' : 's'} rebuilt in ${time}${path}`;
   if (cached) return `unchanged, taken from the cache in ${time}`;
   return `${mode === 'whole-file' ? 'compiled whole' : 'passed to the compiler'} in ${time} (${reason})`;
 }

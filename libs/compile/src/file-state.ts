@@ -1,6 +1,7 @@
 import type { ElfObject } from '@defuse/elf';
 import { keyOf, type NodeRecord, type Store } from '@defuse/graph';
 import type { Inputs } from './inputs';
+import type { Memory } from './short-path/memory';
 import { CODE_IDENTITY } from './version';
 
 /** What the last build of one file leaves for the next. The watcher keeps it in memory, the launcher in the store. */
@@ -8,6 +9,8 @@ export class FileState {
   inputs?: Inputs;
   /** The parts of the last object, parsed, by key. */
   objects = new Map<string, ElfObject>();
+  /** For C, what the short path starts from. */
+  lastBuild?: Memory;
   private records?: readonly NodeRecord[];
   private readonly key: string;
 

@@ -1,23 +1,17 @@
-/** From the source to an indexed module. */
-import { indexWithDebugInfo, type DebugTable } from '@defuse/debug-info';
+/** From the source to an indexed module, by the fastest front end that is sure to give what the full one would. */
 import { targetOf } from '@defuse/llvm';
-import { scanModule, type Module } from '@defuse/units';
 import { runOnSource, type Compilation } from './compilation';
 import type { Inputs } from './inputs';
+import { cFrontEnd } from './short-path';
+import { EMIT_IR, indexIr, type Translation } from './translation';
 
-export interface FrontEndResult {
-  readonly module: Module;
-  readonly debug?: DebugTable;
-  readonly diagnostics: Buffer;
-  readonly inputs: Inputs;
-}
+type Accepts = (inputs: Inputs) => boolean;
 
-/** `accepts` sees what the compiler read, and may end the work here by returning false. */
-export async function runFrontEnd(compilation: Compilation, accepts: (inputs: Inputs) => boolean): Promise<FrontEndResult | undefined> {
+async function translateInFull(compilation: Compilation, accepts: Accepts, reason: string): Promise<Translation | undefined> {
   const { invocation, toolchain, context, signal } = compilation;
   const isIr = invocation.language === 'ir';
-  const extra = ['-disable-llvm-passes', ...(isIr ? [] : ['-discard-value-names'])];
-  const { output, diagnostics, inputs } = await runOnSource(compilation, isIr ? '-emit-llvm-bc' : '-emit-llvm', extra);
+  const running = isIr ? runOnSource(compilation, '-emit-llvm-bc', ['-disable-llvm-passes']) : runOnSource(compilation, '-emit-llvm', EMIT_IR);
+  const { output, diagnostics, inputs } = await running;
   if (!accepts(inputs)) return undefined;
   let text = output;
   if (isIr) {
@@ -25,5 +19,16 @@ export async function runFrontEnd(compilation: Compilation, accepts: (inputs: In
     const job = { stage: 'print', subject: invocation.input, target: targetOf(invocation, toolchain), bitcode: output } as const;
     text = (await context.pool.run([job], signal)[0]).bytes;
   }
-  return { ...indexWithDebugInfo(scanModule(text.toString('latin1'))), diagnostics, inputs };
+  return { ...indexIr(text), diagnostics, inputs, path: isIr ? {} : { frontEnd: 'full', frontEndReason: reason } };
+}
+
+/** `accepts` sees what the compiler read, and may end the work here by returning false. */
+export async function runFrontEnd(compilation: Compilation, accepts: Accepts): Promise<Translation | undefined> {
+  const { invocation, context, stdin } = compilation;
+  const inFull = (reason: string): Promise<Translation | undefined> => translateInFull(compilation, accepts, reason);
+  if (context.settings.frontEnd === 'full') return inFull('DEFUSE_FRONT_END is full');
+  if (stdin) return inFull('the source is standard input');
+  if (invocation.language !== 'c') return inFull('the source is already preprocessed');
+  const translation = await cFrontEnd(compilation, inFull);
+  return translation && accepts(translation.inputs) ? translation : undefined;
 }

@@ -6,6 +6,8 @@ export type Split = 'auto' | 'always' | 'never';
 
 export interface Settings {
   readonly split: Split;
+  /** Under `full`, no build leans on the last one's front end. */
+  readonly frontEnd: 'auto' | 'full';
   readonly jobs: number;
   readonly jobTimeoutMs: number;
   /** The file to which result lines are appended. */
@@ -24,8 +26,11 @@ export function readSettings(env: Environment): Settings {
   if (split !== 'auto' && split !== 'always' && split !== 'never') {
     throw new UserError(`DEFUSE_SPLIT is '${split}', but must be auto, always or never`);
   }
+  const frontEnd = env['DEFUSE_FRONT_END'] || 'auto';
+  if (frontEnd !== 'auto' && frontEnd !== 'full') throw new UserError(`DEFUSE_FRONT_END is '${frontEnd}', but must be auto or full`);
   return {
     split,
+    frontEnd,
     jobs: positive(env, 'DEFUSE_JOBS', /^\d+$/) ?? availableParallelism(),
     jobTimeoutMs: Math.min(2 ** 31 - 1, (positive(env, 'DEFUSE_JOB_TIMEOUT', /^\d+(?:\.\d+)?$/) ?? 600) * 1000),
     report: env['DEFUSE_REPORT'] || undefined,

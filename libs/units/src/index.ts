@@ -1,7 +1,8 @@
+export { assemblyWords } from './facts';
 export { fingerprint } from './fragments';
 export { indexModule } from './index-module';
-export { byName, Layout, type Defined } from './layout';
-export { isLocal, type Fragment, type Global, type Module } from './model';
+export { byName, hasLastingAssembly, Layout, type Defined } from './layout';
+export { isDiscardable, isLocal, type Fragment, type Global, type Module, type SharedEntry } from './model';
 export { extractPiece, summarisePiece, type Piece, type PieceSummary } from './piece';
 export { Planner, type Simplified, type UnitPlan } from './planner';
 export { scanModule, type ScannedModule } from './scan';

@@ -23,6 +23,10 @@ export function byName(left: { name: string }, right: { name: string }): number 
   return left.name < right.name ? -1 : left.name > right.name ? 1 : 0;
 }
 
+export function hasLastingAssembly({ assembly, globals }: Module): boolean {
+  return assembly !== '' || globals.some(({ traits }) => traits?.assembly.some((text) => LASTING_ASSEMBLY.test(text)));
+}
+
 export class Layout {
   readonly globals = new Map<string, Global>();
   readonly functions: Defined[] = [];
@@ -49,7 +53,7 @@ export class Layout {
     if ([module.assembly, ...templates].some((text) => READS_A_FILE.test(text))) {
       throw new Unsplittable('its assembly reads another file (.incbin or .include)');
     }
-    this.lastingAssembly = module.assembly !== '' || templates.some((text) => LASTING_ASSEMBLY.test(text));
+    this.lastingAssembly = hasLastingAssembly(module);
     this.inAssembly = assemblyWords(module);
     this.facts = optimising ? findFacts(module, this.globals, this.inAssembly) : NO_FACTS;
     this.orderCalls();

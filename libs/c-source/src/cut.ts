@@ -1,0 +1,196 @@
+/** Cuts the output of `clang -E -dD` into its top-level items. */
+import { plainTokens } from './declarators';
+import { Doubt } from './doubt';
+
+/**
+ * What the preprocessor is told that these macros mean, so that their uses show. The numbers are invalid in `#if`,
+ * where a stand-in would change what is compiled.
+ */
+export const MARKS = { line: '0defuseline', counter: '0defusecounter', timestamp: '0defusetimestamp', clock: 'defuseclock' };
+
+/** The end of a function's item. A declaration's ends in `;`, and a directive's begins with `#`. */
+export const DEFINED = '{}';
+
+export interface CutFunction {
+  /** Its place among the items. */
+  readonly item: number;
+  /** Absent where its lines are not those of one file. */
+  readonly path?: string;
+  readonly firstLine: number;
+  readonly openLine: number;
+  readonly closeLine: number;
+  /** From `{` to `}`. */
+  readonly body: string;
+  /** It holds a pragma or an `#include`. */
+  readonly hasDirectives: boolean;
+}
+
+export interface Cut {
+  readonly mainPath: string;
+  /** Declarations, function heads and the directives that outlast preprocessing, in order and free of layout. */
+  readonly items: string[];
+  readonly functions: CutFunction[];
+  /** For each file: how often it was entered, and whether it is a system header. */
+  readonly files: Map<string, { entries: number; system: boolean }>;
+  /** Where the declarations and heads stand that expand `__LINE__`. */
+  readonly anchors: string[];
+}
+
+const LINE_MARKER = /^# (\d+) "(.*)"((?: \d)*)$/;
+const STOP = /[\n"'{}()[\];=]|<%/g;
+const STOP_IN_BODY = /[\n"'{}]|<%|%>/g;
+const LITERAL = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/y;
+const OLD_STYLE_HEAD = /\w\s*\(\s*\w+(?:\s*,\s*\w+)*\s*\)\s*[^\s;,(]/;
+const NEAR_END_OF_NUMBER = /(?<![\w$])\d[\w.']*$/;
+
+function unescapePath(spelled: string): string {
+  const character = (_: string, code: string): string => (code.length === 3 ? String.fromCharCode(parseInt(code, 8)) : code);
+  return spelled.replace(/\\([0-7]{3}|.)/g, character);
+}
+
+function withoutLayout(text: string): string {
+  return (text.includes('\n') ? text.replace(/\s*\n(?:#.*|\s)*/g, ' ') : text).trim();
+}
+
+function opensFunction(head: string): boolean {
+  if (!/[)\]]$/.test(head)) return false;
+  if (!/\b(?:struct|union|enum)\b/.test(head)) return true;
+  const tokens = plainTokens(head);
+  return /[)\]]/.test(tokens.at(-1) ?? '') && !tokens.includes(':');
+}
+
+class Cutter {
+  readonly cut = { mainPath: '', items: [] as string[], functions: [] as CutFunction[], files: new Map(), anchors: [] as string[] };
+  private readonly includes: string[] = [];
+  /** The first line of each item. */
+  private readonly lines: number[] = [];
+  /** Undefined after a `#line` that names another file. */
+  private path?: string;
+  private line = 1;
+  private at = 0;
+  /** Counts changes of file, and pragmas. */
+  private events = 0;
+  /** Where the next item's text begins, once its first line has been met. */
+  private start = -1;
+  private startLine = 0;
+
+  constructor(private readonly text: string) {}
+
+  run(): Cut {
+    const { text } = this;
+    let [depth, initialised, startPath] = [0, false, this.path];
+    this.directives();
+    for (;;) {
+      const from = this.at;
+      const stop = this.advance(STOP);
+      if (this.start < 0 && (stop !== '\n' || (this.at - from > 1 && text.slice(from, this.at).trim() !== ''))) {
+        [this.start, this.startLine, startPath, initialised] = [from, this.line, this.path, false];
+      }
+      if (stop === undefined) break;
+      if (stop === '\n') this.newLine();
+      else if (stop === '{' && depth === 0 && !initialised && this.tryFunction(startPath)) this.start = -1;
+      else if (stop === '{' || stop === '(' || stop === '[') depth++;
+      else if (stop === '}' || stop === ')' || stop === ']') depth--;
+      else if (depth === 0 && stop === '=') initialised = true;
+      else if (depth === 0 && stop === ';') {
+        this.add(withoutLayout(text.slice(this.start, this.at)), this.startLine);
+        this.start = -1;
+      }
+    }
+    if (depth !== 0 || text.slice(this.start).trim() !== '') throw new Doubt('the file ends within a declaration');
+    return this.cut;
+  }
+
+  /** Moves past the next stop, or past the literal that it opens. */
+  private advance(stops: RegExp): string | undefined {
+    const { text } = this;
+    stops.lastIndex = this.at;
+    if (!stops.test(text)) return undefined;
+    this.at = stops.lastIndex;
+    const stop = text[this.at - 1];
+    if (stop === '%' || stop === '>') throw new Doubt('the file uses digraphs');
+    if (stop === '"' || stop === "'") {
+      if (stop === '"' && text[this.at - 2] === 'R') throw new Doubt('the file uses raw strings');
+      if (stop === "'" && NEAR_END_OF_NUMBER.test(text.slice(Math.max(0, this.at - 40), this.at - 1))) return stop;
+      LITERAL.lastIndex = this.at - 1;
+      if (LITERAL.test(text)) this.at = LITERAL.lastIndex;
+    }
+    return stop;
+  }
+
+  private newLine(): void {
+    this.line++;
+    if (this.text[this.at] === '#') this.directives();
+  }
+
+  private directives(): void {
+    const { text, includes, cut } = this;
+    while (text[this.at] === '#') {
+      const end = text.indexOf('\n', this.at);
+      const directive = text.slice(this.at, end < 0 ? undefined : end);
+      this.at += directive.length + 1;
+      const marker = directive[1] === ' ' ? LINE_MARKER.exec(directive) : null;
+      if (!marker) {
+        if (!directive.startsWith('#define') && !directive.startsWith('#undef')) this.events++;
+        this.lines[cut.items.push(directive) - 1] = this.line++;
+        continue;
+      }
+      const [, line, spelled, flags] = marker;
+      const path = spelled.includes('\\') ? unescapePath(spelled) : spelled;
+      if (includes.length === 0 || flags.startsWith(' 1')) {
+        if (includes.push(path) === 1) cut.mainPath = path;
+        cut.files.set(path, { entries: (cut.files.get(path)?.entries ?? 0) + 1, system: flags.includes('3') });
+        this.lines[cut.items.push(`#include ${path}`) - 1] = 0;
+        this.events++;
+      } else if (flags.startsWith(' 2')) includes.pop();
+      this.path = path === includes.at(-1) ? path : undefined;
+      this.line = Number(line);
+    }
+  }
+
+  private add(item: string, firstLine: number): number {
+    if (item.includes(MARKS.clock)) throw new Doubt('a declaration reads the clock');
+    if (item.includes(MARKS.line) || item.includes('__builtin_LINE') || item.includes('__builtin_COLUMN')) {
+      this.cut.anchors.push(`${this.path}:${firstLine}-${this.line}`);
+    }
+    const index = this.cut.items.push(item) - 1;
+    this.lines[index] = firstLine;
+    return index;
+  }
+
+  private tryFunction(startPath: string | undefined): boolean {
+    const { text, cut } = this;
+    let head = withoutLayout(text.slice(this.start, this.at - 1));
+    let firstLine = this.startLine;
+    if (head === '') {
+      // The parameter declarations of an old-style definition were taken for items of their own.
+      while (!OLD_STYLE_HEAD.test(head)) {
+        const item = cut.items.pop();
+        if (!item?.endsWith(';')) throw new Doubt(`a definition at line ${this.line} has no head`);
+        head = `${item} ${head}`;
+        firstLine = this.lines[cut.items.length];
+      }
+    } else if (!opensFunction(head)) return false;
+    const item = this.add(head + DEFINED, firstLine);
+    const [open, openLine, openPath, events] = [this.at - 1, this.line, this.path, this.events];
+    for (let depth = 1; depth > 0; ) {
+      const stop = this.advance(STOP_IN_BODY);
+      if (stop === undefined) throw new Doubt('the file ends within a function');
+      if (stop === '\n') this.newLine();
+      else if (stop === '{') depth++;
+      else if (stop === '}') depth--;
+    }
+    const path = startPath === openPath && openPath === this.path ? openPath : undefined;
+    const body = text.slice(open, this.at);
+    cut.functions.push({ item, path, firstLine, openLine, closeLine: this.line, body, hasDirectives: events !== this.events });
+    return true;
+  }
+}
+
+export function cutPreprocessed(text: string): Cut {
+  // The first mention of a mark is its definition.
+  const isExpanded = (mark: string): boolean => text.includes(mark, text.indexOf(mark) + 1);
+  if (isExpanded(MARKS.counter)) throw new Doubt('the file expands __COUNTER__');
+  if (isExpanded(MARKS.timestamp)) throw new Doubt('the file expands __TIMESTAMP__');
+  return new Cutter(text).run();
+}

@@ -1,0 +1,200 @@
+/** What one build knows of a C file's text, so that the next can tell what an edit touched. It is plain data. */
+import { fingerprint } from '@defuse/units';
+import { stubFor, type Span, type Stub } from './blank';
+import { DEFINED, MARKS, type Cut, type CutFunction } from './cut';
+import { declaratorsOf, withoutLiterals, wordsOf } from './declarators';
+import { Doubt } from './doubt';
+
+/** What a function's tokens say. It stays the same while the function only moves. */
+export interface Content {
+  readonly name: string;
+  /** Its item. */
+  readonly head: string;
+  /** Of the body's tokens. */
+  readonly hash: string;
+  /** Its identifiers, each between spaces. */
+  readonly words: string;
+  /** What it declares for the code after it: `extern` names, prototypes and implicit declarations. */
+  readonly outer: string;
+  readonly dependsOn?: 'line' | 'clock';
+  /** It has effects beyond its own code, so it is compiled in every build. */
+  readonly pinned?: true;
+  /** Absent where the body cannot be blanked. */
+  readonly stub?: Stub;
+}
+
+export interface Definition {
+  readonly content: Content;
+  readonly path?: string;
+  readonly firstLine: number;
+  readonly openLine: number;
+  readonly closeLine: number;
+  /** Present in the files that may be edited. */
+  readonly span?: Span;
+}
+
+export interface Outline {
+  readonly mainPath: string;
+  readonly items: readonly string[];
+  readonly anchors: readonly string[];
+  readonly definitions: readonly Definition[];
+  /** The static variables at file scope. */
+  readonly variables: readonly string[];
+  /** Functions whose symbols may have other names, or that have several definitions. */
+  readonly renamed: readonly string[];
+  /** Functions that are declared anew after some body could have called them. Clang goes by the first call's view. */
+  readonly redeclared: readonly string[];
+  /** Functions and static variables that share their names with macros. */
+  readonly macros: readonly string[];
+}
+
+/** Source files by the names that the preprocessor gives them, one byte to a character. */
+export type Texts = ReadonlyMap<string, string>;
+
+export interface OutlineOptions {
+  /** A `void` function that never returns would draw a warning. */
+  readonly warnsOfNoReturn: boolean;
+}
+
+/** Text that parts the compiler's lines from the file's, or changes macros without a trace in its output. */
+export const UNTRACEABLE = /^[ \t]*#[ \t]*(?:line\b|\d)|\r(?!\n)/m;
+export const SILENT_PRAGMA = /\b(?:push_macro|pop_macro|poison|system_header|include_alias|clang +(?:deprecated|final|restrict_expansion))\b/;
+
+const RENAMES = /\b(?:(?:__)?asm(?:__)?|(?:__)?(?:overloadable|target_clones|target_version|cpu_specific|cpu_dispatch|unavailable)(?:__)?)\b/;
+const STATEMENT_WORD = '(?:return|else|do|goto|case|default|if|while|for|switch|sizeof|typedef|asm|typeof|alignof|static_assert|volatile|_[_A-Z]\\w*)\\b';
+const LOCAL_DECLARATION = new RegExp(
+  `\\bextern\\b[^;]*|(?<=[;{}]\\s*)(?!${STATEMENT_WORD})\\w+[\\s*]+(?:\\w+[\\s*]+)*(?!${STATEMENT_WORD})\\w+\\s*\\((?!\\s*\\*)[^;]*`,
+  'g',
+);
+const CALLED = new RegExp(`(?<![\\w$.]|->|\\. |-> )(?!${STATEMENT_WORD}|(?:void|int|char|long|short|unsigned|double|float|const)\\b)[A-Za-z_]\\w*(?= ?\\()`, 'g');
+const REACHES_OUT = /__attribute(?:__)? ?\(\([^;]*?\b_*(?:used|retain|section)_*\b/;
+const USES_POSITION = new RegExp(`${MARKS.line}|__builtin_LINE`);
+
+/** Finds the first declaration that holds a word. A few questions are searches, and many build an index. */
+export class Mentions {
+  private index?: Map<string, number>;
+  private questions = 0;
+
+  constructor(private readonly items: readonly string[]) {}
+
+  first(word: string): number {
+    const { items } = this;
+    if (++this.questions > 24 && !this.index) {
+      this.index = new Map();
+      for (let at = items.length; at-- > 0; ) if (items[at][0] !== '#') for (const found of wordsOf(items[at])) this.index.set(found, at);
+    }
+    const at = this.index ? this.index.get(word) : items.findIndex((item) => item[0] !== '#' && item.includes(word) && wordsOf(item).has(word));
+    return at === undefined || at < 0 ? Infinity : at;
+  }
+}
+
+export function mentions({ content }: Definition, word: string): boolean {
+  return content.words.includes(` ${word} `);
+}
+
+export function hashOfBody(body: string): string {
+  return fingerprint(body.replace(/\s*\n(?:#.*|\s)*/g, ' '));
+}
+
+/** Walks forward through a text by lines. */
+export class LineCursor {
+  constructor(
+    readonly text: string,
+    private line = 1,
+    private offset = 0,
+  ) {}
+
+  /** Where the line starts. It must not lie before the last one asked for. */
+  seek(line: number): number {
+    for (; this.line < line; this.line++) this.offset = this.text.indexOf('\n', this.offset) + 1 || this.text.length;
+    return this.offset;
+  }
+
+  copy(): LineCursor {
+    return new LineCursor(this.text, this.line, this.offset);
+  }
+}
+
+/** Reads a function in full. `cursor` is in its file, at or before its first line, if the file may be edited. */
+export function readDefinition(found: CutFunction, head: string, declared: Mentions, options: OutlineOptions, cursor?: LineCursor): Definition {
+  const { path, firstLine, openLine, closeLine, body } = found;
+  const [declarator] = declaratorsOf(head.slice(0, -DEFINED.length));
+  if (!declarator?.parameters) throw new Doubt(`the definition at line ${firstLine} of ${path} is of an unknown form`);
+  const { name, parameters } = declarator;
+  const code = withoutLiterals(body.replace(/\n#.*/g, '\n'));
+  const isImplicit = (callee: string): boolean =>
+    declared.first(callee) > found.item && !new RegExp(`\\b${callee}\\b(?!\\s*\\()`).test(code);
+  const outer = [...(code.match(LOCAL_DECLARATION) ?? []), ...[...new Set(code.match(CALLED))].filter(isImplicit)].join(';');
+  const pinned = outer !== '' || found.hasDirectives || REACHES_OUT.test(code) || undefined;
+  let span: Span | undefined;
+  let stub: Stub | undefined;
+  if (cursor) {
+    const start = cursor.seek(firstLine);
+    const ahead = cursor.copy();
+    const [open, close, end] = [openLine, closeLine, closeLine + 1].map((line) => ahead.seek(line));
+    span = { start, end };
+    const mayEnd = options.warnsOfNoReturn && new RegExp(`\\bvoid ${name.replaceAll('$', '\\$')} ?\\(`).test(head);
+    const hasOwnLines = /^\{ *\n/.test(body) && /\n *\}$/.test(body);
+    if (!pinned && hasOwnLines) stub = stubFor(cursor.text.slice(start, end), open - start, close - start, parameters, mayEnd);
+  }
+  const dependsOn = body.includes(MARKS.clock) ? 'clock' : USES_POSITION.test(body) ? 'line' : undefined;
+  const words = ` ${[...wordsOf(`${head} ${body.replace(/\n#.*/g, '')}`)].join(' ')} `;
+  // The copy lets go of the texts that the strings were cut from.
+  const content = structuredClone<Content>({ name, head, hash: hashOfBody(body), words, outer, dependsOn, pinned, stub });
+  return { content, path, firstLine, openLine, closeLine, span };
+}
+
+export function staticVariablesOf(item: string): string[] {
+  if (!item.endsWith(';') || !/^[^={[]*\bstatic\b/.test(item)) return [];
+  return declaratorsOf(item).flatMap(({ name, parameters }) => (parameters ? [] : name));
+}
+
+export function mayRename(item: string): boolean {
+  return RENAMES.test(item);
+}
+
+/** The files that may be edited and blanked: the user's, and system headers that hold a whole library. */
+export function editableFiles({ mainPath, files, functions, items }: Cut): string[] {
+  const weights = new Map([...files].map(([path, { system }]) => [path, system && path !== mainPath ? 0 : Infinity]));
+  for (const { path, item } of functions) {
+    if (path !== undefined && !items[item].includes('inline')) weights.set(path, (weights.get(path) ?? 0) + 1);
+  }
+  return [...weights].filter(([path, weight]) => weight >= 10 && files.get(path)?.entries === 1).map(([path]) => path);
+}
+
+export function macrosAmong(items: readonly string[], names: readonly string[]): string[] {
+  const wanted = new Set(names);
+  const defined = items.flatMap((item) => (item.startsWith('#define ') ? item.slice(8, item.indexOf(' ', 8)) : []));
+  return structuredClone(defined.filter((name) => wanted.has(name)));
+}
+
+/** `texts` holds those of the editable files that are to be blanked in later builds. */
+export function makeOutline(cut: Cut, texts: Texts, options: OutlineOptions): Outline {
+  const { mainPath, items, anchors } = cut;
+  for (const item of items) {
+    if (item.startsWith('#pragma redefine_extname') || (item.startsWith('#define') && /_Pragma.*(?:push|pop)_macro/.test(item) && !/^#define _/.test(item))) {
+      throw new Doubt('a pragma renames symbols or macros');
+    }
+  }
+  const declared = new Mentions(items);
+  const cursors = new Map([...texts].map(([path, text]) => [path, new LineCursor(text)]));
+  const definitions = cut.functions.map((found) => readDefinition(found, items[found.item], declared, options, cursors.get(found.path ?? '')));
+  const renamed = new Set<string>();
+  const redeclared = new Set<string>();
+  const defined = new Set<string>();
+  for (const { name } of definitions.map(({ content }) => content)) (defined.has(name) || /\W/.test(name) ? renamed : defined).add(name);
+  const prototypes = new Map<string, string>();
+  const firstBody = cut.functions.find(({ path }) => texts.has(path ?? ''))?.item ?? Infinity;
+  items.forEach((item, index) => {
+    if (item[0] === '#' || !item.includes('(') || item.includes('=')) return;
+    for (const { name, parameters } of declaratorsOf(item.endsWith(DEFINED) ? item.slice(0, -DEFINED.length) : item)) {
+      if (!parameters) continue;
+      if (defined.has(name) && mayRename(item)) renamed.add(name);
+      if (!defined.has(name) && index > firstBody && (prototypes.get(name) ?? item) !== item) redeclared.add(name);
+      prototypes.set(name, item);
+    }
+  });
+  const variables = [...new Set(items.flatMap(staticVariablesOf))];
+  const macros = macrosAmong(items, [...defined, ...variables]);
+  return { mainPath, items, anchors, definitions, ...structuredClone({ variables, renamed: [...renamed], redeclared: [...redeclared], macros }) };
+}

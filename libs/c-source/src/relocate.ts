@@ -1,0 +1,114 @@
+/** Finds the last build's functions in the new text, without preprocessing it. */
+import { Doubt } from './doubt';
+import { SILENT_PRAGMA, UNTRACEABLE, type Definition, type Texts } from './outline';
+
+/** `removed` lines from `line` on, in the old numbering, gave way to `added` lines. */
+interface Hunk {
+  readonly line: number;
+  readonly removed: number;
+  readonly added: number;
+}
+
+/** Beyond this many, the searches cost more than they save. */
+const MOST_LOST = 200;
+const CHUNK = 16_384;
+
+/** How many units two sequences share at one end. `same` compares `length` of them, `skipped` from that end. */
+function sharedLength(limit: number, same: (skipped: number, length: number) => boolean): number {
+  let shared = 0;
+  for (let step = CHUNK; step > 0; step >>= 2) while (shared + step <= limit && same(shared, step)) shared += step;
+  return shared;
+}
+
+function sharedEnds(old: string, now: string): [prefix: number, suffix: number] {
+  const limit = Math.min(old.length, now.length);
+  const prefix = sharedLength(limit, (at, length) => old.slice(at, at + length) === now.slice(at, at + length));
+  const tail = (text: string, at: number, length: number): string => text.slice(text.length - at - length, text.length - at);
+  return [prefix, sharedLength(limit - prefix, (at, length) => tail(old, at, length) === tail(now, at, length))];
+}
+
+export class Relocation {
+  /** The functions whose lines are all unchanged, and where they are now. */
+  readonly found = new Map<Definition, Definition>();
+  /** The new text around each change, out to the nearest unchanged functions. */
+  touchedText = '';
+  /** The lines that are new. */
+  addedText = '';
+  private readonly hunks = new Map<string, Hunk[]>();
+
+  constructor(definitions: readonly Definition[], before: Texts, after: Texts) {
+    const isEdited = new Map([...before].map(([path, text]) => [path, text !== after.get(path)]));
+    for (const definition of definitions) if (!isEdited.get(definition.path ?? '')) this.found.set(definition, definition);
+    for (const [path, text] of before) {
+      if (isEdited.get(path)) this.search(path, text, after.get(path) as string, definitions.filter((each) => each.path === path));
+    }
+  }
+
+  /** Where a line is now, or NaN if it was edited. */
+  shift(path: string, line: number): number {
+    let shifted = line;
+    for (const hunk of this.hunks.get(path) ?? []) {
+      if (line < hunk.line) break;
+      if (line < hunk.line + hunk.removed) return NaN;
+      shifted += hunk.added - hunk.removed;
+    }
+    return shifted;
+  }
+
+  private search(path: string, old: string, now: string, definitions: readonly Definition[]): void {
+    const [prefix, suffix] = sharedEnds(old, now);
+    const hunks: Hunk[] = [];
+    this.hunks.set(path, hunks);
+    // The end of the last function found, in the old text, and how far that moved.
+    let [end, endLine, moved, movedLines, lost] = [0, 1, 0, 0, 0];
+    const compareGap = (oldEnd: number, newEnd: number): void => {
+      const [left, right] = [old.slice(end, oldEnd), now.slice(end + moved, newEnd)];
+      if (left === right) return;
+      const hunk = this.compare(left, right, endLine);
+      hunks.push(hunk);
+      movedLines += hunk.added - hunk.removed;
+    };
+    for (const definition of definitions) {
+      const { start, end: stop } = definition.span as NonNullable<Definition['span']>;
+      let at = start;
+      if (start > old.length - suffix) at += now.length - old.length;
+      else if (stop > prefix || !old.endsWith('\n', stop)) {
+        const lines = old.slice(start, stop);
+        at = now.startsWith(lines, start + moved) ? start + moved : start < end ? -1 : now.indexOf(lines, end + moved);
+        if (at > 0 && (now[at - 1] !== '\n' || !(lines.endsWith('\n') || at + lines.length === now.length))) at = -1;
+      }
+      if (at < 0 || (start < end ? at !== start + moved : at < end + moved)) {
+        if (++lost > MOST_LOST) throw new Doubt('much of the file changed');
+        continue;
+      }
+      if (start >= end && (start > prefix || at !== start) && (end <= old.length - suffix || at !== start + moved)) compareGap(start, at);
+      [end, endLine, moved] = [stop, definition.closeLine + 1, at - start];
+      const { content, firstLine, openLine, closeLine } = definition;
+      this.found.set(definition, {
+        content,
+        path,
+        firstLine: firstLine + movedLines,
+        openLine: openLine + movedLines,
+        closeLine: closeLine + movedLines,
+        span: { start: at, end: stop + moved },
+      });
+    }
+    compareGap(old.length, now.length);
+  }
+
+  private compare(left: string, right: string, line: number): Hunk {
+    const [old, now] = [left.split('\n'), right.split('\n')];
+    const limit = Math.min(old.length, now.length);
+    let [prefix, suffix] = [0, 0];
+    while (prefix < limit && old[prefix] === now[prefix]) prefix++;
+    while (prefix + suffix < limit && old.at(-1 - suffix) === now.at(-1 - suffix)) suffix++;
+    const added = `${now.slice(prefix, now.length - suffix).join('\n')}\n`;
+    if (UNTRACEABLE.test(added)) throw new Doubt('the edit renumbers lines');
+    if (SILENT_PRAGMA.test(left) || SILENT_PRAGMA.test(right)) {
+      if (/pragma/i.test(left + right)) throw new Doubt('the edit is next to a pragma that changes macros');
+    }
+    this.touchedText += right;
+    this.addedText += added;
+    return { line: line + prefix, removed: old.length - prefix - suffix, added: now.length - prefix - suffix };
+  }
+}

@@ -1,0 +1,26 @@
+/** What every front end gives: the compiler's IR, indexed. */
+import { indexWithDebugInfo, type IndexedModule } from '@defuse/debug-info';
+import { scanModule } from '@defuse/units';
+import type { Compilation } from './compilation';
+import type { Inputs } from './inputs';
+import type { BuildResult } from './result';
+
+export const EMIT_IR = ['-disable-llvm-passes', '-discard-value-names'];
+
+export function indexIr(text: Buffer): IndexedModule {
+  return indexWithDebugInfo(scanModule(text.toString('latin1')));
+}
+
+export interface Translation extends IndexedModule {
+  readonly diagnostics: Buffer;
+  readonly inputs: Inputs;
+  readonly path: Pick<BuildResult, 'frontEnd' | 'frontEndReason'>;
+  /** Prepares the next build's front end. It is called after this build's object is out. */
+  remember?(): Promise<void>;
+}
+
+/** A faster way for one language. `translateInFull` takes the reason why it does not apply. */
+export type FrontEnd = (
+  compilation: Compilation,
+  translateInFull: (reason: string) => Promise<Translation | undefined>,
+) => Promise<Translation | undefined>;

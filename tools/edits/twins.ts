@@ -1,0 +1,48 @@
+/** One project in two folders. Both get every save, and the second always goes through the full front end. */
+import { cpSync } from 'node:fs';
+import { scratchFolder } from '@defuse/testing';
+import { Watcher, type Build, type Builder, type BuildSetting } from './builders';
+
+export interface Compared extends Build {
+  /** How the build differs from the full front end's, if it does. */
+  readonly difference?: string;
+}
+
+export class Twins {
+  readonly subject: Builder;
+  readonly reference: Builder;
+
+  constructor(given: BuildSetting, kind: new (setting: BuildSetting) => Builder = Watcher) {
+    const setting = { ...given, flags: [...given.flags, '-fdebug-compilation-dir=/project'] };
+    const folder = scratchFolder();
+    cpSync(setting.folder, folder, { recursive: true });
+    this.subject = new kind(setting);
+    this.reference = new Watcher({ ...setting, folder, variables: { ...setting.variables, DEFUSE_FRONT_END: 'full' } });
+  }
+
+  async first(): Promise<Compared> {
+    const expected = await this.reference.next();
+    return this.compare(await this.subject.next(), expected);
+  }
+
+  /** The twins share a cache, and build one after the other so that the second finds the first's functions there. */
+  async save(name: string, contents: Uint8Array | string): Promise<Compared> {
+    this.subject.save(name, contents);
+    const built = await this.subject.next();
+    this.reference.save(name, contents);
+    return this.compare(built, await this.reference.next());
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.subject.stop(), this.reference.stop()]);
+  }
+
+  private compare(built: Build, expected: Build): Compared {
+    const summary = ({ result: { ok, mode, functions, error } }: Build): string => JSON.stringify({ ok, mode, functions, error });
+    let difference: string | undefined;
+    if (summary(built) !== summary(expected)) difference = `the result is ${summary(built)}, not ${summary(expected)}`;
+    else if (built.diagnostics !== expected.diagnostics) difference = `the diagnostics are\n${built.diagnostics}and not\n${expected.diagnostics}`;
+    else if (built.result.ok && !this.subject.object().equals(this.reference.object())) difference = 'the objects differ';
+    return { ...built, difference };
+  }
+}
