@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '@defuse/cache';
 import { removeScratchFolders, scratchFolder } from '@defuse/testing';
-import { buildIn, countersOf, defuse, manyFunctions, start, writeFiles } from './command';
-import { makeCertificate, type Nginx, startNginx, startRedis, stopServers } from './servers';
+import { buildIn, countersOf, defuse, manyFunctions, start, writeFiles } from '../../../tools/harness/command';
+import { makeCertificate, type Nginx, startNginx, startRedis, stopServers } from '../../../tools/harness/servers';
 
 let nginx: Nginx;
 let remote: Environment;

@@ -7,7 +7,7 @@ import { type Environment, openLocalStore, openStore } from '@defuse/cache';
 import { Random, removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { actionResultFor, blobOfActionResult } from '../src/remote/action-result';
 import { keyOf, noise } from './entries';
-import { documentedRedisConfiguration, listen, startNginx, startRedis, stopServers } from './servers';
+import { documentedRedisConfiguration, listen, startNginx, startRedis, stopServers } from '../../../tools/harness/servers';
 
 afterEach(stopServers);
 afterAll(removeScratchFolders);

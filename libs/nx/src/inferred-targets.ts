@@ -12,8 +12,29 @@ export interface PluginOptions {
 }
 
 /** Nx reads inputs and outputs as globs, in which `?` stands in for any character that has a meaning. */
+function escaped(path: string): string {
+  return path.replace(/[*?[\]{}()!]/g, '?');
+}
+
 function workspaceFile(path: string): string {
-  return `{workspaceRoot}/${path.replace(/[*?[\]{}()!]/g, '?')}`;
+  return `{workspaceRoot}/${escaped(path)}`;
+}
+
+const sourceFiles = '**/*.{c,cc,cpp,cxx,h,hh,hpp,hxx,inc,inl,ipp,def}';
+
+type Inputs = NonNullable<TargetConfiguration['inputs']>;
+
+/** `nx affected` matches these against what git says has changed, so they must also match files that are gone. */
+function filesThatAffect({ trackedFiles, missingNames, readsGenerated }: ProjectScan): Inputs {
+  // Any file of a project may be what a header is generated from.
+  const templates = readsGenerated ? ['{projectRoot}/**/*', '!{projectRoot}/**/*.{o,d}'] : [];
+  return [
+    ...trackedFiles.map(workspaceFile),
+    ...missingNames.map((name) => `{workspaceRoot}/**/${escaped(name)}`),
+    `{projectRoot}/${sourceFiles}`,
+    ...templates,
+    ...templates.map((fileset) => ({ fileset, dependencies: true as const })),
+  ];
 }
 
 function shellQuoted(word: string): string {
@@ -38,12 +59,11 @@ export function inferTargets(
       cache: scan.outputs.length > 0,
       dependsOn,
       inputs: [
-        // These tell `nx affected` what reaches the project.
-        ...scan.trackedFiles.map(workspaceFile),
+        ...filesThatAffect(scan),
         // This decides a hit. It sees what Nx cannot: the compiler, system headers and files that git ignores.
         { runtime: `node -e "require('${packageName}/nx').printInputs()" -- ${operands}` },
-        // Naming any output of other tasks makes Nx hash this one after they have run, not before.
-        { dependentTasksOutputFiles: '**/defuse.config.*' },
+        // This also makes Nx hash the task after those that generate its inputs have run, not before.
+        { dependentTasksOutputFiles: sourceFiles, transitive: true },
         // Without this, every change to the lockfile would be a miss. The runtime input covers Defuse's version.
         { externalDependencies: [] },
       ],

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { basename, relative, resolve } from 'node:path';
 import { BuildContext, CODE_IDENTITY, inParallel, isUserFacing, loadPasses, resolveProject, traceTarget } from '@defuse/compile';
 import { keyOf } from '@defuse/graph';
 
@@ -13,6 +13,10 @@ export interface ProjectScan {
   readonly usedPaths: readonly string[];
   /** Those files that it reads which git does not ignore. They are the same before and after generating any. */
   readonly trackedFiles: readonly string[];
+  /** The names of the headers that it cannot find. They are either deleted or yet to be generated. */
+  readonly missingNames: readonly string[];
+  /** Whether it reads files that git ignores, or waits for some. */
+  readonly readsGenerated: boolean;
   /** Empty if they are not known, or if Nx could not restore them all. */
   readonly outputs: readonly string[];
 }
@@ -71,12 +75,17 @@ export async function scanProjects(workspaceRoot: string, configs: readonly stri
   if (configs.length === 0) return [];
   const traced = await withContext((context) => inParallel(configs, 2, (config) => traceProject(workspaceRoot, config, context)));
   const ignored = ignoredByGit(workspaceRoot, [...new Set(traced.flatMap(({ reads }) => reads))]);
-  return traced.map(({ reads, awaits, outputs }, index) => ({
-    config: configs[index],
-    usedPaths: [...reads, ...awaits],
-    trackedFiles: reads.filter((path) => !ignored.has(path) && !/(?:^|\/)node_modules\//.test(path)),
-    outputs,
-  }));
+  return traced.map(({ reads, awaits, outputs }, index) => {
+    const ownReads = reads.filter((path) => !/(?:^|\/)node_modules\//.test(path));
+    return {
+      config: configs[index],
+      usedPaths: [...reads, ...awaits],
+      trackedFiles: ownReads.filter((path) => !ignored.has(path)),
+      missingNames: awaits.filter((path) => !existsSync(resolve(workspaceRoot, path))).map((path) => basename(path)),
+      readsGenerated: awaits.length > 0 || ownReads.some((path) => ignored.has(path)),
+      outputs,
+    };
+  });
 }
 
 export function digestOfOutputs(outputs: readonly string[]): string {

@@ -1,12 +1,13 @@
 /**
- * A new workspace with two C libraries and an app. By default it links to the bundle and to the Nx that we pin.
+ * A new workspace with two C libraries and an app. By default it unpacks the package, and links to the Nx that we pin.
  * With DEFUSE_TEST_NX=VERSION it installs that Nx from the registry, and the packed package through `nx add`.
+ * DEFUSE_TEST_NX_DAEMON=true runs every command with Nx's daemon.
  */
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import type { BuildResult } from '@defuse/compile';
-import { defuseCommand, removeScratchFolders, runOk, scratchFolder, workspaceRoot } from '@defuse/testing';
-import { killGroup, start, writeFiles } from '../../cache/test/command';
+import { packedPackage, removeScratchFolders, runOk, scratchFolder, workspaceRoot } from '@defuse/testing';
+import { killGroup, start, writeFiles } from '../../../tools/harness/command';
 
 const nxVersion = process.env['DEFUSE_TEST_NX'];
 const root = scratchFolder();
@@ -45,16 +46,24 @@ async function linkAndRun(): Promise<{ rebuilt: ReturnType<typeof takeRebuilt>; 
   return { rebuilt: takeRebuilt(), printed: runOk(join(root, 'apps/app/app'), []) };
 }
 
+/** The builds that `nx affected` selects for these changed files. */
+async function affectedBy(...changed: string[]): Promise<string[]> {
+  const graph = await nx('affected', '-t', 'build', `--files=${changed.join()}`, '--exclude-task-dependencies', '--graph=stdout');
+  return Object.keys(JSON.parse(graph).tasks.tasks).sort();
+}
+
 const config = (...includes: string[]) => ({ cc: 'clang-19', flags: ['-O2', ...includes.map((path) => `-I${path}`)], files: ['src/*.c'] });
 const shapesHeader = (sides: number) => `#define SIDES ${sides}\nint perimeter(int), area(int);\n`;
 const objects = 'build/src/main.o ../../libs/shapes/build/src/shapes.o ../../libs/text/build/src/text.o';
 const files = {
-  '.gitignore': 'node_modules\n.nx\nbuild\ngenerated\napps/app/app\n',
+  '.gitignore': 'node_modules\n.nx\nbuild\ngenerated\nlocal.h\napps/app/app\n',
   'package.json': '{ "name": "sample", "private": true }',
   'nx.json': '{\n  // Comments are allowed here.\n  "analytics": false, "neverConnectToCloud": true, "cacheDirectory": ".nx/cache"\n}',
   'libs/shapes/defuse.config.ts': `export default ${JSON.stringify(config('include'))} satisfies object;`,
   'libs/shapes/include/shapes.h': shapesHeader(4),
-  'libs/shapes/src/shapes.c': '#include "shapes.h"\nint perimeter(int a) { return SIDES * a; }\nint area(int a) { return a * a; }\n',
+  'libs/shapes/src/shapes.c': `#include "shapes.h"\n#include "../../../loose.h"\n#if __has_include("local.h")\n#include "local.h"\n#endif
+    int perimeter(int a) { return SIDES * a; }\nint area(int a) { return a * a * SCALE; }\n`,
+  'loose.h': '#define SCALE 1\n',
   'libs/text/defuse.config.js': `module.exports = ${JSON.stringify(config('generated'))};`,
   'libs/text/project.json': JSON.stringify({
     name: 'text',
@@ -72,22 +81,17 @@ const files = {
     int main(void) { printf("%d %d", perimeter(10), version()); }\n`,
 };
 
-function copyPackage(folder: string): string {
-  const { scripts, ...manifest } = JSON.parse(readFileSync(join(workspaceRoot, 'package.json'), 'utf8'));
-  cpSync(dirname(defuseCommand), join(folder, 'dist'), { recursive: true });
-  return writeFiles(folder, { 'package.json': JSON.stringify(manifest) });
-}
-
 beforeAll(async () => {
   writeFiles(root, files);
   git('init', '-q', '-b', 'main');
+  const tarball = packedPackage();
   if (nxVersion) {
-    const staged = copyPackage(scratchFolder());
-    const tarball = join(staged, runOk('npm', ['pack', '--silent'], { cwd: staged }).trim());
     runOk('npm', ['install', '--save-dev', '--no-audit', `nx@${nxVersion}`], { cwd: root });
     await nx('add', `defuse-build@file:${tarball}`);
   } else {
-    const installed = copyPackage(join(root, 'node_modules/defuse-build'));
+    const installed = join(root, 'node_modules/defuse-build');
+    mkdirSync(installed, { recursive: true });
+    runOk('tar', ['xzf', tarball, '--strip-components=1', '-C', installed]);
     symlinkSync(join(workspaceRoot, 'node_modules'), join(installed, 'node_modules'));
     mkdirSync(join(root, 'node_modules/.bin'));
     for (const name of ['nx', '.bin/nx']) symlinkSync(join(workspaceRoot, 'node_modules', name), join(root, 'node_modules', name));
@@ -114,12 +118,38 @@ test('an edited header reruns the projects that include it, and in them the func
   git('commit', '-qm', 'Start');
   writeFiles(root, { 'libs/shapes/include/shapes.h': shapesHeader(5) });
   expect(JSON.parse(await nx('show', 'projects', '--affected', '--base=main', '--json')).sort()).toEqual(['app', 'shapes']);
+  expect(await affectedBy('libs/shapes/include/shapes.h')).toEqual(['app:build', 'shapes:build']);
   expect(await linkAndRun()).toEqual({ printed: '50 1', rebuilt: { 'src/shapes.c': ['perimeter'], 'src/main.c': ['sides'] } });
 });
 
 test('a generated header that git ignores is an input, read after it is made', async () => {
   writeFiles(root, { 'libs/text/version.in': '#define VERSION 2\n' });
   expect(await linkAndRun()).toEqual({ printed: '50 2', rebuilt: { 'src/text.c': ['version'] } });
+});
+
+test('nx affected follows deleted files and the templates of generated ones', async () => {
+  expect(await affectedBy('libs/shapes/src/deleted.c', 'libs/shapes/README.md')).toEqual(['app:build', 'shapes:build']);
+  expect(await affectedBy('libs/text/version.in', 'libs/shapes/README.md')).toEqual(['app:build', 'text:build']);
+  rmSync(join(root, 'loose.h'));
+  const withoutHeader = await affectedBy('loose.h');
+  writeFiles(root, { 'loose.h': files['loose.h'] });
+  expect(withoutHeader).toEqual(['app:build', 'shapes:build']);
+});
+
+test('the daemon, which watches no ignored file, gives no stale hit when one changes', async () => {
+  const build = async (scale: number) => {
+    writeFiles(root, { 'libs/shapes/include/local.h': `#undef SCALE\n#define SCALE ${scale}\n` });
+    const { status } = await start(nxCommand('build', 'shapes'), root, { ...env, NX_DAEMON: 'true' }).ended;
+    return [status, takeRebuilt()];
+  };
+  try {
+    expect(await build(2)).toEqual([0, { 'src/shapes.c': ['area'] }]);
+    expect(await build(2)).toEqual([0, {}]);
+    expect(await build(3)).toEqual([0, { 'src/shapes.c': ['area'] }]);
+  } finally {
+    rmSync(join(root, 'libs/shapes/include/local.h'));
+    await nx('daemon', '--stop');
+  }
 });
 
 test('another compiler under the same name is a miss', async () => {

@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '@defuse/cache';
 import { removeScratchFolders, scratchFolder } from '@defuse/testing';
-import { buildIn, countersOf, defuse, killGroup, manyFunctions, start, type Started, writeFiles } from '../../cache/test/command';
-import { type RedisServer, startRedis, stopServers } from '../../cache/test/servers';
+import { buildIn, countersOf, defuse, killGroup, manyFunctions, start, type Started, writeFiles } from '../../../tools/harness/command';
+import { type RedisServer, startRedis, stopServers } from '../../../tools/harness/servers';
 
 const root = writeFiles(scratchFolder(), { 'a.c': manyFunctions(100) });
 const workerCache = scratchFolder();

@@ -7,7 +7,7 @@ import type { Environment } from '@defuse/cache';
 import { type Executor, type GenerateJob, JobFailure } from '@defuse/graph';
 import { QueueExecutor, startWorker } from '@defuse/remote-workers';
 import { removeScratchFolders, scratchFolder } from '@defuse/testing';
-import { listen, startNginx, startRedis, stopServers } from '../../cache/test/servers';
+import { listen, startNginx, startRedis, stopServers } from '../../../tools/harness/servers';
 import { reasonToRefuse } from '../src/job-rules';
 
 const cleanUps: (() => Promise<void>)[] = [];
