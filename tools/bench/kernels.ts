@@ -5,11 +5,12 @@
  */
 import { join } from 'node:path';
 import { defuseCommand, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
+import { figure, printTable, times } from './support/table';
 
 const sources = join(__dirname, 'kernels');
 const folder = scratchFolder();
-/** Aligned code keeps the layout from deciding between equal loops. */
-const flags = ['-O2', '-mavx2', '-fno-slp-vectorize', '-falign-functions=64', '-falign-loops=64'];
+/** Aligned functions keep the layout from deciding between equal loops. */
+const flags = ['-O2', '-mavx2', '-fno-slp-vectorize', '-falign-functions=64'];
 
 function compile(variant: string, ...extraFlags: string[]): { args: string[]; object: string } {
   const object = join(folder, `${variant}.o`);
@@ -25,15 +26,21 @@ const program = join(folder, 'kernels');
 runOk('clang-19', ['-O2', join(sources, 'driver.c'), scalar.object, llvm.object, defuse.object, '-o', program]);
 
 const rows = runOk(program, process.argv.slice(2)).trim().split('\n').map((line) => {
-  const [name, same, ...times] = line.split(' ');
+  const [name, same, ...fields] = line.split(' ');
   if (same !== '1') throw new Error(`the builds of ${name} give different results`);
-  const [scalarTime, llvmTime, defuseTime] = times.map(Number);
-  return { name, times, toLlvm: defuseTime / llvmTime, toScalar: defuseTime / scalarTime };
+  const nanoseconds = fields.map(Number);
+  const [scalarTime, llvmTime, defuseTime] = nanoseconds;
+  return { name, nanoseconds, ratios: [defuseTime / llvmTime, defuseTime / scalarTime] };
 });
 removeScratchFolders();
 
-const geometricMean = (ratios: number[]): string => Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length).toFixed(2);
-console.log('| Kernel | Scalar, ns | LLVM, ns | Defuse, ns | Defuse / LLVM | Defuse / scalar |\n|---|---:|---:|---:|---:|---:|');
-for (const { name, times, toLlvm, toScalar } of rows) console.log(`| ${[name, ...times, toLlvm.toFixed(2), toScalar.toFixed(2)].join(' | ')} |`);
-console.log(`| geometric mean of ${rows.length} | | | | ${geometricMean(rows.map((row) => row.toLlvm))} | ${geometricMean(rows.map((row) => row.toScalar))} |`);
-console.log(`| worst | | | | ${Math.max(...rows.map((row) => row.toLlvm)).toFixed(2)} | ${Math.max(...rows.map((row) => row.toScalar)).toFixed(2)} |`);
+const columns = [0, 1].map((column) => rows.map(({ ratios }) => ratios[column]));
+const geometricMean = (ratios: number[]): number => Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
+printTable(
+  ['Kernel', 'Scalar, ns', 'LLVM, ns', 'Defuse, ns', 'Defuse / LLVM', 'Defuse / scalar'],
+  [
+    ...rows.map(({ name, nanoseconds, ratios }) => [name, ...nanoseconds.map(figure), ...ratios.map(times)]),
+    [`geometric mean of ${rows.length}`, '', '', '', ...columns.map(geometricMean).map(times)],
+    ['worst', '', '', '', ...columns.map((ratios) => times(Math.max(...ratios)))],
+  ],
+);

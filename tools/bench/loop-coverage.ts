@@ -8,6 +8,7 @@ import { type Pass, runPassOnText } from '@defuse/ir';
 import { loopVectorize } from '@defuse/loop-vectorize';
 import { tailPredication } from '@defuse/tail-predication';
 import { hasLlvmTests, type LlvmTestFile, llvmTestFiles, run, runOk } from '@defuse/testing';
+import { figure, printTable } from './support/table';
 
 /** Loops by function. */
 type Counts = Map<string, number>;
@@ -82,9 +83,9 @@ export function predicationCoverage(): Coverage {
 if (require.main === module) {
   if (!hasLlvmTests) throw new Error("LLVM's regression files are not beside the project");
   const rows = { 'loop-vectorize<width=4>': vectorizerCoverage(), 'tail-predication': predicationCoverage() };
-  console.log('| Pass | Loops that LLVM 19 takes | Of those, we take | Share | Only we take |\n|---|---:|---:|---:|---:|');
-  for (const [name, { peer, both, extra }] of Object.entries(rows)) {
-    console.log(`| \`${name}\` | ${peer} | ${both} | ${((100 * both) / peer).toFixed(1)}% | ${extra} |`);
-  }
+  printTable(
+    ['Pass', 'Loops that LLVM 19 takes', 'Of those, we take', 'Share', 'Only we take'],
+    Object.entries(rows).map(([name, { peer, both, extra }]) => [`\`${name}\``, `${peer}`, `${both}`, `${figure((100 * both) / peer)}%`, `${extra}`]),
+  );
   if (process.argv.includes('--misses')) console.log(Object.values(rows).flatMap(({ misses }) => misses).join('\n'));
 }

@@ -2,12 +2,13 @@
  * Vectorizes seeded random loops in random ways, and compares them with the originals by execution. Every program runs
  * in the interpreter, and one in ten natively too.
  *
- *   npx tsx tools/differential/loops.ts [FIRST_SEED] [COUNT] [--print]
+ *   npx tsx tools/differential/loops.ts [SEED] [COUNT] [--print]
  */
 import { checkRefinement } from '@defuse/interpreter';
 import { parseModule, runPassOnText } from '@defuse/ir';
 import { loopVectorize } from '@defuse/loop-vectorize';
 import { Random, removeScratchFolders } from '@defuse/testing';
+import { printTable } from '../bench/support/table';
 import { type Call, compareInterpreted, compareNatively, pageBytes, type Trial, type Verdict } from './loops/execution';
 import { declarations, generateLoop } from './loops/generator';
 
@@ -35,7 +36,7 @@ export function fuzzLoops(firstSeed: number, count: number, print?: (text: strin
     const random = new Random(Math.imul(seed, 0x9e3779b1));
     const source = generateLoop('f', random) + declarations;
     const width = random.pick([1, 2, 2, 3, 4, 4, 4, 5, 8, 8, 16, undefined]);
-    const parameters = { width, interleave: width && random.between(width === 1 ? 2 : 1, width > 4 ? 2 : 4), 'fold-tail': random.chance(0.35) };
+    const parameters = { width, interleave: width && random.between(width === 1 ? 2 : 1, width > 5 ? 2 : 4), 'fold-tail': random.chance(0.35) };
     const title = `seed ${seed} ${JSON.stringify(parameters)}`;
     print?.(source);
     try {
@@ -65,7 +66,7 @@ if (require.main === module) {
   const { vectorized, interpreted, native } = fuzzLoops(firstSeed, count, process.argv.includes('--print') ? console.log : undefined);
   const failures = [...interpreted.failures, ...native.failures];
   for (const failure of failures) console.log(failure);
-  console.log('| Programs | Vectorized | Interpreted calls | Native calls | Wrong results |\n|---:|---:|---:|---:|---:|');
-  console.log(`| ${[count, vectorized, interpreted.compared, native.compared, failures.length].join(' | ')} |`);
+  const figures = [count, vectorized, interpreted.compared, native.compared, failures.length];
+  printTable(['Programs', 'Vectorized', 'Interpreted calls', 'Native calls', 'Wrong results'], [figures.map(String)]);
   process.exitCode = failures.length > 0 ? 1 : 0;
 }

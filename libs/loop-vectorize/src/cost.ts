@@ -8,7 +8,7 @@ import { type Request, widestVector } from './hints';
 import type { LegalLoop } from './legality/legality';
 import { pathParts } from './legality/paths';
 import { fieldLanes, interleavingMask } from './plan/access-groups';
-import { isMemoryRecipe, makePlan, type MemoryRecipe, pathsOf, type Plan, type Recipe } from './plan/plan';
+import { isMemoryRecipe, makePlan, type MemoryRecipe, pathsOf, type Plan, type Recipe, runTimeChecks } from './plan/plan';
 import { Refusal } from './refusal';
 
 export interface Choice {
@@ -38,7 +38,7 @@ export function choosePlan(legal: LegalLoop, request: Request, costs: CostModel)
     ? planAt(request.width <= safeWidth ? request.width : powerOfTwoBelow(safeWidth))
     : cheapestPlan(candidateWidths(legal, request, safeWidth, costs).map(planAt), legal, request, costs);
   if (plan instanceof Refusal) return plan;
-  const checks = [...legal.requirements, ...plan.overlapChecks];
+  const checks = runTimeChecks(plan);
   if (checks.some((check) => legal.evolution.facts.decide(check) === false)) return new Refusal('its run-time checks could never pass');
   if (checks.length > mostChecks[request.isForced ? 'forced' : 'chosen']) return new Refusal(`it would need ${checks.length} run-time checks`);
   return { plan, interleave: request.interleave ?? chooseInterleave(plan, costs) };
@@ -65,7 +65,7 @@ function cheapestPlan(plans: readonly Plan[], legal: LegalLoop, request: Request
   if (plans.length === 0) {
     return new Refusal(costs.registerBits === 0 ? 'the target has no vector registers' : 'it runs too few times to fill a vector');
   }
-  const hasChecks = plans[0].overlapChecks.length + legal.requirements.length > 0;
+  const hasChecks = runTimeChecks(plans[0]).length > 0;
   const isShort = legal.mostTrips < 16n && (hasChecks || legal.backedges.unsigned === undefined);
   if (isShort && !request.isForced && !request.foldTail) return new Refusal(`it runs at most ${legal.mostTrips} times`);
   // On a tie the narrower plan wins, since it leaves less to the remainder.
@@ -80,6 +80,8 @@ function cheapestPlan(plans: readonly Plan[], legal: LegalLoop, request: Request
 function chooseInterleave(plan: Plan, costs: CostModel): number {
   const { legal, width, tail, recipes } = plan;
   if (tail === 'folded' || (width > 1 && legal.memory.widthLimit?.lanes === width)) return 1;
+  // Each lane of a stride that is not constant takes a scalar register for its offset.
+  if ([...recipes.values()].some((recipe) => recipe.kind === 'lane-by-lane' && recipe.access.address.step.signed === undefined)) return 1;
   const totals = [...recipes].filter(([, { kind }]) => kind === 'reduction');
   const totalRegisters = totals.reduce((sum, [{ type }]) => sum + costs.registersFor(vectorType(type, width)), 0);
   // Separate totals hide the latency of the operation, and are worth their registers in a longer body too.
@@ -186,8 +188,12 @@ function memoryCost(recipe: MemoryRecipe, width: number, costs: CostModel): numb
       const { group } = recipe;
       if (group.anchor !== recipe.access) return 0;
       const records = vectorType(type, width * group.factor);
-      const masks = isWrite ? [interleavingMask(group, width)] : group.members.map(({ field }) => fieldLanes(group, field, width));
-      return masks.reduce((sum, mask) => sum + costs.shuffle(records, mask), costs.memory(records));
+      if (!isWrite) {
+        return group.members.reduce((sum, { field }) => sum + costs.shuffle(records, fieldLanes(group, field, width)), costs.memory(records));
+      }
+      // Every vector unit has instructions that zip two vectors.
+      const zipping = group.factor === 2 ? 2 * costs.memory(records) : Infinity;
+      return costs.memory(records) + Math.min(zipping, costs.shuffle(records, interleavingMask(group, width)));
     }
   }
 }

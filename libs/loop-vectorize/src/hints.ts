@@ -53,12 +53,21 @@ export function isParallelAccess(loop: Loop, access: Instruction): boolean {
   return node !== undefined && [node, ...node.operands].some((group) => parallel.includes(group));
 }
 
-/** The properties of a loop that this pass made or left as a remainder: neither gains from another round. */
-export function finishedLoopMetadata(original: MetadataNode | undefined): MetadataNode {
-  const spent = /^llvm\.loop\.(vectorize\.|interleave\.|isvectorized|parallel_accesses|unroll\.runtime\.disable)/;
+/** A list holds properties, or before LLVM 21 a loop node that holds them. */
+function followUpProperties(list: MetadataNode): MetadataNode[] {
+  return properties(list).flatMap((node) => (node.operands[0] === node ? properties(node) : node));
+}
+
+/** The properties of a loop that this pass made or left behind: neither is to be vectorized again. */
+export function finishedLoopMetadata(original: MetadataNode | undefined, gainsFromUnrolling: boolean): MetadataNode {
+  const spent = /^llvm\.loop\.(vectorize\.|interleave\.|isvectorized|parallel_accesses)/;
+  const isFollowUp = (node: MetadataNode): boolean => node.stringAt(0) === 'llvm.loop.vectorize.followup_all';
+  const inherited = properties(original).flatMap((node) => (isFollowUp(node) ? followUpProperties(node) : node));
+  const kept = [...new Set(inherited)].filter((node) => !spent.test(node.stringAt(0) ?? ''));
+  const hasUnrollHint = kept.some((node) => node.stringAt(0)?.startsWith('llvm.loop.unroll.'));
   return MetadataNode.selfReferencing([
-    ...properties(original).filter((node) => !spent.test(node.stringAt(0) ?? '')),
+    ...kept,
     MetadataNode.of('llvm.loop.isvectorized', constantInt(i32, 1)),
-    MetadataNode.of('llvm.loop.unroll.runtime.disable'),
+    ...(gainsFromUnrolling || hasUnrollHint ? [] : [MetadataNode.of('llvm.loop.unroll.runtime.disable')]),
   ]);
 }

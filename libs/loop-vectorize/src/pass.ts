@@ -1,11 +1,11 @@
-import { canCanonicalize, ensurePreheader, ensureSingleLatch, type Loop, LoopEvolution, loops, targetCosts } from '@defuse/analysis';
+import { canCanonicalize, ensurePreheader, ensureSingleLatch, type Loop, LoopEvolution, loops, rotate, targetCosts } from '@defuse/analysis';
 import { type BasicBlock, type Change, definePass, describeValue, type IrFunction, type PassContext } from '@defuse/ir';
 import { type Copies, findCopies } from './copies';
 import { type Choice, choosePlan } from './cost';
 import { executePlan } from './execution/skeleton';
 import { applyHints, highestInterleave, type Request, widestVector } from './hints';
 import { checkLegality } from './legality/legality';
-import { obstacleToFolding } from './plan/plan';
+import { obstacleToFolding, runTimeChecks } from './plan/plan';
 import { Refusal } from './refusal';
 import { reroll } from './reroll';
 
@@ -18,7 +18,8 @@ const parameters = {
 type Context = PassContext<typeof parameters>;
 
 /** A vector loop that takes this many iterations at a time leaves enough for a second, narrower one. */
-const longStep = 32;
+const longStep = 16;
+const widestEpilogue = 16;
 
 export const loopVectorize = definePass({
   name: 'loop-vectorize',
@@ -44,6 +45,10 @@ function loopAt(header: BasicBlock, context: Context): Loop {
   return context.get(loops).find((loop) => loop.header === header)!;
 }
 
+function evolutionAt(header: BasicBlock, context: Context): LoopEvolution {
+  return new LoopEvolution(loopAt(header, context), context);
+}
+
 function vectorize(header: BasicBlock, fn: IrFunction, context: Context): boolean {
   const { width, interleave, 'fold-tail': foldTail } = context.parameters;
   const loop = loopAt(header, context);
@@ -52,23 +57,34 @@ function vectorize(header: BasicBlock, fn: IrFunction, context: Context): boolea
   if (fn.attributes.has('noimplicitfloat')) return leave(header, 'the function is noimplicitfloat', context);
   if (!canCanonicalize(loop)) return leave(header, 'it has an indirect branch or an exception edge', context);
 
+  const name = describeValue(header);
+  const canonical = canonicalize(loop, request, context);
+  const start = canonical ?? header;
+  const copies = findCopies(evolutionAt(start, context));
+  const rolled = copies && chooseRolled(copies, request, context);
+  const choice = rolled ?? choose(start, request, context);
+  if (choice instanceof Refusal) return leave(header, choice.reason, context) || canonical !== undefined || copies !== undefined;
+  execute(choice, context);
+  const epilogue = request.width === undefined ? chooseEpilogue(choice, context) : undefined;
+  if (epilogue) execute(epilogue, context);
+  const rolling = rolled ? `, ${copies.factor} unrolled copies rolled up first` : '';
+  context.remark('applied', `loop ${name} vectorized: ${describeChoice(choice, request, epilogue)}${rolling}`);
+  return true;
+}
+
+/** Gives the loop one entry and one latch, and for tail folding its test at the bottom. If it changed, gives its header. */
+function canonicalize(loop: Loop, { foldTail }: Request, context: Context): BasicBlock | undefined {
+  const { header } = loop;
   const isIrregular = !loop.entering || !loop.latch || header.predecessors.length > 2;
   if (isIrregular) {
     ensurePreheader(loop);
     ensureSingleLatch(loop);
     context.invalidate('control-flow');
   }
-  const name = describeValue(header);
-  const copies = findCopies(new LoopEvolution(loopAt(header, context), context));
-  const choice = (copies && chooseRolled(copies, request, context)) ?? choose(header, request, context);
-  if (choice instanceof Refusal) return leave(header, choice.reason, context) || isIrregular || copies !== undefined;
-  const scalarHeader = choice.plan.legal.loop.header;
-  execute(choice, context);
-  const epilogue = request.width === undefined ? chooseEpilogue(choice, context) : undefined;
-  if (epilogue) execute(epilogue, context);
-  const rolled = scalarHeader === header ? '' : `, ${copies!.factor} unrolled copies rolled up first`;
-  context.remark('applied', `loop ${name} vectorized: ${describeChoice(choice, request, epilogue)}${rolled}`);
-  return true;
+  const legal = foldTail && loop.exitingBlocks.includes(header) && header !== loop.latch && checkLegality(evolutionAt(header, context));
+  const rotated = legal && !(legal instanceof Refusal) ? rotate(legal.loop) : undefined;
+  if (rotated) context.invalidate('control-flow');
+  return rotated ?? (isIrregular ? header : undefined);
 }
 
 /** Leaves the loop rolled up only if it can then be vectorized. */
@@ -82,23 +98,33 @@ function chooseRolled(copies: Copies, request: Request, context: Context): Choic
   return choice instanceof Refusal ? undefined : choice;
 }
 
-function chooseEpilogue({ plan, interleave }: Choice, context: Context): Choice | undefined {
+function chooseEpilogue(main: Choice, context: Context): Choice | undefined {
+  const { plan, interleave } = main;
   const step = plan.width * interleave;
-  if (step < longStep || plan.tail === 'folded') return undefined;
-  const request = { foldTail: false, interleave: 1, widest: Math.min(step / 4, longStep / 2) };
+  if (step < longStep || !leavesIterations(main)) return undefined;
+  const request = { foldTail: false, interleave: 1, widest: Math.min(step / 4, widestEpilogue) };
   const choice = choose(plan.legal.loop.header, request, context);
   return choice instanceof Refusal ? undefined : choice;
 }
 
 function choose(header: BasicBlock, request: Request, context: Context): Choice | Refusal {
-  const legal = checkLegality(new LoopEvolution(loopAt(header, context), context));
+  const legal = checkLegality(evolutionAt(header, context));
   if (legal instanceof Refusal) return legal;
-  const choice = choosePlan(legal, { ...request, foldTail: request.foldTail && !obstacleToFolding(legal) }, context.get(targetCosts));
-  if (choice instanceof Refusal || request.isForced) return choice;
   const { attributes } = header.parent!;
-  const keepsScalarLoop = choice.plan.tail !== 'folded' || choice.plan.overlapChecks.length + legal.requirements.length > 0;
-  const isTooLarge = keepsScalarLoop && (attributes.has('optsize') || attributes.has('minsize'));
-  return isTooLarge ? new Refusal('the function is optimised for size, and the scalar loop would have to stay') : choice;
+  const savesSpace = !request.isForced && (attributes.has('optsize') || attributes.has('minsize'));
+  const interleave = request.interleave ?? (savesSpace ? 1 : undefined);
+  const foldTail = request.foldTail && !obstacleToFolding(legal);
+  const choice = choosePlan(legal, { ...request, interleave, foldTail }, context.get(targetCosts));
+  if (choice instanceof Refusal || !savesSpace) return choice;
+  const keepsScalarLoop = leavesIterations(choice) || runTimeChecks(choice.plan).length > 0;
+  return keepsScalarLoop ? new Refusal('the function is optimised for size, and the scalar loop would have to stay') : choice;
+}
+
+/** Whether the vector loop may leave some iterations to the scalar one. */
+function leavesIterations({ plan, interleave }: Choice): boolean {
+  const trips = plan.legal.backedges.plus(1n).unsigned;
+  if (plan.tail !== 'remainder') return plan.tail === 'required';
+  return trips === undefined || trips % BigInt(plan.width * interleave) !== 0n;
 }
 
 function execute({ plan, interleave }: Choice, context: Context): void {
@@ -108,7 +134,7 @@ function execute({ plan, interleave }: Choice, context: Context): void {
 
 function describeChoice({ plan, interleave }: Choice, request: Request, epilogue: Choice | undefined): string {
   const { legal, width, tail } = plan;
-  const checks = legal.requirements.length + plan.overlapChecks.length;
+  const checks = runTimeChecks(plan).length;
   return [
     `width ${width}`,
     `interleave ${interleave}`,

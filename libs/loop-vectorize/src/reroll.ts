@@ -11,7 +11,7 @@ export interface Rerolled {
   undo(): void;
 }
 
-export function reroll({ factor, backedges, first, carried, alignments, leaving, evolution }: Copies): Rerolled {
+export function reroll({ factor, backedges, blocks, first, carried, alignments, leaving, evolution }: Copies): Rerolled {
   const { loop } = evolution;
   const unrolled = loop.header;
   const fn = unrolled.parent!;
@@ -19,16 +19,18 @@ export function reroll({ factor, backedges, first, carried, alignments, leaving,
   const preheader = ensurePreheader(loop);
   closeLoop(loop);
   const [exit] = loop.exitBlocks;
-  const [entry, header] = ['rolled.ph', 'rolled'].map((name) => fn.addBlock(name, { before: unrolled }));
-  const [before, builder] = [entry, header].map((block) => Builder.before(unrolled.terminator!).atEnd(block));
+  const entry = fn.addBlock('rolled.ph', { before: unrolled });
+  const rolledBlocks = new Map(blocks.map((block) => [block, fn.addBlock('rolled', { before: unrolled })]));
+  const [header, latch] = [blocks[0], blocks.at(-1)!].map((block) => rolledBlocks.get(block)!);
+  const [before, builder] = [entry, header].map((block) => Builder.before(loop.latch!.terminator!).atEnd(block));
   const expander = new Expander(before);
   const lanes = new Lanes(1);
 
   const counter = (start: Value, step: bigint): PhiInst => {
     const phi = builder.phi(start.type, 'rolled.index');
-    return phi.addIncoming(start, entry).addIncoming(builder.add(phi, step), header);
+    return phi.addIncoming(start, entry).addIncoming(builder.add(phi, step), latch);
   };
-  const rolled = new Map<Value, Value>();
+  const rolled = new Map<Value, Value>(rolledBlocks);
   const valueOf = (value: Value): Value => {
     const induction = inductions.get(value);
     if (induction && !rolled.has(value)) {
@@ -38,32 +40,36 @@ export function reroll({ factor, backedges, first, carried, alignments, leaving,
     return rolled.get(value) ?? value;
   };
   for (const phi of carried.keys()) rolled.set(phi, builder.phi(phi.type, phi.name).addIncoming(phi.incomingFor(preheader)!, entry));
-  for (const instruction of first) {
-    const copy = builder.insert(instruction.clone(valueOf));
+  const branches = blocks.slice(0, -1).map(({ terminator }) => terminator!);
+  // The inductions come first, since they belong in the header.
+  for (const value of [...[...first, ...branches].flatMap(({ operands }) => operands), ...carried.values()]) valueOf(value);
+  const trips = counter(constantInt(integerType(backedges.bits), 0), 1n);
+  for (const instruction of [...first, ...branches]) {
+    const copy = rolledBlocks.get(instruction.parent!)!.append(instruction.clone(valueOf));
     copy.attachments = copy.attachments.filter(({ kind }) => kind === 'dbg' || kind === 'tbaa');
     if (copy instanceof MemoryInst) copy.align = alignments.get(instruction);
     rolled.set(instruction, copy);
   }
-  for (const [phi, next] of carried) (rolled.get(phi) as PhiInst).addIncoming(valueOf(next), header);
+  for (const [phi, next] of carried) (rolled.get(phi) as PhiInst).addIncoming(valueOf(next), latch);
   const last = expander.expand(backedges.plus(1n).times(BigInt(factor)).minus(1n));
-  const isLast = builder.icmp('eq', counter(constantInt(integerType(backedges.bits), 0), 1n), last);
+  const isLast = builder.atEnd(latch).icmp('eq', trips, last);
   builder.condBr(isLast, exit, header).setMetadata('llvm.loop', loop.metadata);
 
   for (const phi of exit.phis) {
-    const value = phi.incomingFor(unrolled)!;
+    const value = phi.incomingFor(loop.latch!)!;
     const induction = inductions.get(value);
     const final = induction && lanes.valueAfter(before, expander, induction, backedges.resize(induction.step.bits), value.type);
-    phi.addIncoming(final ?? valueOf(leaving.get(value) ?? value), header);
+    phi.addIncoming(final ?? valueOf(leaving.get(value) ?? value), latch);
   }
   before.br(header);
   eraseDeadCode(entry.instructions);
   preheader.terminator!.replaceOperand(unrolled, entry);
   return {
     header,
-    keep: () => fn.eraseBlocks([unrolled]),
+    keep: () => fn.eraseBlocks(loop.blocks),
     undo() {
       preheader.terminator!.replaceOperand(entry, unrolled);
-      fn.eraseBlocks([header, entry]);
+      fn.eraseBlocks([...rolledBlocks.values(), entry]);
     },
   };
 }

@@ -59,12 +59,22 @@ class LoopWriter {
     if (random.chance(0.12)) this.floatInduction();
     this.repeat(0, 2, () => this.accumulator());
     const closeRecurrences = Array.from({ length: random.pick([0, 0, 1, 1, 2]) }, () => this.recurrence());
+    const writeBody = (): void => {
+      this.repeat(1, 7, () => this.statement(0));
+      closeRecurrences.forEach((close) => close());
+    };
     const earlyExit = random.chance(0.08) ? this.earlyExit(counter) : undefined;
-    this.repeat(1, 7, () => this.statement(0));
-    closeRecurrences.forEach((close) => close());
+    const testsFirst = random.chance(0.15);
+    if (testsFirst) this.repeat(0, 1, () => this.statement(2));
+    else writeBody();
     const leaving = this.valuesAfterLoop();
-    writeTest();
+    writeTest(testsFirst ? 'body' : 'loop');
     const exit = leaving.map(({ text, type }, index) => `  %out${index} = phi ${type} [ ${text}, %${this.block} ]`);
+    if (testsFirst) {
+      this.startBlock('body');
+      writeBody();
+      this.body.push('  br label %loop');
+    }
     let hash = '0';
     leaving.forEach(({ type }, index) => {
       const cast = type === 'float' ? 'fptosi' : type === 'i64' ? 'bitcast' : 'zext';
@@ -123,7 +133,7 @@ class LoopWriter {
     return [phi, next];
   }
 
-  private counter(): [Operand, () => void] {
+  private counter(): [Operand, (onward: string) => void] {
     const { random } = this;
     const bits = random.pick([8, 16, 32, 32, 64, 64]);
     const step = random.pick([1, 1, 1, 1, 1, -1, -1, 2, 3, -2, 4]);
@@ -131,7 +141,7 @@ class LoopWriter {
     const flags = random.pick(['', '', 'nsw', step > 0 && start === '0' ? 'nuw nsw' : '']);
     const [phi, next] = this.induction(bits, start, String(step), flags);
     this.indices.push(phi, phi, next);
-    const writeTest = (): void => {
+    const writeTest = (onward: string): void => {
       const order = random.pick(['s', 's', 'u']) + (step > 0 ? 'l' : 'g') + random.pick(['t', 't', 'e']);
       const predicate = random.chance(0.45) ? 'ne' : order;
       const testBits = random.chance(0.85) ? bits : random.pick([32, 64]);
@@ -142,7 +152,7 @@ class LoopWriter {
       const tested = this.resize(random.chance(0.8) ? next : phi, testBits);
       const inverted = random.chance(0.5);
       const test = this.emit(`icmp ${inverted ? inverse[predicate] : predicate} i${testBits} ${tested}, ${bound}`);
-      this.body.push(`  br i1 ${test}, ${inverted ? 'label %exit, label %loop' : 'label %loop, label %exit'}`);
+      this.body.push(`  br i1 ${test}, ${inverted ? `label %exit, label %${onward}` : `label %${onward}, label %exit`}`);
     };
     return [phi, writeTest];
   }

@@ -1,4 +1,4 @@
-/** Gives a loop a preheader, one latch, exits of its own and loop-closed SSA form. */
+/** Gives a loop a preheader, one latch, exits of its own, loop-closed SSA form and an exit test at the bottom. */
 import { type BasicBlock, BranchInst, type Instruction, PhiInst, poison, type Value } from '@defuse/ir';
 import type { Loop } from './loop';
 
@@ -54,6 +54,39 @@ export function closeLoop(loop: Loop): void {
   }
   const exits = loop.exitBlocks;
   for (const instruction of loop.instructions) closeValue(instruction, loop, exits);
+}
+
+/**
+ * Moves the only exit test from the top of the loop to its bottom, and guards the loop with a copy. Gives the new
+ * header, or undefined for a loop of another shape. The header's instructions must be safe to duplicate.
+ */
+export function rotate(loop: Loop): BasicBlock | undefined {
+  const { header, latch, exitingBlocks, metadata } = loop;
+  const branch = header.terminator!;
+  const body = header.successors.find((block) => loop.contains(block))!;
+  const leavesOnlyAtTop = exitingBlocks.length === 1 && exitingBlocks[0] === header && header !== latch;
+  if (!latch || !leavesOnlyAtTop || branch.opcode !== 'br' || body.predecessors.length > 1) return undefined;
+  const preheader = ensurePreheader(loop);
+  closeLoop(loop);
+  preheader.terminator!.erase();
+  const { phis, instructions } = header;
+  const copies = new Map<Value, Value>(phis.map((phi) => [phi, phi.incomingFor(preheader)!]));
+  const onEntry = (value: Value): Value => copies.get(value) ?? value;
+  for (const instruction of instructions.slice(phis.length)) copies.set(instruction, preheader.append(instruction.clone(onEntry)));
+  for (const phi of header.successors.flatMap((block) => block.phis)) phi.addIncoming(onEntry(phi.incomingFor(header)!), preheader);
+  header.removePredecessor(preheader);
+  for (const instruction of instructions) {
+    const later = instruction.uses.filter(({ user, index }) => (user instanceof PhiInst ? user.blocks[index] : user.parent) !== header);
+    if (later.length === 0) continue;
+    const merged = body.insert(new PhiInst(instruction.type), body.firstNonPhi);
+    for (const { user, index } of later) user.setOperand(index, merged);
+    merged.addIncoming(onEntry(instruction), preheader).addIncoming(instruction, header);
+  }
+  for (const phi of phis) phi.replaceWith(phi.operands[0]);
+  latch.terminator!.setMetadata('llvm.loop', undefined);
+  branch.setMetadata('llvm.loop', metadata);
+  header.parent!.placeBlock(header, { after: latch });
+  return body;
 }
 
 function closeValue(definition: Instruction, loop: Loop, exits: readonly BasicBlock[]): void {

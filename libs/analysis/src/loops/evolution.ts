@@ -74,7 +74,7 @@ interface View {
 
 /** The limits on recursion and on the size of a description, beyond which a value is left opaque. */
 const deepest = 48;
-const longestKey = 1500;
+const mostAtoms = 100;
 const mostGuards = 24;
 
 export class LoopEvolution {
@@ -131,7 +131,7 @@ export class LoopEvolution {
     result = view.bits === ownBits ? this.describe(value, ownBits) : this.distribute(value, view);
     this.open.delete(value);
     if (view.bits > ownBits) result ??= this.resize(this.of(value), view);
-    if (!result || result.start.key.length + result.step.key.length > longestKey) result = this.opaque(value, view);
+    if (!result || result.start.size + result.step.size > mostAtoms) result = this.opaque(value, view);
     results.set(key, result);
     return result;
   }

@@ -24,6 +24,8 @@ export class Expression {
   readonly offset: bigint;
   /** Identifies the terms, without the offset. */
   readonly termsKey: string;
+  /** How many atoms it is written with. The length of a key is no measure: that depends on the values' numbers. */
+  readonly size: number;
 
   private constructor(
     readonly bits: number,
@@ -32,6 +34,8 @@ export class Expression {
   ) {
     this.offset = BigInt.asUintN(bits, offset);
     this.termsKey = `${bits}:${terms.map(({ atom, factor }) => `${factor}*${atom.key}`).sort().join('+')}`;
+    const operands = terms.flatMap(({ atom }) => (atom.kind === 'value' ? [] : atom.operands));
+    this.size = operands.reduce((sum, { size }) => sum + size, terms.length);
   }
 
   static constant(bits: number, value: bigint | number): Expression {

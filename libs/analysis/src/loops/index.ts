@@ -1,4 +1,4 @@
-export { canCanonicalize, closeLoop, ensurePreheader, ensureSingleLatch } from './canonical-form';
+export { canCanonicalize, closeLoop, ensurePreheader, ensureSingleLatch, rotate } from './canonical-form';
 export { type Dependence, dependenceBetween, describeAccess, type MemoryAccess, type Overlap } from './dependence';
 export type { Comparison } from './entry-facts';
 export { type Evolution, isInvariant, LoopEvolution } from './evolution';

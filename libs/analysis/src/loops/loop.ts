@@ -49,6 +49,16 @@ export class Loop {
     return [...this.blocks].flatMap((block) => block.instructions);
   }
 
+  /** Whether, but for the backedges, each of its blocks is entered only from earlier ones. */
+  get hasAcyclicBody(): boolean {
+    const earlier = new Set<BasicBlock>();
+    for (const block of this.blocks) {
+      if (block !== this.header && !block.predecessors.every((source) => earlier.has(source))) return false;
+      earlier.add(block);
+    }
+    return true;
+  }
+
   /** Its `!llvm.loop` node. */
   get metadata(): MetadataNode | undefined {
     return this.latches.map((latch) => latch.terminator?.getMetadata('llvm.loop')).find((node) => node);

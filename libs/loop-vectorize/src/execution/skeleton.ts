@@ -9,7 +9,7 @@ import {
 } from '@defuse/analysis';
 import { type BasicBlock, Builder, constantBool, constantInt, Flag, integerType, type Value } from '@defuse/ir';
 import { finishedLoopMetadata } from '../hints';
-import type { Plan } from '../plan/plan';
+import { type Plan, runTimeChecks } from '../plan/plan';
 import { BodyCopy } from './body-copy';
 import { ExitValues } from './exit-values';
 import type { Frame } from './frame';
@@ -54,7 +54,7 @@ export function executePlan(plan: Plan, interleave: number): void {
   builder.debugLocation = location;
   const next = builder.binary('add', index, constantInt(index.type, step), isBounded || plan.tail !== 'folded' ? Flag.nuw : 0, 'index.next');
   index.addIncoming(constantInt(index.type, 0), vectorPreheader).addIncoming(next, block);
-  builder.condBr(builder.icmp('eq', next, expander.expand(end)), middle, block).setMetadata('llvm.loop', finishedLoopMetadata(metadata));
+  builder.condBr(builder.icmp('eq', next, expander.expand(end)), middle, block).setMetadata('llvm.loop', finishedLoopMetadata(metadata, false));
 
   builder.atEnd(middle);
   const exitValues = new ExitValues(frame, copies);
@@ -69,7 +69,8 @@ export function executePlan(plan: Plan, interleave: number): void {
     }
     resumeScalarLoop(plan, exitValues, builderAt(scalarPreheader), middle);
     header.replacePredecessor(preheader, scalarPreheader);
-    latch.terminator!.setMetadata('llvm.loop', finishedLoopMetadata(metadata));
+    // Where a check fails, the scalar loop does all the work.
+    latch.terminator!.setMetadata('llvm.loop', finishedLoopMetadata(metadata, runTimeChecks(plan).length > 0));
   } else {
     builderAt(preheader).br(vectorPreheader);
     fn.eraseBlocks(loop.blocks);

@@ -33,7 +33,7 @@ export interface LegalLoop {
 
 export function checkLegality(evolution: LoopEvolution): LegalLoop | Refusal {
   const { loop, facts } = evolution;
-  if (!isAcyclic(loop)) return new Refusal('its body has irreducible or unreachable control flow');
+  if (!loop.hasAcyclicBody) return new Refusal('its body has irreducible or unreachable control flow');
   const count = countTrips(evolution);
   if (typeof count === 'string') return new Refusal(`its trip count is unknown: ${count}`);
   if (count.requirements.some((requirement) => facts.decide(requirement) === false)) {
@@ -72,15 +72,6 @@ export function checkLegality(evolution: LoopEvolution): LegalLoop | Refusal {
     memory,
     schedule,
   };
-}
-
-function isAcyclic({ blocks, header }: Loop): boolean {
-  const earlier = new Set<Value>();
-  for (const block of blocks) {
-    if (block !== header && !block.predecessors.every((source) => earlier.has(source))) return false;
-    earlier.add(block);
-  }
-  return true;
 }
 
 /** An access that moves in every iteration stays within one object, and none fills half of the address space. */

@@ -1,6 +1,6 @@
 /** Whether the loads and stores of several iterations may run together, and what must be checked first. */
 import {
-  type Comparison, type Dependence, dependenceBetween, describeAccess, type LoopEvolution, type MemoryAccess,
+  type Comparison, type Dependence, dependenceBetween, describeAccess, type Loop, type LoopEvolution, type MemoryAccess,
   type TripCount,
 } from '@defuse/analysis';
 import { describeValue, type Instruction, LoadInst, StoreInst } from '@defuse/ir';
@@ -40,7 +40,7 @@ export function checkMemory(
   const { loop } = evolution;
   const instructions = loop.instructions.filter((instruction) => instruction instanceof LoadInst || instruction instanceof StoreInst);
   if (instructions.length > mostAccesses) return new Refusal(`it has more than ${mostAccesses} loads and stores`);
-  const accesses = instructions.map((instruction) => assumeUnitStride(describeAccess(instruction, evolution, count), count));
+  const accesses = instructions.map((instruction) => assumeUnitStride(describeAccess(instruction, evolution, count), loop, count));
   const sunkBy = new Map<Instruction, Reduction>(reductions.flatMap((reduction) => reduction.stores.map((store) => [store, reduction])));
   const isParallel = instructions.every((instruction) => isParallelAccess(loop, instruction));
   const conflicts: Conflict[] = [];
@@ -69,12 +69,13 @@ export function checkMemory(
   };
 }
 
-/** A stride that is a parameter is 1 more often than not. One that is also the trip count is the row of a matrix. */
-function assumeUnitStride(access: MemoryAccess, count: TripCount): MemoryAccess {
+/** A stride that is a parameter is 1 more often than not, unless the access walks down the column of a matrix. */
+function assumeUnitStride(access: MemoryAccess, { parent }: Loop, count: TripCount): MemoryAccess {
   const { address, size, requirements } = access;
   const { step } = address;
   if (!address.isAffine || step.offset !== 0n || step.terms.length !== 1 || step.terms[0].factor !== size) return access;
-  if (step.values.some((value) => count.backedges.values.includes(value))) return access;
+  const startMoves = [address.base!, ...address.start.values].some((value) => parent?.contains(value));
+  if (startMoves || step.values.some((value) => count.backedges.values.includes(value))) return access;
   const unit = step.times(0n).plus(size);
   return { ...access, address: { ...address, step: unit }, requirements: [...requirements, { predicate: 'eq', left: step, right: unit }] };
 }

@@ -1,6 +1,7 @@
 /** How each instruction of a legal loop is done at one width. A plan is only data: it changes nothing. */
 import {
-  cannotTrap, type Comparison, type CostModel, type Evolution, forbidsExtraLoads, isInvariant, magnitude, type MemoryAccess,
+  alignmentAtOffset, cannotTrap, type Comparison, type CostModel, type Evolution, forbidsExtraLoads, isDereferenceable, isInvariant,
+  knownAlignment, magnitude, type MemoryAccess,
 } from '@defuse/analysis';
 import {
   BinaryInst, CallInst, i32, type Instruction, isDivision, PhiInst, StoreInst, type Value, vectorType,
@@ -61,6 +62,11 @@ export function isMemoryRecipe(recipe: Recipe): recipe is MemoryRecipe {
 
 type Induction = CarriedValue & { kind: 'induction' };
 
+/** What has to hold on entry for the vector loop to run. */
+export function runTimeChecks({ legal, overlapChecks }: Plan): Comparison[] {
+  return [...legal.requirements, ...overlapChecks];
+}
+
 /** Why the tail cannot be folded, if it cannot. */
 export function obstacleToFolding({ leavesEarly, schedule }: LegalLoop): string | undefined {
   if (leavesEarly) return 'it can leave before its latch';
@@ -83,7 +89,7 @@ export function makePlan(legal: LegalLoop, width: number, foldTail: boolean, cos
   const sunk = new Set<Instruction>([...legal.reductions.values()].flatMap(({ stores }) => stores));
   for (const instruction of legal.schedule.filter((candidate) => !sunk.has(candidate))) {
     const access = legal.memory.accesses.get(instruction);
-    const path = access && !access.isWrite && isTouchedAnyway(access, legal) ? undefined : legal.paths.to(instruction.parent!);
+    const path = access && needsNoCondition(access, legal) ? undefined : legal.paths.to(instruction.parent!);
     const guard = path || foldTail ? { path } : undefined;
     const group = groups.find(({ members }) => members.some((member) => member.access === access));
     if (!access) all.set(instruction, operationRecipe(instruction, legal, guard));
@@ -129,9 +135,24 @@ function memoryRecipe(access: MemoryAccess, legal: LegalLoop, guard: Guard | und
   return { kind: isFaster ? 'indexed' : 'lane-by-lane', access };
 }
 
-/** Whether every iteration accesses these bytes, so that loading them needs no condition. */
+function needsNoCondition(access: MemoryAccess, legal: LegalLoop): boolean {
+  if (access.isWrite || forbidsExtraLoads(access.instruction)) return false;
+  return isTouchedAnyway(access, legal) || staysInsideObject(access, legal);
+}
+
+/** Whether the address lies in an object of known size in every iteration. */
+function staysInsideObject({ address, size, instruction }: MemoryAccess, { evolution, backedges }: LegalLoop): boolean {
+  const { facts, layout } = evolution;
+  const [start, step] = [address.start.signed, address.step.signed];
+  if (!address.isAffine || start === undefined || step === undefined) return false;
+  const last = start + step * facts.range(backedges).high;
+  const [low, high] = step < 0n ? [last, start] : [start, last];
+  const alignment = [start, step].reduce(alignmentAtOffset, knownAlignment(address.base!, layout));
+  return low >= 0n && alignment >= (instruction.align ?? Infinity) && isDereferenceable(address.base!, Number(high + size), layout);
+}
+
+/** Whether every iteration accesses these bytes. */
 function isTouchedAnyway({ address, size, instruction }: MemoryAccess, { memory }: LegalLoop): boolean {
-  if (forbidsExtraLoads(instruction)) return false;
   return [...memory.accesses.values()].some((other) => {
     const { base, start, step, isAffine } = other.address;
     const covers = other.size >= size && (other.instruction.align ?? 1) >= (instruction.align ?? Infinity);
