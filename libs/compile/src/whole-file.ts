@@ -14,8 +14,10 @@ export async function compileWhole(compilation: Compilation, reason: string): Pr
   }
   // Instrumentation is part of LLVM's pipeline, which then must run only once.
   const runsOnce = invocation.action === '-emit-llvm' || invocation.options.some(({ meaning }) => /unknown|whole/.test(meaning.kind));
-  const first = runsOnce ? invocation : invocation.without(({ name }) => LOOPS_LEFT_ALONE.test(name));
-  const extra = runsOnce ? [] : ['-fno-unroll-loops'];
+  const loopsWait = !runsOnce || (invocation.action === '-emit-llvm' && pipeline.stages.some(({ name }) => name.startsWith('loop-vectorize')));
+  const first = loopsWait ? invocation.without(({ name }) => LOOPS_LEFT_ALONE.test(name)) : invocation;
+  // -fno-unroll-loops would mark every loop as one that must never be unrolled or interleaved.
+  const extra = loopsWait ? ['-mllvm', '-unroll-runtime=false', '-mllvm', '-unroll-allow-partial=false'] : [];
   const { output, diagnostics, inputs } = await runOnSource({ ...compilation, invocation: first }, '-emit-llvm', extra);
   let text = output.toString();
   for (const stage of pipeline.stages) ({ text } = await stage.run(text));
