@@ -9,7 +9,7 @@ import {
   InsertElementInst, type Instruction, isDivision, isUndefOrPoison, poison, PoisonValue, type Predicate, primitiveBits,
   SelectInst, ShuffleVectorInst, type Type, undef, UndefValue, type VectorType, vectorType, zero,
 } from '@defuse/ir';
-import type { Mask } from './shuffle-masks';
+import { type Mask, openLaneOf } from './shuffle-masks';
 
 type Folded = Constant | undefined;
 
@@ -195,9 +195,9 @@ export function foldInsert(vector: Constant, element: Constant, lane: number): F
   return lanes && (lane < lanes.length ? constantVector(lanes.with(lane, element)) : poison(vector.type));
 }
 
-export function foldShuffle(left: Constant, right: Constant, mask: Mask): Folded {
+export function foldShuffle(left: Constant, right: Constant, mask: Mask, openLane?: Constant): Folded {
   const { element, length, scalable } = left.type as VectorType;
-  const laneAt = (index: number): Folded => (index < 0 ? poison(element) : foldExtract(index < length ? left : right, index % length));
+  const laneAt = (index: number): Folded => (index < 0 ? (openLane ?? poison(element)) : foldExtract(index < length ? left : right, index % length));
   if (!scalable) return vectorOf(mask.map(laneAt));
   // Only the uniform constants have a spelling as a scalable vector in every dialect.
   const lane = laneAt(mask[0]);
@@ -220,7 +220,7 @@ export function foldInstruction(instruction: Instruction, layout: DataLayout, op
   if (instruction instanceof CastInst) return foldCast(instruction.opcode, first, instruction.type, layout);
   if (instruction instanceof SelectInst) return foldSelect(first, second, third);
   if (instruction instanceof ExtractElementInst) return foldExtract(first, laneOf(second));
-  if (instruction instanceof ShuffleVectorInst) return foldShuffle(first, second, instruction.mask);
+  if (instruction instanceof ShuffleVectorInst) return foldShuffle(first, second, instruction.mask, openLaneOf(instruction));
   if (instruction instanceof InsertElementInst) {
     const lane = laneOf(third);
     return lane === undefined ? undefined : foldInsert(first, second, lane);

@@ -12,7 +12,7 @@ export { accessSize, alignmentAtOffset, isDereferenceable, knownAlignment, split
 export { canCreatePoison, cannotBePoison, cannotBeUndefOrPoison } from './poison';
 export {
   areMasksEqual, commutedMask, isIdentityMask, isSelectMask, type Mask, maskOf, maskOverNarrowerLanes, maskOverWiderLanes,
-  splatElementOf,
+  openLaneOf, splatElementOf,
 } from './shuffle-masks';
 export { cannotTrap, forbidsExtraLoads, isSafeToSpeculate } from './speculation';
 export { ValueFacts, valueFacts } from './value-facts';
@@ -23,5 +23,5 @@ export { runFolds } from './folding/driver';
 export { defineFold, type Fold, type FoldQueries, Refusal, refuse, type Rewriter } from './folding/fold';
 export { type FunctionUnit, ModuleFacts, parseUnit, placeholderPattern, unitOf } from './fingerprint';
 export {
-  type AddedGlobal, captureResult, restoreMessage, restoreResult, type RewrittenFunction, type UnitResult,
+  type AddedGlobal, captureResult, restoreMessage, restoreResult, type RewrittenFunction, signatureOf, type UnitResult,
 } from './fingerprint-restore';

@@ -1,5 +1,15 @@
 /** Questions about shuffle masks. An element of -1 gives a poison lane, and so fits every shape. */
+import { type Constant, poison, type ShuffleVectorInst, undef } from '@defuse/ir';
+
 export type Mask = readonly number[];
+
+/**
+ * What to put in place of a lane that the mask leaves open. The releases with typed pointers read such a lane as undef,
+ * which an `and` can clear and a bitcast does not spread, and their front ends rely on that. Undef is right for all.
+ */
+export function openLaneOf({ fn, type }: ShuffleVectorInst): Constant {
+  return fn?.module.dialect.hasPoisonInMasks ? poison(type.element) : undef(type.element);
+}
 
 export function maskOf(length: number, elementAt: (lane: number) => number): number[] {
   const mask = new Array<number>(length);

@@ -3,10 +3,12 @@ import { type BasicBlock, Constant, ConstantInt, m, SwitchInst } from '@defuse/i
 
 /**
  * Mends the blocks that have lost an edge. Doing it now, and not when the round ends, lets a constant that a phi passes
- * on decide the next switch in the same round, so that a chain of switches takes linear time.
+ * on decide the next switch in the same round, so that a chain of switches takes linear time. Other
+ * values must wait: in a loop that has just become unreachable, a phi's last operand may be computed from the phi.
  */
 function mendBlocks(blocks: BasicBlock[], rewriter: Rewriter): void {
   for (let block = blocks.pop(); block; block = blocks.pop()) {
+    rewriter.removedEdgeTo(block);
     if (!block.isUsed) {
       for (const successor of block.successors) blocks.push(successor);
       emptyBlock(block);
@@ -14,11 +16,18 @@ function mendBlocks(blocks: BasicBlock[], rewriter: Rewriter): void {
     }
     for (const phi of block.phis) {
       const [first] = phi.operands;
-      const isSettled = first instanceof Constant ? phi.operands.every((value) => value === first) : phi.operands.length === 1;
-      if (isSettled && first !== phi) rewriter.replace(phi, first);
+      if (first instanceof Constant && phi.operands.every((value) => value === first)) rewriter.replace(phi, first);
     }
   }
 }
+
+/** A phi of one constant is that constant, which may decide a switch. */
+export const constantPhi = defineFold({
+  name: 'constant-phi',
+  pattern: m.phi(),
+  guard: ({ root: { operands } }) => operands[0] instanceof Constant && operands.every((value) => value === operands[0]),
+  rewrite: ({ root }) => root.operands[0],
+});
 
 /** `switch C` is a branch to the case for `C`, or to the default. */
 export const constantSwitch = defineFold({
@@ -37,7 +46,6 @@ export const constantSwitch = defineFold({
     const branch = rewriter.builder.br(taken);
     branch.setMetadata('llvm.loop', root.getMetadata('llvm.loop'));
     rewriter.replace(root, branch);
-    rewriter.removedEdges();
     mendBlocks([...new Set(dropped)], rewriter);
     return root;
   },

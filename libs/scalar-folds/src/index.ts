@@ -1,13 +1,15 @@
 import { absorbingOperand, constantFolding, type Fold, identityOperand, runFolds } from '@defuse/analysis';
 import { definePass, type Instruction } from '@defuse/ir';
-import { constantSwitch } from './constant-switch';
+import { constantPhi, constantSwitch } from './constant-switch';
 import { reassociations } from './reassociation';
 
 const operationFolds = [constantFolding, identityOperand, absorbingOperand];
 const sumFolds = [...operationFolds, ...reassociations];
+const controlFolds = [constantSwitch, constantPhi];
 
 function foldsFor({ opcode }: Instruction): readonly Fold[] {
-  return opcode === 'switch' ? [constantSwitch] : opcode === 'add' || opcode === 'sub' ? sumFolds : operationFolds;
+  if (opcode === 'switch' || opcode === 'phi') return controlFolds;
+  return opcode === 'add' || opcode === 'sub' ? sumFolds : operationFolds;
 }
 
 export const scalarFolds = definePass({

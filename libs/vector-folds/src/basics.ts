@@ -81,8 +81,10 @@ export const needlessInsert = defineFold({
   guard(found) {
     if (!('element' in found) || found.element instanceof PoisonValue) return true;
     const { root, vector, element } = found;
-    if (isInsertAtLane(root) && scalarInLane(vector, root.lane) === element) return true;
-    return isUndefOrPoison(element) && (cannotBePoison(vector) || refuse('the undef lane would become one that may be poison'));
+    const isHeld = isInsertAtLane(root) && scalarInLane(vector, root.lane) === element;
+    if (!isUndefOrPoison(element)) return isHeld;
+    // In older dialects a lane that looks undef may be one that a mask leaves open, which newer readers take for poison.
+    return (isHeld && root.fn?.module.dialect.hasPoisonInMasks) || cannotBePoison(vector) || refuse('the undef lane would become one that may be poison');
   },
   rewrite: ({ vector }) => vector,
 });

@@ -1,5 +1,5 @@
 /** Where the lanes of a vector come from, and how to gather given lanes with one shuffle. */
-import { type Mask, maskOf } from '@defuse/analysis';
+import { type Mask, maskOf, openLaneOf } from '@defuse/analysis';
 import {
   BinaryInst, type Builder, CastInst, CompareInst, Constant, constantVector, GetElementPtrInst, InsertElementInst,
   type Instruction, isFixedVector, isUndefOrPoison, poison, PoisonValue, SelectInst, ShuffleVectorInst, UnaryInst, undef, type Value,
@@ -44,6 +44,11 @@ export function sourceOfElement({ left, right, sourceLength, type }: ShuffleVect
   return element < 0 ? poison(type.element) : sourceOfLane(element < sourceLength ? left : right, element % sourceLength);
 }
 
+/** For a fold that spells the lane out as a constant, where `sourceOfElement` serves one that builds another mask. */
+export function sourceOrOpenLane(shuffle: ShuffleVectorInst, lane: number): LaneSource {
+  return shuffle.mask[lane] < 0 ? openLaneOf(shuffle) : sourceOfElement(shuffle, shuffle.mask[lane]);
+}
+
 export function sourcesOfShuffle(shuffle: ShuffleVectorInst): LaneSource[] {
   return shuffle.mask.map((element) => sourceOfElement(shuffle, element));
 }
@@ -54,7 +59,7 @@ export function scalarInLane(vector: Value, lane: number): Value | undefined {
   for (let steps = 0; steps < searchLimit && !(source instanceof Constant); ) {
     const holder = source.vector;
     steps += holder instanceof ShuffleVectorInst ? shuffleSteps : 1;
-    if (holder instanceof ShuffleVectorInst) source = sourceOfElement(holder, holder.mask[source.lane]);
+    if (holder instanceof ShuffleVectorInst) source = sourceOrOpenLane(holder, source.lane);
     else if (!isInsertAtLane(holder)) return undefined;
     else if (holder.lane === source.lane) return holder.element;
     else source = sourceOfLane(holder.vector, source.lane);

@@ -1,8 +1,8 @@
 /** Shuffles move after lane-wise operations, where they meet and merge, or into operands that absorb them. */
-import { areMasksEqual, cannotTrap, defineFold, type Mask, refuse, splatElementOf } from '@defuse/analysis';
+import { areMasksEqual, cannotTrap, defineFold, foldInstruction, type Mask, openLaneOf, refuse, splatElementOf } from '@defuse/analysis';
 import {
-  BinaryInst, type Builder, CastInst, Constant, constantLanes, constantSplat, constantVector, type Instruction,
-  isFixedVector, m, poison, PoisonValue, primitiveBits, ShuffleVectorInst, type Value, vectorType,
+  BinaryInst, type Builder, CastInst, Constant, constantLanes, constantSplat, constantVector, type DataLayout, type Instruction,
+  isFixedVector, isUndefOrPoison, m, poison, PoisonValue, primitiveBits, ShuffleVectorInst, undef, type Value, vectorType,
 } from '@defuse/ir';
 import {
   buildShuffle, isInsertAtLane, isLaneWise, isUnaryShuffle, type LaneSource, lengthOf, planShuffle, repeatOperation, sourceOfElement,
@@ -19,17 +19,19 @@ function mayTrap(operation: Instruction): boolean {
   return operation instanceof BinaryInst && !cannotTrap(operation.opcode, operation.right);
 }
 
-/** How to build `shuffle value, mask` with no more instructions than `value` has now. */
-function planAbsorption(value: Value, mask: Mask, depth: number): Build | undefined {
+/** How to build the shuffle of `value` by the root's mask with no more instructions than `value` has now. */
+function planAbsorption(value: Value, root: ShuffleVectorInst, depth: number): Build | undefined {
   if (value.type.kind !== 'vector') return () => value;
   const { element } = value.type;
+  const { mask } = root;
+  const openLane = openLaneOf(root) instanceof PoisonValue ? poison(element) : undef(element);
   const lanes: LaneSource[] = mask.map((from) => (from < 0 ? poison(element) : sourceOfLane(value, from)));
   const splat = value instanceof Constant ? value.splatValue : undefined;
   if (splat) return () => constantSplat(vectorType(element, mask.length), splat);
-  if (lanes.every((lane) => lane instanceof Constant)) return () => constantVector(lanes);
+  if (lanes.every((lane) => lane instanceof Constant)) return () => constantVector(lanes.map((lane, index) => (mask[index] < 0 ? openLane : lane)));
   if (!value.hasOneUse) return undefined;
   if (isInsertAtLane(value)) {
-    const inserts = planInserts(lanes);
+    const inserts = planInserts(lanes, openLane);
     return inserts && ((builder) => buildInserts(builder, inserts));
   }
   if (value instanceof ShuffleVectorInst) {
@@ -40,7 +42,7 @@ function planAbsorption(value: Value, mask: Mask, depth: number): Build | undefi
   // Any divisor but a splat would get a poison lane.
   const keepsDivisor = value instanceof BinaryInst && value.right instanceof Constant && value.right.splatValue && !mayTrap(value);
   if (mask.includes(-1) && /^[su](div|rem)$/.test(value.opcode) && !keepsDivisor) return undefined;
-  const operands = value.operands.map((operand) => planAbsorption(operand, mask, depth + 1));
+  const operands = value.operands.map((operand) => planAbsorption(operand, root, depth + 1));
   if (!operands.every((operand) => operand !== undefined)) return undefined;
   return (builder) => repeatOperation(builder, value, operands.map((operand) => operand(builder)));
 }
@@ -49,7 +51,7 @@ function planAbsorption(value: Value, mask: Mask, depth: number): Build | undefi
 export const shuffleIntoOperands = defineFold({
   name: 'shuffle-into-operands',
   pattern: fixedShuffle(m.oneUse(m.where(m.any('operation'), isLaneWise)), m.any()),
-  guard: ({ root, operation, mask }) => isUnaryShuffle(root) && planAbsorption(operation, mask, 0),
+  guard: ({ root, operation }) => isUnaryShuffle(root) && planAbsorption(operation, root, 0),
   rewrite: (_found, { builder }, build) => build(builder),
 });
 
@@ -67,11 +69,19 @@ function unshuffle(constant: Value, mask: Mask, sourceLength: number): Constant 
   return constantVector(Array.from({ length: sourceLength }, (_, lane) => placed.get(lane) ?? filler));
 }
 
+/** Whether the operation makes something of a lane that the shuffle leaves undef, as `and undef, 0` does. */
+function definesOpenLane(operation: Instruction, shuffle: ShuffleVectorInst, layout: DataLayout): boolean {
+  if (openLaneOf(shuffle) instanceof PoisonValue || !shuffle.mask.includes(-1)) return false;
+  if (operation.operands.every(isUnaryShuffle) || operation.type.scalar.kind === 'float') return false;
+  const result = foldInstruction(operation, layout, operation.operands.map((operand) => (operand === shuffle ? undef(shuffle.type) : operand)));
+  return shuffle.mask.some((element, lane) => element < 0 && !isUndefOrPoison(result?.elementAt(lane) ?? operation));
+}
+
 /** `op (shuffle A, mask), (shuffle B, mask)` is `shuffle (op A, B), mask`, and likewise with a constant for one of them. */
 export const shuffleAfterOperation = defineFold({
   name: 'shuffle-after-operation',
   pattern: m.either(m.binary(m.any('left'), m.any('right')), m.compare('predicate', m.any('left'), m.any('right'))),
-  guard({ root, left, right }) {
+  guard({ root, left, right }, { layout }) {
     if (root.type.kind !== 'vector') return false;
     const shuffles = [left, right].filter(isUnaryShuffle);
     if (shuffles.length === 0) return false;
@@ -81,6 +91,7 @@ export const shuffleAfterOperation = defineFold({
     const sources = [left, right].map((operand) => (isUnaryShuffle(operand) ? operand.left : unshuffle(operand, mask, sourceLength)));
     if (!sources.every((operand) => operand !== undefined)) return false;
     if (root instanceof BinaryInst && !cannotTrap(root.opcode, sources[1])) return trapRefusal;
+    if (definesOpenLane(root, shuffles[0], layout)) return refuse('the operation defines a lane that the shuffle leaves undef');
     const frees = shuffles.some((shuffle) => shuffle.usersUpTo(2)?.length === 1);
     return frees ? { sources, mask } : refuse('the shuffles have other uses');
   },

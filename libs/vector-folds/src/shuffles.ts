@@ -1,5 +1,5 @@
 /** Shuffles of constants, of other shuffles and of inserts. */
-import { areMasksEqual, commutedMask, defineFold, refuse, splatElementOf } from '@defuse/analysis';
+import { areMasksEqual, commutedMask, defineFold, openLaneOf, refuse, splatElementOf } from '@defuse/analysis';
 import {
   type Builder, Constant, constantVector, type InsertElementInst, isFixedVector, m, type Pattern, poison, PoisonValue,
   ShuffleVectorInst, type Value,
@@ -104,7 +104,7 @@ export interface InsertsPlan {
 }
 
 /** Where the lanes that are not inserted scalars are constants, or all in their own places in one vector as long as the result. */
-export function planInserts(sources: readonly LaneSource[]): InsertsPlan | undefined {
+export function planInserts(sources: readonly LaneSource[], openLane: Constant): InsertsPlan | undefined {
   const scalars = new Map<number, Value>();
   const rest = sources.map((start, lane) => {
     let source = start;
@@ -123,7 +123,9 @@ export function planInserts(sources: readonly LaneSource[]): InsertsPlan | undef
     return source;
   });
   if (new Set(scalars.values()).size < scalars.size) return undefined;
-  if (rest.every((source) => source instanceof Constant)) return { base: constantVector(rest), scalars };
+  if (rest.every((source) => source instanceof Constant)) {
+    return { base: constantVector(rest.map((lane, index) => (sources[index] instanceof PoisonValue ? openLane : lane))), scalars };
+  }
   const plan = planShuffle(rest);
   return plan && isIdentityPlan(plan) ? { base: plan.left, scalars } : undefined;
 }
@@ -139,7 +141,7 @@ export const shuffleOfInserts = defineFold({
   name: 'shuffle-of-inserts',
   pattern: anyShuffle,
   guard({ root, left, right, mask }) {
-    const plan = (isInsertAtLane(left) || isInsertAtLane(right)) && planInserts(sourcesOfShuffle(root));
+    const plan = (isInsertAtLane(left) || isInsertAtLane(right)) && planInserts(sourcesOfShuffle(root), openLaneOf(root));
     if (!plan || plan.scalars.size === 0) return false;
     // A scalar that is in several lanes is a splat, which `insertChainToSplat` would bring back.
     const variables = scalarsOfShuffle(root).filter((scalar) => scalar && !(scalar instanceof Constant));

@@ -37,7 +37,7 @@ class Driver implements Rewriter {
   private change: Change = 'nothing';
   private visitsLeft: number | undefined;
   private knownFacts: ValueFacts | undefined;
-  private hasRemovedEdges = false;
+  private readonly blocksThatLostEdges = new Set<BasicBlock>();
   /** Code that never runs may use itself, as in `%x = add %x, 1`, so no fold is shown any. */
   private reachable = new Set<BasicBlock | undefined>();
   private stack: Instruction[] = [];
@@ -85,8 +85,8 @@ class Driver implements Rewriter {
     for (const user of instruction.users) this.touched.push(user);
   }
 
-  removedEdges(): void {
-    this.hasRemovedEdges = true;
+  removedEdgeTo(block: BasicBlock): void {
+    this.blocksThatLostEdges.add(block);
   }
 
   /** A change can enable a fold further away than the worklist looks, so rounds repeat until one changes nothing. */
@@ -115,9 +115,9 @@ class Driver implements Rewriter {
       if (this.change === 'nothing') this.change = 'instructions';
       this.settle();
     }
-    if (this.hasRemovedEdges) {
-      eraseUnreachableBlocks(this.fn);
-      this.hasRemovedEdges = false;
+    if (this.blocksThatLostEdges.size > 0) {
+      eraseUnreachableBlocks(this.fn, this.blocksThatLostEdges);
+      this.blocksThatLostEdges.clear();
       this.change = 'control-flow';
       this.knownFacts = undefined;
     }

@@ -1,4 +1,4 @@
-import { type Builder, type DataLayout, type Instruction, match, type Pattern, type Value } from '@defuse/ir';
+import { type BasicBlock, type Builder, type DataLayout, type Instruction, match, type Pattern, type Value } from '@defuse/ir';
 import type { CostModel } from '../costs';
 import type { ValueFacts } from '../value-facts';
 
@@ -27,8 +27,8 @@ export interface Rewriter extends FoldQueries {
   replace(instruction: Instruction, replacement: Value): void;
   /** Reports any other change in place, such as a new mask. */
   changed(instruction: Instruction): void;
-  /** Reports that edges were removed. The driver erases the blocks that can no longer be reached. */
-  removedEdges(): void;
+  /** Reports that an edge into the block is gone. The driver erases what can no longer be reached, and phis with no choice left. */
+  removedEdgeTo(block: BasicBlock): void;
 }
 
 type Match<Captures, Root> = Captures & { readonly root: Root };
