@@ -33,6 +33,6 @@ export function assembleObject(layout: Layout, parts: readonly ObjectPart[], inv
   const described = debug && linkDebugInfo(debug, parts.map(({ object }) => object));
   if (described) merged.push({ object: described });
   const omits = (section: Section): boolean =>
-    section.name.startsWith(SHADOW_SECTION) || (!!described && isReplacedSection(section) && !described.sections.includes(section));
+    section.name.includes(SHADOW_SECTION) || (!!described && isReplacedSection(section) && !described.sections.includes(section));
   return writeElf(mergeObjects(merged, { fileName, promoted, boundLocally, omits }));
 }

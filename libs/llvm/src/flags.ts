@@ -59,7 +59,9 @@ const FRONT_END_FEATURES = words(`
   constexpr-backtrace-limit macro-backtrace-limit threadsafe-statics tls-model trapv trigraphs type-visibility
   trivial-auto-var-init unsafe-math-optimizations unwind-tables use-cxa-atexit use-line-directives verbose-asm
   visibility visibility-inlines-hidden visibility-inlines-hidden-static-local-var warn-stack-size wchar wchar-type
-  wrapv wrapv-pointer writable-strings zero-call-used-regs lifetime-safety`);
+  wrapv wrapv-pointer writable-strings zero-call-used-regs lifetime-safety force-emit-vtables
+  visibility-global-new-delete visibility-global-new-delete-hidden experimental-library complex-arithmetic
+  extend-variable-liveness`);
 
 const FRONT_END = words(`
   -disable-free -clear-ast-before-backend -disable-llvm-verifier -discard-value-names -pic-is-pie -pthread -w -MP -MV
@@ -67,10 +69,11 @@ const FRONT_END = words(`
   -relaxed-aliasing -no-struct-path-tbaa -no-pointer-tbaa -mconstructor-aliases -menable-no-infs -menable-no-nans
   -menable-unsafe-fp-math -mreassociate -cl-no-signed-zeros -disable-red-zone -mstackrealign -no-implicit-float
   -mms-bitfields -mskip-rax-setup -static-define -no-opaque-pointers -opaque-pointers -disable-O0-optnone
-  -mbranch-target-enforce -mno-fmv -mlong-double-64 -mlong-double-80 -mlong-double-128 -mdisable-tail-calls`);
+  -mbranch-target-enforce -mno-fmv -mlong-double-64 -mlong-double-80 -mlong-double-128 -mdisable-tail-calls
+  -mguarded-control-stack -mbranch-protection-pauth-lr -Qn`);
 
 const FRONT_END_PATTERN =
-  /^-(?:[WDU].*|I[^=$].*|std=.*|-?stdlib=.*|fno-builtin-.*|f(?:no-)?diagnostics-(?!show-hotness|hotness).*|mframe-pointer=.*|complex-range=.*|mprefer-vector-width=.*|msign-return-address.*|mregparm.*|-dependent-lib=.*)$/;
+  /^-(?:[WDU].*|I[^=$].*|std=.*|-?stdlib=.*|fno-builtin-.*|f(?:no-)?diagnostics-(?!show-hotness|hotness).*|mframe-pointer=.*|complex-range=.*|mprefer-vector-width=.*|msign-return-address.*|mregparm.*|mvscale-m(?:in|ax)=\d+|-dependent-lib=.*)$/;
 
 /** They shape the pipeline, the target machine or the merge, and are part of every key. */
 const BACK_END_PATTERN =

@@ -4,7 +4,7 @@ import { fingerprint } from './fragments';
 import { byName, type Defined, type Layout } from './layout';
 import { isLocal, type Fragment, type Global, type SharedTable } from './model';
 import { summarisePiece, type Piece, type PieceSummary } from './piece';
-import { composeUnit, declarationView, definitionView, keptLinkage, type View } from './views';
+import { composeUnit, declarationView, definitionView, keptLinkage, SHADOW_FUNCTION, type View } from './views';
 
 /** A function after the simplify stage. */
 export interface Simplified {
@@ -153,7 +153,9 @@ export class Planner {
   dataUnit(data: readonly Global[], functions: readonly Simplified[]): UnitPlan {
     const { header, trailer } = this.layout.module;
     const ordered = [...data.filter(({ placed }) => !placed).sort(byName), ...data.filter(({ placed }) => placed)];
-    return this.objectUnit(functions, ordered, [header, trailer]);
+    const isArm = /^target triple = "(?:arm|thumb)/m.test(header.text);
+    const needsFunction = isArm && data.some(({ name }) => /^llvm\.global_[cd]tors$/.test(name));
+    return this.objectUnit(functions, ordered, [header, trailer, ...(needsFunction ? [SHADOW_FUNCTION] : [])]);
   }
 
   private objectUnit(functions: readonly Simplified[], data: readonly Global[], preamble: readonly Fragment[]): UnitPlan {

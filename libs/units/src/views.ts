@@ -16,6 +16,14 @@ export interface View {
 /** Symbols in this section exist only to shape a unit's code. The merge takes them for undefined. */
 export const SHADOW_SECTION = '.defuse.shadow';
 
+/** LLVM's Arm back end crashes on a list of constructors unless it has compiled a function first. */
+export const SHADOW_FUNCTION: Fragment = {
+  hash: 'shadow function',
+  text: `define private void @.shadow.function() nounwind section "${SHADOW_SECTION}.text" {\n  unreachable\n}`,
+  shared: [],
+  references: [],
+};
+
 export function makeView(name: string, words: string, fragment: Fragment, comdat?: Comdat): View {
   const group = comdat ? ` ${comdat.selection} ${comdat.name}` : '';
   return { name, words, fragment, comdat, identity: `${fragment.hash}${words[0] === '@' ? words.slice(name.length + 4) : words}${group}` };
