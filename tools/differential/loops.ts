@@ -1,22 +1,34 @@
 /**
  * Vectorizes seeded random loops in random ways, and compares them with the originals by execution. Every program runs
- * in the interpreter, and one in ten natively too.
+ * in the interpreter, and one in seven natively too. Those for Arm also go through `tail-predication`.
  *
  *   npx tsx tools/differential/loops.ts [SEED] [COUNT] [--print]
  */
 import { checkRefinement } from '@defuse/interpreter';
 import { parseModule, runPassOnText } from '@defuse/ir';
 import { loopVectorize } from '@defuse/loop-vectorize';
+import { tailPredication } from '@defuse/tail-predication';
 import { Random, removeScratchFolders } from '@defuse/testing';
 import { printTable } from '../bench/support/table';
 import { type Call, compareInterpreted, compareNatively, pageBytes, type Trial, type Verdict } from './loops/execution';
 import { declarations, generateLoop } from './loops/generator';
 
-const nativeShare = 10;
+const nativeShare = 5;
 const nativeBatch = 200;
+
+/** The target decides how memory is accessed, how masks are spelled and how sums are kept. */
+const x86 = 'target triple = "x86_64-unknown-linux-gnu"';
+const arm = 'target datalayout = "e-p:32:32-i64:64-v128:64:128"\ntarget triple = "thumbv8.1m.main-none-eabi"';
+const targets = [
+  { header: '', features: '' },
+  { header: x86, features: '+avx2' },
+  { header: x86, features: '+avx512f' },
+  { header: arm, features: '+mve.fp' },
+];
 
 export interface Summary {
   vectorized: number;
+  predicated: number;
   readonly interpreted: Verdict;
   readonly native: Verdict;
 }
@@ -30,19 +42,29 @@ function randomCall(random: Random, step: number): Call {
 }
 
 export function fuzzLoops(firstSeed: number, count: number, print?: (text: string) => void): Summary {
-  const summary: Summary = { vectorized: 0, interpreted: { compared: 0, failures: [] }, native: { compared: 0, failures: [] } };
+  const summary: Summary = { vectorized: 0, predicated: 0, interpreted: { compared: 0, failures: [] }, native: { compared: 0, failures: [] } };
   const batch: Trial[] = [];
   for (let seed = firstSeed; seed < firstSeed + count; seed++) {
     const random = new Random(Math.imul(seed, 0x9e3779b1));
-    const source = generateLoop('f', random) + declarations;
+    const { header, features } = random.pick(targets);
+    const isArm = header === arm;
+    const loop = generateLoop('f', random).replace(' {\n', ` "target-features"="${features}" {\n`);
+    const source = `${header}\n${loop}${declarations}`;
     const width = random.pick([1, 2, 2, 3, 4, 4, 4, 5, 8, 8, 16, undefined]);
-    const parameters = { width, interleave: width && random.between(width === 1 ? 2 : 1, width > 5 ? 2 : 4), 'fold-tail': random.chance(0.35) };
+    const mostCopies = isArm && random.chance(0.7) ? 1 : width && width > 5 ? 2 : 4;
+    const interleave = width === 1 ? random.between(2, 4) : width && random.between(1, mostCopies);
+    const parameters = { width, interleave, 'fold-tail': random.chance(isArm ? 0.8 : 0.3) };
     const title = `seed ${seed} ${JSON.stringify(parameters)}`;
     print?.(source);
     try {
-      const { module, remarks, text } = runPassOnText(loopVectorize, source, parameters);
+      const vectorized = runPassOnText(loopVectorize, source, parameters);
+      const predicated = isArm ? runPassOnText(tailPredication, vectorized.text) : undefined;
+      const { module, text } = predicated ?? vectorized;
+      const remarks = [...vectorized.remarks, ...(predicated?.remarks ?? [])];
       print?.([text, ...remarks.map(({ message }) => `; ${message}`)].join('\n'));
-      if (!remarks.some(({ kind }) => kind === 'applied')) continue;
+      if (vectorized.changed.length === 0) continue;
+      if (remarks[0].kind === 'applied') summary.vectorized++;
+      summary.predicated += predicated?.changed.length ?? 0;
       const calls = Array.from({ length: 6 }, () => randomCall(random, (width ?? 16) * (parameters.interleave ?? 2)));
       const trial = { title, before: parseModule(source).getFunction('f')!, after: module.getFunction('f')!, calls };
       compareInterpreted(trial, summary.interpreted);
@@ -50,7 +72,7 @@ export function fuzzLoops(firstSeed: number, count: number, print?: (text: strin
       const checked = checkRefinement(trial.before, trial.after, { inputs: 4, seed, maxSteps: 3000 });
       if (checked.verdict === 'passed') summary.interpreted.compared += checked.inputs;
       if (checked.verdict === 'counter-example') summary.interpreted.failures.push(`${title}: ${checked.counterExample}`);
-      if (summary.vectorized++ % nativeShare === 0) batch.push(trial);
+      if (!isArm && seed % nativeShare === 0) batch.push(trial);
     } catch (error) {
       summary.interpreted.failures.push(`${title}: ${String(error)}`);
     }
@@ -63,10 +85,10 @@ export function fuzzLoops(firstSeed: number, count: number, print?: (text: strin
 
 if (require.main === module) {
   const [firstSeed = 1, count = 10_000] = process.argv.slice(2).filter((argument) => argument !== '--print').map(Number);
-  const { vectorized, interpreted, native } = fuzzLoops(firstSeed, count, process.argv.includes('--print') ? console.log : undefined);
+  const { vectorized, predicated, interpreted, native } = fuzzLoops(firstSeed, count, process.argv.includes('--print') ? console.log : undefined);
   const failures = [...interpreted.failures, ...native.failures];
   for (const failure of failures) console.log(failure);
-  const figures = [count, vectorized, interpreted.compared, native.compared, failures.length];
-  printTable(['Programs', 'Vectorized', 'Interpreted calls', 'Native calls', 'Wrong results'], [figures.map(String)]);
+  const figures = [count, vectorized, predicated, interpreted.compared, native.compared, failures.length];
+  printTable(['Programs', 'Vectorized', 'Predicated', 'Interpreted calls', 'Native calls', 'Wrong results'], [figures.map(String)]);
   process.exitCode = failures.length > 0 ? 1 : 0;
 }

@@ -48,14 +48,16 @@ function powerOfTwoBelow(limit: number): number {
   return 2 ** Math.floor(Math.log2(Math.max(1, limit)));
 }
 
-/** From 2 up to a register full of the narrowest data. */
+/** From 2 up to a register full of the narrowest data, or on MVE of the widest. */
 function candidateWidths(legal: LegalLoop, request: Request, safeWidth: number, costs: CostModel): number[] {
   const types = [...legal.memory.accesses.values(), ...legal.reductions.keys()].map(({ type }) => type);
-  const narrowest = Math.min(...types.map((type) => Math.max(8, legal.evolution.layout.sizeInBits(type))), types.length > 0 ? 64 : 32);
+  const sizes = types.length > 0 ? types.map((type) => Math.max(8, legal.evolution.layout.sizeInBits(type))) : [32];
+  // An MVE predicate covers one register, and its loads and stores resize lanes for free.
+  const laneBits = costs.target === 'mve' ? Math.min(32, Math.max(...sizes)) : Math.min(64, ...sizes);
   const trips = Number(legal.mostTrips);
   // A total that fills more than two registers leaves none for interleaving.
   const byTotals = [...legal.reductions.keys()].map(({ type }) => (2 * costs.registerBits) / legal.evolution.layout.sizeInBits(type));
-  const widest = Math.min(safeWidth, costs.registerBits / narrowest, ...byTotals, request.foldTail ? 2 * trips - 1 : trips, request.widest ?? Infinity);
+  const widest = Math.min(safeWidth, costs.registerBits / laneBits, ...byTotals, request.foldTail ? 2 * trips - 1 : trips, request.widest ?? Infinity);
   const widths: number[] = [];
   for (let width = 2; width <= widest; width *= 2) widths.push(width);
   return widths;

@@ -90,7 +90,7 @@ export function compareNatively(trials: readonly Trial[], verdict: Verdict): voi
   );
   const intrinsics = [...names.keys()].flatMap(({ module }) => module.functions.filter(({ intrinsicName }) => intrinsicName));
   const declarations = new Set(intrinsics.map(({ name, returnType, functionType }) => `declare ${returnType} @${name}(${functionType.parameters.join(', ')})`));
-  const bodies = [...names].map(([fn, name]) => printFunction(fn).replace(`@${fn.name}(`, `${name}(`).replace(/, !llvm\.loop !\d+/g, ''));
+  const bodies = [...names].map(([fn, name]) => printFunction(fn).replace(`@${fn.name}(`, `${name}(`).replace(/, !llvm\.loop !\d+| #\d+| "target-features"="[^"]*"/g, ''));
   const folder = scratchFolder();
   const [source, object, program] = ['trials.ll', 'trials.o', 'trials'].map((name) => join(folder, name));
   writeFileSync(source, [...tables, ...declarations, ...bodies].join('\n'));

@@ -5,7 +5,7 @@
 import type { Evolution } from '@defuse/analysis';
 import {
   BinaryInst, CallInst, CastInst, CompareInst, constantBool, constantFloat, constantInt, fastMathFlags, Flag, GetElementPtrInst,
-  type Instruction, poison, SelectInst, UnaryInst, type Value,
+  type Instruction, PhiInst, poison, SelectInst, UnaryInst, type Value,
 } from '@defuse/ir';
 import type { CarriedValue } from '../legality/header-phis';
 import { isFlagArgument } from '../legality/operations';
@@ -18,7 +18,7 @@ import { initialTotals } from './totals';
 
 export class BodyCopy {
   readonly masks: Masks;
-  /** By the phi of each reduction: its lanes' totals after this copy. */
+  /** By the phi of each reduction: its lanes' totals after this copy, or the whole of a scalar sum. */
   readonly totals = new Map<Value, Value>();
   /** Until it has, a load gives the same value if it is repeated. */
   hasStored = false;
@@ -45,13 +45,21 @@ export class BodyCopy {
       else this.define(instruction, this.compute(instruction, recipe));
       this.hasStored ||= instruction.opcode === 'store';
     }
-    for (const { kind, phi, next } of plan.legal.carried.values()) {
+    for (const { kind, phi, start, next } of plan.legal.carried.values()) {
       if (kind !== 'reduction') continue;
       const [before, after, { active }] = [this.vectorOf(phi), this.vectorOf(next), this.masks];
       const totals = active ? builder.select(active, after, before) : after;
-      this.totals.set(phi, totals);
-      (before as typeof phi).addIncoming(totals, block);
+      this.totals.set(phi, plan.scalarSums.has(phi) ? this.addToSum(phi, start, totals) : totals);
+      if (before instanceof PhiInst) before.addIncoming(totals, block);
     }
+  }
+
+  private addToSum(phi: PhiInst, start: Value, addends: Value): Value {
+    const { builder } = this.frame;
+    const addend = builder.intrinsic('llvm.vector.reduce.add', [addends.type], phi.type, [addends]);
+    let sum = start;
+    this.shared.carry(phi, 'sum', () => start, (earlier) => (sum = builder.add(earlier, addend, 'sum.next')));
+    return sum;
   }
 
   define(value: Value, vector: Value): void {
@@ -87,6 +95,7 @@ export class BodyCopy {
       case 'float-induction':
         return this.floatInduction(recipe);
       case 'reduction':
+        if (this.frame.plan.scalarSums.has(instruction)) return constantInt(lanes.typeOf(instruction.type), 0);
         return this.shared.phi(initialTotals(before, lanes, recipe.reduction, recipe.start, this.firstLane === 0), 'vec.phi');
       case 'recurrence': {
         const [last, next] = [lanes.width - 1, this.vectorOf(recipe.next)];

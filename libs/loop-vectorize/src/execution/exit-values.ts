@@ -76,6 +76,7 @@ export class ExitValues {
   /** Before the end of the last iteration, the total is that lane's running one and the other lanes' finished ones. */
   private runningTotal(value: Value, reduction: Reduction): Value {
     const { builder, expander, lanes, plan } = this.frame;
+    if (plan.scalarSums.has(reduction.phi)) return this.copies.at(-1)!.totals.get(reduction.phi)!;
     const totals = this.copies.map((copy) => {
       const finished = copy.totals.get(reduction.phi)!;
       if (value === reduction.result) return finished;

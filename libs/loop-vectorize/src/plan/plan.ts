@@ -54,6 +54,8 @@ export interface Plan {
   readonly overlapChecks: readonly Comparison[];
   /** Masked stores are slow, so they are branched around when no lane or every lane is on. */
   readonly hasStoreShortcuts: boolean;
+  /** The phis of the sums that stay scalar: each trip adds up its lanes, which MVE does in one instruction. */
+  readonly scalarSums: ReadonlySet<Value>;
 }
 
 export function isMemoryRecipe(recipe: Recipe): recipe is MemoryRecipe {
@@ -101,7 +103,16 @@ export function makePlan(legal: LegalLoop, width: number, foldTail: boolean, cos
   const words = vectorType(i32, width);
   const isMaskingSlow = costs.supports('maskedStore', words) && costs.maskedMemory('maskedStore', words) > 4 * costs.memory(words);
   const hasStoreShortcuts = isMaskingSlow && width > 1 && !foldTail;
-  return { legal, width, tail, recipes, overlapChecks: overlapChecks(legal, width), hasStoreShortcuts };
+  const scalarSums = new Set(costs.target === 'mve' && width > 1 ? plainSums(legal) : []);
+  return { legal, width, tail, recipes, overlapChecks: overlapChecks(legal, width), hasStoreShortcuts, scalarSums };
+}
+
+/** The phis of the integer sums of which only the result is used after the loop. */
+function plainSums({ reductions, loop }: LegalLoop): Value[] {
+  const staysInside = (total: Value): boolean => total.users.every((user) => loop.contains(user));
+  return [...new Set(reductions.values())]
+    .filter(({ kind, chain, result }) => kind === 'add' && [...chain].every((total) => total === result || staysInside(total)))
+    .map(({ phi }) => phi);
 }
 
 function operationRecipe(instruction: Instruction, { carried, evolution, paths }: LegalLoop, guard: Guard | undefined): Recipe {

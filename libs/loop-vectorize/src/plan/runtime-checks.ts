@@ -6,12 +6,13 @@ import type { LegalLoop } from '../legality/legality';
 const widestGap = 128n;
 
 /** What must hold for the accesses of `width` iterations to run together. */
-export function overlapChecks({ memory, reductions, evolution }: LegalLoop, width: number): Comparison[] {
+export function overlapChecks({ memory, reductions, schedule, evolution }: LegalLoop, width: number): Comparison[] {
   const storesTotals = [...reductions.values()].some(({ stores }) => stores.length > 0);
-  if (width === 1 && !storesTotals) return [];
   const overlaps: Overlap[] = [];
   const requirements = new Map<string, Comparison>();
-  for (const { dependence } of memory.conflicts) {
+  for (const { first, second, dependence } of memory.conflicts) {
+    // At width 1 an access overtakes another only where the schedule or a sunk store moves it.
+    if (width === 1 && !storesTotals && schedule.indexOf(first.instruction) < schedule.indexOf(second.instruction)) continue;
     if (dependence.kind === 'distance' && width > 1) addOverlap(overlaps, dependence.overlapAt(width));
     if (dependence.kind !== 'ranges') continue;
     addOverlap(overlaps, dependence.overlap);

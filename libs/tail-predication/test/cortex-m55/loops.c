@@ -29,6 +29,12 @@ LOOP(sum_words, uint32_t, uint32_t) {
   return total;
 }
 
+LOOP(dot_product, uint32_t, int16_t) {
+  uint32_t total = 0;
+  for (int i = 0; i < n; i++) total += a[i] * b[i];
+  return total;
+}
+
 LOOP(largest_word, int32_t, int32_t) {
   int32_t largest = INT32_MIN;
   for (int i = 0; i < n; i++) largest = a[i] > largest ? a[i] : largest;
@@ -67,5 +73,6 @@ LOOP(fixed_count, uint32_t, uint32_t) {
 const struct Entry VARIANT[] = {
     ENTRY(multiply_words), ENTRY(subtract_halves), ENTRY(mix_bytes),     ENTRY(widen_bytes),
     ENTRY(sum_words),      ENTRY(largest_word),    ENTRY(copy_positive), ENTRY(count_down),
-    ENTRY(last_value),     ENTRY(scale_floats),    ENTRY(fixed_count),   {0},
+    ENTRY(last_value),     ENTRY(scale_floats),    ENTRY(fixed_count),   ENTRY(dot_product),
+    {0},
 };
