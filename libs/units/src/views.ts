@@ -112,7 +112,11 @@ export function composeUnit(preamble: readonly Fragment[], views: readonly View[
   const entities = ordered.map(({ words, fragment, comdat }) => {
     if (comdat) comdats.add(`$${comdat.name} = comdat ${comdat.selection}`);
     const group = comdat ? ` comdat($${comdat.name})` : '';
-    return words[0] === '@' ? words + render(fragment, '', group && `,${group}`) : render(fragment, words, group);
+    const text = words[0] === '@' ? words + render(fragment, '', group && `,${group}`) : render(fragment, words, group);
+    // LLVM's parser mixes up `DIAssignID`s, as its heap happens to fall, if a function follows the definition of one.
+    const nodes = text.indexOf('\n!');
+    if (nodes >= 0) footer.push(text.slice(nodes + 1));
+    return nodes < 0 ? text : text.slice(0, nodes);
   });
   const opening = preamble.map((fragment) => render(fragment));
   return ['source_filename = "unit"', ...opening, ...types, ...comdats, ...entities, ...footer, ''].join('\n');
