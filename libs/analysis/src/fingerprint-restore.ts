@@ -1,13 +1,14 @@
 /** A pass's result in its unit's names, which is what is cached, and the way back to the module's names. */
 import {
-  BasicBlock, escapeText, type GlobalValue, type IrFunction, localValues, Printer, spellComdat, spellLabel, spellLocalNames, spellName,
+  BasicBlock, escapeText, type GlobalValue, IrFunction, localValues, Printer, spellComdat, spellLabel, spellLocalNames, spellName,
   unescapeText, type Value,
 } from '@defuse/ir';
 import { type FunctionUnit, placeholderPattern } from './fingerprint';
 
 export interface AddedGlobal {
   readonly key: string;
-  readonly valueType: string;
+  /** As `signatureOf` gives it. */
+  readonly signature: string;
   readonly text: string;
   /** The line that defines its comdat, if it has one. */
   readonly comdat?: string;
@@ -29,6 +30,12 @@ export interface UnitResult extends RewrittenFunction {
   readonly pinned: readonly number[];
 }
 
+/** What two declarations of one global must agree on. */
+export function signatureOf(global: GlobalValue): string {
+  const mode = global instanceof IrFunction ? global.callingConvention.replace(/^(?:ccc|cc ?0)$/, '') : global.isThreadLocal ? 'thread_local' : '';
+  return `${mode} ${global.valueType}`.trimStart();
+}
+
 class PositionPrinter extends Printer {
   protected override spellLocals(fn: IrFunction): Map<Value, string> {
     return fn.isDeclaration ? super.spellLocals(fn) : new Map(localValues(fn).map((local, position) => [local, `%~${position}`]));
@@ -41,7 +48,7 @@ export function captureResult(fn: IrFunction, addedGlobals: readonly GlobalValue
   const text = printer.function(fn);
   const globals = addedGlobals.map((global): AddedGlobal => ({
     key: global.reference,
-    valueType: String(global.valueType),
+    signature: signatureOf(global),
     text: printer.global(global),
     comdat: global.comdat === undefined ? undefined : spellComdat(global.comdat, fn.module.comdats.get(global.comdat) ?? 'any'),
   }));
@@ -102,9 +109,9 @@ export function restoreResult(unit: FunctionUnit, result: UnitResult, firstFreeN
     });
   return {
     text: restore(result.text),
-    globals: result.globals.map(({ key, valueType, text, comdat }) => ({
+    globals: result.globals.map(({ key, signature, text, comdat }) => ({
       key: restore(key),
-      valueType: restore(valueType),
+      signature: restore(signature),
       text: restore(text),
       comdat: comdat && restore(comdat),
     })),

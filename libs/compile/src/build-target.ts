@@ -34,7 +34,7 @@ async function transformIr(target: FileTarget, context: BuildContext, request: T
   const { optimiseModule } = await import('@defuse/plugins');
   const session = await context.store.session([]);
   try {
-    const { text, functions, rebuilt, report } = await optimiseModule(tracker.mainContent as Buffer, target.input, request.pipeline, { store: session, version: CODE_IDENTITY });
+    const { text, functions, rebuilt, report } = await optimiseModule(tracker.mainContent as Buffer, target.input, request.pipeline, { store: session, localStore: context.store.local, version: CODE_IDENTITY });
     request.signal?.throwIfAborted();
     writeOutput(absolute(target.cwd, target.output), text);
     const work = { files: [tracker.main], expanded: [], passes: request.pipeline.stages, ir: report };

@@ -5,6 +5,7 @@ import { Graph, JobFailure, keyOf, Stages, type BackEnd, type JobResult, type Pa
 import type { GraphWork } from '@defuse/history';
 import { assembleObject, findPipelines, runProgram, targetOf, type ObjectPart } from '@defuse/llvm';
 import { displayName, Layout } from '@defuse/units';
+import { checkedStages } from './checked-stages';
 import type { Compilation } from './compilation';
 import { runFrontEnd } from './front-end';
 import type { Inputs } from './inputs';
@@ -31,14 +32,14 @@ async function compileData(compilation: Compilation, unit: string, hasFunctions:
 }
 
 async function backEndFor(compilation: Compilation): Promise<BackEnd> {
-  const { invocation, toolchain, context, pipeline } = compilation;
+  const { invocation, toolchain, context } = compilation;
   const pipelines = await findPipelines(invocation, toolchain, context.store.local);
   const flags = short(pipelines.simplify, pipelines.generate, ...invocation.backEndFlags);
   return {
     settings: `tool\tdefuse\t${CODE_IDENTITY}\ntool\tcompiler\t${toolchain.identity}\ntool\tflags\t${flags}\n`,
     target: targetOf(invocation, toolchain),
     pipelines,
-    passes: pipeline.stages,
+    passes: checkedStages(compilation),
     executor: await context.executorFor(toolchain),
     compileData: (unit, hasFunctions) => compileData(compilation, unit, hasFunctions),
   };

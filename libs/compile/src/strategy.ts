@@ -29,6 +29,9 @@ function obstacleOf({ invocation, toolchain, context, pipeline }: Compilation): 
   if (invocation.action !== '-emit-obj') return { reason: 'the output is no object' };
   if (!LANGUAGES.has(invocation.language)) return { reason: `the language is ${invocation.language}` };
   if (invocation.has('-split-dwarf-file')) return { reason: 'its debug information is split into a file of its own' };
+  // A unit holds neither the source's names nor its lines.
+  const reader = pipeline.stages.find(({ step }) => step?.pass.readsNames || (step?.pass.readsDebugInfo && invocation.hasDebugInfo));
+  if (reader) return { reason: `the pass ${reader.name} reads ${reader.step?.pass.readsNames ? 'names' : 'debug information'}` };
   for (const { name, value, meaning } of invocation.options) {
     if (meaning.kind === 'whole-module') return { reason: meaning.reason };
     if (meaning.kind === 'unknown') return { reason: `unknown option ${name === '-mllvm' ? `-mllvm ${value}` : name.replace(/=.*/, '')}` };

@@ -1,4 +1,5 @@
 /** Compiles a file in one piece with the real compiler, through IR where passes were asked for. */
+import { checkedStages } from './checked-stages';
 import { runCompiler, runOnSource, type Compilation } from './compilation';
 import type { Built } from './function-level';
 
@@ -20,7 +21,7 @@ export async function compileWhole(compilation: Compilation, reason: string): Pr
   const extra = loopsWait ? ['-mllvm', '-unroll-runtime=false', '-mllvm', '-unroll-allow-partial=false'] : [];
   const { output, diagnostics, inputs } = await runOnSource({ ...compilation, invocation: first }, '-emit-llvm', extra);
   let text = output.toString();
-  for (const stage of pipeline.stages) ({ text } = await stage.run(text));
+  for (const stage of checkedStages(compilation)) ({ text } = await stage.run(text));
   if (invocation.action === '-emit-llvm') return { object: Buffer.from(text), diagnostics, inputs, summary };
   const flags = invocation.flags(({ meaning }) => meaning.kind !== 'front-end');
   const args = ['-cc1', ...flags, invocation.action, ...(runsOnce ? ['-disable-llvm-passes'] : []), '-o', '-', '-x', 'ir', '-'];

@@ -46,8 +46,19 @@ export interface PrintJob extends JobBase {
   readonly bitcode: Uint8Array;
 }
 
+/** Gives the JSON of a `Violation`, or of null. */
+export interface VerifyJob extends JobBase {
+  readonly stage: 'verify';
+  readonly unit: string;
+}
+
+export interface Violation {
+  readonly functionName?: string;
+  readonly message: string;
+}
+
 /** Plain data, so that it can cross a process or a network. */
-export type Job = SimplifyJob | GenerateJob | PrintJob;
+export type Job = SimplifyJob | GenerateJob | PrintJob | VerifyJob;
 
 export interface JobResult {
   readonly bytes: Buffer;

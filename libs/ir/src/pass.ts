@@ -99,6 +99,10 @@ export function requirePassName(name: unknown): void {
 export function definePass<const Table extends ParameterTable = Record<never, never>>(pass: Pass<Table>): Pass<Table> {
   requirePassName(pass?.name);
   if (typeof pass.run !== 'function') throw new TypeError(`the pass '${pass.name}' needs a run function`);
+  for (const [name, parameter] of Object.entries(pass.parameters ?? {})) {
+    if (['flag', 'integer', 'string'].includes(parameter?.type)) continue;
+    throw new TypeError(`the parameter '${name}' of '${pass.name}' needs a type: 'flag', 'integer' or 'string'`);
+  }
   return Object.assign(pass, { [passMark]: true });
 }
 

@@ -1,4 +1,7 @@
+import { isPromise } from 'node:util/types';
 import type { IrFunction } from './globals';
+import { CallInst } from './instructions';
+import { MetadataNode } from './metadata';
 import type { IrModule } from './module';
 import {
   AnalysisCache, type Change, type ParameterTable, type ParameterValues, type Pass, type PassContext, PassError, type Remark,
@@ -30,6 +33,17 @@ export function passAppliesTo(pass: Pass, fn: IrFunction): boolean {
 
 const changes: readonly unknown[] = ['nothing', 'instructions', 'control-flow'] satisfies Change[];
 
+/** LLVM refuses a call with no location between two functions that have debug information. Line 0 means "no line". */
+function locateNewCalls(fn: IrFunction): void {
+  const scope = fn.attachments.find(({ kind }) => kind === 'dbg')?.node;
+  if (!scope) return;
+  for (const call of fn.instructions) {
+    if (!(call instanceof CallInst) || call.sourceOffset >= 0 || call.debugLocation || call.intrinsicName) continue;
+    const storedFields = [{ name: 'line', value: '0' }, { name: 'scope', value: scope }];
+    call.debugLocation = Object.assign(new MetadataNode(), { kind: 'DILocation', inline: true, storedFields });
+  }
+}
+
 /** Runs a pass on a valid function, and verifies what it changed. Every failure is a `PassError`. */
 export function runPass(pass: Pass, fn: IrFunction, options: RunOptions = {}): PassOutcome {
   const remarks: Remark[] = [];
@@ -56,12 +70,17 @@ export function runPass(pass: Pass, fn: IrFunction, options: RunOptions = {}): P
   const addressed = fn.blocks.filter((block) => block.isAddressTaken);
   try {
     const change = pass.run(fn, context);
+    if (isPromise(change)) {
+      change.catch(() => undefined);
+      context.fail('run cannot be async');
+    }
     if (!changes.includes(change)) context.fail(`run must return 'nothing', 'instructions' or 'control-flow', not ${String(change)}`);
     if (change === 'nothing') return { change, remarks };
     fn.useListOrders = [];
     fn.module.useListOrders = [];
     if (addressed.some((block) => block.parent !== fn)) context.fail('it erased a block whose address is taken');
     requireValid(fn, title);
+    locateNewCalls(fn);
     return { change, remarks };
   } catch (error) {
     if (error instanceof PassError || error instanceof IrError) throw error;

@@ -9,12 +9,12 @@ function shiftNodes(text: string, firstFree: number, shift: number): string {
 
 /**
  * The module with each function's output in its place. What no pass changed is copied, without its comments.
- * `valueTypeOf` gives the spelled type of one of the module's own globals.
+ * `signatureOf` gives the signature of one of the module's own globals.
  */
 export function assembleModule(
   { index, firstFreeNode, dialect }: ModuleFacts,
   outputs: ReadonlyMap<Entity, FunctionOutput>,
-  valueTypeOf: (entity: Entity) => string,
+  signatureOf: (entity: Entity) => string,
 ): string {
   const source = index.source.text;
   const globals = new Map<string, AddedGlobal>();
@@ -39,12 +39,12 @@ export function assembleModule(
       const own = index.byKey.get(global.key);
       // With opaque pointers an intrinsic's name fixes its type, which spares parsing the module's declarations.
       const isSure = global.key.startsWith('@llvm.') && !dialect.typedPointers;
-      const existing = own ? (isSure ? global.valueType : valueTypeOf(own)) : globals.get(global.key)?.valueType;
+      const existing = own ? (isSure ? global.signature : signatureOf(own)) : globals.get(global.key)?.signature;
       if (existing === undefined) {
         globals.set(global.key, { ...global, text: shifted(global.text) });
         if (global.comdat && !index.byKey.has(global.comdat.replace(/ = comdat \w+$/, ''))) comdats.add(global.comdat);
-      } else if (existing !== global.valueType) {
-        throw new PassError(`a pass on ${entity.key} wants ${global.key} as ${global.valueType}, but the module has it as ${existing}`, entity.name);
+      } else if (existing !== global.signature) {
+        throw new PassError(`${global.addedBy} failed on ${entity.key}: it wants ${global.key} as ${global.signature}, but the module has it as ${existing}`, entity.name);
       }
     }
   }

@@ -5,13 +5,13 @@ import {
   type Entity, indexModule, IrError, type IrFunction, localValues, type Pass, PassError, type Remark, UserError, verifyFunction,
 } from '@defuse/ir';
 import { runStep, type StepResult } from './run-step';
-import type { Step } from './stage';
+import { type Step, titleOf } from './stage';
 
 /** A function after some passes, in the module's names. Its new nodes are numbered as if no other function had any. */
 export interface FunctionOutput {
   /** Absent while the function is as it came. */
   readonly text?: string;
-  readonly globals: readonly AddedGlobal[];
+  readonly globals: readonly (AddedGlobal & { readonly addedBy: string })[];
   readonly nodes: readonly string[];
   readonly remarks: readonly Remark[];
 }
@@ -84,15 +84,17 @@ export class FunctionJob {
   }
 
   /** A result takes the same way back whether it was computed or cached. */
-  apply({ pass }: Step, { rewritten, remarks = [] }: StepResult): void {
+  apply(step: Step, { rewritten, remarks = [] }: StepResult): void {
     if (!rewritten && remarks.length === 0) return;
+    const { pass } = step;
     const unit = this.unitFor(pass);
     const functionName = this.original.name;
     const restored = remarks.map(({ kind, message }) => ({ pass: pass.name, functionName, kind, message: restoreMessage(unit, message) }));
     const earlier = (this.output = { ...this.output, remarks: [...this.output.remarks, ...restored] });
     if (!rewritten) return;
     const { text, globals, nodes } = restoreResult(unit, rewritten, this.facts.firstFreeNode + earlier.nodes.length);
-    this.output = { text, globals: [...earlier.globals, ...globals], nodes: [...earlier.nodes, ...nodes], remarks: earlier.remarks };
+    const added = globals.map((global) => ({ ...global, addedBy: titleOf(step) }));
+    this.output = { text, globals: [...earlier.globals, ...added], nodes: [...earlier.nodes, ...nodes], remarks: earlier.remarks };
     const piece = [text, ...globals.map((global) => global.text), ...nodes].join('\n');
     const [fn, ...others] = indexModule({ text: piece, fileName: this.facts.index.source.fileName }).entities;
     for (const entity of others) this.added.set(entity.key, entity);

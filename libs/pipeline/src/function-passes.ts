@@ -1,5 +1,5 @@
 /** Runs a row of function passes over a module, each cached per function under the fingerprint of what it is given. */
-import { ModuleFacts } from '@defuse/analysis';
+import { ModuleFacts, signatureOf } from '@defuse/analysis';
 import {
   definePass, type Entity, entityText, type GlobalValue, indexModule, IrFunction, type IrModule, parseIndexedModule, printModule, type Remark,
   type Source, verifyFunction,
@@ -100,7 +100,7 @@ class ModuleRun {
   }
 
   assemble(outputs: ReadonlyMap<Entity, FunctionOutput>): string {
-    return assembleModule(this.facts, outputs, (entity) => String(this.parseSurroundings().get(entity.key)?.valueType));
+    return assembleModule(this.facts, outputs, (entity) => signatureOf(this.parseSurroundings().get(entity.key) as GlobalValue));
   }
 
   private readonly verifyOriginal = (entity: Entity): void => {

@@ -33,6 +33,7 @@ export function functionStage(step: Step): PassStage {
   return {
     name: step.pass.name,
     identity: step.identity,
+    plugin: step.plugin?.file,
     step,
     async run(text) {
       const result = await runFunctionPasses({ text, fileName: '<module>' }, [step], { isTrusted: true });

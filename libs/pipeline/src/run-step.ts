@@ -3,7 +3,7 @@ import {
   type GlobalValue, indexModule, IrError, type IrFunction, parseIndexedModule, PassError, passAppliesTo, Printer, printFunction,
   printModule, type Remark, requireValid, runPass,
 } from '@defuse/ir';
-import type { Step } from './stage';
+import { type Step, titleOf } from './stage';
 
 /** What is cached for one pass on one unit. Names in it are the unit's. */
 export interface StepResult {
@@ -41,10 +41,11 @@ function pluginProblem(fn: IrFunction, added: readonly GlobalValue[], result: Un
 }
 
 /** Runs one pass on the function of a unit, which it changes. */
-export function runStep({ pass, parameters, plugin }: Step, fn: IrFunction): StepResult {
+export function runStep(step: Step, fn: IrFunction): StepResult {
+  const { pass, parameters, plugin } = step;
   if (!passAppliesTo(pass, fn)) return {};
   const { name, reference } = fn;
-  const title = `pass '${pass.name}'${plugin ? ` of the plugin ${plugin.file}` : ''}`;
+  const title = titleOf(step);
   const broke = (problem: string): PassError => new PassError(`${title} broke ${reference}: ${problem}`, name);
   const known = [...fn.module.globals];
   const before = plugin && { body: printFunction(fn), surroundings: surroundings(fn, known) };

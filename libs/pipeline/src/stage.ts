@@ -5,6 +5,8 @@ export interface PassStage {
   readonly name: string;
   /** Covers the parameters, and a plugin's code and files. It does not cover Defuse's own version. */
   readonly identity: string;
+  /** The file of the plugin that defines it. */
+  readonly plugin?: string;
   /** Takes a whole module, and returns that very text where nothing changed. */
   run(moduleText: string): Promise<{ text: string; remarks: Remark[] }>;
   /** Of a stage that works function by function. One without it is given the whole module. */
@@ -17,6 +19,11 @@ export interface Step {
   readonly identity: string;
   /** A plugin's word about what it changed is checked. */
   readonly plugin?: { readonly file: string; describeError(error: unknown): string };
+}
+
+/** How errors name the step. */
+export function titleOf({ pass, plugin }: Step): string {
+  return `pass '${pass.name}'${plugin ? ` of the plugin ${plugin.file}` : ''}`;
 }
 
 /** What the pipeline needs of a cache. A miss is undefined, and neither call rejects. */

@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { accessSync, constants, readFileSync, statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { delimiter, resolve } from 'node:path';
 import { decodeSource, indexModule, limits, parseModule, PassError, UserError, verifyModule } from '@defuse/ir';
 import { digestOf, type ExternalPass, type PassStage } from '@defuse/pipeline';
@@ -37,6 +38,22 @@ function runProgram(program: string, pass: ExternalPass, folder: string, input: 
   });
 }
 
+const waiting: (() => void)[] = [];
+let freeSlots = availableParallelism();
+
+/** A build hands over all of a file's functions at once, and each takes a process. */
+async function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+  if (freeSlots > 0) freeSlots--;
+  else await new Promise<void>((start) => waiting.push(start));
+  try {
+    return await work();
+  } finally {
+    const next = waiting.shift();
+    if (next) next();
+    else freeSlots++;
+  }
+}
+
 /** The stage, and the files that its key covers. */
 export function externalStage(pass: ExternalPass, plugin: PluginFile): { stage: PassStage; files: string[] } {
   const { folder } = plugin;
@@ -52,7 +69,7 @@ export function externalStage(pass: ExternalPass, plugin: PluginFile): { stage: 
   const run: PassStage['run'] = async (text) => {
     const definitions = indexModule({ text, fileName: '<module>' }).entities.filter((entity) => entity.kind === 'define');
     try {
-      const output = decodeSource(await runProgram(program, pass, folder, text), `<output of ${pass.command[0]}>`);
+      const output = decodeSource(await inTurn(() => runProgram(program, pass, folder, text)), `<output of ${pass.command[0]}>`);
       const module = parseModule(output.text, output.fileName);
       if (module.globals.length === 0 && definitions.length > 0) throw new UserError(`${pass.command[0]} printed no IR`);
       verifyModule(module);
@@ -65,5 +82,5 @@ export function externalStage(pass: ExternalPass, plugin: PluginFile): { stage: 
   };
   // The command may be computed, from the environment for one, so it is in the key beside the code.
   const identity = digestOf(pass.name, plugin.digest, JSON.stringify(pass.command), ...files.map((path) => readFileSync(path)));
-  return { stage: { name: pass.name, identity, run }, files };
+  return { stage: { name: pass.name, identity, plugin: plugin.shownName, run }, files };
 }

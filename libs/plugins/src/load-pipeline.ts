@@ -34,7 +34,7 @@ export async function availablePasses({ plugins, cwd }: Omit<PipelineRequest, 'p
       const taken = available.find((other) => other.name === pass.name);
       if (taken) {
         const owner = taken.plugin ? `a pass of ${taken.plugin.shownName}` : 'a built-in pass';
-        throw new PluginError(`the plugin ${name} defines '${pass.name}', which is the name of ${owner}`, plugin.files);
+        throw new PluginError(`the plugin ${plugin.shownName} defines '${pass.name}', which is the name of ${owner}`, plugin.files);
       }
       available.push({ ...pass, definition: pass, plugin });
     }

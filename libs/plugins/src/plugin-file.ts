@@ -1,7 +1,8 @@
 /** Bundles a plugin and evaluates it. Nothing is kept between loads, so loading again sees every edit. */
+import { Console } from 'node:console';
 import { realpathSync, statSync } from 'node:fs';
 import { createRequire, isBuiltin, SourceMap } from 'node:module';
-import { dirname, relative, resolve } from 'node:path';
+import { dirname, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { compileFunction } from 'node:vm';
 import * as analysis from '@defuse/analysis';
@@ -12,7 +13,7 @@ import type { BuildFailure, Message } from 'esbuild';
 const packageName = 'defuse-build';
 
 export interface PluginFile {
-  /** As the user named it. */
+  /** For messages. */
   readonly shownName: string;
   readonly folder: string;
   /** Of its code and all that it imports. */
@@ -39,6 +40,16 @@ function describeBuildMessage({ text, location }: Message, folder: string, cwd: 
   return `${place}: ${text}\n${location.lineText}\n${' '.repeat(location.column)}^`;
 }
 
+/** The file that holds the fault and, for an import that is missing, the files that would supply it. */
+function filesNamedBy({ text, location }: Message, folder: string): string[] {
+  if (!location) return [];
+  const file = resolve(folder, location.file);
+  const missing = /^Could not resolve "(\..*)"/.exec(text)?.[1];
+  if (missing === undefined) return [file];
+  const stem = resolve(dirname(file), missing.replace(/\.js$/, ''));
+  return [file, ...['', '.ts', '.js', '.json', '/index.ts', '/index.js'].map((ending) => stem + ending)];
+}
+
 async function bundle(path: string, shownName: string, cwd: string): Promise<{ code: string; map: string; files: string[] }> {
   const folder = dirname(path);
   const { build } = await import('esbuild');
@@ -57,7 +68,7 @@ async function bundle(path: string, shownName: string, cwd: string): Promise<{ c
       platform: 'node',
       target: 'node20',
       external: [packageName],
-      define: { 'import.meta.url': '__fileUrl', 'import.meta.dirname': '__dirname' },
+      define: { 'import.meta.url': '__fileUrl', 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
       logLevel: 'silent',
     });
     const output = (ending: string): string => outputFiles.find((file) => file.path.endsWith(ending))?.text ?? '';
@@ -65,7 +76,7 @@ async function bundle(path: string, shownName: string, cwd: string): Promise<{ c
   } catch (error) {
     const messages = (error as BuildFailure).errors;
     if (!messages) throw error;
-    const named = messages.flatMap(({ location }) => (location ? resolve(folder, location.file) : []));
+    const named = messages.flatMap((message) => filesNamedBy(message, folder));
     const causes = messages.map((message) => describeBuildMessage(message, folder, cwd)).join('\n');
     throw new PluginError(`cannot load the plugin ${shownName}:\n${causes}`, [...new Set([path, ...named])]);
   }
@@ -80,8 +91,9 @@ function requireFrom(path: string): (specifier: string) => unknown {
   };
 }
 
-export async function loadPluginFile(shownName: string, cwd: string): Promise<PluginFile> {
-  const named = resolve(cwd, shownName);
+export async function loadPluginFile(file: string, cwd: string): Promise<PluginFile> {
+  const named = resolve(cwd, file);
+  const shownName = named.startsWith(cwd + sep) ? relative(cwd, named) : file;
   if (!statSync(named, { throwIfNoEntry: false })?.isFile()) throw new PluginError(`cannot load the plugin ${shownName}: there is no such file`, [named]);
   const path = realpathSync(named);
   const folder = dirname(path);
@@ -99,8 +111,17 @@ export async function loadPluginFile(shownName: string, cwd: string): Promise<Pl
 
   const module = { exports: {} as Record<string, unknown> };
   try {
-    const evaluate = compileFunction(code, ['module', 'exports', 'require', '__filename', '__dirname', '__fileUrl'], { filename: scriptName });
-    evaluate(module, module.exports, requireFrom(path), path, folder, pathToFileURL(path).href);
+    const scope = {
+      module,
+      exports: module.exports,
+      require: requireFrom(path),
+      __filename: path,
+      __dirname: folder,
+      __fileUrl: pathToFileURL(path).href,
+    };
+    // Standard output may be carrying IR, an object or result lines.
+    const contextExtensions = [{ console: new Console(process.stderr) }];
+    compileFunction(code, Object.keys(scope), { filename: scriptName, contextExtensions })(...Object.values(scope));
   } catch (error) {
     throw new PluginError(`the plugin ${shownName} threw while it was loaded: ${describeError(error)}`, files);
   }

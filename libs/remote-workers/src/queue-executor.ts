@@ -67,7 +67,7 @@ export class QueueExecutor implements Executor {
 
   run(jobs: readonly Job[], signal?: AbortSignal): Promise<JobResult>[] {
     const results = jobs.map((job) => {
-      if (job.stage === 'print' || reasonToStayLocal(job)) return this.runLocally(job, signal);
+      if (job.stage === 'print' || job.stage === 'verify' || reasonToStayLocal(job)) return this.runLocally(job, signal);
       this.pendingMs += estimatedMs(job);
       return new Promise<JobResult>((resolve) => this.pending[job.stage].push({ job, signal, resolve }));
     });

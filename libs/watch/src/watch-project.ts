@@ -89,7 +89,9 @@ class Watcher {
       const isPluginFault = this.project && this.project.passes.plugins.length > 0;
       if (!isUserFacing(error) || (before.length === 0 && !isPluginFault)) throw error;
       if (!changed) return;
-      this.settings = [...before, ...this.settings.filter(([path]) => !before.some(([known]) => known === path))];
+      // A plugin's fault may lie in an import that no good load has seen yet.
+      const known = [...this.settings, ...stamp((error as { files?: string[] }).files ?? [])];
+      this.settings = [...before, ...known.filter(([path]) => !before.some(([earlier]) => earlier === path))];
       this.pipeline = undefined;
       this.reportFault(error);
     }

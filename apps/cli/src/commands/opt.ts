@@ -44,6 +44,9 @@ function reportChecks(checks: readonly FunctionCheck[]): number {
 
 async function optimise(args: Arguments, input: string, context: BuildContext): Promise<OptimisedModule & { work: Work }> {
   const pipeline = await loadPipeline({ passes: args.values('passes').join(','), plugins: args.values('plugin'), cwd: process.cwd() });
+  if (args.has('plugin') && pipeline.stages.every(({ plugin }) => plugin === undefined)) {
+    context.warn("none of the plugin's passes runs unless --passes lists it; --list shows their names");
+  }
   const source = await readInput(input);
   const session = await context.store.session([`opt ${input}`]);
   context.defer(() => session.finish());

@@ -83,7 +83,7 @@ class BraceMatcher {
 
 /** A line of metadata as LLVM prints it, which holds no other entity. Debug information is mostly these. */
 const plainMetadataLine = / = (?:distinct )?!(?:\w+\((?:[^\n\r"=;/]|"[^"\n]*"){0,2000}\)|\{(?:[^\n\r"=;/]|"[^"\n]*"){0,2000}\})(?=\n![\d])/y;
-const targetKeyword = /\s+(?:triple|datalayout)\b/y;
+const targetKeyword = /(?:\s|;[^\n\r]*[\n\r])+(?:triple|datalayout)\b/y;
 
 export function indexModule(source: Source): ModuleIndex {
   const { text } = source;

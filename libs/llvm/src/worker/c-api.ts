@@ -20,6 +20,12 @@ export interface LlvmApi {
   ParseIRInContext(context: Handle, buffer: Handle, module: Out, message: Out): number;
   PrintModuleToString(module: Handle): Handle;
   DisposeMessage(message: Handle): void;
+  VerifyModule(module: Handle, action: number, message: Out): number;
+  VerifyFunction(fn: Handle, action: number): number;
+  GetFirstFunction(module: Handle): Handle;
+  GetNextFunction(fn: Handle): Handle;
+  IsDeclaration(global: Handle): number;
+  GetValueName(value: Handle): string;
   GetNamedFunction(module: Handle, name: Uint8Array): Handle;
   GetEnumAttributeKindForName(name: string, length: number): number;
   CreateEnumAttribute(context: Handle, kind: number, value: number): Handle;
@@ -50,6 +56,12 @@ const SIGNATURES: Record<keyof LlvmApi, readonly string[]> = {
   ParseIRInContext: ['int', P, P, OUT, OUT],
   PrintModuleToString: [P, P],
   DisposeMessage: ['void', P],
+  VerifyModule: ['int', P, 'int', OUT],
+  VerifyFunction: ['int', P, 'int'],
+  GetFirstFunction: [P, P],
+  GetNextFunction: [P, P],
+  IsDeclaration: ['int', P],
+  GetValueName: ['const char *', P],
   GetNamedFunction: [P, P, P],
   GetEnumAttributeKindForName: ['unsigned int', 'const char *', 'size_t'],
   CreateEnumAttribute: [P, P, 'unsigned int', 'uint64_t'],

@@ -1,5 +1,5 @@
 /** Runs jobs on one libLLVM, each in a context of its own. */
-import { encodeSimplified, JobFailure, type Job, type SimplifyJob, type Target } from '@defuse/graph';
+import { encodeSimplified, JobFailure, type Job, type SimplifyJob, type Target, type VerifyJob, type Violation } from '@defuse/graph';
 import { extractPiece, unquote } from '@defuse/units';
 import { backEndOf } from '../target';
 import { Library, type Handle, type LlvmApi } from './c-api';
@@ -7,7 +7,7 @@ import { recordCallArguments } from './call-sites';
 
 const RELOCATION_MODELS = ['default', 'static', 'pic', 'dynamic-no-pic', 'ropi', 'rwpi', 'ropi-rwpi'];
 const CODE_MODELS = ['default', 'jit', 'tiny', 'small', 'kernel', 'medium', 'large'];
-const [FUNCTION_INDEX, OBJECT_FILE, WARNING] = [-1, 1, 1];
+const [FUNCTION_INDEX, OBJECT_FILE, WARNING, RETURN_STATUS] = [-1, 1, 1, 2];
 
 /** LLVM copies these from a function into its target machine, where the next unit would find them. */
 const STICKS_TO_THE_MACHINE = /-fp-math"="true"|override-stack-alignment/;
@@ -47,6 +47,7 @@ export class Engine {
         api.ContextSetDiscardValueNames(context, 1);
         return Buffer.from(this.print(this.parse(job, context, job.bitcode)));
       }
+      if (job.stage === 'verify') return Buffer.from(JSON.stringify(this.violationIn(job, context)));
       // The text parser refuses a context that discards names.
       const module = this.parse(job, context, Buffer.from(job.unit));
       api.ContextSetDiscardValueNames(context, 1);
@@ -70,6 +71,24 @@ export class Engine {
       throw new JobFailure('rejected', job.subject, this.library.takeMessage(message[0]).split('\n')[0]);
     }
     return module[0];
+  }
+
+  private violationIn(job: VerifyJob, context: Handle): Violation | null {
+    const { api } = this;
+    let module: Handle;
+    try {
+      // With this flag the reader itself verifies, and ends the process at a fault.
+      module = this.parse(job, context, Buffer.from(job.unit.replace('!"Debug Info Version"', '!"Unread Version"')));
+    } catch (error) {
+      return { message: (error as JobFailure).message };
+    }
+    const report: [Handle] = [null];
+    const isBroken = api.VerifyModule(module, RETURN_STATUS, report);
+    const message = this.library.takeMessage(report[0]).split('\n', 2).join('\n').trimEnd();
+    if (!isBroken) return null;
+    let fn = api.GetFirstFunction(module);
+    while (fn && (api.IsDeclaration(fn) || !api.VerifyFunction(fn, RETURN_STATUS))) fn = api.GetNextFunction(fn);
+    return { message, functionName: fn ? api.GetValueName(fn) : undefined };
   }
 
   private print(module: Handle): string {
