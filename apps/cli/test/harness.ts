@@ -129,3 +129,28 @@ class Running {
     }
   }
 }
+
+/** A function that is short to parse and long to optimise. */
+export function slowFunction(name, loops = 3000) {
+  const body = Array.from({ length: loops }, (_, n) => `for (int i = 0; i < n; i++) p[i] += p[i + ${n}] * ${n};\n`);
+  return `void ${name}(int *p, int n) {\n${body.join('')}}\n`;
+}
+
+function readProcess(pid, name) {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+/** The libLLVM workers that a command has started. */
+export function workersOf(parent) {
+  const children = readProcess(parent, `task/${parent}/children`).split(' ').filter(Boolean).map(Number);
+  const isWorker = (pid) => readProcess(pid, 'cmdline').includes('worker.js');
+  return children.filter(isWorker).map((pid) => ({
+    pid,
+    cpuSeconds: Number(readProcess(pid, 'stat').split(' ')[13]) / 100,
+    isAlive: () => isWorker(pid),
+  }));
+}

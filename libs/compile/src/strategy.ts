@@ -32,10 +32,6 @@ function obstacleOf({ invocation, toolchain, context, pipeline }: Compilation): 
   // A unit holds neither the source's names nor its lines.
   const reader = pipeline.stages.find(({ step }) => step?.pass.readsNames || (step?.pass.readsDebugInfo && invocation.hasDebugInfo));
   if (reader) return { reason: `the pass ${reader.name} reads ${reader.step?.pass.readsNames ? 'names' : 'debug information'}` };
-  for (const { name, value, meaning } of invocation.options) {
-    if (meaning.kind === 'whole-module') return { reason: meaning.reason };
-    if (meaning.kind === 'unknown') return { reason: `unknown option ${name === '-mllvm' ? `-mllvm ${value}` : name.replace(/=.*/, '')}` };
-  }
   if (!isElf(triple)) return { reason: 'the target does not use ELF', advice: 'use clang 14 to 22 for an ELF target, as on Linux' };
   if (major < SUPPORTED_LLVM.oldest || major > SUPPORTED_LLVM.newest) {
     return { reason: `clang ${major} is not supported`, advice: 'install clang 14 to 22 (on Debian: apt install clang-19 llvm-19)' };
@@ -43,6 +39,10 @@ function obstacleOf({ invocation, toolchain, context, pipeline }: Compilation): 
   if (!toolchain.library) return { reason: 'no libLLVM was found', advice: libraryAdvice(major) };
   const reason = targetObstacle(invocation);
   if (reason) return { reason };
+  for (const { name, value, meaning } of invocation.options) {
+    if (meaning.kind === 'whole-module') return { reason: meaning.reason };
+    if (meaning.kind === 'unknown') return { reason: `unknown option ${name === '-mllvm' ? `-mllvm ${value}` : name.replace(/=.*/, '')}` };
+  }
   const isChosen = split === 'always' || pipeline.stages.length > 0;
   return !isChosen && invocation.level === '0' ? { reason: 'unoptimised code compiles faster whole' } : undefined;
 }
