@@ -2,9 +2,13 @@
 import { checkRefinement } from '@defuse/interpreter';
 import { type IrFunction, parseModule, type Pass, printFunction, runPassOnText } from '@defuse/ir';
 import { scalarFolds } from '@defuse/scalar-folds';
-import { run } from '@defuse/testing';
+import { Random, run } from '@defuse/testing';
 import { vectorCombine } from '@defuse/vector-combine';
 import { vectorFolds } from '@defuse/vector-folds';
+import { randomVectorModule, targets } from './folds-programs';
+import { randomSwitchModule } from './folds-switches';
+
+const functionsPerModule = 250;
 
 export const foldPasses: readonly Pass[] = [vectorFolds, vectorCombine, scalarFolds];
 
@@ -16,11 +20,14 @@ export class FoldChecker {
   readonly notRun: string[] = [];
   checked = 0;
 
-  constructor(private readonly inputs: number) {}
+  constructor(
+    private readonly inputs: number,
+    private readonly passes = foldPasses,
+  ) {}
 
   /** `llvm` is the release whose verifier reads the module. */
   check(name: string, text: string, llvm: number): void {
-    for (const pass of foldPasses) {
+    for (const pass of this.passes) {
       const place = `${pass.name} on ${name}`;
       try {
         this.checkPass(pass, place, text, llvm);
@@ -30,10 +37,21 @@ export class FoldChecker {
     }
   }
 
+  /** `count` vector functions, shared among the targets, and a tenth as many that branch. */
+  checkRandom(seed: number, count: number): void {
+    const random = new Random(seed);
+    const batchSize = Math.min(functionsPerModule, Math.ceil(count / targets.length));
+    for (let batch = 0; batch * batchSize < count; batch++) {
+      const target = targets[batch % targets.length];
+      this.check(`seed ${seed}, batch ${batch} (${target.triple})`, randomVectorModule(random, batchSize, target), 19);
+    }
+    this.check(`seed ${seed}, switches`, randomSwitchModule(random, Math.ceil(count / 10)), 19);
+  }
+
   private checkPass(pass: Pass, place: string, text: string, llvm: number): void {
     const result = runPassOnText(pass, text);
     if (result.changed.length === 0) return;
-    const verified = run(`llvm-as-${llvm}`, ['-o', '/dev/null'], { input: result.text });
+    const verified = run(`llvm-as-${llvm}`, ['--disable-output'], { input: result.text });
     if (verified.status !== 0) this.faults.push(`${place}: ${verified.stderr}`);
     const original = parseModule(text);
     const story = (fn: IrFunction): string => {
@@ -49,7 +67,7 @@ export class FoldChecker {
     const changed = new Set(result.changed);
     result.module.definedFunctions.forEach((fn, index) => {
       if (!changed.has(fn.name)) return;
-      const outcome = checkRefinement(original.definedFunctions[index], fn, { inputs: this.inputs });
+      const outcome = checkRefinement(original.definedFunctions[index], fn, { inputs: this.inputs, maxSteps: 30_000 });
       if (outcome.verdict === 'passed') this.checked++;
       else if (outcome.verdict === 'could-not-run') this.notRun.push(`${place}, @${fn.name}: ${outcome.reason}`);
       else this.faults.push(`${place}: ${outcome.counterExample}\n${story(fn)}`);

@@ -11,20 +11,40 @@ const integers = ['i8', 'i16', 'i32', 'i64'];
 const elements = [...integers, 'i8', 'i32', 'i4', 'float', 'double'];
 const laneCounts = [1, 2, 2, 3, 4, 4, 4, 4, 8];
 
-const spell = ({ element, lanes }: Shape): string => (lanes === 0 ? element : `<${lanes} x ${element}>`);
 const isFloat = (element: string): boolean => element[0] !== 'i';
 const bitsOf = (element: string): number => (element === 'float' ? 32 : element === 'double' ? 64 : Number(element.slice(1)));
 const scalar = (element: string): Shape => ({ element, lanes: 0 });
-const times = <T>(count: number, make: (index: number) => T): T[] => Array.from({ length: count }, (_, index) => make(index));
+export const times = <T>(count: number, make: (index: number) => T): T[] => Array.from({ length: count }, (_, index) => make(index));
 
 class FunctionWriter {
-  private readonly parameters = ['ptr align 16 dereferenceable(64) %p', 'ptr %q'];
+  private readonly parameters: string[];
   private readonly lines: string[] = [];
   private readonly values = new Map<string, string[]>();
   private count = 0;
   private lastMask: { readonly from: number; readonly mask: number[] } | undefined;
 
-  constructor(private readonly random: Random) {}
+  private readonly isScalable: boolean;
+  private readonly bytePointer: string;
+
+  constructor(
+    private readonly random: Random,
+    target: Target,
+  ) {
+    this.isScalable = random.chance(0.15);
+    this.bytePointer = target.typedPointers ? 'i8*' : 'ptr';
+    this.parameters = [`${this.bytePointer} align 16 dereferenceable(64) %p`, `${this.bytePointer} %q`];
+  }
+
+  private spell({ element, lanes }: Shape): string {
+    return lanes === 0 ? element : `<${this.isScalable ? 'vscale x ' : ''}${lanes} x ${element}>`;
+  }
+
+  private pointer(type: string, name: string): string {
+    if (this.bytePointer === 'ptr') return `ptr ${name}`;
+    const cast = `%v${this.count++}`;
+    this.lines.push(`${cast} = bitcast i8* ${name} to ${type}*`);
+    return `${type}* ${cast}`;
+  }
 
   write(name: string): string {
     const { random } = this;
@@ -32,16 +52,16 @@ class FunctionWriter {
     const shape = { element: random.chance(0.1) ? 'i1' : random.pick(elements), lanes: random.chance(0.35) ? 0 : random.pick(laneCounts) };
     const result = this.value(shape, random.between(2, 5));
     if (random.chance(0.3)) {
-      const [type, names] = random.pick([...this.values, [spell(shape), [result]] as const]);
-      if (!/\bi[14]\b/.test(type)) this.lines.push(`store ${type} ${random.pick(names)}, ptr %q, align 1`);
+      const [type, names] = random.pick([...this.values, [this.spell(shape), [result]] as const]);
+      if (!/\bi[14]\b/.test(type)) this.lines.push(`store ${type} ${random.pick(names)}, ${this.pointer(type, '%q')}, align 1`);
     }
-    const body = [...this.lines, `ret ${spell(shape)} ${result}`].map((line) => `  ${line}\n`).join('');
-    return `define ${spell(shape)} @${name}(${this.parameters.join(', ')}) #0 {\n${body}}\n`;
+    const body = [...this.lines, `ret ${this.spell(shape)} ${result}`].map((line) => `  ${line}\n`).join('');
+    return `define ${this.spell(shape)} @${name}(${this.parameters.join(', ')}) #0 {\n${body}}\n`;
   }
 
   private remember(shape: Shape): string {
     const name = `%v${this.count++}`;
-    this.values.set(spell(shape), [...(this.values.get(spell(shape)) ?? []), name]);
+    this.values.set(this.spell(shape), [...(this.values.get(this.spell(shape)) ?? []), name]);
     return name;
   }
 
@@ -52,13 +72,14 @@ class FunctionWriter {
   }
 
   private typed(shape: Shape, depth: number): string {
-    return `${spell(shape)} ${this.value(shape, depth)}`;
+    return `${this.spell(shape)} ${this.value(shape, depth)}`;
   }
 
   private constant({ element, lanes }: Shape, mayBeUndefined = true): string {
     const { random } = this;
     if (mayBeUndefined && random.chance(lanes === 0 ? 0.06 : 0.1)) return random.pick(['undef', 'poison']);
     if (lanes > 0) {
+      if (this.isScalable) return `splat (${element} ${this.constant(scalar(element), false)})`;
       const splat = random.chance(0.3) ? this.constant(scalar(element), false) : undefined;
       return `<${times(lanes, () => `${element} ${splat ?? this.constant(scalar(element), mayBeUndefined)}`).join(', ')}>`;
     }
@@ -68,11 +89,11 @@ class FunctionWriter {
   }
 
   private leaf(shape: Shape): string {
-    const known = this.values.get(spell(shape));
+    const known = this.values.get(this.spell(shape));
     if (known && this.random.chance(0.5)) return this.random.pick(known);
     if (this.random.chance(0.2)) return this.constant(shape);
     const name = this.remember(shape);
-    this.parameters.push(`${spell(shape)} ${this.random.chance(0.2) ? 'noundef ' : ''}${name}`);
+    this.parameters.push(`${this.spell(shape)} ${this.random.chance(0.2) ? 'noundef ' : ''}${name}`);
     return name;
   }
 
@@ -100,7 +121,7 @@ class FunctionWriter {
     if (isFloat(shape.element) && random.chance(0.2)) return this.emit(shape, `fneg ${this.typed(shape, depth)}`);
     const operands = [first ?? this.value(shape, depth), random.chance(0.55) ? this.constant(shape, random.chance(0.3)) : this.value(shape, depth)];
     if (random.chance(0.2)) operands.reverse();
-    return this.emit(shape, `${operator} ${spell(shape)} ${operands.join(', ')}`);
+    return this.emit(shape, `${operator} ${this.spell(shape)} ${operands.join(', ')}`);
   }
 
   private comparison(element: string): string {
@@ -141,11 +162,11 @@ class FunctionWriter {
     const conversion = this.conversion(source.element, shape.element);
     if (!conversion) return undefined;
     const convert = (lanes: number): string =>
-      this.emit({ ...shape, lanes }, `${conversion} ${this.typed({ ...source, lanes }, depth)} to ${spell({ ...shape, lanes })}`);
+      this.emit({ ...shape, lanes }, `${conversion} ${this.typed({ ...source, lanes }, depth)} to ${this.spell({ ...shape, lanes })}`);
     const first = convert(shape.lanes);
     if (shape.lanes === 0 || random.chance(0.6)) return first;
     if (random.chance(0.5)) return this.emitShuffle(shape, first, convert(shape.lanes), this.mask(shape.lanes, shape.lanes));
-    return this.emit(shape, `insertelement ${spell(shape)} ${first}, ${shape.element} ${convert(0)}, ${this.index(shape.lanes)}`);
+    return this.emit(shape, `insertelement ${this.spell(shape)} ${first}, ${shape.element} ${convert(0)}, ${this.index(shape.lanes)}`);
   }
 
   private bitcast(shape: Shape, depth: number): string | undefined {
@@ -153,8 +174,9 @@ class FunctionWriter {
     const element = this.random.pick(elements);
     const lanes = bits / bitsOf(element);
     const source = this.random.chance(0.2) ? scalar(`i${bits}`) : { element, lanes };
+    if (this.isScalable && (source.lanes === 0) !== (shape.lanes === 0)) return undefined;
     if (!Number.isInteger(source.lanes) || source.lanes > 16 || bitsOf(source.element) > 128) return undefined;
-    return this.emit(shape, `bitcast ${this.typed(source, depth)} to ${spell(shape)}`);
+    return this.emit(shape, `bitcast ${this.typed(source, depth)} to ${this.spell(shape)}`);
   }
 
   private index(lanes: number): string {
@@ -198,12 +220,12 @@ class FunctionWriter {
     const usual = random.pick(kinds);
     let vector = random.chance(0.5) ? random.pick(['poison', 'poison', 'undef', this.constant(shape)]) : this.value(shape, depth);
     if (random.chance(0.1)) {
-      const source = vectors[0].slice(spell(suppliers[0]).length + 1);
+      const source = vectors[0].slice(this.spell(suppliers[0]).length + 1);
       vector = this.emitShuffle(suppliers[0], source, 'poison', times(shape.lanes, (lane) => (lane < suppliers[0].lanes && random.chance(0.6) ? lane : -1)));
     }
     for (let count = random.pick([1, 1, 2, 2, 3, shape.lanes + 2]); count > 0; count--) {
       const inserted = (random.chance(0.8) ? usual : random.pick(kinds))();
-      vector = this.emit(shape, `insertelement ${spell(shape)} ${vector}, ${shape.element} ${inserted}, ${this.index(shape.lanes)}`);
+      vector = this.emit(shape, `insertelement ${this.spell(shape)} ${vector}, ${shape.element} ${inserted}, ${this.index(shape.lanes)}`);
     }
     return vector;
   }
@@ -219,7 +241,7 @@ class FunctionWriter {
     if (random.chance(0.5)) halves.reverse();
     const first = random.between(0, shape.lanes - 2);
     return halves.reduce(
-      (vector, half, offset) => this.emit(shape, `insertelement ${spell(shape)} ${vector}, ${shape.element} ${half}, i32 ${first + offset}`),
+      (vector, half, offset) => this.emit(shape, `insertelement ${this.spell(shape)} ${vector}, ${shape.element} ${half}, i32 ${first + offset}`),
       random.pick(['undef', 'poison', this.leaf(shape)]),
     );
   }
@@ -241,8 +263,10 @@ class FunctionWriter {
   }
 
   private emitShuffle(source: Shape, left: string, right: string, mask: readonly number[]): string {
-    const spelled = `<${mask.length} x i32> <${mask.map((element) => `i32 ${element < 0 ? 'poison' : element}`).join(', ')}>`;
-    return this.emit({ ...source, lanes: mask.length }, `shufflevector ${spell(source)} ${left}, ${spell(source)} ${right}, ${spelled}`);
+    const elements = `<${mask.map((element) => `i32 ${element < 0 ? 'poison' : element}`).join(', ')}>`;
+    const uniform = mask[0] < 0 ? 'poison' : 'zeroinitializer';
+    const spelled = `${this.spell({ element: 'i32', lanes: mask.length })} ${this.isScalable ? uniform : elements}`;
+    return this.emit({ ...source, lanes: mask.length }, `shufflevector ${this.spell(source)} ${left}, ${this.spell(source)} ${right}, ${spelled}`);
   }
 
   private shuffle(shape: Shape, depth: number): string {
@@ -264,30 +288,39 @@ class FunctionWriter {
 
   private load(shape: Shape): string | undefined {
     if (bitsOf(shape.element) % 8 !== 0) return undefined;
-    const loaded = this.emit(shape, `load ${spell(shape)}, ptr %p, align ${this.random.pick([1, 4, 16])}`);
-    if (this.random.chance(0.3)) this.lines.push(`store i8 9, ptr ${this.random.pick(['%p', '%q'])}`);
+    const loaded = this.emit(shape, `load ${this.spell(shape)}, ${this.pointer(this.spell(shape), '%p')}, align ${this.random.pick([1, 4, 16])}`);
+    if (this.random.chance(0.3)) this.lines.push(`store i8 9, ${this.bytePointer} ${this.random.pick(['%p', '%q'])}`);
     return loaded;
   }
 
   private updateMemory(): void {
     const shape = { element: this.random.pick([...integers, 'float']), lanes: this.random.pick(laneCounts) };
     const element = this.typed(scalar(shape.element), 1);
-    const vector = this.emit(shape, `insertelement ${spell(shape)} ${this.load(shape)}, ${element}, ${this.index(shape.lanes)}`);
-    this.lines.push(`store ${spell(shape)} ${vector}, ptr ${this.random.chance(0.9) ? '%p' : '%q'}, align ${this.random.pick([1, 16])}`);
+    const vector = this.emit(shape, `insertelement ${this.spell(shape)} ${this.load(shape)}, ${element}, ${this.index(shape.lanes)}`);
+    const pointer = this.pointer(this.spell(shape), this.random.chance(0.9) ? '%p' : '%q');
+    this.lines.push(`store ${this.spell(shape)} ${vector}, ${pointer}, align ${this.random.pick([1, 16])}`);
   }
 }
 
-export const targets = [
+interface Target {
+  readonly triple: string;
+  readonly layout: 'e' | 'E';
+  readonly features: string;
+  readonly typedPointers?: boolean;
+}
+
+export const targets: readonly Target[] = [
   { triple: 'x86_64-unknown-linux-gnu', layout: 'e', features: '+sse2' },
   { triple: 'aarch64_be-unknown-linux-gnu', layout: 'E', features: '+neon' },
   { triple: 'x86_64-unknown-linux-gnu', layout: 'e', features: '+avx512f' },
-  { triple: 'powerpc64-unknown-linux-gnu', layout: 'E', features: '+altivec' },
-] as const;
+  { triple: 'powerpc64-unknown-linux-gnu', layout: 'E', features: '+altivec', typedPointers: true },
+  { triple: 'thumbv8.1m.main-none-eabi', layout: 'e', features: '+mve.fp', typedPointers: true },
+];
 
-export function randomVectorModule(random: Random, functionCount: number, target: (typeof targets)[number]): string {
+export function randomVectorModule(random: Random, functionCount: number, target: Target): string {
   return [
     `target datalayout = "${target.layout}"\ntarget triple = "${target.triple}"\n`,
-    ...times(functionCount, (index) => new FunctionWriter(random).write(`f${index}`)),
+    ...times(functionCount, (index) => new FunctionWriter(random, target).write(`f${index}`)),
     `declare void @llvm.assume(i1)\nattributes #0 = { "target-features"="${target.features}" }\n`,
   ].join('\n');
 }

@@ -1,15 +1,13 @@
 /**
  * Looks for wrong folds.
- *   npx tsx tools/differential/folds.ts [SEED] [COUNT]   random vector functions, on little- and big-endian targets
+ *   npx tsx tools/differential/folds.ts [SEED] [COUNT]   random functions, on little- and big-endian targets
  *   npx tsx tools/differential/folds.ts llvm-tests       LLVM's regression files
  *   npx tsx tools/differential/folds.ts FILE.ll...       files that LLVM 19 reads
  */
 import { readFileSync } from 'node:fs';
-import { llvmTestFiles, Random } from '@defuse/testing';
+import { llvmTestFiles } from '@defuse/testing';
 import { FoldChecker } from './folds-check';
-import { randomVectorModule, targets } from './folds-programs';
 
-const functionsPerModule = 250;
 const args = process.argv.slice(2);
 const checker = new FoldChecker(24);
 
@@ -19,12 +17,7 @@ if (args[0] === 'llvm-tests') {
   for (const path of args) checker.check(path, readFileSync(path, 'utf8'), 19);
 } else {
   const [seed = 1, count = 4000] = args.map(Number);
-  const random = new Random(seed);
-  for (let made = 0, batch = 0; made < count; made += functionsPerModule, batch++) {
-    const target = targets[batch % targets.length];
-    const text = randomVectorModule(random, Math.min(functionsPerModule, count - made), target);
-    checker.check(`seed ${seed}, batch ${batch} (${target.triple})`, text, 19);
-  }
+  checker.checkRandom(seed, count);
 }
 
 for (const fault of checker.faults.slice(0, 10)) console.log(`${fault}\n`);
