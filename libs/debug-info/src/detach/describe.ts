@@ -87,7 +87,9 @@ export class Describer {
 
   private describe(node: MetadataNode, entry: Entry, index: number): void {
     entry.name = node.text('name');
-    entry.line = node.integer('line');
+    // The compiler's own va_list has no place, and its members get that of whichever function uses it first.
+    const isBuiltIn = node.raw('tag') === 'DW_TAG_member' && /^"__va_list(?:_tag)?"$/.test(this.metadata.follow(node, 'scope')?.raw('name') ?? '');
+    entry.line = isBuiltIn ? 0 : node.integer('line');
     if (entry.line !== 0) entry.file = this.file(this.metadata.follow(node, 'file'));
     if (entry.file === NONE) entry.line = 0;
     switch (node.kind) {
