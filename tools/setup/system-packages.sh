@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that the tests and the benchmarks need, and says so first.
+set -euo pipefail
+
+packages=(
+  clang-14 llvm-14 lld-14 clang-19 llvm-19 lld-19 clang-22 llvm-22 lld-22 libclang-rt-19-dev
+  g++ make cmake ninja-build ccache git bsdutils
+  csmith libcsmith-dev googletest nlohmann-json3-dev libfmt-dev libstb-dev
+  qemu-user qemu-system-arm libstdc++-12-dev-arm64-cross libstdc++-12-dev-armhf-cross
+  gdb lldb-19 nginx-light redis-server chromium
+)
+
+if ! command -v apt-get > /dev/null; then
+  echo "This script needs Debian's apt. Install the equivalents of these packages, then run 'npm test':" >&2
+  echo "  ${packages[*]}" >&2
+  exit 1
+fi
+
+missing=()
+for package in "${packages[@]}"; do
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || missing+=("$package")
+done
+[[ ${#missing[@]} -gt 0 ]] || exit 0
+
+as_root=()
+[[ $EUID -eq 0 ]] || as_root=(sudo)
+echo "The tests need these system packages, which will now be installed with ${as_root[*]:+sudo }apt-get:"
+echo "  ${missing[*]}"
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" > /dev/null
