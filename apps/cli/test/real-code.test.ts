@@ -54,3 +54,11 @@ describe('comdats, exceptions, RTTI, initialisers, thread-locals, coroutines and
     );
   }
 });
+
+test('an Arm file with constructors and debug information is split', () => {
+  const sandbox = new Sandbox({ 'a.cpp': 'int start();\nint value = start();' });
+  expect(sandbox.build('a.cpp', ['--target=arm-linux-gnueabihf', '-O2', '-g'])).toMatchObject({ mode: 'functions' });
+  const sections = sandbox.exec('llvm-readelf-19', '--sections', '--symbols', 'a.o');
+  expect(sections).toContain('.init_array');
+  expect(sections).not.toContain('shadow');
+});

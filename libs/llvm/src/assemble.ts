@@ -10,6 +10,12 @@ export interface ObjectPart {
   readonly object: ElfObject;
 }
 
+/** A stand-in's section, or the unwind table of a part whose only function is a stand-in. */
+function isShadow({ name, relocations }: Section): boolean {
+  if (name !== '.debug_frame') return name.includes(SHADOW_SECTION);
+  return relocations.some(({ symbol }) => symbol?.section?.name.startsWith(SHADOW_SECTION));
+}
+
 export function assembleObject(layout: Layout, parts: readonly ObjectPart[], invocation: Invocation, debug?: DebugTable): Buffer {
   const { module } = layout;
   const isSharedLibrary = invocation.value('-mrelocation-model') === 'pic' && !invocation.has('-pic-is-pie');
@@ -33,6 +39,6 @@ export function assembleObject(layout: Layout, parts: readonly ObjectPart[], inv
   const described = debug && linkDebugInfo(debug, parts.map(({ object }) => object));
   if (described) merged.push({ object: described });
   const omits = (section: Section): boolean =>
-    section.name.includes(SHADOW_SECTION) || (!!described && isReplacedSection(section) && !described.sections.includes(section));
+    isShadow(section) || (!!described && isReplacedSection(section) && !described.sections.includes(section));
   return writeElf(mergeObjects(merged, { fileName, promoted, boundLocally, omits }));
 }

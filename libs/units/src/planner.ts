@@ -154,7 +154,7 @@ export class Planner {
     const { header, trailer } = this.layout.module;
     const ordered = [...data.filter(({ placed }) => !placed).sort(byName), ...data.filter(({ placed }) => placed)];
     const isArm = /^target triple = "(?:arm|thumb)/m.test(header.text);
-    const needsFunction = isArm && data.some(({ name }) => /^llvm\.global_[cd]tors$/.test(name));
+    const needsFunction = isArm && functions.length === 0 && data.some(({ name }) => /^llvm\.global_[cd]tors$/.test(name));
     return this.objectUnit(functions, ordered, [header, trailer, ...(needsFunction ? [SHADOW_FUNCTION] : [])]);
   }
 
