@@ -1,6 +1,8 @@
-import type { SpawnSyncOptions } from 'node:child_process';
+import { spawn, type SpawnOptions, type SpawnSyncOptions } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { runOk } from '@defuse/testing';
+import { residentBytes } from './memory';
 
 export interface Timed {
   /** In seconds. */
@@ -24,6 +26,18 @@ export function timed(program: string, args: readonly string[], options: SpawnSy
   return { wall: (performance.now() - began) / 1000, cpu: cpuOfEndedChildren() - cpuBefore, stdout };
 }
 
+/** Like `timed`, with the peak of the memory that all its processes hold together, sampled ten times a second. */
+export async function timedWithMemory(program: string, args: readonly string[], options: SpawnOptions = {}): Promise<Timed & { peakBytes: number }> {
+  const [cpuBefore, began] = [cpuOfEndedChildren(), performance.now()];
+  const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'inherit'] });
+  let [stdout, peakBytes] = ['', 0];
+  child.stdout.on('data', (chunk: Buffer) => (stdout += chunk.toString()));
+  const sampling = setInterval(() => (peakBytes = Math.max(peakBytes, residentBytes(child.pid as number))), 100);
+  const [status] = await once(child, 'close').finally(() => clearInterval(sampling));
+  if (status !== 0) throw new Error(`${program} ${args.join(' ')} ended with ${status}`);
+  return { wall: (performance.now() - began) / 1000, cpu: cpuOfEndedChildren() - cpuBefore, stdout, peakBytes };
+}
+
 /** By nearest rank. `share` is between 0 and 1. */
 export function percentile(values: readonly number[], share: number): number {
   return [...values].sort((left, right) => left - right)[Math.max(0, Math.ceil(values.length * share) - 1)];
@@ -34,6 +48,6 @@ export function median(values: readonly number[]): number {
 }
 
 /** The median wall time of `count` runs, in seconds. */
-export function medianWall(count: number, once: () => Timed): number {
-  return median(Array.from({ length: count }, () => once().wall));
+export function medianWall(count: number, measure: () => Timed): number {
+  return median(Array.from({ length: count }, () => measure().wall));
 }
