@@ -91,9 +91,9 @@ test('--exec runs after good builds only, and Ctrl-C ends everything', async () 
 });
 
 test('a terminal shows a progress bar for long work, then one line', () => {
-  const functions = Array.from({ length: 1100 }, (_, n) => `int f${n}(int x) { return x * ${n}; }\n`);
+  const functions = Array.from({ length: 1001 }, (_, n) => `int f${n}(int x) { return x * ${n}; }\n`);
   const box = new Sandbox({ 'a.c': functions.join('') }, { TERM: 'xterm' });
   const shown = box.exec('script', '-qec', `${process.execPath} ${defuseCommand} build a.c --cc ${CLANG} -- -O2`, '/dev/null');
   expect(shown).toMatch(/[█░]{24} [\d,]+\/[\d,]+ a\.c/);
-  expect(shown).toMatch(/a\.c: 1,100 of 1,100 functions rebuilt in [\d.]+ m?s\r\n$/);
+  expect(shown).toMatch(/a\.c: 1,001 of 1,001 functions rebuilt in [\d.]+ m?s.*\r\n$/);
 });

@@ -23,6 +23,8 @@ const AHEAD = { jobs: 6, size: 80_000 };
 const WORTH_A_WORKER = 150_000;
 const SLOT_POLL_MS = 20;
 const IDLE_MS = 1000;
+/** A cancelled job may run on for about as long as it takes to start another worker. */
+const CANCEL_GRACE_MS = 150;
 /** A holder may have been suspended. After this long without any slot, one worker runs regardless. */
 const SLOT_PATIENCE_MS = 120_000;
 
@@ -38,6 +40,7 @@ export class WorkerPool implements Executor {
   private readonly urgent: Task[] = [];
   /** The largest goes first, so that the build does not end on it. It stands last. */
   private readonly rest: Task[] = [];
+  private readonly signals = new WeakSet<AbortSignal>();
   private queuedSize = 0;
   private seeking = false;
   private starvedSince?: number;
@@ -64,6 +67,10 @@ export class WorkerPool implements Executor {
   }
 
   run(jobs: readonly Job[], signal?: AbortSignal): Promise<JobResult>[] {
+    if (signal && !this.signals.has(signal)) {
+      this.signals.add(signal);
+      signal.addEventListener('abort', () => setTimeout(() => this.stopCancelled(), CANCEL_GRACE_MS).unref(), { once: true });
+    }
     const results = jobs.map(
       (job) =>
         new Promise<JobResult>((resolve, reject) => {
@@ -83,6 +90,16 @@ export class WorkerPool implements Executor {
     for (const worker of this.workers) worker.stop();
     this.workers.clear();
     for (const task of unfinished) task.reject(new Error('the worker pool is closed'));
+  }
+
+  private stopCancelled(): void {
+    for (const worker of this.workers) {
+      if (!worker.tasks.some(({ signal }) => signal?.aborted)) continue;
+      worker.stop();
+      this.workers.delete(worker);
+      for (const task of worker.tasks) this.enqueue(task);
+    }
+    this.dispatch();
   }
 
   private enqueue(task: Task): void {
