@@ -90,9 +90,14 @@ const references = /%~(\d+)|\n~(\d+):|([!#])(\d+)|[%@$](?:"[^"]*"|[-\w$.]+)|"[^"
 export function restoreResult(unit: FunctionUnit, result: UnitResult, firstFreeNode: number): RewrittenFunction {
   const { nodes, groups } = unit.originals;
   const locals = spellLocalNames(result.localNames.map((name) => restoreName(unit, name)), result.pinned);
+  let givenStrings: Set<string> | undefined;
   const restoreToken = (token: string): string => {
     if (!token.includes('$$')) return token;
-    if (token[0] === '"') return `"${escapeText(restoreName(unit, unescapeText(token.slice(1, -1))))}"`;
+    if (token[0] === '"') {
+      // Inline asm, for one, may hold what only looks like a placeholder.
+      givenStrings ??= new Set(unit.text.match(/"[^"]*"/g)?.map(unescapeText));
+      return givenStrings.has(unescapeText(token)) ? token : `"${escapeText(restoreName(unit, unescapeText(token.slice(1, -1))))}"`;
+    }
     const whole = /^[%@]\$\$(g?)(\d+)\$$/.exec(token);
     return (whole && originalKey(unit, whole[1], whole[2])) ?? token[0] + spellName(restoreName(unit, nameOfKey(token)));
   };
