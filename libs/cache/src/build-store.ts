@@ -7,6 +7,8 @@ import { cacheDirectory, type Environment, maxSize, SettingError } from './setti
 export interface StoreSession extends Store {
   /** Marks entries that the build used from memory, without reading them. */
   keep(keys: readonly string[]): void;
+  /** Whether it has left downloads out of the local store, on the guess that this machine will not build the file again. */
+  readonly isOneOff: boolean;
   /** Uploads what is new, and the list of what this build used. Never rejects. */
   finish(): Promise<void>;
 }
@@ -21,8 +23,11 @@ export interface BuildStore extends Store {
   readonly remote: boolean;
   /** The shared cache, for the few records that are worth a request each. Undefined where there is none. */
   shared(): Promise<SharedCache | undefined>;
-  /** `hints` are names for one file and its flags that hold in any checkout, the most specific first. */
-  session(hints: readonly string[]): Promise<StoreSession>;
+  /**
+   * `hints` are names for one file and its flags that hold in any checkout, the most specific first.
+   * `willRepeat` says that this machine is sure to build the file again.
+   */
+  session(hints: readonly string[], willRepeat?: boolean): Promise<StoreSession>;
   /** Marks local entries as used without reading them, and returns the keys that have none. */
   retain(keys: readonly string[]): string[];
   /** Adds to a figure that `defuse cache stats` shows. */
@@ -54,13 +59,13 @@ export function openStore(env: Environment, warn = printWarning): BuildStore {
     local,
     remote,
     shared,
-    async session(hints) {
+    async session(hints, willRepeat = false) {
       const cache = await shared();
-      if (!cache) return { ...view, keep: (keys) => local.touch(keys), finish: async () => local.settle() };
-      return new (await loadRemote()).PackSession(cache, local, hints, finishing);
+      if (!cache) return { ...view, isOneOff: false, keep: (keys) => local.touch(keys), finish: async () => local.settle() };
+      return new (await loadRemote()).PackSession(cache, local, hints, willRepeat, finishing);
     },
     retain(keys) {
-      local.touch(keys.filter((key) => local.has(key)));
+      local.touch(keys);
       return keys.filter((key) => !local.has(key));
     },
     count: (counter, amount) => local.count(counter, amount),
@@ -105,7 +110,7 @@ export function memoryStore(): BuildStore {
     local,
     remote: false,
     shared: async () => undefined,
-    session: async () => ({ ...local, keep: () => undefined, finish: async () => undefined }),
+    session: async () => ({ ...local, isOneOff: false, keep: () => undefined, finish: async () => undefined }),
     retain: (keys) => keys.filter((key) => !values.has(key)),
     count: () => undefined,
     close: async () => undefined,

@@ -113,7 +113,7 @@ export class LocalStore implements Store {
   /** Marks entries as just used. */
   touch(keys: readonly string[]): void {
     const now = Date.now() / 1000;
-    for (const key of keys) if (isKey(key)) attempt(() => utimesSync(this.pathOf(key), now, now));
+    for (const key of keys) if (this.has(key)) attempt(() => utimesSync(this.pathOf(key), now, now));
   }
 
   count(counter: string, amount = 1): void {

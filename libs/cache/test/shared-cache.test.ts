@@ -64,8 +64,8 @@ describe.each([
 ])('%s', (_name, start) => {
   test('a fresh machine fetches a chain of entries in two requests, and uploads only its edit', async () => {
     const env = (await start())('main');
-    const names = functions(300);
-    expect(await build(env, names)).toMatchObject({ rebuilt: names, warnings: [], uploaded: 300 });
+    const names = functions(200);
+    expect(await build(env, names)).toMatchObject({ rebuilt: names, warnings: [], uploaded: 200 });
     const second = await build(env, names);
     expect(second).toMatchObject({ rebuilt: [], warnings: [], requests: 2 });
     expect(await build({ DEFUSE_CACHE_DIR: second.directory }, names)).toMatchObject({ rebuilt: [] });
@@ -132,6 +132,16 @@ describe('packs', () => {
     await build(env, functions(1200));
     await build(env, functions(2));
     expect((await build(env, functions(1200))).rebuilt).toEqual([]);
+  });
+
+  test('a large pack is copied to the local store by the second build that fetches it', async () => {
+    const { env } = await start();
+    const names = functions(300);
+    await build(env, names);
+    const { directory, rebuilt } = await build(env, names);
+    expect([rebuilt, openLocalStore({ DEFUSE_CACHE_DIR: directory }).statistics().entries]).toEqual([[], 1]);
+    expect(await build({ ...env, DEFUSE_CACHE_DIR: directory }, names)).toMatchObject({ rebuilt: [], requests: 2 });
+    expect(await build({ DEFUSE_CACHE_DIR: directory }, names)).toMatchObject({ rebuilt: [] });
   });
 
   test('large builds are cut into several packs', async () => {

@@ -78,7 +78,7 @@ export async function buildFunctions(compilation: Compilation, accepts: (inputs:
   // Whatever ends this build also ends the jobs that it has queued.
   const ended = new AbortController();
   const signal = AbortSignal.any([ended.signal, ...(compilation.signal ? [compilation.signal] : [])]);
-  const opening = store.session(hintsFor(compilation));
+  const opening = store.session(hintsFor(compilation), context.resident);
   try {
     const [front, backEnd, previous, session] = await Promise.all([
       runFrontEnd(compilation, accepts),
@@ -98,7 +98,7 @@ export async function buildFunctions(compilation: Compilation, accepts: (inputs:
       await graph.flush();
       session.keep(graph.records.map(({ key }) => key));
       await state.saveRecords(store.local);
-      await front.remember?.();
+      if (!session.isOneOff) await front.remember?.();
     });
     const { rebuilds } = graph;
     const summary = { mode: 'functions', functions: layout.functions.length } as const;

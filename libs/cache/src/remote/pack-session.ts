@@ -11,11 +11,18 @@ import type { SharedCache } from './shared-cache';
 const entriesPerTurn = 64;
 
 /**
+ * Writing thousands of files takes as long as the rest of a build that hits, and most CI machines never read them.
+ * So a pack with more entries than this is copied only when a machine fetches it for the second time.
+ */
+const mostEntriesCopiedAtOnce = 256;
+
+/**
  * The build of one file against a shared cache. A key depends on the results before it, so asking the server key by
  * key would cost a round trip for each level of the call graph. Instead the file's pack list names every key on offer:
  * any other key is a miss without a request, and one request fetches thousands of entries.
  */
 export class PackSession implements StoreSession {
+  isOneOff = false;
   private readonly listKeys: readonly string[];
   private readonly listed: Promise<void>;
   private packs: Pack[] = [];
@@ -33,6 +40,7 @@ export class PackSession implements StoreSession {
     private readonly shared: SharedCache,
     private readonly local: LocalStore,
     hints: readonly string[],
+    private readonly willRepeat: boolean,
     /** Holds the promise of `finish` until it settles, for whoever closes the connection. */
     private readonly finishing: Set<Promise<void>>,
   ) {
@@ -110,16 +118,24 @@ export class PackSession implements StoreSession {
   private download(pack: Pack): Promise<Map<string, Buffer> | undefined> {
     let download = this.downloads.get(pack);
     if (!download) {
-      download = this.shared.getBlob(pack.namespace, pack.digest).then((blob) => {
+      download = this.shared.getBlob(pack.namespace, pack.digest).then(async (blob) => {
         if (!blob) return void this.lostPacks.add(pack);
         const entries = decodePack(blob);
         this.local.count('remote:entries-downloaded', entries.size);
-        this.copying = this.copying.then(() => this.copyToLocalStore(pack, entries));
+        if (await this.isWorthCopying(pack)) this.copying = this.copying.then(() => this.copyToLocalStore(pack, entries));
+        else this.isOneOff = true;
         return entries;
       });
       this.downloads.set(pack, download);
     }
     return download;
+  }
+
+  private async isWorthCopying({ keys, digest }: Pack): Promise<boolean> {
+    const key = sha256(`fetched ${digest}`);
+    if (this.willRepeat || keys.length <= mostEntriesCopiedAtOnce || this.local.has(key)) return true;
+    await this.local.put([{ key, value: Buffer.alloc(0) }]);
+    return false;
   }
 
   private async copyToLocalStore(pack: Pack, entries: Map<string, Buffer>): Promise<void> {
