@@ -47,7 +47,16 @@ async function bundle(): Promise<void> {
   cpSync(join(root, 'libs/nx/manifests'), join(out, 'nx-manifests'), { recursive: true });
   chmodSync(join(out, 'defuse.js'), 0o755);
   await build({ ...common, entryPoints: { worker: 'libs/llvm/src/worker/main.ts' }, format: 'cjs' });
+  await bundlePage();
   if (values.types) await writeDeclarations();
+}
+
+/** The report's script and style, which `defuse report` puts into the page. */
+async function bundlePage(): Promise<void> {
+  const entryPoints = ['main.ts', 'style.css'].map((file) => ({ in: `apps/report/src/${file}`, out: 'report-page' }));
+  // The page takes only wording from the explain library. What that leaves unused is read, and then dropped.
+  const external = ['node:*', '@defuse/compile', '@defuse/graph', '@defuse/history', '@defuse/llvm', '@defuse/units', 'diff'];
+  await build({ absWorkingDir: root, entryPoints, external, bundle: true, minify: true, format: 'iife', target: 'es2022', outdir: out, logLevel: 'warning' });
 }
 
 async function writeDeclarations(): Promise<void> {

@@ -31,6 +31,8 @@ async function dispatch([name, ...words]: readonly string[]): Promise<number> {
   }
   const command = await COMMANDS[name].load();
   const args = parseArguments(command, words);
+  const [stray] = command.usage === '[options]' ? [...args.operands, ...args.rest] : [];
+  if (stray !== undefined) throw new UsageError(`unexpected argument '${stray}'${'output' in command.options ? `; did you mean '-o ${stray}'?` : ''}`);
   if (!args.has('help')) return command.run(args);
   process.stdout.write(helpOf(name, COMMANDS[name].summary, command));
   return ExitStatus.ok;

@@ -1,15 +1,12 @@
 /** What `build` and `watch` show: a progress bar for long work, then one line for each file. */
 import type { BuildResult, Outcome } from '@defuse/compile';
+import { formatCount as count, formatDuration } from '@defuse/explain';
 
 const BAR = { width: 24, firstMs: 500, everyMs: 80 };
 const CLEAR_LINE = '\r\x1b[K';
 
-export function formatDuration(ms: number): string {
-  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
-}
-
-function count(number: number): string {
-  return String(number).replace(/\B(?=(\d{3})+$)/g, ',');
+export function showsColour(stream: NodeJS.WriteStream): boolean {
+  return stream.isTTY && !process.env['NO_COLOR'] && process.env['TERM'] !== 'dumb';
 }
 
 export function describeResult({ ok, mode, reason, functions, rebuilt, cached, frontEnd, frontEndReason, ms }: BuildResult): string {
@@ -63,7 +60,6 @@ export class Terminal {
 
   say(ok: boolean, line: string): void {
     const stream = ok && !this.json ? process.stdout : process.stderr;
-    const colours = stream.isTTY && !process.env['NO_COLOR'] && process.env['TERM'] !== 'dumb';
-    stream.write(`${colours ? (ok ? '\x1b[32m✓\x1b[0m ' : '\x1b[31m✗\x1b[0m ') : ''}${line}\n`);
+    stream.write(`${showsColour(stream) ? (ok ? '\x1b[32m✓\x1b[0m ' : '\x1b[31m✗\x1b[0m ') : ''}${line}\n`);
   }
 }

@@ -8,6 +8,7 @@ export { inputsTouched, type Inputs } from './inputs';
 export { findCompiler, launch } from './launcher';
 export { resolveProject, type BuildOptions, type FileTarget, type Project } from './project';
 export { isUserFacing, UserError, type BuildResult, type Outcome } from './result';
+export { readSettings } from './settings';
 export { suggestion } from './suggest';
 export { CODE_IDENTITY, VERSION } from './version';
 export { traceTarget, type Trace } from './trace';

@@ -3,7 +3,7 @@ import type { BuildStore } from '@defuse/cache';
 import type { Change, Graph, NodeRecord } from '@defuse/graph';
 import type { Global, Module, PieceSummary } from '@defuse/units';
 import type { FunctionNote, Notes, Step, TextNote } from './notes';
-import { writeStoredMap } from './stored-map';
+import { writeStoredMap, type MapItem } from './stored-map';
 
 export interface GraphWork {
   readonly graph: Graph;
@@ -19,11 +19,18 @@ export interface WorkNotes extends Pick<Notes, 'maps' | 'stagesBeganAt' | 'versi
 /** In characters. The rest of a variable's value is left out. */
 const LONGEST_VALUE = 2000;
 
-function functionNote(records: readonly NodeRecord[]): FunctionNote {
+interface Subject extends MapItem {
+  version: string;
+  inputName?: string;
+  readonly records: NodeRecord[];
+}
+
+function functionNote({ records, inputName }: Subject): FunctionNote {
   const inputs = records.find(({ stage }) => stage === 'simplify')?.inputs ?? '';
   const named = (role: RegExp): string[] => [...inputs.matchAll(role)].map((match) => match[1]);
   return {
     stages: records.map(({ stage, ms, key }) => ({ stage, ms, key })),
+    inputName,
     inlines: named(/^inlines\t(.*)\t/gm),
     calls: named(/^calls\t(.*)\t/gm),
   };
@@ -44,7 +51,7 @@ function withVerdicts(changes: Step['changes'], simplified: NodeRecord | undefin
 }
 
 export async function noteGraph(store: BuildStore, { graph, module }: GraphWork): Promise<WorkNotes> {
-  const subjects = new Map<string, { name: string; version: string; records: NodeRecord[] }>();
+  const subjects = new Map<string, Subject>();
   let stagesMs = 0;
   for (const record of graph.records) {
     let item = subjects.get(record.subject);
@@ -53,10 +60,14 @@ export async function noteGraph(store: BuildStore, { graph, module }: GraphWork)
     item.version += record.key.slice(0, 16);
     stagesMs += record.ms;
   }
+  for (const { name, inputName } of module.globals) {
+    const item = inputName === undefined ? undefined : subjects.get(name);
+    if (item) Object.assign(item, { inputName, version: item.version + inputName });
+  }
   const globals = module.globals.map((global) => ({ name: global.name, version: global.linkage + (global.definition ?? global.declaration).hash, global }));
   const entries = Object.keys(module.shared).map((name) => ({ name, version: '' }));
   const maps = {
-    functions: await writeStoredMap(store, 'functions', [...subjects.values()], ({ records }) => functionNote(records)),
+    functions: await writeStoredMap(store, 'functions', [...subjects.values()], functionNote),
     texts: await writeStoredMap(store, 'texts', globals, ({ global }) => textNote(global)),
     shared: await writeStoredMap(store, 'shared', entries, ({ name }) => module.shared[name]),
   };

@@ -20,6 +20,8 @@ export interface StageNote {
 /** An item of the `functions` map. The data unit is the one with the empty name. */
 export interface FunctionNote {
   readonly stages: readonly StageNote[];
+  /** Its name in the input, where that differs. */
+  readonly inputName?: string;
   /** The callees whose bodies it is given. */
   readonly inlines?: readonly string[];
   /** The callees whose inferred attributes it is given. */

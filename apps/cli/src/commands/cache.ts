@@ -7,7 +7,7 @@ import { type Arguments, type Command, ExitStatus, UsageError } from '../command
 const number = (value: number): string => value.toLocaleString('en-US');
 const entries = (count: number): string => `${number(count)} ${count === 1 ? 'entry' : 'entries'}`;
 
-function formatBytes(bytes: number): string {
+export function formatBytes(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
   return power === 0 ? `${bytes} B` : `${(bytes / 1000 ** power).toFixed(1)} ${' kMGT'[power]}B`;
 }

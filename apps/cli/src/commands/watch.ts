@@ -1,13 +1,29 @@
 import { fromEvent, lastValueFrom, merge, takeUntil, tap } from 'rxjs';
 import { watchProject, type WatchEvent } from '@defuse/watch';
 import { BUILD_OPTIONS, BUILD_USAGE, buildOptionsOf, contextOptionsOf } from '../build-options';
-import { ExitStatus, type Command } from '../command';
+import { ExitStatus, UsageError, type Arguments, type Command } from '../command';
 import { ExecCommand } from '../exec';
 import { Terminal } from '../terminal';
 
+async function serveIfAsked(args: Arguments, terminal: Terminal): Promise<{ close(): void } | undefined> {
+  const port = args.value('port') ?? '0';
+  if (args.has('port') && !args.has('ui')) throw new UsageError('--port goes with --ui');
+  if (!/^\d+$/.test(port) || Number(port) > 65_535) throw new UsageError(`--port takes a number up to 65535, not '${port}'`);
+  if (!args.has('ui')) return undefined;
+  const server = await (await import('../history')).serveOwnReport(Number(port));
+  terminal.say(true, `The report is live at ${server.url}`);
+  return server;
+}
+
 export const watchCommand: Command = {
   usage: BUILD_USAGE,
-  options: { ...BUILD_OPTIONS, exec: { value: 'CMD', help: 'Run this in a shell after each good build' } },
+  options: {
+    ...BUILD_OPTIONS,
+    exec: { value: 'CMD', help: 'Run this in a shell after each good build' },
+    ui: { help: 'Serve the report live, on the loopback address only' },
+    port: { value: 'N', help: 'The port for --ui (default: any free one)' },
+    trace: { value: 'FILE', help: 'Keep a trace of the latest build here, which Perfetto opens' },
+  },
   example: "defuse watch main.c -o main.o --exec 'clang main.o && ./a.out' -- -O2",
   async run(args) {
     const terminal = new Terminal(args.has('json'));
@@ -18,11 +34,15 @@ export const watchCommand: Command = {
       else if (event.type === 'outcome') terminal.outcome(event.outcome);
       else if (event.ok) exec?.restart();
     };
+    const trace = args.value('trace');
+    if (trace !== undefined) (await import('../history')).keepTrace(trace, (message) => terminal.warn(message));
+    const server = await serveIfAsked(args, terminal);
     const stops = merge(...['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => fromEvent(process, signal)));
     try {
       await lastValueFrom(watchProject(buildOptionsOf(args), contextOptionsOf(terminal)).pipe(takeUntil(stops), tap(show)), { defaultValue: undefined });
     } finally {
       terminal.clear();
+      server?.close();
       await exec?.stop();
     }
     return ExitStatus.ok;

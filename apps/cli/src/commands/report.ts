@@ -1,0 +1,35 @@
+import { suggestion, UserError, writeOutput } from '@defuse/compile';
+import { counted, Report, reportHtml, traceOf } from '@defuse/explain';
+import { ExitStatus, type Command } from '../command';
+import { openHistory } from '../history';
+import { Terminal } from '../terminal';
+
+const DEFAULT_OUTPUT = 'defuse-report.html';
+
+export const reportCommand: Command = {
+  usage: '[options]',
+  options: {
+    output: { short: 'o', value: 'FILE.html', help: `Write the page here (default: ${DEFAULT_OUTPUT})` },
+    trace: { value: 'FILE', help: 'Write the last build as a trace for Perfetto; without -o, only that' },
+    function: { value: 'NAME', multiple: true, help: "Keep this function's details on a page too large for all" },
+  },
+  example: 'defuse report -o report.html',
+  async run(args) {
+    const terminal = new Terminal(false);
+    const { history, last } = openHistory();
+    const trace = args.value('trace');
+    if (trace !== undefined) {
+      writeOutput(trace, await traceOf(history, last));
+      terminal.say(true, `${trace}: a trace of the last build`);
+      if (!args.has('output')) return ExitStatus.ok;
+    }
+    const output = args.value('output') ?? DEFAULT_OUTPUT;
+    const report = await Report.of(history, process.env);
+    const names = report.functions.flatMap(({ name, demangled }) => (demangled === undefined ? name : [name, demangled]));
+    const unknown = args.values('function').find((name) => !names.includes(name));
+    if (unknown !== undefined) throw new UserError(`no build here has a function '${unknown}'${suggestion(unknown, names)}`);
+    writeOutput(output, await reportHtml(report, args.values('function')));
+    terminal.say(true, `${output}: a report on ${counted(history.builds.length, 'build')} of ${counted(history.latestEntries().length, 'file')}`);
+    return ExitStatus.ok;
+  },
+};

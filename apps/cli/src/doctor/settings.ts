@@ -1,0 +1,44 @@
+import { basename } from 'node:path';
+import { findConfig, isUserFacing, loadPasses, readSettings, resolveProject, suggestion } from '@defuse/compile';
+import { counted } from '@defuse/explain';
+import type { Environment } from '@defuse/llvm';
+import type { Finding } from './finding';
+
+/** A test keeps this list, the code and docs/reference.md alike. */
+const VARIABLES = [
+  'CACHE_DIR', 'DEBUG', 'DISABLE', 'FRONT_END', 'JOBS', 'JOB_TIMEOUT', 'LIBLLVM', 'MAX_SIZE', 'PASSES', 'PLUGINS', 'QUEUE', 'REMOTE',
+  'REMOTE_LAYOUT', 'REMOTE_NAMESPACES', 'REMOTE_READONLY', 'REMOTE_TIMEOUT', 'REMOTE_TOKEN', 'REPORT', 'SPLIT',
+];
+
+export function checkSettings(env: Environment): Finding[] {
+  const findings: Finding[] = [];
+  const note = (status: Finding['status'], detail: string, fix?: string): void => void findings.push({ check: 'settings', status, detail, fix });
+  for (const name of Object.keys(env).filter((key) => key.startsWith('DEFUSE_'))) {
+    const word = name.slice('DEFUSE_'.length);
+    if (!VARIABLES.includes(word)) note('warning', `${name} means nothing to Defuse${suggestion(word, VARIABLES).replace("'", "'DEFUSE_")}`, 'rename or unset it');
+  }
+  if (env['DEFUSE_DISABLE'] && env['DEFUSE_DISABLE'] !== '0') note('warning', 'DEFUSE_DISABLE is set, so the launcher only runs the compiler', 'unset it');
+  try {
+    const { split, jobs } = readSettings(env);
+    if (split === 'never') note('warning', 'DEFUSE_SPLIT is never, so every file is compiled whole', 'unset it');
+    if (findings.length === 0) note('ok', `Node ${process.versions.node}, ${counted(jobs, 'job')} at once, DEFUSE_SPLIT is ${split}`);
+  } catch (error) {
+    if (!isUserFacing(error)) throw error;
+    note('problem', error.message, 'correct or unset that variable');
+  }
+  return findings;
+}
+
+/** The configuration in this folder, if there is one, and the compiler that it names. */
+export async function checkProject(): Promise<{ findings: Finding[]; compiler?: string }> {
+  const config = findConfig(process.cwd());
+  if (config === undefined) return { findings: [] };
+  try {
+    const { targets, passes } = await resolveProject({});
+    await loadPasses(passes);
+    return { findings: [{ check: 'project', status: 'ok', detail: `${basename(config)} names ${counted(targets.length, 'file')}` }], compiler: targets[0].compiler };
+  } catch (error) {
+    if (!isUserFacing(error)) throw error;
+    return { findings: [{ check: 'project', status: 'problem', detail: error.message, fix: `correct ${basename(config)}; docs/reference.md lists its keys` }] };
+  }
+}

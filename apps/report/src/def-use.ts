@@ -1,0 +1,74 @@
+/** A function's def-use graph, read from its IR. A large one is drawn around one value at a time. */
+import { counted } from '@defuse/explain';
+import { element, legend, note } from './dom';
+import { drawGraph } from './graph-view';
+
+interface Value {
+  readonly kind: 'argument' | 'value' | 'effect';
+  readonly text: string;
+  readonly operands: number[];
+  readonly users: number[];
+}
+
+const MOST = { nodes: 70, edges: 160, choices: 3000 };
+const LOCAL = /%(?:[-\w$.]+|"[^"]*")|"[^"]*"/g;
+/** Alignment, metadata and attributes say nothing of the flow of values. */
+const NOISE = /,? (?:align \d+|![\w.]+ !\S+|#\w+|noundef|nonnull|inbounds|signext|zeroext)(?=[ ,]|$)|\s+;.*/g;
+
+function valuesOf(ir: string): Value[] {
+  const [head, ...body] = ir.slice(0, ir.search(/^\s*}\s*$/m) >>> 0).replace(/\n\s{4,}(?=to |cleanup|catch |filter |i\d+ -?\d)|\n\s*(?=])/g, ' ').split('\n');
+  const values: Value[] = [];
+  const defined = new Map<string, number>();
+  const add = (kind: Value['kind'], text: string, name?: string): void => {
+    if (name) defined.set(name, values.length);
+    values.push({ kind, text, operands: [], users: [] });
+  };
+  for (const [name] of head.slice(head.indexOf('@')).matchAll(/%(?:[-\w$.]+|"[^"]*")(?=\s*(?:,|\)(?!\s*(?:align|%))))/g)) add('argument', name, name);
+  for (const line of body.map((each) => each.trim())) {
+    if (line !== '' && !/^(?:[-\w$.]+|"[^"]*"):|^;|^#dbg_|@llvm\.(?:dbg|lifetime)\./.test(line)) {
+      const name = /^(%\S+|%"[^"]*") = /.exec(line)?.[1];
+      add(name ? 'value' : 'effect', line.replace(NOISE, ''), name);
+    }
+  }
+  values.forEach((value, user) => {
+    const names = value.kind === 'argument' ? [] : (value.text.match(LOCAL) ?? []).slice(value.kind === 'value' ? 1 : 0);
+    for (const operand of new Set(names.flatMap((name) => defined.get(name) ?? []))) {
+      value.operands.push(operand);
+      values[operand].users.push(user);
+    }
+  });
+  return values;
+}
+
+function neighbourhood(values: readonly Value[], centre: number): number[] {
+  const near = new Set([centre]);
+  for (const index of near) for (const next of [...values[index].operands, ...values[index].users].slice(0, index === centre ? 24 : 6)) if (near.size < MOST.nodes / 2) near.add(next);
+  return [...near].sort((left, right) => left - right);
+}
+
+export function defUseView(ir: string): HTMLElement {
+  const values = valuesOf(ir);
+  // A jump or a call without operands would only stand apart.
+  const connected = [...values.keys()].filter((index) => values[index].operands.length + values[index].users.length > 0 || values[index].text.startsWith('ret'));
+  if (connected.length === 0) return note('No instruction of this function uses a value of another.');
+  const isWhole = connected.length <= MOST.nodes;
+  const choices = connected.slice(0, MOST.choices).map((index) => element('option', { value: index }, values[index].text.slice(0, 90)));
+  const chooser = element('select', { 'aria-label': 'The value to draw the graph around' }, ...choices);
+  const holder = element('div', { class: 'holder' });
+  const draw = (centre: number): void => {
+    const shown = isWhole ? connected : neighbourhood(values, centre);
+    const refocus = (index: number): void => {
+      draw(index);
+      holder.querySelector<HTMLElement>('.graph')?.focus();
+    };
+    const nodes = shown.map((index) => ({ kind: !isWhole && index === centre ? 'focus' : values[index].kind, label: values[index].text, press: isWhole ? undefined : () => refocus(index) }));
+    const edges = shown.flatMap((index, to) => values[index].operands.filter((operand) => shown.includes(operand)).map((operand) => [shown.indexOf(operand), to] as const));
+    chooser.value = String(centre);
+    holder.replaceChildren(drawGraph({ title: 'The def-use graph', direction: 'TB', nodes, edges: edges.slice(0, MOST.edges) }).frame);
+  };
+  chooser.addEventListener('change', () => draw(Number(chooser.value)));
+  draw(connected[0]);
+  const key = legend([['argument', 'cause'], ['value', 'hit'], ['effect', 'rebuilt']]);
+  const scope = isWhole ? element('span', {}, `${counted(connected.length, 'node')}, each with arrows to its users`) : element('label', {}, `${counted(connected.length, 'node')}. Drawn around `, chooser);
+  return element('div', { class: 'def-use' }, element('div', { class: 'toolbar' }, scope, key), holder);
+}

@@ -1,0 +1,63 @@
+/** Where the page gets its data: from itself, or from `defuse watch --ui`. */
+import { ROWS_PER_BLOCK, type FunctionDetail, type Overview } from '@defuse/explain';
+
+export interface Source {
+  readonly isLive: boolean;
+  /** Calls `show` now, and again after every build. */
+  follow(show: (overview: Overview) => void, connected: (isConnected: boolean) => void): void;
+  /** Undefined where the function's details are not to be had. */
+  detail(overview: Overview, row: number): Promise<FunctionDetail | undefined>;
+}
+
+function embedded(data: HTMLElement): Source {
+  return {
+    isLive: false,
+    follow: (show) => show(JSON.parse(data.textContent) as Overview),
+    async detail(_, row) {
+      const packed = document.getElementById(`details-${Math.floor(row / ROWS_PER_BLOCK)}`)?.textContent;
+      if (!packed) return undefined;
+      const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+      const block = new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip')));
+      return ((await block.json()) as Record<number, FunctionDetail | null>)[row] ?? undefined;
+    },
+  };
+}
+
+async function ask<Answer>(path: string): Promise<Answer | undefined> {
+  try {
+    const response = await fetch(path);
+    return response.ok ? (((await response.json()) as Answer | null) ?? undefined) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const served: Source = {
+  isLive: true,
+  follow(show, connected) {
+    let [isStale, isLoading] = [false, false];
+    // The watcher does the reading, so a page that nobody sees asks for nothing.
+    const load = async (): Promise<void> => {
+      if (isLoading || !isStale || document.hidden) return;
+      [isStale, isLoading] = [false, true];
+      const overview = await ask<Overview>('overview');
+      isLoading = false;
+      if (overview) show(overview);
+      await load();
+    };
+    const events = new EventSource('events');
+    events.addEventListener('error', () => connected(false));
+    events.addEventListener('message', () => {
+      connected(true);
+      isStale = true;
+      void load();
+    });
+    document.addEventListener('visibilitychange', load);
+  },
+  detail: ({ revision }, row) => ask(`detail?revision=${encodeURIComponent(revision)}&row=${row}`),
+};
+
+export function findSource(): Source {
+  const data = document.getElementById('overview');
+  return data ? embedded(data) : served;
+}

@@ -1,0 +1,11 @@
+export { explainBuild } from './explain-build';
+export { explainFunction } from './explain-function';
+export { followJournal } from './follow';
+export { History, type Build } from './history';
+export { reportHtml } from './page';
+export { Report } from './report';
+export * from './report-model';
+export { serveReport } from './server';
+export { buildText, functionText } from './text';
+export { traceOf } from './timeline';
+export { counted, formatCount, formatDuration, listed } from './wording';
