@@ -14,6 +14,20 @@ const TOKEN = new RegExp(`[#!]\\d+|: +;.*|@${NAME}|%(?!\\d)${NAME}|"[^"]*"`, 'g'
 const TYPE = new RegExp(`%${NAME}|"[^"]*"`, 'g');
 const CANONICAL_TYPE = /^t[0-9a-f]{32}$/;
 const NODE = /"[^"]*"|!\d+|@/g;
+/** Most nodes of a debug build are locations. Each reaches its function's subprogram, and holds no string or name. */
+const LOCATION = '!DILocation(';
+
+function rewriteLocation(source: string, reference: (number: number) => string): string {
+  let text = '';
+  let copied = 0;
+  for (let at = source.indexOf('!', 1); at >= 0; at = source.indexOf('!', copied)) {
+    text += source.slice(copied, at);
+    let number = 0;
+    for (copied = at + 1; source[copied] >= '0' && source[copied] <= '9'; copied++) number = number * 10 + source.charCodeAt(copied) - 48;
+    text += reference(number);
+  }
+  return text + source.slice(copied);
+}
 
 export class FragmentMaker {
   readonly shared: Record<string, SharedEntry> = {};
@@ -36,13 +50,14 @@ export class FragmentMaker {
     const references = new Set<string>();
     const indexIn = <Key>(table: Map<Key, number>, key: Key): number =>
       table.get(key) ?? table.set(key, table.size).size - 1;
+    const reference = (number: number): string => {
+      const id = this.nodeId(number);
+      return id === null ? `!${LOCAL}${indexIn(locals, number)}` : `!${SHARED}${indexIn(shared, id)}`;
+    };
     const rewrite = (token: string): string => {
       switch (token[0]) {
-        case '!': {
-          const number = Number(token.slice(1));
-          const id = this.nodeId(number);
-          return id === null ? `!${LOCAL}${indexIn(locals, number)}` : `!${SHARED}${indexIn(shared, id)}`;
-        }
+        case '!':
+          return reference(Number(token.slice(1)));
         case '#':
           return `#${SHARED}${indexIn(shared, this.groupId(Number(token.slice(1))))}`;
         case '%': {
@@ -62,7 +77,12 @@ export class FragmentMaker {
       }
     };
     let text = entity.replace(TOKEN, rewrite);
-    for (const [number, index] of locals) text += `\n!${LOCAL}${index} = ${this.module.metadata[number].replace(TOKEN, rewrite)}`;
+    const nodes = [''];
+    for (const [number, index] of locals) {
+      const node = this.module.metadata[number];
+      nodes.push(`!${LOCAL}${index} = ${node.startsWith(LOCATION) ? rewriteLocation(node, reference) : node.replace(TOKEN, rewrite)}`);
+    }
+    text += nodes.join('\n');
     const ids = [...shared.keys()];
     return { hash: fingerprint(ids.join('') + text), text, shared: ids, references: [...references] };
   }
@@ -83,6 +103,7 @@ export class FragmentMaker {
     // Until the node is decided it counts as having identity, and so does every cycle through it.
     this.nodeIds[number] = null;
     const source = this.module.metadata[number];
+    if (source.startsWith(LOCATION)) return null;
     // All functions of a unit must name one compile unit, which by then holds nothing that tells it from another.
     if (source.startsWith('distinct') && !source.startsWith('distinct !DICompileUnit(')) return null;
     for (const token of source.match(NODE) ?? []) {

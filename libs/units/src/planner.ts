@@ -228,8 +228,8 @@ export class Planner {
       const { layout } = this;
       const fixed = global.kind === 'variable' && (global.constant || layout.facts.readOnly.has(global.name));
       const known = fixed && !layout.isInterposable(global) && !global.qualifiers.includes('externally_initialized');
-      const small = (global.definition?.text.length ?? Infinity) <= INITIALISER_LIMIT && !global.labelsOf;
-      view = known && small ? definitionView(global, 'available_externally', { constant: true }) : null;
+      const small = known && (global.definition?.text.length ?? Infinity) <= INITIALISER_LIMIT && !global.labelsOf;
+      view = small ? definitionView(global, 'available_externally', { constant: true }) : null;
       this.initialisers.set(global.name, view);
     }
     return view;
