@@ -72,8 +72,8 @@ function measure(files: readonly LlvmTestFile[], pass: Pass, parameters: Record<
   return coverage;
 }
 
-export function vectorizerCoverage(): Coverage {
-  return measure(llvmTestFiles('loop-vectorize'), loopVectorize, { width: 4, interleave: 1 }, vectorizedByLlvm);
+export function vectorizerCoverage(files = llvmTestFiles('loop-vectorize')): Coverage {
+  return measure(files, loopVectorize, { width: 4, interleave: 1 }, vectorizedByLlvm);
 }
 
 export function predicationCoverage(): Coverage {

@@ -11,9 +11,8 @@ export function countElements({ lanes, index, limit, isOlderSpelling }: LaneMask
   const { facts } = evolution;
   const step = BigInt(lanes);
   const [position, bound] = [evolution.of(index), evolution.of(limit)];
-  if (!position.isAffine || position.step.isZero || position.assumptions.length > 0) {
-    return `the mask is built from ${describeValue(index)}, which is not the loop's index`;
-  }
+  const isNotTheIndex = `the mask is built from ${describeValue(index)}, which is not the loop's index`;
+  if (!position.isAffine || position.step.isZero || position.assumptions.length > 0) return isNotTheIndex;
   if (position.step.signed !== step) return `the index steps by ${position.step.signed ?? 'a variable'}, not by the lane count ${lanes}`;
   if (!isInvariant(bound) || bound.assumptions.length > 0) return 'the element count changes in the loop';
   const trips = countTrips(evolution);
@@ -31,6 +30,7 @@ export function countElements({ lanes, index, limit, isOlderSpelling }: LaneMask
     return low > 0n && high + step <= 1n << BigInt(candidate.bits) && equals(candidate.plus(step - 1n).dividedBy(step).minus(1n));
   };
   if (!agreesWith(elements)) {
+    if (agreesWith(count)) return isNotTheIndex;
     const shortfall = isOlderSpelling && elements.unsigned === undefined && [1n, 2n, 3n].find((gap) => agreesWith(elements.plus(gap)));
     if (shortfall) return `the mask's bound is the element count - ${shortfall + 1n}, not the element count - 1`;
     return "the element count does not provably agree with the loop's iteration count";

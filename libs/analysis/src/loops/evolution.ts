@@ -298,7 +298,11 @@ export class LoopEvolution {
     const first = this.read(phi.incomingFor(loop.entering!)!, view);
     const next = phi.incomingFor(loop.latch!)!;
     const step = this.increment(next, phi, view, { left: deepest });
-    return step && isInvariant(step) ? combine(first.start, step.start, first, step) : undefined;
+    if (step) return isInvariant(step) ? combine(first.start, step.start, first, step) : undefined;
+    // A phi that lags an induction is one too, if it starts one step before it.
+    const ahead = view.bits === this.bitsOf(phi.type) || next instanceof PhiInst ? this.read(next, view) : undefined;
+    const lags = ahead?.isAffine && ahead.base === first.base && first.start.plus(ahead.step).equals(ahead.start);
+    return lags ? combine(first.start, ahead.step, first, ahead) : undefined;
   }
 
   /** `value - phi`, where the value is the phi with some terms added. */
