@@ -30,7 +30,8 @@ export type {
 } from '@defuse/ir';
 export {
   alias, assumptions, cannotBePoison, countTrips, dominatorTree, hasSideEffects, isSafeToSpeculate, locationOf, LoopEvolution, loops,
-  mayReadMemory, mayWriteMemory, targetCosts, valueFacts,
+  mayReadFrom, mayReadMemory, mayWriteMemory, mayWriteTo, targetCosts, valueFacts,
+  constantFolding, defineFold, refuse, runFolds,
 } from '@defuse/analysis';
-export type { AliasResult, DominatorTree, IntegerRange, KnownBits, Loop, TripCount, ValueFacts } from '@defuse/analysis';
+export type { AliasResult, DominatorTree, Fold, IntegerRange, KnownBits, Loop, TripCount, ValueFacts } from '@defuse/analysis';
 export { defineExternalPass, type ExternalPass } from '@defuse/pipeline';
