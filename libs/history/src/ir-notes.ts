@@ -27,8 +27,8 @@ const stageName = (pass: string, position: number): string => `pass ${position +
 export async function noteIr(store: BuildStore, report: ModuleReport, before: Notes | undefined): Promise<WorkNotes> {
   const known = new Map(before?.versions?.map(([name, text, version]) => [name, { text, version }]));
   const [oldFunctions, oldTexts] = [new StoredMap<FunctionNote>(store.local, before?.maps?.functions), new StoredMap<TextNote>(store.local, before?.maps?.texts)];
-  const items = [...report.texts].map(([name, text]) => {
-    const [reported, old, textHash] = [report.functions.get(name), known.get(name), short(text)];
+  const items = [...report.texts].map(([name, { text, digest }]) => {
+    const [reported, old, textHash] = [report.functions.get(name), known.get(name), digest.slice(0, 16)];
     const inputs = reported && inputsOf(reported);
     const isKept = !reported && old?.text === textHash;
     return { name, text, textHash, reported, inputs, isKept, version: isKept ? old.version : short(inputs ?? text) };

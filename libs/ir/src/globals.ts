@@ -187,10 +187,25 @@ export class IrFunction extends GlobalValue {
     try {
       body.parse();
     } catch (error) {
-      this.blockList = [];
-      this.unparsedBody = body;
+      this.dematerialise(body);
       throw error;
     }
+  }
+
+  /** @internal Goes back to the text. The globals lose their uses, which would keep the whole body alive. */
+  dematerialise(body: UnparsedBody): void {
+    for (const block of this.blockList) {
+      for (let instruction = block.first; instruction; instruction = instruction.next) {
+        const { operands, links } = instruction;
+        for (let index = 0; index < operands.length; index++) {
+          const link = links[index];
+          if (link && operands[index] instanceof GlobalValue) operands[index].unlink(link);
+        }
+      }
+    }
+    for (const argument of this.args) argument.lastUse = argument.metadataUses = undefined;
+    this.blockList = [];
+    this.unparsedBody = body;
   }
 
   /** A new empty block, at the end unless a position is given. */

@@ -47,4 +47,4 @@ export * from './text';
 export { parseModule } from './text/module-parser';
 export { describeInstruction, describeValue, printFunction, printModule } from './text/printer';
 export { IrError, limits } from './text/source';
-export { verifyFunction, verifyModule } from './verifier';
+export { verifyAndForget, verifyFunction, verifyModule } from './verifier';

@@ -127,6 +127,13 @@ export function verifyFunction(fn: IrFunction): void {
   throw new UserError(`in ${fn.reference}: ${describeViolation(violation)}`);
 }
 
+/** Verifies a function that has not been parsed and leaves it so, which keeps memory flat however large the module is. */
+export function verifyAndForget(fn: IrFunction): void {
+  const body = fn.unparsedBody;
+  verifyFunction(fn);
+  if (body) fn.dematerialise(body);
+}
+
 export function verifyModule(module: IrModule): void {
   for (const fn of module.functions) verifyFunction(fn);
 }

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { ModuleFacts } from '@defuse/analysis';
 import { type Entity, entityText } from '@defuse/ir';
 import type { FunctionOutput } from './function-job';
@@ -5,6 +6,14 @@ import { digestOf } from './stage';
 
 /** An output, with the length of its text in place of the text. */
 type Listed = [digest: string, textLength: number, rest: Omit<FunctionOutput, 'text'>];
+
+const digests = new WeakMap<Entity, string>();
+
+export function textDigest(fn: Entity): string {
+  let digest = digests.get(fn);
+  if (digest === undefined) digests.set(fn, (digest = hash('sha256', entityText(fn), 'base64url')));
+  return digest;
+}
 
 /**
  * The last outputs of one file, as one cache entry. While all but the function bodies is the same to the byte, a function
@@ -15,7 +24,6 @@ export class FileMemo {
   readonly isCurrent: boolean = false;
   private readonly surroundings: string;
   private readonly known = new Map<string, FunctionOutput>();
-  private readonly digests = new Map<Entity, string>();
 
   constructor(facts: ModuleFacts, functions: readonly Entity[], entry: Buffer | undefined) {
     const source = facts.index.source.text;
@@ -33,20 +41,14 @@ export class FileMemo {
     }
   }
 
-  private digest(fn: Entity): string {
-    let digest = this.digests.get(fn);
-    if (digest === undefined) this.digests.set(fn, (digest = digestOf(entityText(fn))));
-    return digest;
-  }
-
   outputOf(fn: Entity): FunctionOutput | undefined {
-    return this.isCurrent ? this.known.get(this.digest(fn)) : undefined;
+    return this.isCurrent ? this.known.get(textDigest(fn)) : undefined;
   }
 
   /** The entry for these outputs. A text that is not ASCII is left out, so that the texts can be read back as bytes. */
   encode(outputs: ReadonlyMap<Entity, FunctionOutput>): Buffer {
     const kept = [...outputs].filter(([, { text = '' }]) => Buffer.byteLength(text) === text.length);
-    const list = kept.map(([fn, { text = '', ...rest }]): Listed => [this.digest(fn), text.length, rest]);
+    const list = kept.map(([fn, { text = '', ...rest }]): Listed => [textDigest(fn), text.length, rest]);
     return Buffer.from(`${this.surroundings}${JSON.stringify(list)}\n${kept.map(([, { text = '' }]) => text).join('')}`);
   }
 }

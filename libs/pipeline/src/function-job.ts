@@ -62,6 +62,12 @@ export class FunctionJob {
     return fn;
   }
 
+  /** Reads and verifies it, with no unit. */
+  verify(): StepResult {
+    this.verifyOriginal(this.original);
+    return {};
+  }
+
   run(step: Step): StepResult {
     const unit = this.unitFor(step.pass);
     const held = this.unit as NonNullable<typeof this.unit>;

@@ -2,10 +2,10 @@
 import { ModuleFacts, signatureOf } from '@defuse/analysis';
 import {
   definePass, type Entity, entityText, type GlobalValue, indexModule, IrFunction, type IrModule, parseIndexedModule, printModule, type Remark,
-  type Source, verifyFunction,
+  type Source, verifyAndForget, verifyFunction,
 } from '@defuse/ir';
 import { assembleModule } from './assemble';
-import { FileMemo } from './file-memo';
+import { FileMemo, textDigest } from './file-memo';
 import { FunctionJob, type FunctionOutput, untouched } from './function-job';
 import { type ModuleReport, reportOf } from './module-report';
 import type { StepResult } from './run-step';
@@ -105,7 +105,7 @@ class ModuleRun {
 
   private readonly verifyOriginal = (entity: Entity): void => {
     const fn = this.parseSurroundings().get(entity.key);
-    if (fn instanceof IrFunction) verifyFunction(fn);
+    if (fn instanceof IrFunction) verifyAndForget(fn);
   };
 
   async runGroup(functions: readonly Entity[]): Promise<void> {
@@ -117,8 +117,8 @@ class ModuleRun {
       jobs.forEach((job, at) => {
         const hit = cached[at];
         const [began, given] = [performance.now(), job.output];
-        const reported = report && reportOf(report, job.original.name, job.unitFor(step.pass).text);
-        const result = hit ? (JSON.parse(hit.toString()) as StepResult) : job.run(step);
+        const reported = store && report && reportOf(report, job.original.name, job.unitFor(step.pass).text);
+        const result = hit ? (JSON.parse(hit.toString()) as StepResult) : step === readOnly ? job.verify() : job.run(step);
         if (!hit) this.rebuilt.add(job.original.name);
         if (!hit && store) this.results.push({ key: keys[at], value: Buffer.from(JSON.stringify(result)) });
         job.apply(step, result);
@@ -142,7 +142,9 @@ export async function runFunctionPasses(source: Source, steps: readonly Step[], 
   const given = new ModuleFacts(indexModule(source));
   const facts = steps.length > 0 ? nameAddressedBlocks(given) : given;
   const functions = facts.index.entities.filter((entity) => entity.kind === 'define');
-  if (options.report?.texts.size === 0) for (const fn of functions) options.report.texts.set(fn.name, entityText(fn));
+  if (options.store && options.report?.texts.size === 0) {
+    for (const fn of functions) options.report.texts.set(fn.name, { text: entityText(fn), digest: textDigest(fn) });
+  }
   const run = new ModuleRun(facts, steps.length > 0 ? steps : [readOnly], options);
 
   const memoKey = digestOf('file memo', version, source.fileName, ...steps.map((step) => step.identity));

@@ -20,7 +20,7 @@ export interface FunctionReport {
 /** Filled in by a run, for the build's history. */
 export interface ModuleReport {
   /** Every function of the input, by name. */
-  readonly texts: Map<string, string>;
+  readonly texts: Map<string, { readonly text: string; readonly digest: string }>;
   /** Those that the file's memo did not cover. */
   readonly functions: Map<string, FunctionReport>;
 }

@@ -42,18 +42,19 @@ function reportChecks(checks: readonly FunctionCheck[]): number {
   return count('counter-example');
 }
 
-async function optimise(args: Arguments, input: string, context: BuildContext): Promise<OptimisedModule & { work: Work }> {
+async function optimise(args: Arguments, input: string, context: BuildContext): Promise<OptimisedModule & { work?: Work }> {
   const pipeline = await loadPipeline({ passes: args.values('passes').join(','), plugins: args.values('plugin'), cwd: process.cwd() });
   if (args.has('plugin') && pipeline.stages.every(({ plugin }) => plugin === undefined)) {
     context.warn("none of the plugin's passes runs unless --passes lists it; --list shows their names");
   }
   const source = await readInput(input);
-  const session = await context.store.session([`opt ${input}`]);
-  context.defer(() => session.finish());
+  // With no pass there is no result to keep.
+  const session = pipeline.stages.length > 0 ? await context.store.session([`opt ${input}`]) : undefined;
+  if (session) context.defer(() => session.finish());
   const printAfter = (pass: string, text: string): void => void process.stderr.write(`; IR after ${pass}\n${text}\n`);
   const result = await optimiseModule(source, input === '-' ? '<stdin>' : input, pipeline, {
     store: session,
-    localStore: context.store.local,
+    localStore: session && context.store.local,
     version: CODE_IDENTITY,
     check: args.has('check'),
     printAfter: args.has('print-after-all') ? printAfter : undefined,
@@ -62,6 +63,7 @@ async function optimise(args: Arguments, input: string, context: BuildContext): 
     process.stderr.write(result.remarks.map(({ pass, functionName, kind, message }) => `remark: @${functionName}: ${pass}: ${kind}: ${message}\n`).join(''));
   }
   if (args.has('check') && reportChecks(result.checks) > 0) throw new UserError('a pass changed what a function does, so nothing was written');
+  if (!session) return result;
   const files = [{ path: resolve(input), hash: hash('sha256', source) }];
   return { ...result, work: { files, expanded: [], passes: pipeline.stages, ir: result.report } };
 }

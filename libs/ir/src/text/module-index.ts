@@ -85,6 +85,11 @@ class BraceMatcher {
 const plainMetadataLine = / = (?:distinct )?!(?:\w+\((?:[^\n\r"=;/]|"[^"\n]*"){0,2000}\)|\{(?:[^\n\r"=;/]|"[^"\n]*"){0,2000}\})(?=\n![\d])/y;
 const targetKeyword = /(?:\s|;[^\n\r]*[\n\r])+(?:triple|datalayout)\b/y;
 
+/** The rest of a line, as far as a function's body, where it has no assignment and no comment. */
+const plainRest = /(?: =)?[^\n\r"=;/]*(?:"[^"\n]*"[^\n\r"=;/]*){0,100}(?=[\n\r])/y;
+const plainHeaderRest = /[^\n\r"=;/{]*(?=[\n\r{])/y;
+const entityKeyword = /\b(?:define|declare|attributes|source_filename|module|deplibs|uselistorder(?:_bb)?|target)\b/;
+
 export function indexModule(source: Source): ModuleIndex {
   const { text } = source;
   const lexer = new Lexer(source).seek(0);
@@ -92,6 +97,7 @@ export function indexModule(source: Source): ModuleIndex {
   const entities: Entity[] = [];
   const byKey = new Map<string, Entity>();
   let current: Entity | undefined;
+  let crowdedLineEnd = 0;
 
   const open = (kind: EntityKind): Entity => {
     const entity = { kind, key: '', name: '', source, start: lexer.start, end: lexer.end, bodyStart: -1 };
@@ -108,6 +114,14 @@ export function indexModule(source: Source): ModuleIndex {
   const follows = (pattern: RegExp): boolean => {
     pattern.lastIndex = lexer.end;
     return pattern.test(text);
+  };
+  /** After an entity's name. What cannot start another entity need not be read as tokens. */
+  const skipPlainRest = ({ kind }: Entity): void => {
+    if (lexer.end < crowdedLineEnd) return;
+    const pattern = kind === 'define' ? plainHeaderRest : plainRest;
+    const rest = follows(pattern) ? text.slice(lexer.end, pattern.lastIndex) : undefined;
+    if (rest !== undefined && !entityKeyword.test(rest)) lexer.end += rest.replace(/(?<![ \t])[ \t]+$/, '').length;
+    else crowdedLineEnd = text.indexOf('\n', lexer.end) + 1 || text.length;
   };
   const assignment = /(?:\s|;[^\n\r]*(?![^\n\r]))*=/y;
 
@@ -126,8 +140,13 @@ export function indexModule(source: Source): ModuleIndex {
         nameAfterToken((current = open('metadata')));
         lexer.end = plainMetadataLine.lastIndex;
       } else if (current?.kind === 'attributes' && token === Token.groupNumber && current.key === '') nameAfterToken(current);
-      else if (kind && text[lexer.end] !== ',' && follows(assignment)) nameAfterToken((current = open(kind)));
-      else if (kind === 'global' && current?.key === '' && /^de/.test(current.kind)) nameAfterToken(current);
+      else if (kind && text[lexer.end] !== ',' && follows(assignment)) {
+        nameAfterToken((current = open(kind)));
+        skipPlainRest(current);
+      } else if (kind === 'global' && current?.key === '' && /^de/.test(current.kind)) {
+        nameAfterToken(current);
+        skipPlainRest(current);
+      }
     }
     if (!current) lexer.unexpected('a top-level entity, such as a function, a global or a type');
     else current.end = lexer.end;
