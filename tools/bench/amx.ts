@@ -4,6 +4,7 @@
  */
 import { join } from 'node:path';
 import { defuseCommand, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
+import { printTable, seconds, times } from './support/table';
 
 const folder = scratchFolder();
 const [source, object, program] = [
@@ -47,7 +48,7 @@ removeScratchFolders();
 if (new Set(results.map(({ checksum }) => checksum)).size > 1)
   throw new Error(`the products differ: ${JSON.stringify(results)}`);
 
-console.log('| 512 × 512 int8, SSE2, `-O2` unless stated | CPU ms | × the first |\n|---|---:|---:|');
-for (const { name, milliseconds } of results) {
-  console.log(`| ${name} | ${milliseconds.toFixed(1)} | ${(milliseconds / results[0].milliseconds).toFixed(1)} |`);
-}
+printTable(
+  ['512 × 512 int8, SSE2, `-O2` unless stated', 'CPU time', 'Beside the first'],
+  results.map(({ name, milliseconds }) => [name, seconds(milliseconds / 1000), times(milliseconds / results[0].milliseconds)]),
+);

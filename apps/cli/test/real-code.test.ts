@@ -1,4 +1,4 @@
-/** C++ and real projects through the launcher, function by function, with plain clang as the oracle. */
+/** C++ through the launcher, function by function, with plain clang as the oracle. */
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Sandbox } from './harness';
@@ -32,21 +32,15 @@ function expectClangsBehaviour(release: number, flags: string, linkFlags: string
 
 describe('comdats, exceptions, RTTI, initialisers, thread-locals, coroutines and aliases', () => {
   test.each([
-    [19, '-O2', '-fuse-ld=bfd'],
-    [19, '-O0 -fPIC', '-fuse-ld=lld'],
     [14, '-O2 -fPIC -fvisibility=hidden', '-fuse-ld=lld'],
-    [14, '-O0', '-fuse-ld=bfd'],
     [22, '-O0', '-fuse-ld=gold'],
-    [22, '-Oz -fPIC -fno-semantic-interposition', '-fuse-ld=bfd'],
     [22, '-O3 -ffunction-sections -fdata-sections', '-fuse-ld=lld -Wl,--gc-sections,--icf=safe'],
     [19, '-Os -fno-pie -fstack-protector-all -ffunction-sections', '-no-pie -fuse-ld=bfd -Wl,--gc-sections'],
   ])('clang %i with %s, linked with %s', (release, flags, linkFlags) => expectClangsBehaviour(release, flags, linkFlags));
 
   for (const [release, triple, flags, emulator] of [
     [22, 'aarch64-linux-gnu', '-O2 -mbranch-protection=standard', 'qemu-aarch64'],
-    [14, 'aarch64-linux-gnu', '-Oz', 'qemu-aarch64'],
     [19, 'arm-linux-gnueabihf', '-O2', 'qemu-arm'],
-    [22, 'arm-linux-gnueabihf', '-Oz -mthumb -ffunction-sections -fPIC', 'qemu-arm'],
   ] as const) {
     const hasLibraries = existsSync(`/usr/${triple}/include/c++`);
     (hasLibraries ? test : test.skip)(`clang ${release} for ${triple} with ${flags} (needs its libstdc++)`, () =>

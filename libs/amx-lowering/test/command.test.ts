@@ -18,7 +18,7 @@ test.each([
   [19, '-O0', 'auto'],
   [19, '-O2 -g', 'always'],
   [14, '-O1', 'always'],
-  [22, '-O3', 'auto'],
+  [22, '-O3 -fPIC', 'auto'],
   [19, '-Os', 'never'],
 ])('the launcher with clang %i at %s, split %s, gives objects that agree with plain C', (release, level, split) => {
   const compile = (source: string, object: string): void =>

@@ -1,0 +1,134 @@
+/**
+ * The launcher on real projects, with its default settings, beside plain clang and ccache at the same -j.
+ * No edit moves a line, so `__LINE__` plays no part.
+ * Usage: npm run build && npx tsx tools/bench/projects.ts [templates] [googletest] [lua]
+ */
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { defuseCommand, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
+import { debianSource, GOOGLETEST } from '../differential/projects/sources';
+import { printTable, seconds, times } from './support/table';
+import { median, timed, type Timed } from './support/timing';
+
+const JOBS = availableParallelism();
+const LAUNCHERS = { clang: [], ccache: ['ccache'], defuse: [process.execPath, defuseCommand] };
+type Contestant = keyof typeof LAUNCHERS;
+type Timings = Record<Contestant, Timed>;
+
+/** Caches distrust a file that was written a moment ago. */
+const SETTLING_SECONDS = '2';
+
+const rows: string[][] = [];
+
+function withEmptyCaches(): NodeJS.ProcessEnv {
+  return { ...process.env, DEFUSE_CACHE_DIR: scratchFolder(), CCACHE_DIR: scratchFolder() };
+}
+
+function forEach(measure: (contestant: Contestant) => Timed): Timings {
+  return { clang: measure('clang'), ccache: measure('ccache'), defuse: measure('defuse') };
+}
+
+function middle(runs: readonly Timed[]): Timed {
+  return { ...runs[0], wall: median(runs.map(({ wall }) => wall)), cpu: median(runs.map(({ cpu }) => cpu)) };
+}
+
+function addRow(name: string, timings: Timings, result: string, target: string): void {
+  const cells = Object.values(timings).map(({ wall, cpu }) => `${seconds(wall)} (${seconds(cpu)})`);
+  rows.push([name, ...cells, result, target]);
+}
+
+function addEditRow(name: string, timings: Timings, target: string): void {
+  const ratio = Math.min(timings.clang.wall, timings.ccache.wall) / timings.defuse.wall;
+  addRow(name, timings, `${times(ratio)} faster`, target);
+}
+
+function addColdRow(name: string, timings: Timings, target: string): void {
+  addRow(name, timings, `${times(timings.defuse.wall / timings.clang.wall)} clang's time`, target);
+}
+
+function edit(path: string, before: string, after: string): void {
+  const text = readFileSync(path, 'utf8');
+  if (!text.includes(before)) throw new Error(`${path} does not hold ${before}`);
+  writeFileSync(path, text.replace(before, after));
+}
+
+function repeat(count: number, once: () => Timed): Timed {
+  return middle(Array.from({ length: count }, once));
+}
+
+function nodeStart(): number {
+  return repeat(21, () => timed(process.execPath, ['-e', '0'])).wall;
+}
+
+function overNode(wall: number): string {
+  const extra = wall - nodeStart();
+  return `Node's start ${extra < 0 ? '−' : '+'} ${seconds(Math.abs(extra))}`;
+}
+
+function templates(): void {
+  const [cwd, env] = [scratchFolder(), withEmptyCaches()];
+  const source = join(cwd, 'orders.cpp');
+  cpSync(join(__dirname, 'projects-templates.cpp'), source);
+  const compile = (contestant: Contestant): Timed => {
+    const [program, ...args] = [...LAUNCHERS[contestant], 'clang++-19', '-std=c++17', '-O2', '-c', 'orders.cpp'];
+    return timed(program, args, { cwd, env });
+  };
+  compile('defuse');
+  const edits = [
+    ['sum > 1000', 'sum > 2500'],
+    ['return report + ', 'return "Totals\\n" + report + '],
+    ['return 1;', 'return std::cin.eof() ? 1 : 2;'],
+  ];
+  const ours = edits.map(([before, after]) => (edit(source, before, after), compile('defuse')));
+  runOk('sleep', [SETTLING_SECONDS]);
+  // The peers compile the whole file after any edit.
+  const edited = { clang: compile('clang'), ccache: compile('ccache'), defuse: middle(ours) };
+  addEditRow('One function edited in a file heavy in templates (median of 3 edits)', edited, '≥ 2.5 ×');
+  const [ccache, defuse] = (['ccache', 'defuse'] as const).map((name) => repeat(21, () => compile(name)));
+  addRow('That file, unchanged', { clang: edited.clang, ccache, defuse }, overNode(defuse.wall), '≤ + 30 ms');
+}
+
+function googletest(): void {
+  const [root, env] = [scratchFolder(), withEmptyCaches()];
+  const source = join(root, 'source');
+  cpSync(GOOGLETEST, source, { recursive: true });
+  for (const [name, launcher] of Object.entries(LAUNCHERS)) {
+    const settings = ['C_COMPILER=clang-19', 'CXX_COMPILER=clang++-19', 'CXX_FLAGS=-O2', `CXX_COMPILER_LAUNCHER=${launcher.join(';')}`];
+    const definitions = ['-Dgtest_build_samples=ON', ...settings.map((setting) => `-DCMAKE_${setting}`)];
+    runOk('cmake', ['-S', source, '-B', join(root, name), '-G', 'Ninja', ...definitions], { env });
+  }
+  const build = (name: Contestant): Timed => timed('ninja', [`-j${JOBS}`], { cwd: join(root, name), env });
+  addColdRow('GoogleTest, GoogleMock and the samples, cold', forEach(build), '≤ 1.1 ×');
+  const headers = join(source, 'googletest/include/gtest');
+  edit(join(headers, 'gtest-message.h'), 'b ? "true" : "false"', 'b ? "yes" : "no"');
+  const edited = forEach(build);
+  addEditRow('`Message::operator<<(bool)` edited in a header that every file includes', edited, '≥ 2 ×');
+  edit(join(headers, 'gtest-assertion-result.h'), 'message_->c_str() : ""', 'message_->c_str() : "none"');
+  addEditRow('`AssertionResult::message()` edited, which every test inlines', { ...edited, defuse: build('defuse') }, '≥ 2 ×');
+}
+
+function lua(): void {
+  const cwd = scratchFolder();
+  cpSync(join(debianSource('lua5.4'), 'src'), cwd, { recursive: true });
+  runOk('sleep', [SETTLING_SECONDS]);
+  const sources = readdirSync(cwd).filter((name) => name.endsWith('.c'));
+  const cold = (program: string, args: readonly string[]): Timed => {
+    for (const source of sources) rmSync(join(cwd, source.replace(/c$/, 'o')), { force: true });
+    return timed(program, args, { cwd, env: withEmptyCaches() });
+  };
+  const launched = forEach((name) => cold('make', [`-j${JOBS}`, 'o', `CC=${[...LAUNCHERS[name], 'clang-19'].join(' ')}`, 'CFLAGS=-O2']));
+  const commands = sources.map((file) => ({ directory: cwd, file, arguments: ['clang-19', '-O2', '-c', file] }));
+  writeFileSync(join(cwd, 'compile_commands.json'), JSON.stringify(commands));
+  const defuse = cold(process.execPath, [defuseCommand, 'build', '-p', 'compile_commands.json']);
+  addColdRow(`Lua's ${sources.length} C files, cold, with \`defuse build -p\``, { ...launched, defuse }, '≤ 1.2 ×');
+  const extraPerFile = ((launched.defuse.wall - launched.clang.wall) * JOBS) / sources.length;
+  addRow('The same through the launcher', launched, `${overNode(extraPerFile)} a file`, '≤ + 40 ms');
+}
+
+const chosen = process.argv.slice(2);
+for (const [name, measure] of Object.entries({ templates, googletest, lua })) {
+  if (chosen.length === 0 || chosen.includes(name)) measure();
+}
+removeScratchFolders();
+printTable([`clang 19, \`-O2\`, \`-j${JOBS}\`: wall time (CPU time)`, 'clang', 'ccache', 'Defuse', 'Result', 'Target'], rows);
