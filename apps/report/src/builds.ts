@@ -55,13 +55,15 @@ export function buildCards(builds: readonly BuildRow[]): HTMLElement[] {
   const sum = (field: 'savedMs' | 'ms' | 'hits' | 'misses'): number => builds.reduce((total, build) => total + build[field], 0);
   const last = builds[builds.length - 1];
   const span = builds.length === 1 ? 'one build' : `the last ${builds.length} builds`;
-  const times = (build: BuildRow): [number, string][] => [[build.ms, build.failed > 0 ? 'failed' : 'rebuilt'], [build.savedMs, 'saved']];
+  const longest = Math.max(...builds.map(({ ms, savedMs }) => ms + savedMs));
+  const [unit, unitName] = longest > 180_000 ? [60_000, 'min'] : longest > 2000 ? [1000, 's'] : [1, 'ms'];
+  const times = (build: BuildRow): [number, string][] => [[build.ms / unit, build.failed > 0 ? 'failed' : 'rebuilt'], [build.savedMs / unit, 'saved']];
   const rates = (build: BuildRow): [number, string][] => (build.hits + build.misses === 0 ? [[1, 'failed']] : [[rateOf(build), 'saved'], [1 - rateOf(build), 'rebuilt']]);
   const failures = builds.some(({ failed }) => failed > 0) ? [['failed', 'failed'] as const] : [];
   return [
     card('saved', 'Time saved', legend([['saved', 'saved'], ['spent', 'rebuilt'], ...failures]),
       figure(formatDuration(sum('savedMs')), `over ${span}, which took ${formatDuration(sum('ms'))}`),
-      chart('Time spent and saved in each build, oldest first', builds, times, formatDuration)),
+      chart('Time spent and saved in each build, oldest first', builds, times, (value) => `${value} ${unitName}`)),
     card('rate', 'Hit rate', legend([['hit', 'saved'], ['rebuilt', 'rebuilt'], ...failures]),
       figure(percent(rateOf({ hits: sum('hits'), misses: sum('misses') })), `over ${span}; ${percent(rateOf(last))} in the latest`),
       chart('The hit rate of each build, oldest first', builds, rates, percent)),

@@ -119,7 +119,7 @@ export class FunctionPanel {
         ? part(rebuilt ? 'Why it was rebuilt' : `Why it was rebuilt at ${new Date(compiledAt).toLocaleString()}`, element('p', { class: 'reason' }, rebuild.reason), ...rebuild.also.slice(0, 10).map((also) => note(`Also: ${also}`)), links(rebuild.chain.map((link) => link.function)))
         : part('Why it was not rebuilt', sentence('The cache had the result of each of its stages for these very inputs.')),
       cutoff && part('Early cutoff', sentence(cutoff.reason)),
-      ...differences.map(({ of, stage, lines }) => part(`The difference in ${of === name ? 'its IR' : `the IR of ${of}`}${stage === 'input' ? '' : ` after ${stage}`}`, differenceView(lines))),
+      ...differences.map(({ of, stage, lines }) => part(`The difference in ${of === name ? 'its IR' : `the IR of ${functions[rows.get(of) ?? -1]?.demangled ?? of}`}${stage === 'input' ? '' : ` after ${stage}`}`, differenceView(lines))),
       part('What an edit to it would rebuild', sentence(`${reach}, about ${formatDuration(edit.ms)} of work.${others.length > 0 ? ' These are given its body to inline:' : ''}`), links(others),
         edit.ifAttributesChange.length > 0 && sentence('Only if its signature or inferred attributes change:'), links(edit.ifAttributesChange)),
     );

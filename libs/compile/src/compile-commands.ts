@@ -1,7 +1,7 @@
 /** Reads a JSON compilation database. */
 import { basename, dirname, join, resolve } from 'node:path';
 import { statOf } from '@defuse/llvm';
-import { readJson } from './json-file';
+import { faultAt, readJson } from './json-file';
 import { UserError } from './result';
 
 export interface CompileCommand {
@@ -9,10 +9,12 @@ export interface CompileCommand {
   readonly file: string;
   readonly compiler: string;
   readonly args: readonly string[];
+  /** Absent where the compiler chooses it. */
+  readonly output?: string;
 }
 
 const LAUNCHERS = new Set(['defuse', 'defuse.js', 'ccache', 'sccache', 'distcc']);
-const PIECE = /\s+|'([^']*)'|"((?:[^"\\]|\\[^])*)"|\\([^])|([^\s'"\\]+)/y;
+const PIECE = /\s+|'([^']*)'|"((?:[^"\\]|\\[^])*)"|\\(\r\n|[^])|([^\s'"\\]+)/y;
 
 /** Splits as a POSIX shell would, without expansions. Undefined if a quote is left open. */
 export function splitCommand(command: string): string[] | undefined {
@@ -21,6 +23,7 @@ export function splitCommand(command: string): string[] | undefined {
   for (PIECE.lastIndex = 0; PIECE.lastIndex < command.length; ) {
     const match = PIECE.exec(command);
     if (!match) return undefined;
+    if (match[3] === '\n' || match[3] === '\r\n') continue;
     const text = match[1] ?? match[2]?.replace(/\\(["\\$`])/g, '$1') ?? match[3] ?? match[4];
     if (text !== undefined) words.push((inWord ? words.pop() : '') + text);
     inWord = text !== undefined;
@@ -32,22 +35,31 @@ export function databasePath(path: string): string {
   return statOf(path)?.isDirectory() ? join(path, 'compile_commands.json') : path;
 }
 
+/** A string says what is wrong with the entry. */
+function commandOf(entry: Record<string, unknown> | null, folder: string): CompileCommand | string {
+  const { directory = '.', file, command, arguments: listed, output } = entry ?? {};
+  if (typeof file !== 'string' || file === '') return "has no 'file'";
+  if (typeof directory !== 'string') return `(${file}) has a 'directory' that is no string`;
+  if ((listed ?? undefined) === undefined && typeof command !== 'string') return `(${file}) has neither 'arguments' nor 'command'`;
+  const words: unknown = listed ?? splitCommand(command as string);
+  if (words === undefined) return `(${file}) has a 'command' with an open quote`;
+  if (!Array.isArray(words) || !words.every((word): word is string => typeof word === 'string')) return `(${file}) has 'arguments' that are no list of strings`;
+  const start = words.findIndex((word) => !LAUNCHERS.has(basename(word)));
+  if (start < 0) return `(${file}) names no compiler`;
+  const [compiler, ...args] = words.slice(start);
+  const cwd = resolve(folder, directory);
+  if (!statOf(cwd)?.isDirectory()) return `(${file}) names the directory '${cwd}', which does not exist`;
+  const at = args.findLastIndex((arg) => /^-o(?!bj)|^--output(?:=|$)/.test(arg));
+  if (at < 0) return typeof output === 'string' && output !== '' ? { cwd, file, compiler, args: [...args, '-o', output], output } : { cwd, file, compiler, args };
+  const named = args[at].replace(/^(?:--output=?|-o)/, '') || args[at + 1];
+  return named === undefined ? `(${file}) has no path after its ${args[at]}` : { cwd, file, compiler, args, output: named };
+}
+
 export async function readCompileCommands(path: string): Promise<CompileCommand[]> {
   const entries = await readJson(path);
   if (!Array.isArray(entries)) throw new UserError(`${path}: expected a list of compile commands`);
-  return entries.map((entry: Record<string, unknown> | null, index) => {
-    const fault = (cause: string): UserError => new UserError(`${path}: entry ${index + 1} ${cause}`);
-    const { directory = '.', file, command, arguments: listed } = entry ?? {};
-    if (typeof file !== 'string') throw fault("has no 'file'");
-    if (typeof directory !== 'string') throw fault("has a 'directory' that is no string");
-    if (listed === undefined && typeof command !== 'string') throw fault(`(${file}) has neither 'arguments' nor 'command'`);
-    const words: unknown = listed ?? splitCommand(command as string);
-    if (words === undefined) throw fault(`(${file}) has a 'command' with an open quote`);
-    if (!Array.isArray(words) || !words.every((word): word is string => typeof word === 'string')) throw fault(`(${file}) has 'arguments' that are no list of strings`);
-    const [compiler, ...args] = words.slice(words.findIndex((word) => !LAUNCHERS.has(basename(word))));
-    if (compiler === undefined) throw fault(`(${file}) has an empty command`);
-    const cwd = resolve(dirname(path), directory);
-    if (!statOf(cwd)?.isDirectory()) throw fault(`(${file}) names the directory '${cwd}', which does not exist`);
-    return { cwd, file, compiler, args };
-  });
+  const commands = entries.map((entry) => commandOf(entry, dirname(path)));
+  const faulty = commands.findIndex((command) => typeof command === 'string');
+  if (faulty >= 0) throw await faultAt(path, [faulty], `entry ${faulty + 1} ${commands[faulty] as string}`);
+  return commands as CompileCommand[];
 }

@@ -1,8 +1,9 @@
 /** Reads and checks `defuse.config.{ts,js,json}`. */
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { statOf } from '@defuse/llvm';
-import { readJson } from './json-file';
+import { faultAt, readJson, type JsonPath } from './json-file';
 import { UserError } from './result';
 import { suggestion } from './suggest';
 
@@ -45,12 +46,22 @@ const CONFIG_KEYS: Record<keyof Config | '$schema', Check> = {
 };
 const FILE_KEYS: Record<keyof ConfigFile, Check> = { input: TEXT, output: TEXT, flags: TEXTS };
 
-function checkObject(value: unknown, keys: Record<string, Check>, where: string): void {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) throw new UserError(`${where}: expected an object`);
+type Fault = readonly [at: JsonPath, cause: string];
+
+function faultOfObject(value: unknown, keys: Record<string, Check>, at: JsonPath): Fault | undefined {
+  const prefix = at.length === 0 ? '' : `files[${at[1]}]: `;
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return [at, `${prefix}expected ${prefix && 'a path or '}an object`];
   for (const [key, item] of Object.entries(value)) {
-    if (!Object.hasOwn(keys, key)) throw new UserError(`${where}: unknown key '${key}'${suggestion(key, Object.keys(keys))}`);
-    if (item !== undefined && !keys[key][1](item)) throw new UserError(`${where}: '${key}' must be ${keys[key][0]}`);
+    if (!Object.hasOwn(keys, key)) return [[...at, key], `${prefix}unknown key '${key}'${suggestion(key, Object.keys(keys))}`];
+    if (item !== undefined && !keys[key][1](item)) return [[...at, key], `${prefix}'${key}' must be ${keys[key][0]}`];
   }
+  return undefined;
+}
+
+function faultOfFile(file: string | ConfigFile, index: number): Fault | undefined {
+  const at = ['files', index];
+  if (typeof file === 'string') return file === '' ? [at, `files[${index}] is empty`] : undefined;
+  return faultOfObject(file, FILE_KEYS, at) ?? (file.input === undefined ? [at, `files[${index}]: 'input' is missing`] : undefined);
 }
 
 export function findConfig(folder: string): string | undefined {
@@ -71,7 +82,7 @@ async function evaluate(path: string): Promise<{ value: unknown; sources: string
       write: false,
       metafile: true,
       logLevel: 'silent',
-      define: { 'import.meta.dirname': JSON.stringify(folder), 'import.meta.filename': JSON.stringify(path) },
+      define: { 'import.meta.dirname': JSON.stringify(folder), 'import.meta.filename': JSON.stringify(path), 'import.meta.url': JSON.stringify(pathToFileURL(path)) },
     });
     const module: { exports: { default?: unknown } } = { exports: {} };
     const load = createRequire(path);
@@ -88,13 +99,11 @@ async function evaluate(path: string): Promise<{ value: unknown; sources: string
 
 /** `sources` are the files that it was read from. */
 export async function loadConfig(path: string): Promise<{ config: Config; sources: readonly string[] }> {
-  const { value, sources } = path.endsWith('.json') ? { value: await readJson(path), sources: [path] } : await evaluate(path);
-  checkObject(value, CONFIG_KEYS, path);
+  if (!statOf(path)?.isFile()) throw new UserError(`cannot read '${path}': no such file`);
+  const isJson = path.endsWith('.json');
+  const { value, sources } = isJson ? { value: await readJson(path), sources: [path] } : await evaluate(path);
   const config = value as Config;
-  config.files?.forEach((file, index) => {
-    if (typeof file === 'string') return;
-    checkObject(file, FILE_KEYS, `${path}: files[${index}]`);
-    if (file.input === undefined) throw new UserError(`${path}: files[${index}]: 'input' is missing`);
-  });
-  return { config, sources };
+  const fault = faultOfObject(value, CONFIG_KEYS, []) ?? config.files?.map(faultOfFile).find(Boolean);
+  if (fault) throw isJson ? await faultAt(path, ...fault) : new UserError(`${path}: ${fault[1]}`);
+  return { config: config.cc?.includes('/') ? { ...config, cc: resolve(dirname(path), config.cc) } : config, sources };
 }

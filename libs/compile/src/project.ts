@@ -91,9 +91,7 @@ async function databaseTargets(path: string, options: BuildOptions, config: Conf
   if (absent) throw new UserError(`${path} has no entry for '${absent}'`);
   return commands
     .filter((command) => picked.length === 0 || picked.includes(resolve(command.cwd, command.file)))
-    .map(({ cwd: folder, file, compiler, args }) => {
-      const at = args.findLastIndex((arg) => /^-o(?!bj)/.test(arg));
-      const output = at < 0 ? withExtension(basename(file), 'obj') : args[at].slice(2) || args[at + 1];
+    .map(({ cwd: folder, file, compiler, args, output = withExtension(basename(file), 'obj') }) => {
       const all = [...args, ...(config.flags ?? []), ...(options.flags ?? [])];
       return { cwd: folder, input: file, output, emit: 'obj', compiler: options.cc ?? config.cc ?? compiler, args: all };
     });

@@ -67,7 +67,7 @@ export class Causes {
       if (relation === 'calls') return `calls ${name}, whose inferred attributes changed${goesOn ? ' because it ' : ' because '}`;
       return `${relation} ${name}, ${goesOn ? 'which ' : ''}`;
     });
-    if (depth > LINKS_SPELLED_OUT) links.push(`depends through ${depth - LINKS_SPELLED_OUT - 1 || 'no'} more on ${this.shown(root)}, `.replace('through no more ', ''));
+    if (depth > LINKS_SPELLED_OUT) links.push(`depends in turn on ${this.shown(root)}, `);
     if (links.length === 0) return cause.text;
     const lead = links.join('');
     if (cause.text.startsWith('the ')) return lead.endsWith('because ') ? lead + cause.text : `${lead}for which ${cause.text}`;

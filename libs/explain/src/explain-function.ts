@@ -39,6 +39,8 @@ export interface FunctionExplanation extends Pick<Rebuilt, 'function' | 'demangl
   readonly differences: readonly Difference[];
   readonly edit: EditImpact;
   readonly stages: readonly StageIr[];
+  /** The source's spelling of the mangled names above. */
+  readonly spellings?: Readonly<Record<string, string>>;
 }
 
 function impactOf(file: CompiledFile, subject: string, limit: number): EditImpact {
@@ -108,6 +110,12 @@ function spellingsOf(label: string): string[] {
   return [label, bare, plain, plain.replace(/^.*::/, '')];
 }
 
+function withSpellings(explanation: FunctionExplanation, { label }: Explainer): FunctionExplanation {
+  const { edit, differences } = explanation;
+  const mangled = [...edit.rebuilds, ...edit.ifAttributesChange, ...differences.map(({ of }) => of)].filter((name) => label(name) !== name);
+  return mangled.length === 0 ? explanation : { ...explanation, spellings: Object.fromEntries(mangled.map((name) => [name, label(name)])) };
+}
+
 /** Every function of that name, in any file. Throws a `UserError` if there is none. */
 export async function explainFunction(history: History, name: string, env: Environment): Promise<FunctionExplanation[]> {
   const wanted = name.replace(/^@/, '');
@@ -129,7 +137,7 @@ export async function explainFunction(history: History, name: string, env: Envir
       const label = explainer.label(irName);
       const spellings = label === irName ? [irName] : spellingsOf(label);
       known.add(spellings[2] ?? irName);
-      const explain = (): Promise<FunctionExplanation> => explainSubject(history, entry, explainer, subject);
+      const explain = async (): Promise<FunctionExplanation> => withSpellings(await explainSubject(history, entry, explainer, subject), explainer);
       if (irName === wanted || spellings.slice(0, 3).includes(wanted)) exact.push(explain);
       else if (spellings.includes(wanted)) loose.push(explain);
     }

@@ -2,6 +2,7 @@
 import { isAbsolute, relative, resolve } from 'node:path';
 import type { Store } from '@defuse/graph';
 import { Journal, readNotes, readSteps, type JournalEntry } from '@defuse/history';
+import { statOf } from '@defuse/llvm';
 import { CompiledFile } from './compiled-file';
 
 export interface Build {
@@ -92,10 +93,11 @@ export class History {
     return this.builds.findLast(({ entries }) => entries.some(({ costMs }) => costMs !== undefined)) ?? this.builds.at(-1);
   }
 
-  /** Each file's last good entry, the most recent first. */
+  /** The last good entry of each file that still exists, the most recent first. */
   latestEntries(): JournalEntry[] {
     const good = this.builds.flatMap(({ entries }) => entries).filter(({ ok }) => ok);
-    return [...new Map(good.map((entry) => [entry.file, entry])).values()].sort((left, right) => right.endedAt - left.endedAt);
+    const exists = ({ cwd, input }: JournalEntry): boolean => input === '-' || statOf(resolve(cwd, input)) !== undefined;
+    return [...new Map(good.map((entry) => [entry.file, entry])).values()].filter(exists).sort((left, right) => right.endedAt - left.endedAt);
   }
 
   /** The file as it was last compiled, by this entry or by another. */
@@ -116,6 +118,6 @@ export class History {
 
   shown(path: string, cwd = this.folder): string {
     const full = resolve(cwd, path);
-    return contains(this.folder, full) || contains(resolve(this.folder, '..'), full) ? relative(this.folder, full) : full;
+    return contains(resolve(this.folder, '..'), full) ? relative(this.folder, full) : full;
   }
 }

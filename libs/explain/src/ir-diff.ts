@@ -50,10 +50,15 @@ function align(before: readonly string[], after: readonly string[]): string[] {
     const now = current.match(NUMBERED) ?? [];
     return (old.match(NUMBERED) ?? []).every((token, at) => !defined.has(keyOf(token)) || renamed.get(keyOf(token)) === keyOf(now[at]));
   };
-  return rows.flatMap(({ old, current }) => {
-    if (old !== undefined && current !== undefined && corresponds(old, current)) return ` ${current}`;
-    return [...(old === undefined ? [] : [`-${old}`]), ...(current === undefined ? [] : [`+${current}`])];
-  });
+  const [lines, additions]: string[][] = [[], []];
+  for (const { old, current } of rows) {
+    if (old !== undefined && current !== undefined && corresponds(old, current)) lines.push(...additions.splice(0), ` ${current}`);
+    else {
+      if (old !== undefined) lines.push(`-${old}`);
+      if (current !== undefined) additions.push(`+${current}`);
+    }
+  }
+  return [...lines, ...additions];
 }
 
 /** Lines that begin with `-`, `+` or a space, and `…` where unchanged ones are left out. Empty if nothing differs. */

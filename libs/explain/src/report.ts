@@ -77,7 +77,13 @@ export class Report {
 
   async overview(revision = ''): Promise<Overview> {
     const { history, functions, omitted } = this;
-    const files = this.entries.map((entry) => ({ input: history.shown(entry.input, entry.cwd), summary: summaryOf(entry) }));
+    const inputs = this.entries.map(({ input, cwd }) => history.shown(input, cwd));
+    const uses = new Map<string, number>();
+    for (const input of inputs) uses.set(input, (uses.get(input) ?? 0) + 1);
+    const files = this.entries.map((entry, at) => ({
+      input: uses.get(inputs[at]) === 1 ? inputs[at] : `${inputs[at]} → ${history.shown(entry.output, entry.cwd)}`,
+      summary: summaryOf(entry),
+    }));
     const builds = history.builds.slice(-MOST.builds).map(buildRow);
     return { revision, folder: history.folder, builds, files, functions, omitted, lastEdit: history.lastEdit && (await this.describeEdit(history.lastEdit)) };
   }

@@ -41,7 +41,7 @@ export class RippleBuilder implements Ripple {
         continue;
       }
       const name = file.nameOf(subject);
-      const done = rebuilt ? `${rebuilt.stages.join(', ')} · ${formatDuration(rebuilt.ms)}` : 'found in the cache';
+      const done = rebuilt ? `${rebuilt.stages.length > 2 ? counted(rebuilt.stages.length, 'stage') : rebuilt.stages.join(', ')} · ${formatDuration(rebuilt.ms)}` : 'found in the cache';
       const node = this.add({ kind: rebuilt ? 'rebuilt' : 'recalled', label: label(name), note: done, row: rowOf(name) });
       drawn.set(subject, node);
       children.set(parent, siblings + 1);

@@ -77,7 +77,9 @@ export function buildText({ endedAt, ms, files }: BuildExplanation, options: Tex
 
 function writeFunction(writer: Writer, explanation: FunctionExplanation): void {
   const { input, status, compiledAt, rebuild, cutoff, differences, edit, stages } = explanation;
-  const names = (list: readonly string[]): string => listed(list, writer.options.all ? Infinity : MOST.names);
+  const spellings = new Map(Object.entries(explanation.spellings ?? {}));
+  const spell = (name: string): string => spellings.get(name) ?? name;
+  const names = (list: readonly string[]): string => listed(list.map(spell), writer.options.all ? Infinity : MOST.names);
   const verdicts = { rebuilt: 'rebuilt by the last build', cached: 'not rebuilt by the last build', unused: 'not compiled, since nothing uses it' };
   writer.line(0, labelOf(explanation), 'bold', ` in ${input}: ${verdicts[status]}`);
   if (rebuild) {
@@ -90,7 +92,7 @@ function writeFunction(writer: Writer, explanation: FunctionExplanation): void {
   writer.some(1, remarks, MOST.alike, 'remark', (remark) => writer.line(1, 'Remark: ', 'dim', remark));
   for (const { of, stage, lines } of differences) {
     writer.line(0, '');
-    writer.line(1, `The difference in ${of === explanation.function ? 'its IR' : `the IR of ${of}`}${stage === 'input' ? '' : ` after ${stage}`}:`, 'bold');
+    writer.line(1, `The difference in ${of === explanation.function ? 'its IR' : `the IR of ${spell(of)}`}${stage === 'input' ? '' : ` after ${stage}`}:`, 'bold');
     writer.some(1, lines, MOST.differenceLines, 'line', (line) => writer.line(1, line, line[0] === '+' ? 'green' : line[0] === '-' ? 'red' : 'dim'));
   }
   if (status === 'unused') return;

@@ -29,7 +29,7 @@ function withoutOverlaps(spans: Span[]): Span[] {
   for (let at = spans.length - 2; at >= 0; at--) {
     const excess = Math.max(0, spans[at].end - spans[at + 1].start);
     spans[at].start = Math.max(0, spans[at].start - excess);
-    spans[at].end -= excess;
+    spans[at].end = Math.max(0, spans[at].end - excess);
   }
   return spans;
 }

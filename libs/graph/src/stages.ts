@@ -17,7 +17,8 @@ export interface Remark {
 export interface PassStage {
   readonly name: string;
   readonly identity: string;
-  run(unit: string): Promise<{ text: string; remarks: readonly Remark[] }>;
+  /** `ms` leaves out any time that it waited for its turn. */
+  run(unit: string): Promise<{ text: string; remarks: readonly Remark[]; ms?: number }>;
 }
 
 export interface BackEnd {
@@ -146,7 +147,7 @@ export class Stages {
           const began = performance.now();
           const result = await pass.run(text);
           const bytes = Buffer.from(`${JSON.stringify(result.remarks)}\n${result.text}`);
-          return { bytes, ms: performance.now() - began, worker: 'main' };
+          return { bytes, ms: result.ms ?? performance.now() - began, worker: 'main' };
         },
       });
       const text = async (): Promise<string> => {

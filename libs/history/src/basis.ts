@@ -22,7 +22,7 @@ export interface Given {
   readonly args: readonly string[];
   /** As the driver expanded them. */
   readonly expanded: readonly string[];
-  readonly passes: readonly (Identified & { readonly step?: { readonly parameters: object; readonly plugin?: { readonly file: string } } })[];
+  readonly passes: readonly (Identified & { readonly plugin?: string; readonly step?: { readonly parameters: object } })[];
   readonly split?: string;
 }
 
@@ -63,8 +63,8 @@ export function basisOf({ defuse, compiler, files, args, expanded, passes, split
     header,
     flag: flagTable(args),
     expanded: flagTable(expanded),
-    pass: passes.map(({ name, identity, step }) => [name, short(step ? JSON.stringify(step.parameters) : identity)] as const),
-    plugin: passes.flatMap(({ name, identity, step }) => (step?.plugin ? [[`${name}\t${step.plugin.file}`, short(identity)] as const] : [])),
+    pass: passes.map(({ name, step }) => [name, short(JSON.stringify(step?.parameters ?? {}))] as const),
+    plugin: passes.flatMap(({ name, identity, plugin }) => (plugin ? [[`${name}\t${plugin}`, short(identity)] as const] : [])),
     setting: split === undefined ? [] : [['DEFUSE_SPLIT', split] as const],
   };
   return { defuse, compiler, tables };

@@ -28,6 +28,9 @@ export interface OptimisedModule {
   readonly report: ModuleReport;
 }
 
+/** Runs share one thread. They take turns, so that none is timed with the work of another. */
+let lastRun: Promise<unknown> = Promise.resolve();
+
 /** A stage that runs a pass on each function of the module that it is given. */
 export function functionStage(step: Step): PassStage {
   return {
@@ -35,9 +38,14 @@ export function functionStage(step: Step): PassStage {
     identity: step.identity,
     plugin: step.plugin?.file,
     step,
-    async run(text) {
-      const result = await runFunctionPasses({ text, fileName: '<module>' }, [step], { isTrusted: true });
-      return { text: result.isChanged ? result.text : text, remarks: result.remarks };
+    run(text) {
+      const running = lastRun.then(async () => {
+        const began = performance.now();
+        const result = await runFunctionPasses({ text, fileName: '<module>' }, [step], { isTrusted: true });
+        return { text: result.isChanged ? result.text : text, remarks: result.remarks, ms: performance.now() - began };
+      });
+      lastRun = running.catch(() => undefined);
+      return running;
     },
   };
 }

@@ -8,7 +8,7 @@ export interface PassStage {
   /** The file of the plugin that defines it. */
   readonly plugin?: string;
   /** Takes a whole module, and returns that very text where nothing changed. */
-  run(moduleText: string): Promise<{ text: string; remarks: Remark[] }>;
+  run(moduleText: string): Promise<{ text: string; remarks: Remark[]; ms?: number }>;
   /** Of a stage that works function by function. One without it is given the whole module. */
   readonly step?: Step;
 }
