@@ -56,3 +56,13 @@ test('an Arm file with constructors and debug information is split', () => {
   expect(sections).toContain('.init_array');
   expect(sections).not.toContain('shadow');
 });
+
+test('a weak definition in IR made for an executable can be replaced under -fPIC', () => {
+  const sandbox = new Sandbox({
+    'a.ll': 'define weak dso_local i32 @f() { ret i32 1 }\ndefine i32 @main() { %r = call i32 @f()\nret i32 %r }',
+    'b.c': 'int f(void) { return 0; }',
+  });
+  expect(sandbox.build('a.ll', ['-O2', '-fPIC'])).toMatchObject({ mode: 'functions' });
+  sandbox.exec('clang-19', 'a.o', 'b.c', '-o', 'program');
+  expect(sandbox.tryExec('./program', []).status).toBe(0);
+});

@@ -16,6 +16,11 @@ function isShadow({ name, relocations }: Section): boolean {
   return relocations.some(({ symbol }) => symbol?.section?.name.startsWith(SHADOW_SECTION));
 }
 
+/** Uses may name this very definition only where the linker cannot choose another, or a resolver's answer. */
+function isBoundLocally({ definition, dsoLocal, visibility, linkage, comdat, kind }: Global): boolean {
+  return !!definition && dsoLocal && !visibility && linkage === 'external' && !comdat && kind !== 'ifunc';
+}
+
 export function assembleObject(layout: Layout, parts: readonly ObjectPart[], invocation: Invocation, debug?: DebugTable): Buffer {
   const { module } = layout;
   const isSharedLibrary = invocation.value('-mrelocation-model') === 'pic' && !invocation.has('-pic-is-pie');
@@ -23,7 +28,7 @@ export function assembleObject(layout: Layout, parts: readonly ObjectPart[], inv
   const boundLocally = new Set<string>();
   for (const global of module.globals) {
     if (isLocal(global)) promoted.set(symbolName(global.name), global.linkage as 'internal' | 'private');
-    else if (isSharedLibrary && global.definition && global.dsoLocal && !global.visibility) boundLocally.add(symbolName(global.name));
+    else if (isSharedLibrary && isBoundLocally(global)) boundLocally.add(symbolName(global.name));
   }
   const retained = new Set(layout.globals.get('llvm.used')?.definition?.references);
   const [code, data] = [invocation.has('-ffunction-sections'), invocation.has('-fdata-sections')];
