@@ -122,7 +122,8 @@ async function main(): Promise<void> {
   for (const failure of failures) console.log(failure);
   for (const [reason, times] of reasons) console.log(`${times} × ${reason}`);
   console.log(`${edits} edits, ${failures.length} differences; ${short} of ${bodyEdits} body edits took the short path`);
+  if (failures.length === 0) removeScratchFolders();
   if (failures.length > 0 || short < bodyEdits * SHORT_SHARE) process.exitCode = 1;
 }
 
-if (require.main === module) void main().finally(removeScratchFolders);
+if (require.main === module) void main();

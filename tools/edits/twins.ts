@@ -8,6 +8,12 @@ export interface Compared extends Build {
   readonly difference?: string;
 }
 
+function firstDifference(found: string, expected: string): string {
+  const [left, right] = [found.split('\n'), expected.split('\n')];
+  const line = left.findIndex((text, index) => text !== right[index]);
+  return `line ${line + 1} of the diagnostics is '${left[line]}', not '${right[line]}'`;
+}
+
 export class Twins {
   readonly subject: Builder;
   readonly reference: Builder;
@@ -38,11 +44,13 @@ export class Twins {
   }
 
   private compare(built: Build, expected: Build): Compared {
-    const summary = ({ result: { ok, mode, functions, error } }: Build): string => JSON.stringify({ ok, mode, functions, error });
+    const summary = ({ result: { ok, mode, reason, functions, error } }: Build): string => JSON.stringify({ ok, mode, reason, functions, error });
     let difference: string | undefined;
     if (summary(built) !== summary(expected)) difference = `the result is ${summary(built)}, not ${summary(expected)}`;
-    else if (built.diagnostics !== expected.diagnostics) difference = `the diagnostics are\n${built.diagnostics}and not\n${expected.diagnostics}`;
-    else if (built.result.ok && !this.subject.object().equals(this.reference.object())) difference = 'the objects differ';
+    else if (built.diagnostics !== expected.diagnostics) difference = firstDifference(built.diagnostics, expected.diagnostics);
+    else if (built.result.ok && !this.subject.object().equals(this.reference.object())) {
+      difference = `the objects in ${this.subject.setting.folder} and ${this.reference.setting.folder} differ`;
+    }
     return { ...built, difference };
   }
 }

@@ -10,26 +10,30 @@ interface Place {
   readonly line: number;
 }
 
-export interface Diagnostic {
+interface Diagnostic {
   readonly message: string;
   /** Its own place first, and then its notes'. */
   readonly places: Place[];
+  /** Those of them that are no macro's definition. */
+  readonly uses: Place[];
 }
 
 // eslint-disable-next-line no-control-regex
 const COLOUR = /\x1b\[[\d;]*m/g;
 const LINE = /^(?! +\d* \|)(?:(.*?):(\d+):(?:\d+:)? |.*?)(warning|error|remark|note): (.*)$/gm;
+const SCRATCH = '<scratch space>';
 const ABOUT_USE = /^(?:unused (?:function|variable) '([^']+)'|(?:function|variable) '([^']+)' (?:is not needed|set but not used))/;
 /** These are given for the first occurrence only, or in the order of code generation. */
 const DEPENDS_ON_OTHER_BODIES =
   /implicit(?:ly)? declar|undeclared|built-?in function|nullability|changes the ABI|atomic operation|requires inclusion|only available/;
 
-export function parseDiagnostics(text: string): Diagnostic[] {
+function parseDiagnostics(text: string): Diagnostic[] {
   const diagnostics: Diagnostic[] = [];
   for (const [, path, line, severity, message] of text.replace(COLOUR, '').matchAll(LINE)) {
     const place = { path: path ?? '', line: Number(line ?? 0) };
-    if (severity === 'note') diagnostics.at(-1)?.places.push(place);
-    else diagnostics.push({ message, places: [place] });
+    if (severity !== 'note') diagnostics.push({ message, places: [], uses: [] });
+    diagnostics.at(-1)?.places.push(place);
+    if (!message.startsWith('expanded from ')) diagnostics.at(-1)?.uses.push(place);
   }
   return diagnostics;
 }
@@ -38,6 +42,8 @@ export function parseDiagnostics(text: string): Diagnostic[] {
 export class Findings {
   /** The functions on whose lines some diagnostic or note lies. */
   readonly touched = new Set<string>();
+  /** The functions that come before a diagnostic on a pasted token. */
+  readonly preceding = new Set<string>();
   /** The functions and variables at file scope that were reported as unused. */
   readonly unused = new Set<string>();
   /** Each other diagnostic, free of positions, with the functions that it lies in. */
@@ -46,7 +52,12 @@ export class Findings {
   constructor(text: string, definitions: readonly Definition[]) {
     const around = ({ path, line }: Place): Definition[] =>
       definitions.filter((each) => each.firstLine <= line && line <= each.closeLine && each.path === path);
-    for (const { message, places } of parseDiagnostics(text)) {
+    let numbered = 0;
+    for (const { message, places, uses } of parseDiagnostics(text)) {
+      // The line of a pasted token counts the tokens that were pasted before it, in any body.
+      for (const { path, line } of places.some(({ path }) => path === SCRATCH) ? uses : []) {
+        numbered = Math.max(numbered, definitions.findIndex((each) => each.path === path && line <= each.closeLine) + 1 || definitions.length);
+      }
       for (const { content } of places.flatMap(around)) this.touched.add(content.name);
       const owners = around(places[0]);
       const [, first, second] = ABOUT_USE.exec(message) ?? [];
@@ -55,6 +66,7 @@ export class Findings {
       if ((first ?? second) !== undefined && !isLocal) this.unused.add(first ?? second);
       else this.others.push({ key: `${names.join()}: ${message.replace(/:\d+:\d+/g, '')}`, owners: names });
     }
+    for (const { content } of definitions.slice(0, numbered)) this.preceding.add(content.name);
   }
 
   /** Throws unless all that differs from the earlier findings lies in these functions and could come from no other. */

@@ -4,6 +4,7 @@
  */
 import type { Module } from '@defuse/units';
 import { blankText, trailerText, type Span, type Stub } from './blank';
+import { builtinsOf, checkFirstUse, firstUsersOf } from './builtins';
 import { compareOutlines, type Comparison, type Unblank } from './compare';
 import { cutPreprocessed } from './cut';
 import { wordsOf } from './declarators';
@@ -145,6 +146,7 @@ class Rebuilder<Run extends Compiled> {
   private readonly relocation: Relocation;
   private readonly selection: Selection;
   private readonly findings: Findings;
+  private readonly builtins: Set<string>;
   private outline: Outline;
   private runs = 0;
 
@@ -157,6 +159,7 @@ class Rebuilder<Run extends Compiled> {
     this.old = reaches.get(module) ?? Reach.of(module);
     this.relocation = new Relocation(outline.definitions, previous.texts, texts);
     this.findings = new Findings(previous.diagnostics, outline.definitions);
+    this.builtins = builtinsOf(outline.definitions);
     // Until the preprocessor has answered, a function that was not found is taken to stay if its head does.
     const touched = this.relocation.touchedText;
     const stays = (each: Definition): boolean => this.relocation.found.has(each) || new RegExp(`\\b${nameOf(each).replaceAll('$', '\\$')}\\b`).test(touched);
@@ -207,9 +210,17 @@ class Rebuilder<Run extends Compiled> {
     }
     selection.want(selection.changed);
     selection.want(findings.touched);
+    selection.keep(findings.preceding);
     selection.keepUnemitted(wordsOf(relocation.addedText));
     this.watch(findings.unused);
     for (const orphan of old.orphans()) selection.want(selection.usersOf(orphan));
+    for (const [, name] of relocation.addedText.matchAll(/\b__builtin_(\w+)/g)) this.builtins.add(name);
+    this.wantFirstUsers();
+  }
+
+  private wantFirstUsers(): void {
+    const { selection, outline, old } = this;
+    for (const name of this.builtins) selection.want(firstUsersOf(name, outline.definitions, old, selection.changed));
   }
 
   private watch(names: Iterable<string>): void {
@@ -251,6 +262,8 @@ class Rebuilder<Run extends Compiled> {
       throw new Doubt(`${name} may have another name in the object`);
     }
     selection.want(selection.changed);
+    for (const name of builtinsOf(this.outline.definitions.filter((each) => edited.includes(nameOf(each))))) this.builtins.add(name);
+    this.wantFirstUsers();
     return comparison;
   }
 
@@ -258,10 +271,11 @@ class Rebuilder<Run extends Compiled> {
   private examine(run: Run, request: Request): Spliced | undefined {
     const { selection, previous } = this;
     const findings = new Findings(run.diagnostics, this.outline.definitions);
-    selection.keep(findings.touched);
+    selection.keep([...findings.touched, ...findings.preceding]);
     this.watch(findings.unused);
     if (!run.module) return undefined;
-    const spliced = splice(previous.module, this.old, run.module, selection.changed);
+    const declared = [...this.builtins].filter((name) => !this.old.globals.get(name)?.definition);
+    const spliced = splice(previous.module, this.old, run.module, new Set([...selection.changed, ...declared]));
     const { reach, compiled } = spliced;
     const unjustified = request.forced.filter((name) => reach.globals.has(name) && !reach.named.has(name));
     // What a missing body leads to is not known yet.
@@ -280,6 +294,7 @@ class Rebuilder<Run extends Compiled> {
     const { previous, old, outline, selection, relocation } = this;
     const { module, reach, compiled } = spliced;
     checkOrder(previous.module, old, spliced, selection.changed, redeclared);
+    for (const name of this.builtins) checkFirstUse(name, outline.definitions, reach);
     const replaced = new Set([...compiled].filter((name) => selection.changed.has(name) || !old.globals.has(name)));
     const gone = new Set([...selection.changed, ...spliced.dropped]);
     for (const name of outline.redeclared) {

@@ -1,5 +1,5 @@
 /** Puts the functions of a blanked compile into the last build's module, and works out what clang would have emitted. */
-import { assemblyWords, hasLastingAssembly, isDiscardable, isLocal, symbolName } from '@defuse/units';
+import { assemblyWords, hasLastingAssembly, identityOfGlobal, isDiscardable, isLocal, symbolName } from '@defuse/units';
 import type { Global, Module, SharedEntry } from '@defuse/units';
 import { isStub, KEEP } from './blank';
 import { Doubt } from './doubt';
@@ -70,10 +70,6 @@ export interface Spliced {
   readonly dropped: readonly string[];
 }
 
-function describe({ linkage, dsoLocal, visibility, qualifiers, constant, comdat, declaration, definition }: Global): string {
-  return [linkage, dsoLocal, visibility, qualifiers, constant, comdat?.name, comdat?.selection, declaration.hash, definition?.hash].join();
-}
-
 /**
  * `changed` are the names that may differ from the last build. Whatever else both modules hold must be the same,
  * which checks the short path's reasoning in every build. The result is whole only if `reach.missing` is empty.
@@ -94,7 +90,7 @@ export function splice(previous: Module, old: Reach, partial: Module, changed: R
       continue;
     }
     if (global.traits) compiled.add(name);
-    const isSame = before !== undefined && describe(before) === describe(global);
+    const isSame = before !== undefined && identityOfGlobal(before) === identityOfGlobal(global);
     if (before && !isSame && !changed.has(ownerOf(global) ?? name)) throw new Doubt(`${name} compiles differently, though it was not edited`);
     // The copy lets go of the IR text that the strings were cut from.
     fresh.set(name, isSame ? before : structuredClone(global));

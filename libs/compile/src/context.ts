@@ -45,6 +45,8 @@ export class BuildContext {
   private workers?: WorkerPool;
   private readonly queues = new Map<string, QueueExecutor>();
   private readonly warned = new Set<string>();
+  private readonly closing = new AbortController();
+  private readonly background = new Set<Promise<void>>();
   private readonly deferred: (() => Promise<void>)[] = [];
 
   constructor(private readonly options: ContextOptions) {
@@ -122,6 +124,14 @@ export class BuildContext {
     this.deferred.push(work);
   }
 
+  /** Starts work that no build waits for. Closing ends it in the watcher, and waits for it in a single build. */
+  inBackground(work: (closing: AbortSignal) => Promise<void>): void {
+    const running: Promise<void> = work(this.closing.signal)
+      .catch((error: Error) => this.warn(`work for later builds failed: ${error.message}`))
+      .finally(() => this.background.delete(running));
+    this.background.add(running);
+  }
+
   async settle(): Promise<void> {
     for (let work = this.deferred.shift(); work; work = this.deferred.shift()) await work();
   }
@@ -129,7 +139,8 @@ export class BuildContext {
   async close(): Promise<void> {
     await Promise.all([...this.queues.values()].map((queue) => queue.close()));
     this.workers?.close();
-    await this.settle();
+    if (this.resident) this.closing.abort();
+    await Promise.all([this.settle(), ...this.background]);
     await this.store.close();
   }
 }

@@ -1,6 +1,7 @@
 import type { ElfObject } from '@defuse/elf';
 import { keyOf, type NodeRecord, type Store } from '@defuse/graph';
 import type { Inputs } from './inputs';
+import type { PreambleMemory } from './preamble/memory';
 import type { Memory } from './short-path/memory';
 import { CODE_IDENTITY } from './version';
 
@@ -11,6 +12,8 @@ export class FileState {
   objects = new Map<string, ElfObject>();
   /** For C, what the short path starts from. */
   lastBuild?: Memory;
+  /** For C++. */
+  preamble?: PreambleMemory;
   private records?: readonly NodeRecord[];
   private readonly key: string;
 

@@ -2,8 +2,11 @@
 import { targetOf } from '@defuse/llvm';
 import { runOnSource, type Compilation } from './compilation';
 import type { Inputs } from './inputs';
+import { cxxFrontEnd } from './preamble';
 import { cFrontEnd } from './short-path';
-import { EMIT_IR, indexIr, type Translation } from './translation';
+import { EMIT_IR, indexIr, type FrontEnd, type Translation } from './translation';
+
+const FRONT_ENDS: Partial<Record<string, FrontEnd>> = { c: cFrontEnd, 'c++': cxxFrontEnd };
 
 type Accepts = (inputs: Inputs) => boolean;
 
@@ -19,7 +22,7 @@ async function translateInFull(compilation: Compilation, accepts: Accepts, reaso
     const job = { stage: 'print', subject: invocation.input, target: targetOf(invocation, toolchain), bitcode: output } as const;
     text = (await context.pool.run([job], signal)[0]).bytes;
   }
-  return { ...indexIr(text), diagnostics, inputs, path: isIr ? {} : { frontEnd: 'full', frontEndReason: reason } };
+  return { ...indexIr(text.toString('latin1')), diagnostics, inputs, path: isIr ? {} : { frontEnd: 'full', frontEndReason: reason } };
 }
 
 /** `accepts` sees what the compiler read, and may end the work here by returning false. */
@@ -28,7 +31,8 @@ export async function runFrontEnd(compilation: Compilation, accepts: Accepts): P
   const inFull = (reason: string): Promise<Translation | undefined> => translateInFull(compilation, accepts, reason);
   if (context.settings.frontEnd === 'full') return inFull('DEFUSE_FRONT_END is full');
   if (stdin) return inFull('the source is standard input');
-  if (invocation.language !== 'c') return inFull('the source is already preprocessed');
-  const translation = await cFrontEnd(compilation, inFull);
+  const frontEnd = FRONT_ENDS[invocation.language];
+  if (!frontEnd) return inFull('the source is already preprocessed');
+  const translation = await frontEnd(compilation, inFull);
   return translation && accepts(translation.inputs) ? translation : undefined;
 }

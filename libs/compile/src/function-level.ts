@@ -81,7 +81,7 @@ export async function buildFunctions(compilation: Compilation, accepts: (inputs:
   const opening = store.session(hintsFor(compilation), context.resident);
   try {
     const [front, backEnd, previous, session] = await Promise.all([
-      runFrontEnd(compilation, accepts),
+      runFrontEnd({ ...compilation, isOneOff: opening.then((session) => session.isOneOff()) }, accepts),
       backEndFor({ ...compilation, signal }),
       state.loadRecords(store.local),
       opening,
@@ -98,13 +98,14 @@ export async function buildFunctions(compilation: Compilation, accepts: (inputs:
       await graph.flush();
       session.keep(graph.records.map(({ key }) => key));
       await state.saveRecords(store.local);
-      if (!session.isOneOff) await front.remember?.();
+      await front.remember?.();
     });
     const { rebuilds } = graph;
     const summary = { mode: 'functions', functions: layout.functions.length } as const;
     return { object, summary, diagnostics: front.diagnostics, inputs: front.inputs, path: front.path, graph: { graph, module: front.module }, rebuilt: rebuiltNames(rebuilds, layout, stages) };
   } finally {
     ended.abort();
-    context.defer(async () => (await opening).finish());
+    // The uploads go on beside whatever follows. Closing the store waits for them.
+    context.defer(async () => void (await opening).finish());
   }
 }

@@ -1,14 +1,22 @@
 /** What every front end gives: the compiler's IR, indexed. */
 import { indexWithDebugInfo, type IndexedModule } from '@defuse/debug-info';
+import { keyOf } from '@defuse/graph';
 import { scanModule } from '@defuse/units';
 import type { Compilation } from './compilation';
 import type { Inputs } from './inputs';
 import type { BuildResult } from './result';
+import { CODE_IDENTITY } from './version';
 
 export const EMIT_IR = ['-disable-llvm-passes', '-discard-value-names'];
 
-export function indexIr(text: Buffer): IndexedModule {
-  return indexWithDebugInfo(scanModule(text.toString('latin1')));
+export function indexIr(text: string): IndexedModule {
+  return indexWithDebugInfo(scanModule(text));
+}
+
+/** Builds with one identity may lean on each other's front ends. */
+export function identityOf({ state, toolchain, invocation, cwd }: Compilation): string {
+  const flags = invocation.flags(({ name }) => name !== '-dependency-file' && name !== '-MT');
+  return keyOf(CODE_IDENTITY, state.name, toolchain.identity, cwd, invocation.input, ...flags);
 }
 
 export interface Translation extends IndexedModule {

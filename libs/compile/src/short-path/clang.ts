@@ -93,7 +93,7 @@ export class RemappingClang implements Compiler<PartialRun> {
   private async run(compilation: Compilation, texts: Texts): Promise<PartialRun> {
     try {
       const { output, diagnostics, inputs } = await runOnSource(compilation, '-emit-llvm', [...EMIT_IR, ...this.remap(texts)]);
-      return { ...indexIr(output), inputs, diagnostics: diagnostics.toString('latin1') };
+      return { ...indexIr(output.toString('latin1')), inputs, diagnostics: diagnostics.toString('latin1') };
     } catch (error) {
       if (error instanceof Unsplittable) throw new Doubt(error.message);
       if (!(error instanceof CompileError)) throw error;

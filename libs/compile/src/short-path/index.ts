@@ -1,16 +1,14 @@
 /** The front end for C: the short path where the last build allows it, else the full one. */
 import { cutPreprocessed, Doubt, makeOutline, rebuild } from '@defuse/c-source';
-import { keyOf } from '@defuse/graph';
 import type { Invocation } from '@defuse/llvm';
 import type { Compilation } from '../compilation';
 import { withScratch } from '../files';
 import { inputsTouched, type Inputs } from '../inputs';
-import type { FrontEnd, Translation } from '../translation';
-import { CODE_IDENTITY } from '../version';
+import { identityOf, type FrontEnd, type Translation } from '../translation';
 import { preprocess, RemappingClang, warnsOfNoReturn } from './clang';
 import { debugTableAfter } from './debug-table';
 import { Memory, type LastBuild, type Refusal } from './memory';
-import { readSources, textsOfCompile } from './sources';
+import { readEditable, readSources, type Hashes } from './sources';
 
 /** With these, one body's code depends on other bodies, or the preprocessor does not show all that is compiled. */
 const ENTANGLING = /^-(?:fexceptions|fblocks|fopenmp.*|fms-(?:extensions|compatibility)|include-pch)$/;
@@ -21,9 +19,9 @@ function optionLike(invocation: Invocation, pattern: RegExp): string | undefined
   return invocation.options.find(({ name }) => pattern.test(name))?.name;
 }
 
-function memoryOf({ state, toolchain, invocation, cwd }: Compilation): Memory {
-  const flags = invocation.flags(({ name }) => name !== '-dependency-file' && name !== '-MT');
-  const identity = keyOf(CODE_IDENTITY, state.name, toolchain.identity, cwd, invocation.input, ...flags);
+function memoryOf(compilation: Compilation): Memory {
+  const { state } = compilation;
+  const identity = identityOf(compilation);
   return state.lastBuild?.identity === identity ? state.lastBuild : (state.lastBuild = new Memory(identity));
 }
 
@@ -44,17 +42,25 @@ function takeShortPath(compilation: Compilation, last: LastBuild): Promise<LastB
   });
 }
 
-async function outlineFullBuild(compilation: Compilation, translation: Translation, preprocessing: Promise<string>): Promise<LastBuild | Refusal> {
-  const { module, debug, inputs } = translation;
+/** Runs while the full front end does. */
+async function outlineFile(compilation: Compilation): Promise<(Pick<LastBuild, 'texts' | 'outline'> & { hashes: Hashes }) | Refusal> {
+  if (await compilation.isOneOff) return { reason: 'the last build came from the shared cache' };
   try {
-    const cut = cutPreprocessed(await preprocessing);
-    const texts = textsOfCompile(compilation, cut, inputs);
-    const outline = makeOutline(cut, texts, { warnsOfNoReturn: warnsOfNoReturn(compilation.invocation) });
-    return { texts, outline, module, debug, inputs, diagnostics: translation.diagnostics.toString('latin1') };
+    const cut = cutPreprocessed(await preprocess(compilation));
+    const { texts, hashes } = readEditable(compilation, cut);
+    return { texts, hashes, outline: makeOutline(cut, texts, { warnsOfNoReturn: warnsOfNoReturn(compilation.invocation) }) };
   } catch (error) {
     if (error instanceof Doubt) return { reason: error.message };
     throw error;
   }
+}
+
+function lastBuildOf(outlined: Awaited<ReturnType<typeof outlineFile>>, { module, debug, inputs, diagnostics }: Translation): LastBuild | Refusal {
+  if ('reason' in outlined) return outlined;
+  const { texts, outline, hashes } = outlined;
+  const read = new Map(inputs.files.map(({ path, hash }) => [path, hash]));
+  const isSteady = inputs.settled && !inputsTouched(inputs) && [...hashes].every(([path, hash]) => read.get(path) === hash);
+  return isSteady ? { texts, outline, module, debug, inputs, diagnostics: diagnostics.toString('latin1') } : { reason: 'a file changed during the last build' };
 }
 
 export const cFrontEnd: FrontEnd = async (compilation, translateInFull) => {
@@ -77,13 +83,8 @@ export const cFrontEnd: FrontEnd = async (compilation, translateInFull) => {
       reason = error.message;
     }
   }
-  const full = await translateInFull(reason);
-  if (!full?.inputs.settled) return full;
-  // The preprocessor must see what the compiler saw, so it runs now. Its text is read once the object is out.
-  const preprocessing = preprocess({ ...compilation, signal: undefined }).then((text) => {
-    if (inputsTouched(full.inputs)) throw new Doubt('a file changed during the last build');
-    return text;
-  });
-  preprocessing.catch(() => undefined);
-  return { ...full, remember: async () => memory.keep(local, await outlineFullBuild(compilation, full, preprocessing)) };
+  const [full, outlined] = await Promise.all([translateInFull(reason), outlineFile(compilation)]);
+  if (!full) return undefined;
+  const next = lastBuildOf(outlined, full);
+  return { ...full, remember: () => memory.keep(local, next) };
 };

@@ -17,24 +17,27 @@ function read(path: string): Buffer {
   }
 }
 
-/** The texts as a full compile read them. A header that is left out is compiled in full, and must not change. */
-export function textsOfCompile({ cwd, tracker, invocation }: Compilation, cut: Cut, inputs: Inputs): Texts {
-  const hashes = new Map(inputs.files.map((file) => [file.path, file.hash]));
+/** By absolute path. */
+export type Hashes = ReadonlyMap<string, string>;
+
+/** A header that is left out is compiled in full, and must not change. */
+export function readEditable({ cwd, tracker, invocation }: Compilation, cut: Cut): { texts: Texts; hashes: Hashes } {
+  const hashes = new Map<string, string>();
   // Under a prefix map, debug information does not say which header it speaks of.
   const hidesPaths = invocation.hasDebugInfo && invocation.values('-fdebug-prefix-map').length > 0;
   const texts = new Map<string, string>();
   for (const spelled of editableFiles(cut)) {
     const isMain = spelled === cut.mainPath;
     const path = absolute(cwd, decodePath(spelled));
-    if (!hashes.has(path) || spelled.includes(';') || (hidesPaths && !isMain)) continue;
+    if (/^<.*>$|;/.test(spelled) || (hidesPaths && !isMain)) continue;
     const content = isMain ? (tracker.mainContent as Buffer) : read(path);
-    if (!isMain && hash('sha256', content) !== hashes.get(path)) throw new Doubt('a header changed during the last build');
+    if (!isMain) hashes.set(path, hash('sha256', content));
     const text = content.toString('latin1');
     if (!UNTRACEABLE.test(text)) texts.set(spelled, text);
     else if (isMain) throw new Doubt('the file renumbers its lines');
   }
   if (!texts.has(cut.mainPath)) throw new Doubt('the file includes itself, or its name cannot be given to the compiler');
-  return texts;
+  return { texts, hashes };
 }
 
 export interface Sources {
