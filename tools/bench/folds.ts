@@ -12,6 +12,7 @@ import { hasLlvmTests, llvmTestFiles, run, runOk } from '@defuse/testing';
 import { vectorCombine } from '@defuse/vector-combine';
 import { vectorFolds } from '@defuse/vector-folds';
 import { largeFunctions } from './folds-large-functions';
+import { figure, printTable, seconds, times } from './support/table';
 
 const contests = [
   { folder: 'instcombine', theirs: 'instcombine<no-verify-fixpoint>', ours: vectorFolds },
@@ -25,7 +26,7 @@ function inputOf(path: string, llvm: number): string {
   const flags = (/RUN:.*/.exec(text)?.[0] ?? '').match(/-(mtriple|mattr|data-layout)=\S+/g) ?? [];
   const options = flags.map((flag) => flag.replaceAll('"', '').replace(/^-mattr=(?![+-])(.*)/, (_, name: string) => `-mattr=+${name.toLowerCase()}`));
   const read = run('opt-19', ['-S', ...options, path]);
-  // Two files have a spelling that only their own release reads, though opt-19 reads its bitcode.
+  // Some files have a spelling that only their own release reads, though opt-19 reads its bitcode.
   if (read.status === 0) return read.stdout;
   return runOk('sh', ['-c', `llvm-as-${llvm} "$0" -o - | opt-19 -S "$@"`, path, ...options]);
 }
@@ -51,36 +52,36 @@ function compare(folder: string, theirs: string, ours: Pass): { counted: number;
 }
 
 function printComparison(): void {
-  const rows = contests.map(({ folder, theirs, ours }) => ({ label: `\`${folder}\` | \`${ours.name}\``, ...compare(folder, theirs, ours) }));
+  const rows = contests.map(({ folder, theirs, ours }) => ({ label: `\`${folder}\`, by \`${ours.name}\``, ...compare(folder, theirs, ours) }));
   const sum = (column: 'counted' | 'matched' | 'fewer'): number => rows.reduce((total, row) => total + row[column], 0);
-  console.log('| Files | Our pass | Functions where opt-19 removes lane moves | We leave no more instructions | Share | We leave fewer |');
-  console.log('|---|---|--:|--:|--:|--:|');
-  for (const { label, counted, matched, fewer } of [...rows, { label: 'both | ', counted: sum('counted'), matched: sum('matched'), fewer: sum('fewer') }]) {
-    console.log(`| ${label} | ${counted} | ${matched} | ${((100 * matched) / counted).toFixed(1)}% | ${fewer} |`);
-  }
+  printTable(
+    ['Files', 'Functions where opt-19 removes lane moves', 'We leave no more instructions', 'Share', 'We leave fewer'],
+    [...rows, { label: 'Both', counted: sum('counted'), matched: sum('matched'), fewer: sum('fewer') }].map(
+      ({ label, counted, matched, fewer }) => [label, `${counted}`, `${matched}`, `${figure((100 * matched) / counted)}%`, `${fewer}`],
+    ),
+  );
 }
 
-function processorMilliseconds(text: string): number {
+function processorSeconds(text: string): number {
   const [fn] = parseModule(text).definedFunctions;
   fn.materialise();
   const start = process.cpuUsage();
   for (const pass of [vectorCombine, vectorFolds, scalarFolds]) runPass(pass, fn);
   const { user, system } = process.cpuUsage(start);
-  return (user + system) / 1000;
+  return (user + system) / 1e6;
 }
 
 function printScaling(): void {
-  console.log('| One function, all three passes (CPU ms) | 25,000 instructions | 100,000 instructions | Ratio |\n|---|--:|--:|--:|');
-  for (const [name, write] of Object.entries(largeFunctions)) {
-    processorMilliseconds(write(5_000));
-    const [small, large] = [25_000, 100_000].map((size) => processorMilliseconds(write(size)));
-    console.log(`| ${name} | ${small.toFixed(0)} | ${large.toFixed(0)} | ${(large / small).toFixed(1)} |`);
-  }
+  const rows = Object.entries(largeFunctions).map(([name, write]) => {
+    processorSeconds(write(4_000));
+    const [small, large] = [10_000, 100_000].map((size) => processorSeconds(write(size)));
+    return [name, seconds(small), seconds(large), times(large / small)];
+  });
+  printTable(['One function, all three passes (CPU)', '10,000 instructions', '100,000 instructions', 'Ratio'], rows);
 }
 
 if (!process.argv.includes('--scaling')) {
   if (hasLlvmTests) printComparison();
-  else console.log("LLVM's regression files are not beside the project, so there is no comparison with opt-19.");
-  console.log();
+  else console.log("LLVM's regression files are not beside the project, so there is no comparison with opt-19.\n");
 }
 if (!process.argv.includes('--misses')) printScaling();

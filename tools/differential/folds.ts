@@ -2,17 +2,24 @@
  * Looks for wrong folds.
  *   npx tsx tools/differential/folds.ts [SEED] [COUNT]   random functions, on little- and big-endian targets
  *   npx tsx tools/differential/folds.ts llvm-tests       LLVM's regression files
+ *   npx tsx tools/differential/folds.ts mutants [SEED]   LLVM's tests of folds, changed at random
  *   npx tsx tools/differential/folds.ts FILE.ll...       files that LLVM 19 reads
  */
 import { readFileSync } from 'node:fs';
-import { llvmTestFiles } from '@defuse/testing';
+import { llvmTestFiles, Random } from '@defuse/testing';
 import { FoldChecker } from './folds-check';
+import { mutate } from './folds-mutants';
 
 const args = process.argv.slice(2);
-const checker = new FoldChecker(24);
+const checker = new FoldChecker(48);
 
 if (args[0] === 'llvm-tests') {
   for (const { name, path, llvm } of llvmTestFiles()) checker.check(name, readFileSync(path, 'utf8'), llvm);
+} else if (args[0] === 'mutants') {
+  const random = new Random(Number(args[1] ?? 1));
+  for (const { name, path, llvm } of llvmTestFiles('instcombine', 'vector-combine')) {
+    checker.check(name, mutate(readFileSync(path, 'utf8'), random), llvm);
+  }
 } else if (args[0]?.endsWith('.ll')) {
   for (const path of args) checker.check(path, readFileSync(path, 'utf8'), 19);
 } else {

@@ -23,7 +23,7 @@ export function operandOfNot(value: Value): Value | undefined {
 }
 
 /** The values that an assume says something about. */
-export function affectedValues(assume: CallInst): Set<Value> {
+function affectedValues(assume: CallInst): Set<Value> {
   const affected = new Set<Value>();
   const add = (value: Value): void => {
     if (value instanceof Constant && !(value instanceof GlobalValue)) return;

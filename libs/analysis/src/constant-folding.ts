@@ -87,7 +87,7 @@ export function foldBinary(opcode: BinaryOpcode, left: Constant, right: Constant
   return laneWise([left, right], (a, b) => foldScalarBinary(opcode, a, b));
 }
 
-export function foldNegation(operand: Constant): Folded {
+function foldNegation(operand: Constant): Folded {
   return laneWise([operand], (lane) => {
     if (!(lane instanceof ConstantFloat) || lane.type.format === 'ppc_fp128') return isUndefOrPoison(lane) ? lane : undefined;
     return constantFloatFromBits(lane.type, lane.bits ^ (1n << BigInt(lane.type.bits - 1)));
@@ -114,7 +114,7 @@ function foldScalarCompare(opcode: CompareOpcode, predicate: Predicate, left: Co
   return constantBool(difference === 0n ? predicate[2] === 'e' : difference < 0n === (predicate[1] === 'l'));
 }
 
-export function foldCompare(opcode: CompareOpcode, predicate: Predicate, left: Constant, right: Constant): Folded {
+function foldCompare(opcode: CompareOpcode, predicate: Predicate, left: Constant, right: Constant): Folded {
   return laneWise([left, right], (a, b) => foldScalarCompare(opcode, predicate, a, b));
 }
 
@@ -170,12 +170,12 @@ function foldBitcast(source: Constant, type: Type, layout: DataLayout): Folded {
   return type.kind === 'vector' ? constantVector(Array.from({ length: type.length }, (_, index) => laneAt(index))) : laneAt(0);
 }
 
-export function foldCast(opcode: CastOpcode, source: Constant, type: Type, layout: DataLayout): Folded {
+function foldCast(opcode: CastOpcode, source: Constant, type: Type, layout: DataLayout): Folded {
   if (opcode === 'bitcast') return foldBitcast(source, type, layout);
   return laneWise([source], (lane) => foldScalarCast(opcode, lane, type.scalar));
 }
 
-export function foldSelect(condition: Constant, whenTrue: Constant, whenFalse: Constant): Folded {
+function foldSelect(condition: Constant, whenTrue: Constant, whenFalse: Constant): Folded {
   const choose = (test: Constant, a: Constant, b: Constant): Folded => {
     if (test instanceof PoisonValue) return poison(a.type);
     return test instanceof ConstantInt || test instanceof UndefValue ? (test.isAllOnes ? a : b) : undefined;
@@ -190,7 +190,7 @@ export function foldExtract(vector: Constant, lane: number | undefined): Folded 
   return (lane === undefined ? undefined : vector.elementAt(lane)) ?? vector.splatValue;
 }
 
-export function foldInsert(vector: Constant, element: Constant, lane: number): Folded {
+function foldInsert(vector: Constant, element: Constant, lane: number): Folded {
   const lanes = constantLanes(vector);
   return lanes && (lane < lanes.length ? constantVector(lanes.with(lane, element)) : poison(vector.type));
 }

@@ -1,14 +1,11 @@
-export { alias, type AliasResult, locationOf, mayReadFrom, mayWriteTo, type MemoryLocation, pointIntoDistinctObjects } from './alias';
-export { affectedValues, AssumptionCache, assumptions } from './assumptions';
-export { foldBinary, foldCast, foldCompare, foldExtract, foldInsert, foldInstruction, foldShuffle } from './constant-folding';
-export { chooseCostTable, type CostTable, costTables, type TargetName } from './cost-tables';
+export { alias, type AliasResult, locationOf, mayReadFrom, mayWriteTo, type MemoryLocation } from './alias';
+export { type AssumptionCache, assumptions } from './assumptions';
+export { foldBinary, foldExtract, foldInstruction, foldShuffle } from './constant-folding';
 export { CostModel, targetCosts } from './costs';
-export { DominatorTree, dominatorTree, reversePostOrder } from './dominators';
-export {
-  alwaysContinues, eraseDeadCode, hasSideEffects, isDead, isPureIntrinsicCall, mayReadMemory, mayWriteMemory,
-} from './effects';
+export { DominatorTree, dominatorTree } from './dominators';
+export { eraseDeadCode, hasSideEffects, mayReadMemory, mayWriteMemory } from './effects';
 export type { IntegerRange, KnownBits } from './integer-facts';
-export { accessSize, alignmentAtOffset, isDereferenceable, knownAlignment, splitPointer, underlyingObject } from './pointers';
+export { alignmentAtOffset, isDereferenceable, knownAlignment } from './pointers';
 export { canCreatePoison, cannotBePoison, cannotBeUndefOrPoison } from './poison';
 export {
   areMasksEqual, commutedMask, isIdentityMask, isSelectMask, type Mask, maskOf, maskOverNarrowerLanes, maskOverWiderLanes,

@@ -23,7 +23,7 @@ const min = (a: bigint, b: bigint): bigint => (a < b ? a : b);
 const max = (a: bigint, b: bigint): bigint => (a > b ? a : b);
 const bitLength = (value: bigint): number => (value === 0n ? 0 : value.toString(2).length);
 
-export function lowBits(count: number): bigint {
+function lowBits(count: number): bigint {
   return (1n << BigInt(count)) - 1n;
 }
 
@@ -169,7 +169,7 @@ export function factsOfBinary(opcode: BinaryOpcode, a: IntegerFacts, b: IntegerF
     case 'and':
       return factsOf(bits, { zeros: a.zeros | b.zeros, ones: a.ones & b.ones, unsignedMax: min(a.unsignedMax, b.unsignedMax) });
     case 'or':
-      return factsOf(bits, { zeros: a.zeros & b.zeros, ones: a.ones | b.ones, unsignedMin: max(a.unsignedMin, b.unsignedMin) });
+      return factsOf(bits, { zeros: a.zeros & b.zeros, ones: a.ones | b.ones, unsignedMin: max(a.unsignedMin, b.unsignedMin), unsignedMax: a.unsignedMax + b.unsignedMax });
     case 'xor':
       return factsOf(bits, { zeros: (a.zeros & b.zeros) | (a.ones & b.ones), ones: (a.zeros & b.ones) | (a.ones & b.zeros) });
     case 'add':

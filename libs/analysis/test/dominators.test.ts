@@ -26,6 +26,11 @@ test('a block dominates what its removal cuts off, in random graphs', () => {
       const parent = tree.immediateDominator(block);
       const above = names((other) => other !== block && tree.blockDominates(other, block));
       expect(names((other) => parent !== undefined && tree.blockDominates(other, parent))).toEqual(above);
+      const partner = random.pick(reachable);
+      const common = tree.nearestCommonDominator(block, partner) as BasicBlock;
+      const aboveBoth = names((other) => tree.blockDominates(other, block) && tree.blockDominates(other, partner));
+      expect(names((other) => tree.blockDominates(other, common))).toEqual(aboveBoth);
+      expect(tree.children(block).map(({ name }) => name).sort()).toEqual(names((other) => tree.immediateDominator(other) === block).sort());
     }
   }
 });
@@ -52,6 +57,15 @@ test("an invoke's result exists on its normal edge alone", () => {
   const dominates = (from: string, to: string): boolean => analyses.get(dominatorTree).dominates(value(from), value<Instruction>(to));
   expect([dominates('called', 'first'), dominates('first', 'second')]).toEqual([true, true]);
   expect([dominates('called', 'caught'), dominates('second', 'first'), dominates('first', 'first')]).toEqual([false, false, false]);
+});
+
+test("a phi's operand is used at the end of the block that it comes from", () => {
+  const { analyses, value } = subjectOf(`define void @f() {
+    entry: br label %loop
+    loop: %count = phi i32 [ 0, %entry ], [ %next, %loop ]  %next = add i32 %count, 1  br label %loop
+  }`);
+  const [tree, next] = [analyses.get(dominatorTree), value('next')];
+  expect([tree.dominates(next, value('count')), tree.dominatesUse(next, next.uses[0])]).toEqual([false, true]);
 });
 
 test.each([

@@ -1,5 +1,5 @@
 import type { Instruction } from '@defuse/ir';
-import { alias, hasSideEffects, isSafeToSpeculate, knownAlignment, mayWriteTo } from '../src';
+import { alias, hasSideEffects, isSafeToSpeculate, knownAlignment, mayReadFrom, mayWriteTo } from '../src';
 import { subjectOf } from './subject';
 
 const prologue = `
@@ -51,6 +51,11 @@ test.each([
 
 test('alignment follows offsets', () => {
   expect(['p.1', 'field', 'global', 'sized'].map((name) => knownAlignment(subject.value(name), layout))).toEqual([1, 4, 8, 8]);
+});
+
+test('a load reads only what it may overlap', () => {
+  const reads = (name: string): boolean => mayReadFrom(subject.value('loaded'), { pointer: subject.value(name), size: 4 }, layout);
+  expect(['p.1', 'q', 'own'].map(reads)).toEqual([true, true, false]);
 });
 
 test.each([

@@ -66,6 +66,7 @@ test.each([
   ['%r = and i32 %x, 12', 0n, 12n],
   ['%r = urem i32 %x, 10', 0n, 9n],
   ['%r = lshr i32 %x, 30', 0n, 3n],
+  ['%r = or i32 %bounded, 48', 48n, 53n],
   ['%r = add i32 %bounded, 10', 12n, 15n],
   ['%r = load i32, ptr %p, !range !{i32 1, i32 3, i32 8, i32 10}', 1n, 9n],
   ['%w = zext i32 %x to i128  %r = shl i128 %w, 64', 0n, 0xffff_ffffn << 64n],
