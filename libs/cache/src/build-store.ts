@@ -7,8 +7,8 @@ import { cacheDirectory, type Environment, maxSize, SettingError } from './setti
 export interface StoreSession extends Store {
   /** Marks entries that the build used from memory, without reading them. */
   keep(keys: readonly string[]): void;
-  /** Whether it has left downloads out of the local store, on the guess that this machine will not build the file again. */
-  readonly isOneOff: boolean;
+  /** Whether this looks like a fresh CI machine, on which preparing for the file's next build would be wasted. */
+  isOneOff(): Promise<boolean>;
   /** Uploads what is new, and the list of what this build used. Never rejects. */
   finish(): Promise<void>;
 }
@@ -61,7 +61,7 @@ export function openStore(env: Environment, warn = printWarning): BuildStore {
     shared,
     async session(hints, willRepeat = false) {
       const cache = await shared();
-      if (!cache) return { ...view, isOneOff: false, keep: (keys) => local.touch(keys), finish: async () => local.settle() };
+      if (!cache) return { ...view, isOneOff: async () => false, keep: (keys) => local.touch(keys), finish: async () => local.settle() };
       return new (await loadRemote()).PackSession(cache, local, hints, willRepeat, finishing);
     },
     retain(keys) {
@@ -110,7 +110,7 @@ export function memoryStore(): BuildStore {
     local,
     remote: false,
     shared: async () => undefined,
-    session: async () => ({ ...local, isOneOff: false, keep: () => undefined, finish: async () => undefined }),
+    session: async () => ({ ...local, isOneOff: async () => false, keep: () => undefined, finish: async () => undefined }),
     retain: (keys) => keys.filter((key) => !values.has(key)),
     count: () => undefined,
     close: async () => undefined,

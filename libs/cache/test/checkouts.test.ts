@@ -1,8 +1,8 @@
 /** Fresh machines with checkouts at different paths, one shared cache, and the real compiler. */
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Environment } from '@defuse/cache';
-import { removeScratchFolders, scratchFolder } from '@defuse/testing';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { type Environment, openStore } from '@defuse/cache';
+import { removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
 import { buildIn, countersOf, defuse, manyFunctions, start, writeFiles } from '../../../tools/harness/command';
 import { makeCertificate, type Nginx, startNginx, startRedis, stopServers } from '../../../tools/harness/servers';
 
@@ -59,6 +59,29 @@ test('another checkout compiles nothing, and after an edit one function', async 
   expect(await countersOf(third.cache)).toMatchObject({ 'functions:rebuilt': 1, 'functions:reused': 12 });
 });
 
+test.each(['build', 'opt'])('defuse %s shares what passes made of IR', async (command) => {
+  const transform = async (addend: number) => {
+    const body = (name: string, value: number) => `define i32 @${name}(i32 %x) {\n  %y = add i32 %x, ${value}\n  ret i32 %y\n}\n`;
+    const root = writeFiles(scratchFolder(), { 'a.ll': body('f', 0) + body('g', addend) });
+    const cache = scratchFolder();
+    const args = [command, join(root, 'a.ll'), '-o', 'out.ll', '--passes', 'scalar-folds'];
+    expect(await start(defuse(...args), root, { ...remote, DEFUSE_CACHE_DIR: cache }).ended).toMatchObject({ status: 0 });
+    return countersOf(cache);
+  };
+  await transform(1);
+  expect(await transform(2)).toMatchObject({ 'functions:rebuilt': 1, 'functions:reused': 1 });
+});
+
+test("a cache folder that a CI saved and restored serves a new checkout's edit", async () => {
+  const { cache } = await buildCheckout({ 'a.c': manyFunctions(3) }, [], {});
+  const [archive, restored] = [join(scratchFolder(), 'cache.tar'), scratchFolder()];
+  runOk('tar', ['cf', archive, '-C', cache, '.']);
+  runOk('tar', ['xf', archive, '-C', restored]);
+  const edited = { 'a.c': `${manyFunctions(3)}int added(void) { return 1; }` };
+  const { rebuilt, object } = await buildCheckout(edited, [], { DEFUSE_CACHE_DIR: restored });
+  expect([rebuilt, object.equals((await buildCheckout(edited, [], {})).object)]).toEqual([['added'], true]);
+});
+
 const plain = { 'a.c': 'int f(void) { return 1; }' };
 const usesFile = { 'a.c': 'const char *f(void) { return __FILE__; }' };
 
@@ -102,6 +125,22 @@ test('the launcher gets warnings back, over TLS from nginx and from Redis', asyn
     expect(await launch({ NODE_EXTRA_CA_CERTS: certificate })).toEqual({ stderr: first.stderr, cached: true });
     expect(await launch({})).toEqual({ stderr: expect.stringMatching(/^defuse: warning: .*self.signed certificate/), cached: undefined });
   }
+});
+
+test('the cache that version 0.1.0 wrote opens, and takes new builds', async () => {
+  const cache = scratchFolder();
+  const fixture = join(__dirname, 'fixtures/version-0.1.0');
+  cpSync(join(fixture, 'cache'), cache, { recursive: true });
+  const keys = readdirSync(cache, { recursive: true, encoding: 'utf8' }).map((path) => basename(path)).filter((name) => name.length === 64);
+  expect(keys.length).toBeGreaterThan(10);
+  expect(await openStore({ DEFUSE_CACHE_DIR: cache }).get(keys)).not.toContain(undefined);
+  expect(await countersOf(cache)).toMatchObject({ 'mode:functions': 1, 'functions:rebuilt': 2 });
+  const explained = await start(defuse('explain'), scratchFolder(), { DEFUSE_CACHE_DIR: cache }).ended;
+  expect(explained).toMatchObject({ status: 0, stdout: expect.stringContaining('a.c') });
+
+  const files = { 'a.c': readFileSync(join(fixture, 'a.c'), 'utf8') };
+  const { object, stderr } = await buildCheckout(files, [], { DEFUSE_CACHE_DIR: cache });
+  expect([stderr, object.equals((await buildCheckout(files, [], {})).object)]).toEqual(['', true]);
 });
 
 test('defuse cache shows, prunes and clears', async () => {

@@ -255,6 +255,13 @@ describe('a faulty server costs one warning', () => {
     expect(next.requests === 0).toBe(cause.source === 'in time');
   });
 
+  test('it answers every request just in time', async () => {
+    const url = await http((_request, response) => setTimeout(() => response.writeHead(404).end(), 1200));
+    const env = { DEFUSE_REMOTE: url, DEFUSE_REMOTE_TIMEOUT: '1.5', DEFUSE_CACHE_DIR: scratchFolder() };
+    expect(await build(env, ['a'])).toMatchObject({ requests: 2, warnings: [expect.stringContaining('too slow')] });
+    expect(await build(env, ['b'])).toMatchObject({ rebuilt: ['b'], requests: 0, warnings: [] });
+  });
+
   test.each([
     [{ DEFUSE_REMOTE: 'ftp://user:hunter2@127.0.0.1' }, 'DEFUSE_REMOTE is not a valid URL'],
     [{ DEFUSE_REMOTE: 'http://127.0.0.1:1/hunter2@127.0.0.1' }, 'DEFUSE_REMOTE is not a valid URL'],

@@ -1,6 +1,6 @@
 /** Builds one file of a project: IR to IR on our own, anything else through its compiler. */
 import { mkdirSync, readFileSync, realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { findClang, planCompile, runProgram, statOf } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
 import { readCommandLine } from './command-line';
@@ -32,7 +32,9 @@ export function compilerOf({ compiler, cwd }: Pick<FileTarget, 'compiler' | 'cwd
 
 async function transformIr(target: FileTarget, context: BuildContext, request: TargetRequest, tracker: InputTracker): Promise<Unnamed> {
   const { optimiseModule } = await import('@defuse/plugins');
-  const session = await context.store.session([]);
+  const general = `ir ${CODE_IDENTITY} ${basename(target.input)}`;
+  const hints = [`${general} ${relative(target.cwd, absolute(target.cwd, target.output))}`, general];
+  const session = await context.store.session(hints, context.resident);
   try {
     const { text, functions, rebuilt, report } = await optimiseModule(tracker.mainContent as Buffer, target.input, request.pipeline, { store: session, localStore: context.store.local, version: CODE_IDENTITY });
     request.signal?.throwIfAborted();

@@ -19,6 +19,8 @@ export interface Compilation {
   readonly tracker: InputTracker;
   /** The source, where it came from standard input. */
   readonly stdin?: Buffer;
+  /** Whether this machine is unlikely to build the file again. */
+  readonly isOneOff?: Promise<boolean>;
   readonly signal?: AbortSignal;
   readonly onProgress?: (done: number, total: number) => void;
 }

@@ -95,8 +95,8 @@ export class SharedProduct {
   }
 
   async find(): Promise<Built | undefined> {
-    for (const namespace of this.cache.settings.namespaces) {
-      const record = await this.cache.getRecord(namespace, this.key);
+    const { cache, key } = this;
+    for (const record of await Promise.all(cache.settings.namespaces.map((namespace) => cache.getRecord(namespace, key)))) {
       if (!record) continue;
       const end = record.indexOf('\n');
       const { summary, diagnostics, spelling } = JSON.parse(record.toString('utf8', 0, end)) as Header;

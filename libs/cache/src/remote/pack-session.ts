@@ -16,13 +16,14 @@ const entriesPerTurn = 64;
  */
 const mostEntriesCopiedAtOnce = 256;
 
+const fetchedMark = ({ digest }: Pack): string => sha256(`fetched ${digest}`);
+
 /**
  * The build of one file against a shared cache. A key depends on the results before it, so asking the server key by
  * key would cost a round trip for each level of the call graph. Instead the file's pack list names every key on offer:
  * any other key is a miss without a request, and one request fetches thousands of entries.
  */
 export class PackSession implements StoreSession {
-  isOneOff = false;
   private readonly listKeys: readonly string[];
   private readonly listed: Promise<void>;
   private packs: Pack[] = [];
@@ -31,6 +32,7 @@ export class PackSession implements StoreSession {
   private readonly packOfKey = new Map<string, Pack>();
   private readonly downloads = new Map<Pack, Promise<Map<string, Buffer> | undefined>>();
   private readonly lostPacks = new Set<Pack>();
+  private packsToLeaveRemote = new Set<Pack>();
   private readonly used = new Set<string>();
   /** Values that this build stored. They hide any on the server, even if the local store has dropped them. */
   private readonly stored = new Map<string, Uint8Array>();
@@ -68,6 +70,11 @@ export class PackSession implements StoreSession {
     for (const key of keys) this.used.add(key);
   }
 
+  async isOneOff(): Promise<boolean> {
+    await this.listed;
+    return [...this.packsToLeaveRemote].some((pack) => this.downloads.has(pack));
+  }
+
   finish(): Promise<void> {
     const finished = this.complete().finally(() => this.finishing.delete(finished));
     this.finishing.add(finished);
@@ -95,6 +102,8 @@ export class PackSession implements StoreSession {
       if (this.packs.length > 0) break;
     }
     for (const pack of this.packs.toReversed()) for (const key of pack.keys) this.packOfKey.set(key, pack);
+    const isWorthCopying = (pack: Pack) => pack.keys.length <= mostEntriesCopiedAtOnce || this.local.has(fetchedMark(pack));
+    if (!this.willRepeat) this.packsToLeaveRemote = new Set(this.packs.filter((pack) => !isWorthCopying(pack)));
     // Under a less specific hint the flags differ, and nothing may match: those packs wait until a key asks for them.
     for (const pack of this.isOwnList ? this.packs : []) {
       if (pack.current && !this.local.has(pack.keys[pack.keys.length >> 1])) void this.download(pack);
@@ -118,12 +127,11 @@ export class PackSession implements StoreSession {
   private download(pack: Pack): Promise<Map<string, Buffer> | undefined> {
     let download = this.downloads.get(pack);
     if (!download) {
-      download = this.shared.getBlob(pack.namespace, pack.digest).then(async (blob) => {
+      download = this.shared.getBlob(pack.namespace, pack.digest).then((blob) => {
         if (!blob) return void this.lostPacks.add(pack);
         const entries = decodePack(blob);
         this.local.count('remote:entries-downloaded', entries.size);
-        if (await this.isWorthCopying(pack)) this.copying = this.copying.then(() => this.copyToLocalStore(pack, entries));
-        else this.isOneOff = true;
+        this.copying = this.copying.then(() => this.copyToLocalStore(pack, entries));
         return entries;
       });
       this.downloads.set(pack, download);
@@ -131,14 +139,8 @@ export class PackSession implements StoreSession {
     return download;
   }
 
-  private async isWorthCopying({ keys, digest }: Pack): Promise<boolean> {
-    const key = sha256(`fetched ${digest}`);
-    if (this.willRepeat || keys.length <= mostEntriesCopiedAtOnce || this.local.has(key)) return true;
-    await this.local.put([{ key, value: Buffer.alloc(0) }]);
-    return false;
-  }
-
   private async copyToLocalStore(pack: Pack, entries: Map<string, Buffer>): Promise<void> {
+    if (this.packsToLeaveRemote.has(pack)) return this.local.put([{ key: fetchedMark(pack), value: Buffer.alloc(0) }]);
     const supplied = [...entries].filter(([key]) => this.packOfKey.get(key) === pack);
     for (let start = 0; start < supplied.length; start += entriesPerTurn) {
       await nextTurn();

@@ -32,6 +32,8 @@ export class SharedCache {
   private readonly faultKey: string;
   private earlierFault?: Fault;
   private hasWarned = false;
+  /** Whether the latest answer took more than half of the time that it was allowed. */
+  private wasLate = false;
 
   private constructor(
     readonly settings: RemoteSettings,
@@ -119,8 +121,18 @@ export class SharedCache {
     this.local.count('remote:requests');
     const receivedBefore = this.server.bytesReceived;
     const transferred = () => bytesSent + Math.max(0, this.server.bytesReceived - receivedBefore);
+    const followsLate = this.wasLate;
+    let isLate = false;
     try {
-      return await withDeadline(send(), () => this.settings.timeoutMs + transferred() / slowestBytesPerMs);
+      const answer = await withDeadline(send(), (waitedMs) => {
+        const allowedMs = this.settings.timeoutMs + transferred() / slowestBytesPerMs;
+        isLate = waitedMs > allowedMs / 2;
+        return allowedMs;
+      });
+      this.wasLate = isLate;
+      // A server that is always just in time would otherwise hold up every file of a build.
+      if (isLate && followsLate) await this.fail('download', new TimedOut('is too slow'));
+      return answer;
     } catch (error) {
       await this.fail(direction, error as NodeJS.ErrnoException);
       return undefined;
