@@ -45,7 +45,10 @@ async function askDriver(request: DriverRequest): Promise<DriverPlan & { banner:
   const banner = stderr.toString();
   const commands: string[][] = [];
   const rest = banner.replace(/^(?: "(?:[^"\\]|\\[^])*")+$/gm, (line) => {
-    commands.push([...line.matchAll(/"((?:[^"\\]|\\[^])*)"/g)].map((match) => match[1].replace(/\\([^])/g, '$1')));
+    const words = [...line.matchAll(/"((?:[^"\\]|\\[^])*)"/g)].map((match) => match[1].replace(/\\([^])/g, '$1'));
+    // A command line that is recorded in the object must be the user's.
+    const isRecorded = (at: number): boolean => words[at - 1] === '-dwarf-debug-flags' || words[at - 1] === '-record-command-line';
+    commands.push(words.map((word, at) => (isRecorded(at) ? word.replace([' -###', ...colour].join(' '), '') : word)));
     return '';
   });
   const diagnostics = rest.split('\n').filter((line) => !BANNER.test(line)).map((line) => `${line}\n`).join('');
