@@ -18,8 +18,9 @@ export function parseArguments(command: Command, words: readonly string[]): Argu
     if (token.kind === 'positional') operands.push(token.value);
     if (token.kind !== 'option') continue;
     const typed = words[token.index].replace(/=.*/, '');
-    if (!Object.hasOwn(specs, token.name)) {
-      const isCompilerFlag = command.usage.includes('COMPILER FLAGS') && /^-(?:[OgWDIfm]|std)/.test(typed);
+    // With one dash, as LLVM spells it, `-passes` would be read as `-p asses`.
+    if (!Object.hasOwn(specs, token.name) || (typed.length > 2 && Object.hasOwn(specs, typed.slice(1)))) {
+      const isCompilerFlag = command.usage.includes('COMPILER FLAGS') && /^-(?:[OgWDIUfm]|std|c$)|^--target/.test(typed);
       const hint = isCompilerFlag ? "; compiler flags go after '--'" : suggestion(typed, Object.keys(specs).map((name) => `--${name}`));
       throw new UsageError(`unknown option '${typed}'${hint}`);
     }

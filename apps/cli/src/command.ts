@@ -29,7 +29,7 @@ export interface Command {
   run(args: Arguments): Promise<number>;
 }
 
-export const ExitStatus = { ok: 0, failed: 1, usage: 2, internal: 70, interrupted: 130 } as const;
+export const ExitStatus = { ok: 0, failed: 1, usage: 2, internal: 70 } as const;
 
 /** The command line itself is wrong. */
 export class UsageError extends Error {}

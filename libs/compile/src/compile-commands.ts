@@ -24,7 +24,7 @@ export function splitCommand(command: string): string[] | undefined {
     const match = PIECE.exec(command);
     if (!match) return undefined;
     if (match[3] === '\n' || match[3] === '\r\n') continue;
-    const text = match[1] ?? match[2]?.replace(/\\(["\\$`])/g, '$1') ?? match[3] ?? match[4];
+    const text = match[1] ?? match[2]?.replace(/\\(?:\n|(["\\$`]))/g, '$1') ?? match[3] ?? match[4];
     if (text !== undefined) words.push((inWord ? words.pop() : '') + text);
     inWord = text !== undefined;
   }

@@ -100,7 +100,7 @@ async function evaluate(path: string): Promise<{ value: unknown; sources: string
 /** `sources` are the files that it was read from. */
 export async function loadConfig(path: string): Promise<{ config: Config; sources: readonly string[] }> {
   if (!statOf(path)?.isFile()) throw new UserError(`cannot read '${path}': no such file`);
-  const isJson = path.endsWith('.json');
+  const isJson = /\.json$/i.test(path);
   const { value, sources } = isJson ? { value: await readJson(path), sources: [path] } : await evaluate(path);
   const config = value as Config;
   const fault = faultOfObject(value, CONFIG_KEYS, []) ?? config.files?.map(faultOfFile).find(Boolean);

@@ -172,6 +172,8 @@ export class Causes {
         return global(change === 'changed' ? `reads ${what}, whose value changed${this.carrier}` : `reads ${what}, whose value is now known`);
       case 'names':
         return global(change === 'changed' ? `uses ${shown}, whose declaration changed${this.carrier}` : `uses ${shown}, whose ${this.file.functions.has(name) ? 'body is no longer seen' : 'value is no longer known'}`);
+      case 'variable':
+        return global(`uses ${shown}, whose definition changed`);
       case 'defines':
       case 'table':
         return global(change === 'changed' ? `holds ${what}, which changed${this.carrier}` : `${change === 'added' ? 'gains' : 'loses'} ${what}`);

@@ -10,14 +10,14 @@ const short = (text: string): string => keyOf(text).slice(0, 16);
 
 /** Takes a unit apart, so that a difference can be put down to the body or to one global. */
 function inputsOf({ name, unit, steps }: FunctionReport): string {
-  const start = unit.search(/^define /m);
-  const end = unit.indexOf('\n}', start) + 2;
-  let inputs = `body\t${name}\t${short(unit.slice(start, end))}\n`;
+  // A unit begins with its function, on one line. The text of an external pass is the function alone.
+  const end = unit.includes('\n}') ? unit.length : unit.indexOf('\n');
+  let inputs = `body\t${name}\t${short(unit.slice(0, end))}\n`;
   let context = '';
-  for (const line of (unit.slice(0, start) + unit.slice(end)).split('\n')) {
+  for (const line of unit.slice(end).split('\n')) {
     const global = /^(?:declare [^@]*)?@([-\w.][-\w$.]*|"[^"]*")/.exec(line)?.[1];
     if (global === undefined) context += line;
-    else inputs += `${/^@.* constant /.test(line) ? 'reads' : 'names'}\t${global}\t${short(line)}\n`;
+    else inputs += `${line.startsWith('@') ? 'variable' : 'names'}\t${global}\t${short(line)}\n`;
   }
   return `${inputs}context\t\t${short(context)}\n${steps.map(({ pass, identity }) => `pass\t${pass}\t${short(identity)}\n`).join('')}`;
 }
