@@ -16,6 +16,8 @@ const ENTRIES = {
   nx: 'libs/nx/src/index.ts',
 };
 
+const PLAIN_EXPORTS = "module.exports = Object.defineProperty({ ...module.exports }, '__esModule', { value: true });\n";
+
 /** Any change to a library changes every key. */
 function codeIdentity(): string {
   const hash = createHash('sha256');
@@ -42,7 +44,8 @@ async function bundle(): Promise<void> {
   mkdirSync(out, { recursive: true });
   for (const { path, text } of outputFiles) {
     const { code } = await transform(text, { format: 'cjs', platform: 'node', target: 'node20', supported: { 'dynamic-import': false } });
-    writeFileSync(path, path === join(out, 'defuse.js') ? `#!/usr/bin/env node\n${code}` : code);
+    // Exports come out as getters, which hot loops in other chunks would call. No library exports a variable that changes.
+    writeFileSync(path, path === join(out, 'defuse.js') ? `#!/usr/bin/env node\n${code}` : `${code}${PLAIN_EXPORTS}`);
   }
   cpSync(join(root, 'libs/nx/manifests'), join(out, 'nx-manifests'), { recursive: true });
   chmodSync(join(out, 'defuse.js'), 0o755);

@@ -97,3 +97,8 @@ test('a terminal shows a progress bar for long work, then one line', () => {
   expect(shown).toMatch(/[█░]{24} [\d,]+\/[\d,]+ a\.c/);
   expect(shown).toMatch(/a\.c: 1,001 of 1,001 functions rebuilt in [\d.]+ m?s.*\r\n$/);
 });
+
+test('a compiler that does not exist ends the watch', () => {
+  const ran = new Sandbox({ 'a.c': '' }).defuse(['watch', 'a.c', '--cc', 'no-such-compiler']);
+  expect(ran).toMatchObject({ status: 1, stderr: "defuse: error: the compiler 'no-such-compiler' was not found\n" });
+});

@@ -1,7 +1,7 @@
 /** Saves to builds. Each save starts a round over the stale files, and cancels a round that it has overtaken. */
 import { basename } from 'node:path';
 import { auditTime, concatMap, filter, finalize, interval, merge, Observable, startWith, Subject, tap, type Subscriber } from 'rxjs';
-import { BuildContext, buildTarget, inParallel, isUserFacing, loadPasses, resolveProject } from '@defuse/compile';
+import { BuildContext, buildTarget, compilerOf, inParallel, isUserFacing, loadPasses, resolveProject } from '@defuse/compile';
 import type { BuildOptions, ContextOptions, FileTarget, Outcome, Project } from '@defuse/compile';
 import { stamp, stampsHold, type Stamps } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
@@ -81,6 +81,8 @@ class Watcher {
     const before = stamp(this.settings.map(([path]) => path));
     try {
       const project = await resolveProject(this.options);
+      // No save can mend a missing compiler, so it ends the watch at the start.
+      if (!this.project) for (const target of project.targets) if (target.compiler !== undefined) compilerOf(target, this.context);
       const keyed = project.targets.map((target): [string, FileTarget] => [JSON.stringify(target), target]);
       this.files = new Map(keyed.map(([key, target]) => [key, this.files.get(key) ?? new WatchedFile(target)]));
       this.project = project;
