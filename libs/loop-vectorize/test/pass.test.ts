@@ -141,6 +141,7 @@ describe('a loop that is left alone gets a remark with the cause', () => {
     ['touch the same memory 1 iteration apart', readsBehind(1)],
     ['the bounds of one are unknown', { body: '%at = getelementptr i32, ptr %a, i32 %loaded\n  store i32 0, ptr %at' }],
     ['is not a step of a reduction', { phis: '%h = phi i32 [ 1, %entry ], [ %h.next, %latch ]', body: '%h.next = lshr i32 %h, %loaded' }],
+    ['a constant expression that may trap', { body: onlyIf('store i32 udiv (i32 1, i32 ptrtoint (ptr @g to i32)), ptr %to'), rest: '@g = extern_weak global i8' }],
     ['the function is noimplicitfloat', { attributes: 'noimplicitfloat' }],
     ['its llvm.loop hints forbid it', { hints: ['vectorize.enable, i1 false'] }],
     ['its llvm.loop hints forbid it', { hints: ['vectorize.width, i32 1'] }],
@@ -217,6 +218,13 @@ describe('nothing that can trap runs on more lanes than before', () => {
     const body = onlyIf('%quotient = sdiv i32 1000, %loaded\n  store i32 %quotient, ptr %to');
     expect(vectorized(loop({ body }), { width: 4 }).text).toContain('%safe.divisor');
   });
+});
+
+test("an induction's first value is defined even where its step is poison", () => {
+  const phis = '%v = phi i64 [ 3, %entry ], [ %v.next, %latch ]';
+  const body = '%v.next = add i64 %v, %step\n  %low = trunc i64 %v to i32\n  store i32 %low, ptr %to';
+  const source = loop({ phis, body }).replace('entry:', 'entry:\n  %step = shl i64 1, %x');
+  expect(vectorized(source, { width: 4, 'fold-tail': true }).text).toContain('freeze i64 %step');
 });
 
 test('at width 1, a load that a recurrence moves above a store is checked for overlap', () => {

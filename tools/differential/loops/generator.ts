@@ -238,7 +238,8 @@ class LoopWriter {
     if (this.pointers.length > 0 && random.chance(0.3)) return random.pick(this.pointers);
     const bits = this.elementBits[array];
     let index: string;
-    if (random.chance(0.07)) index = String(random.between(-2, 9));
+    const isFixed = random.chance(0.07);
+    if (isFixed) index = String(random.between(-2, 9));
     else if (random.chance(0.07)) index = this.emit(`and i64 ${this.operand(64)}, 15`);
     else {
       const source = random.chance(0.8) ? this.indices[0] : random.pick(this.indices);

@@ -298,7 +298,8 @@ export class LoopEvolution {
     const first = this.read(phi.incomingFor(loop.entering!)!, view);
     const next = phi.incomingFor(loop.latch!)!;
     const step = this.increment(next, phi, view, { left: deepest });
-    if (step) return isInvariant(step) ? combine(first.start, step.start, first, step) : undefined;
+    // The first value does not depend on the step, so zero times a poison step must not be poison.
+    if (step) return isInvariant(step) ? combine(first.start, step.start.frozen(), first, step) : undefined;
     // A phi that lags an induction is one too, if it starts one step before it.
     const ahead = view.bits === this.bitsOf(phi.type) || next instanceof PhiInst ? this.read(next, view) : undefined;
     const lags = ahead?.isAffine && ahead.base === first.base && first.start.plus(ahead.step).equals(ahead.start);

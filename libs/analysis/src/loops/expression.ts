@@ -156,8 +156,11 @@ export class Expression {
     return left < right === kind.endsWith('min') ? this : second;
   }
 
+  /** The same value, but never poison. */
   frozen(): Expression {
-    return this.terms.length === 0 ? this : Expression.operation('freeze', this.bits, this);
+    const add = (sum: Expression, { atom, factor }: Term): Expression =>
+      sum.plus(Expression.operation('freeze', this.bits, Expression.ofAtom(atom)).times(factor));
+    return this.terms.reduce(add, Expression.constant(this.bits, this.offset));
   }
 
   /** Truncates, or extends in the given way. */

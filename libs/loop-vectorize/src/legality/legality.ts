@@ -6,7 +6,7 @@ import type { Instruction, Value } from '@defuse/ir';
 import { Refusal } from '../refusal';
 import { type CarriedValue, classifyHeaderPhi } from './header-phis';
 import { checkMemory, type LegalMemory } from './memory';
-import { checkOperation } from './operations';
+import { checkOperation, isTrappingConstant } from './operations';
 import { Paths } from './paths';
 import type { Reduction } from './reductions';
 import { scheduleBody } from './schedule';
@@ -42,6 +42,7 @@ export function checkLegality(evolution: LoopEvolution): LegalLoop | Refusal {
   for (const instruction of loop.instructions) {
     const refusal = !instruction.isTerminator && checkOperation(instruction, !evolution.runsAlways(instruction.parent!));
     if (refusal) return refusal;
+    if (instruction.operands.some(isTrappingConstant)) return new Refusal('it uses a constant expression that may trap');
   }
 
   const carried = new Map<Value, CarriedValue>();

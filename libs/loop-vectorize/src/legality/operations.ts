@@ -1,8 +1,8 @@
 /** Which instructions can run on many iterations at once. */
 import { hasSideEffects, mayReadMemory } from '@defuse/analysis';
 import {
-  BinaryInst, CallInst, CastInst, CompareInst, describeValue, GetElementPtrInst, type Instruction, LoadInst,
-  PhiInst, SelectInst, StoreInst, type Type, UnaryInst,
+  BinaryInst, CallInst, CastInst, CompareInst, ConstantExpression, describeValue, GetElementPtrInst, type Instruction, LoadInst,
+  PhiInst, SelectInst, StoreInst, type Type, UnaryInst, type Value,
 } from '@defuse/ir';
 import { Refusal } from '../refusal';
 
@@ -37,6 +37,11 @@ function isPureCall(call: CallInst): boolean {
   const isPlain = call.calledFunction !== undefined && call.bundles.length === 0;
   const isBound = ['convergent', 'noduplicate', 'strictfp'].some((name) => call.hasAttribute(name));
   return isPlain && !isBound && !mayReadMemory(call) && !hasSideEffects(call);
+}
+
+/** Before LLVM 15 a constant could divide, and so trap wherever it is used. */
+export function isTrappingConstant(value: Value): boolean {
+  return value instanceof ConstantExpression && (/^[su](div|rem)$/.test(value.opcode) || value.operands.some(isTrappingConstant));
 }
 
 const plainOperations = [BinaryInst, UnaryInst, CastInst, CompareInst, SelectInst, PhiInst, GetElementPtrInst];
