@@ -1,4 +1,5 @@
 import { Random, removeScratchFolders } from '@defuse/testing';
+import { verify } from '../../../tools/differential/debug-info/compare';
 import { Checkout, type Script } from './harness';
 
 afterAll(removeScratchFolders);
@@ -20,12 +21,12 @@ const shapes: Program = {
     },
     // An unoptimised frame shows whatever the stack held in the locals that are not yet set.
     atStop: {
-      gdb: ['backtrace', isOptimised ? 'info locals' : 'print step', 'print *head->next', 'print head->corners', 'print visits', 'print area::calls'],
+      gdb: ['backtrace', isOptimised ? 'info locals' : 'print step', 'print *head->next', 'print head->corners', 'print visits', 'print walk::calls'],
       lldb: ['thread backtrace -c 3', isOptimised ? 'frame variable' : 'frame variable -l', 'target variable *head visits'],
     },
     count: 22,
   }),
-  shown: [/in area \(shape=.*shapes\.c:\d+/, /width \(shape=.*shapes\.h:\d+/, /name = ADDRESS "tail".*layer = 9, colour = BLUE/, /= 102\n/, /generated\.y:90/],
+  shown: [/in area \(shape=.*shapes\.c:\d+/, /width \(shape=.*shapes\.h:\d+/, /name = ADDRESS "tail".*layer = 9, colour = BLUE/, /= 101\n/, /generated\.y:90/],
 };
 
 const accounts: Program = {
@@ -42,7 +43,7 @@ const accounts: Program = {
     },
     count: 11,
   }),
-  shown: [/Ledger<long, 4>::add \(.*kind=bank::Kind::Debit/, /\{10, -11, 0, 0\}/, /= 41\n/],
+  shown: [/Ledger<long, 4>::add \(.*value=11/, /= bank::Kind::Debit/, /\{10, -11, 0, 0\}/, /= 41\n/],
 };
 
 describe.each([
@@ -67,7 +68,7 @@ describe.each([
   }, 120_000);
 
   it('passes the verifier', () => {
-    expect(checkout.verify()).toBe('No errors.');
+    expect(verify(checkout.path('ours.o'))).toBe('No errors.');
   });
 
   it("looks to gdb like clang's object", () => {

@@ -2,11 +2,13 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { defuseCommand, run, runOk, scratchFolder, type Random } from '@defuse/testing';
+import { compareWithClang, type Comparison } from '../../../tools/differential/debug-info/compare';
 
 export interface BuildResult {
   readonly mode: string;
   readonly reason?: string;
   readonly rebuilt: string[] | null;
+  readonly frontEnd?: string;
 }
 
 /** A copy of the test programs. */
@@ -17,12 +19,21 @@ export class Checkout {
     cpSync(join(__dirname, 'programs'), this.folder, { recursive: true });
   }
 
+  path(file: string): string {
+    return join(this.folder, file);
+  }
+
   read(file: string): string {
-    return readFileSync(join(this.folder, file), 'latin1');
+    return readFileSync(this.path(file), 'latin1');
   }
 
   write(file: string, text: string): void {
-    writeFileSync(join(this.folder, file), text, 'latin1');
+    writeFileSync(this.path(file), text, 'latin1');
+  }
+
+  edit(file: string, before: string, after: string): void {
+    expect(this.read(file)).toContain(before);
+    this.write(file, this.read(file).replace(before, after));
   }
 
   run(program: string, ...args: string[]): string {
@@ -30,25 +41,31 @@ export class Checkout {
   }
 
   /** `command` is a compiler with its flags and its input. */
-  build(command: readonly string[], output = 'ours.o', cache = this.cache): BuildResult {
-    const report = join(this.folder, 'report');
-    const env = { ...process.env, DEFUSE_CACHE_DIR: cache, DEFUSE_SPLIT: 'always', DEFUSE_JOBS: '1', DEFUSE_REPORT: report };
+  build(command: readonly string[], output = 'ours.o', settings: NodeJS.ProcessEnv = {}): BuildResult {
+    const report = this.path('report');
+    const env = { ...process.env, DEFUSE_CACHE_DIR: this.cache, DEFUSE_SPLIT: 'always', DEFUSE_JOBS: '1', DEFUSE_REPORT: report, ...settings };
     runOk(process.execPath, [defuseCommand, ...command, '-c', '-o', output], { cwd: this.folder, env });
     return JSON.parse(this.read('report').trimEnd().split('\n').at(-1) as string) as BuildResult;
   }
 
-  /** Leaves `ours.o` and `theirs.o`, and the programs `ours` and `theirs`. */
-  buildBoth(command: readonly string[], ...linkFlags: string[]): BuildResult {
-    const result = this.build(command);
-    this.run(command[0], ...command.slice(1), '-c', '-o', 'theirs.o');
-    for (const name of ['ours', 'theirs']) this.run(command[0], `${name}.o`, ...linkFlags, '-o', name);
-    return result;
+  /** Whether `ours.o` is what a build with an empty cache gives. */
+  matchesCleanBuild(command: readonly string[], settings: NodeJS.ProcessEnv = {}): boolean {
+    this.build(command, 'clean.o', { ...settings, DEFUSE_CACHE_DIR: scratchFolder() });
+    return this.read('ours.o') === this.read('clean.o');
   }
 
-  /** What the verifier says beyond its progress. */
-  verify(object = 'ours.o'): string {
-    const { stdout, stderr } = run('llvm-dwarfdump-19', ['--verify', object], { cwd: this.folder });
-    return (stdout.replace(/^Verifying.*\n/gm, '') + stderr).trim();
+  /** Compiles `theirs.o` with clang, and holds `ours.o` against it. */
+  compare(command: readonly string[]): Comparison {
+    this.run(command[0], ...command.slice(1), '-c', '-o', 'theirs.o');
+    return compareWithClang(this.path('ours.o'), this.path('theirs.o'), !command.includes('-O0'));
+  }
+
+  /** Leaves `ours.o` and `theirs.o`, and the programs `ours` and `theirs`. */
+  buildBoth(command: readonly string[]): BuildResult {
+    const result = this.build(command);
+    this.run(command[0], ...command.slice(1), '-c', '-o', 'theirs.o');
+    for (const name of ['ours', 'theirs']) this.run(command[0], `${name}.o`, '-o', name);
+    return result;
   }
 
   /** The lines that are marked `// stop`, as `file:line`. */
@@ -98,6 +115,7 @@ export interface Script {
 function withoutAddresses(transcript: string): string {
   return transcript
     .replace(/0x[0-9a-f]{4,}/g, 'ADDRESS')
+    .replace(/(?<=reakpoint \d+)\.\d+/g, '')
     .replace(/\b(?:ours|theirs)\b/g, 'PROGRAM')
     .replace(/([Pp]rocess|tid =) \d+| \+ \d+(?= (?:at|\[))/g, '');
 }

@@ -12,7 +12,7 @@ interface Entry {
 }
 
 export interface Facts {
-  /** Types, functions and variables, with their positions in the source. */
+  /** Types, functions and variables: each one's path, a tab, and its attributes. */
   readonly source: Set<string>;
   /** By symbol: rows of the line table, scopes, inlined calls and locations, each placed by its offset. */
   readonly code: Map<string, Set<string>>;
@@ -27,6 +27,16 @@ const SPELLED_BY_USERS = /^(?:pointer|reference|rvalue_reference|const|volatile|
 /** Without a name, these are known by their order. */
 const RANKED = /parameter$|^(?:inheritance|member)$/;
 
+/** Older versions of clang count a bit-field's place from the top of its word. */
+function modernise(attributes: Map<string, string>): void {
+  const [word, size, offset] = ['data_member_location', 'byte_size', 'bit_offset'].map((name) => {
+    const value = Number(BigInt.asIntN(64, BigInt(attributes.get(name) ?? 0)));
+    attributes.delete(name);
+    return value;
+  });
+  attributes.set('data_bit_offset', String((word + size) * 8 - offset - Number(attributes.get('bit_size'))));
+}
+
 function readEntries(image: string): Map<number, Entry> {
   const entries = new Map<number, Entry>();
   const open: Entry[] = [];
@@ -38,6 +48,7 @@ function readEntries(image: string): Map<number, Entry> {
     parent?.counts.set(tag, rank + 1);
     const fields = block.trimEnd().split(/\n +DW_AT_/).slice(1);
     const attributes = new Map(fields.map((field) => [field.slice(0, field.indexOf('\t')), field.slice(field.indexOf('\t') + 2, -1)]));
+    if (attributes.has('bit_offset')) modernise(attributes);
     entries.set(Number(offset), (open[indent.length / 2] = { tag, parent, attributes, rank, counts: new Map() }));
   }
   return entries;
@@ -94,7 +105,7 @@ export function factsOf(object: string): Facts {
     // An end is named by the byte before it, since anything may follow.
     const end = (address: string): string => place(Number(address) - 1);
     if (name === 'low_pc' || name.endsWith('_pc')) return name === 'low_pc' || name === 'call_pc' ? place(Number(value)) : end(value);
-    if (name === 'import' || name === 'discr') return pathOf(entries.get(parseInt(value)));
+    if (['import', 'discr', 'call_origin'].includes(name)) return pathOf(entries.get(parseInt(value)));
     if (/^0x\w+ "/.test(value)) return value.slice(value.indexOf('"'));
     if (name === 'count' && entries.has(Number(value)) && value.length === 10) return 'a variable';
     if (/^(?:0x[\da-f]+|\d+)$/.test(value)) return /type|friend/.test(name) ? 'a type' : String(BigInt(value));
@@ -131,7 +142,7 @@ export function factsOf(object: string): Facts {
     const isStatic = entry.tag === 'variable' && /^DW_OP_addrx? \w+$/.test(entry.attributes.get('location') ?? '');
     if (!/lexical_block|call_site/.test(entry.tag) && !entry.attributes.has('abstract_origin')) {
       const said = sentence((name, value) => (isStatic || !isAboutCode(name)) && !(name === 'decl_file' && value === inheritedFile));
-      facts.source.add(`${path}:${said}`);
+      facts.source.add(`${path}\t${said}`);
     }
     const placed = start === undefined || isStatic ? '' : sentence(isAboutCode);
     if (placed !== '') addCode(place(Number(start)), `${path} ${entry.tag}:${placed}`);

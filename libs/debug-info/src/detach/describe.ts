@@ -180,6 +180,7 @@ export class Describer {
       return;
     }
     entry.tag = node.kind === 'Label' ? Tag.label : node.raw('arg') ? Tag.formal_parameter : Tag.variable;
+    if (node.raw('column')) entry.attributes.push(At.decl_column, Value.number, node.integer('column'));
     this.alignment(node, entry);
     this.reference(entry, At.type, node, 'type');
     this.flag(entry, At.artificial, node.has('Artificial') || node.raw('isArtificial') === 'true');

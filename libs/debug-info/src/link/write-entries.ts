@@ -6,7 +6,7 @@ import { relocationTypesOf, unexpected } from './bytes';
 import type { Contents, Instance, LiveRoutine } from './contents';
 import { Held, type CodeEntry, type PartCode } from './part';
 import type { UnitWriter } from './unit-writer';
-import { Positions } from './write-lines';
+import { Positions, UNIT_FILE } from './write-lines';
 
 const THREAD_LOCAL = 6;
 const INLINED = 1;
@@ -85,7 +85,8 @@ export class EntryWriter {
     const hasChildren = this.hasNested(index);
     output.end(hasChildren);
     if (!hasChildren) return;
-    this.nested(index);
+    this.children(index);
+    this.guests(index);
     output.endChildren();
   }
 
@@ -93,8 +94,12 @@ export class EntryWriter {
     return this.entries[index].children.length > 0 || this.contents.guests.has(index);
   }
 
-  private nested(index: number): void {
+  private children(index: number): void {
     for (const child of this.entries[index].children) this.entry(child);
+  }
+
+  /** A function's guests come before its locals, since that is where debuggers list clang's statics. */
+  private guests(index: number): void {
     for (const guest of this.contents.guests.get(index) ?? NO_ENTRIES) this.entry(guest);
   }
 
@@ -199,8 +204,9 @@ export class EntryWriter {
       for (const block of blocks) writeScope(block);
       if (isBlock) output.endChildren();
     };
+    this.guests(routine.entry);
     writeScope(routine.entry);
-    this.nested(routine.entry);
+    this.children(routine.entry);
     output.endChildren();
   }
 
@@ -220,8 +226,9 @@ export class EntryWriter {
     const hasChildren = code.children.length > 0 || (!isAbstract && this.hasNested(routine.entry));
     output.end(hasChildren);
     if (!hasChildren) return;
+    if (!isAbstract) this.guests(routine.entry);
     for (const child of code.children) this.code(child, routine, isAbstract, part, firstAddress);
-    if (!isAbstract) this.nested(routine.entry);
+    if (!isAbstract) this.children(routine.entry);
     output.endChildren();
   }
 
@@ -253,7 +260,7 @@ export class EntryWriter {
     const { output, positions } = this;
     const caller = positions.routine(callFile);
     const at = callLine === 0 ? 0 : Positions.find(caller, firstLine(callFile), callLine);
-    if (at < caller.positions.length) output.number(At.call_file, positions.fileNumber(caller.positions[at]));
+    output.number(At.call_file, positions.fileNumber(caller.positions[at] ?? UNIT_FILE));
     output.number(At.call_line, callLine === 0 ? 0 : caller.positions[at + 1]);
   }
 

@@ -8,7 +8,7 @@ const [LINE_BASE, LINE_RANGE, FIRST_SPECIAL] = [-5, 14, 13];
 const OPERAND_COUNTS = [0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1];
 const Content = { path: 1, directory: 2, md5: 5 } as const;
 /** It also stands for the file of a routine that has no line at all, such as a thunk. */
-const UNIT_FILE = 0;
+export const UNIT_FILE = 0;
 
 /** Numbers the source's files as they are first used, and undoes the units' numbering of lines. */
 export class Positions {

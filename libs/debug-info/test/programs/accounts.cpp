@@ -26,6 +26,7 @@ public:
     Value amount = value * static_cast<int>(kind);
     entries[used++] = amount;
     observe(amount); // stop
+    sink = value;
   }
 
 private:
@@ -38,13 +39,13 @@ namespace {
 int audits = 3;
 }
 
-__attribute__((noinline)) int audit(const Named &named, int Named::*unused) {
-  struct Note { int weight; bool seen; } note = {named.weight(), unused == nullptr};
+__attribute__((noinline)) int audit(const Named &named, int Named::*field) {
+  struct Note { int weight; bool seen; } note = {named.weight(), field == nullptr};
   auto report = [&](int extra) {
     observe(note.weight + extra + audits++); // stop
   };
   report(2);
-  return note.weight;
+  return note.weight + (field ? named.*field : 0);
 }
 } // namespace bank
 

@@ -15,10 +15,8 @@ __attribute__((noinline)) void observe(int value) {
 }
 
 static int area(const struct Shape *shape) {
-  static int calls = 100;
   int height = shape->corners[1].y - shape->corners[0].y;
-  calls++;
-  observe(calls);
+  observe(height);
   return width(shape) * height;
 }
 
@@ -43,12 +41,14 @@ __attribute__((noinline)) int forgets(int first, int second) {
 }
 
 __attribute__((noinline)) int walk(struct Shape *shape, int rounds) {
+  static volatile int calls = 100;
   int total = 0;
   int seen[rounds];
   for (int round = 0; round < rounds; round++) {
     int step = steps[round % LIMIT];
     seen[round] = step;
     visits += step;
+    calls++;
     total += area(shape);
     observe(seen[round / 2] + visits); // stop
   }
@@ -63,16 +63,16 @@ __attribute__((noinline)) int generated(int value) {
   observe(value * 2);
   return sink;
 }
-#line 67 "shapes.c"
+#line 66 "shapes.c"
 
 int main(void) {
   static struct Shape tail = {"tail", {{0, 0}, {2, 2}}, 0, 9, BLUE, {.bits = 1}, 0, 0};
   struct Shape box = {"box", {{1, 2}, {5, 9}}, 1, 17, GREEN, {.ratio = 1.5f}, &tail, area};
   head = &box;
   if (0) never_called(1);
+  observe(generated(4));
   observe(walk(head, 2));
   observe(sum(3, 4, 5, 6));
   observe(forgets(11, 31));
-  observe(generated(4));
   return 0;
 }
