@@ -1,4 +1,5 @@
 /** What a build of one file would read and write, found without building it, for tools that plan builds. */
+import { dirname } from 'node:path';
 import { keyOf } from '@defuse/graph';
 import { findToolchain, planCompile, statOf, type Invocation } from '@defuse/llvm';
 import { compilerOf, dependenciesOf } from './build-target';
@@ -43,14 +44,17 @@ function flagsThatMatter(invocation: Invocation): string[] {
 /** For a command that only the compiler understands, or that cannot be preprocessed to its end. */
 async function traceByDriver(compiler: string, target: FileTarget, context: BuildContext): Promise<Trace> {
   const { cwd, args } = target;
-  const listed = [target.input, ...(await dependenciesOf(compiler, target, context))].map((path) => absolute(cwd, path));
-  const reads = [...new Set(listed)].filter((path) => statOf(path)?.isFile());
+  const listed = [target.input, ...(await dependenciesOf(compiler, target, context))];
+  const reads = [...new Set(listed.map((path) => absolute(cwd, path)))].filter((path) => statOf(path)?.isFile());
   const folders = args.flatMap((arg, at) => {
     const joined = /^-(?:I|iquote|isystem|idirafter)(.*)/.exec(arg)?.[1];
     return joined === undefined ? [] : absolute(cwd, joined || args[at + 1]);
   });
-  const isComplete = listed.length > 1 && listed.every((path) => statOf(path));
-  return { reads, writes: [absolute(cwd, target.output)], awaits: isComplete ? [] : [...folders, ...listed.filter((path) => !statOf(path))] };
+  // A header that was not found is listed as its #include spells it, which may start from any of these folders.
+  const missing = listed.filter((path) => !statOf(absolute(cwd, path)));
+  const places = [...new Set([...folders, ...reads.map(dirname)])].flatMap((folder) => missing.map((path) => absolute(folder, path)));
+  const isComplete = listed.length > 1 && missing.length === 0;
+  return { reads, writes: [absolute(cwd, target.output)], awaits: isComplete ? [] : [...folders, ...places] };
 }
 
 /** Throws a `UserError` if there is no such compiler. */

@@ -81,7 +81,7 @@ export async function scanProjects(workspaceRoot: string, configs: readonly stri
       config: configs[index],
       usedPaths: [...reads, ...awaits],
       trackedFiles: ownReads.filter((path) => !ignored.has(path)),
-      missingNames: awaits.filter((path) => !existsSync(resolve(workspaceRoot, path))).map((path) => basename(path)),
+      missingNames: [...new Set(awaits.filter((path) => !existsSync(resolve(workspaceRoot, path))).map((path) => basename(path)))],
       readsGenerated: awaits.length > 0 || ownReads.some((path) => ignored.has(path)),
       outputs,
     };

@@ -172,15 +172,21 @@ test('the watch target rebuilds after a save', async () => {
   takeRebuilt();
 });
 
-test('projects may include each other, and a broken configuration fails only its own build', async () => {
+test('projects may include each other and headers yet to be generated, and a broken configuration fails only its own build', async () => {
   writeFiles(root, {
     'apps/app/app.h': '',
     'libs/shapes/src/back.c': '#include "../../../apps/app/app.h"\n',
+    'libs/shapes/src/late.c': '#include "../../tables/generated/table.h"\n',
+    'libs/tables/project.json': JSON.stringify({
+      name: 'tables',
+      targets: { generate: { command: 'mkdir -p generated && touch generated/table.h', options: { cwd: '{projectRoot}' } } },
+    }),
     'libs/broken/defuse.config.json': '{ "flag": [] }',
   });
   const { status, stdout, stderr } = await start(nxCommand('run-many', '-t', 'build'), root, env).ended;
   expect([status, stdout + stderr]).toEqual([1, expect.stringContaining("unknown key 'flag'")]);
   expect(Object.keys(takeRebuilt())).toEqual(expect.arrayContaining(['src/back.c', 'src/main.c']));
+  expect(existsSync(join(root, 'libs/shapes/build/src/late.o'))).toBe(true);
 });
 
 test('a generated pass passes its own test', async () => {
