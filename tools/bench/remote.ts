@@ -13,7 +13,7 @@ import { countersOf, defuse, start, writeFiles } from '../harness/command';
 import { startDelayingProxy, startNginx, startRedis, stopServers } from '../harness/servers';
 import { copySqlite, FIXED_LINES } from './support/inputs';
 import { printTable, seconds, times } from './support/table';
-import { median } from './support/timing';
+import { cpuOfEndedChildren, median } from './support/timing';
 
 const ROUND_TRIP_MS = 20;
 const ROUNDS = 3;
@@ -26,9 +26,10 @@ const original = readFileSync(source);
 async function compile(launcher: readonly string[], text: Buffer, flags: readonly string[], env: Environment = {}) {
   const root = writeFiles(scratchFolder(), { [name]: text });
   const command = [...launcher, 'clang-19', '-O2', ...flags, '-c', name, '-o', 'out.o'];
+  const cpuBefore = cpuOfEndedChildren();
   const { status, stderr, ms } = await start(command, root, env).ended;
   if (status !== 0 || stderr !== '') throw new Error(`${command.join(' ')} ended with ${status}:\n${stderr}`);
-  return { root, wall: ms / 1000, object: readFileSync(join(root, 'out.o')) };
+  return { root, wall: ms / 1000, cpu: cpuOfEndedChildren() - cpuBefore, object: readFileSync(join(root, 'out.o')) };
 }
 
 async function compileWithDefuse(text: Buffer, flags: readonly string[], env: Environment, cache = scratchFolder()) {
@@ -81,7 +82,7 @@ async function main(): Promise<void> {
   const versions = editedVersions();
   const unchanged = versions.map(() => original);
 
-  const clang = (await compile([], original, FIXED_LINES)).wall;
+  const { wall: clang, cpu: clangCpu } = await compile([], original, FIXED_LINES);
   const clean = await compileWithDefuse(original, FIXED_LINES, {});
   const cleanEdited = await compileWithDefuse(versions[ROUNDS - 1], FIXED_LINES, {});
   const rows: string[][] = [];
@@ -89,11 +90,12 @@ async function main(): Promise<void> {
     await nginx.takeRequests();
     const builds = await inTurn(texts, (text) => compileWithDefuse(text, flags, { ...env, ...branch }));
     const wall = median(builds.map((build) => build.wall));
+    const cpu = median(builds.map((build) => build.cpu));
     const [rebuilt, requests] = [builds.map((build) => build.rebuilt), builds.map((build) => build.requests)];
     const logged = (await nginx.takeRequests()).length;
     if (env === overHttp && logged !== requests.reduce((sum, count) => sum + count)) throw new Error(`nginx logged ${logged} requests, not ${requests}`);
     const theirs = ccache === undefined ? ['', ''] : [seconds(ccache), times(clang / ccache)];
-    rows.push([label, seconds(wall), times(clang / wall), `${Math.max(...requests)}`, rebuilt.join(', '), ...theirs]);
+    rows.push([label, seconds(wall), times(clang / wall), times(clangCpu / cpu), `${Math.max(...requests)}`, rebuilt.join(', '), ...theirs]);
     return builds[ROUNDS - 1].object;
   };
 
@@ -112,7 +114,7 @@ async function main(): Promise<void> {
   await measure('nginx, the same edits with the real `__LINE__`', versions, [], realLines);
 
   const against = `${name} at -O2, median of ${ROUNDS}; clang takes ${seconds(clang)}`;
-  printTable([against, 'Defuse', 'Against clang', 'Most requests', 'Functions rebuilt', 'ccache', 'Against clang'], rows);
+  printTable([against, 'Defuse', 'Against clang', 'In CPU time', 'Most requests', 'Functions rebuilt', 'ccache', 'Against clang'], rows);
 }
 
 void main().finally(async () => {

@@ -14,7 +14,7 @@ export interface Timed {
 
 const TICKS_PER_SECOND = 100;
 
-function cpuOfEndedChildren(): number {
+export function cpuOfEndedChildren(): number {
   const fields = readFileSync('/proc/self/stat', 'latin1').replace(/^.*\) /, '').split(' ');
   return (Number(fields[13]) + Number(fields[14])) / TICKS_PER_SECOND;
 }
