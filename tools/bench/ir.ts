@@ -23,7 +23,7 @@ function defuseOpt(passes: string, cache: string, nodeFlags: string[] = [], flag
   return timed(process.execPath, args, { env: { ...process.env, DEFUSE_CACHE_DIR: cache } });
 }
 
-/** Runs after edits to random functions, each checked to rebuild that one function. */
+/** Runs after edits, each checked to rebuild that one function. */
 function afterEdits(count: number, cache: string, edit: (round: number) => string): Timed[] {
   return Array.from({ length: count }, (_, round) => {
     writeFileSync(input, edit(round));
@@ -31,6 +31,17 @@ function afterEdits(count: number, cache: string, edit: (round: number) => strin
     if (JSON.parse(run.stdout).rebuilt.length !== 1) throw new Error(`one function should be rebuilt: ${run.stdout}`);
     return run;
   });
+}
+
+/** In each function that adds a constant, where the first such constant starts. The largest function comes first. */
+function editSites(text: string): number[] {
+  const functions = indexModule({ text, fileName: input }).entities.filter(({ kind }) => kind === 'define');
+  return functions
+    .sort((left, right) => right.end - right.start - (left.end - left.start))
+    .flatMap((fn) => {
+      const found = /= add (?:nsw )?i\d+ %\d+, (?=\d)/.exec(entityText(fn));
+      return found ? fn.start + found.index + found[0].length : [];
+    });
 }
 
 function besideOpt(text: string): void {
@@ -43,13 +54,11 @@ function besideOpt(text: string): void {
   const cache = scratchFolder();
   const cold = defuseOpt(ALL_PASSES, cache);
   const random = new Random(1);
-  const sites = [...text.matchAll(/= add nsw i32 %\d+, (?=\d)/g)].map((site) => site.index + site[0].length);
-  const edit = (round: number): string => {
-    const at = random.pick(sites);
-    return `${text.slice(0, at)}${round + 11}${text.slice(at)}`;
-  };
-  const edits = afterEdits(11, cache, edit);
-  const withNewGlobal = afterEdits(1, cache, () => `${edit(50)}@added = global i8 0\n`);
+  const sites = editSites(text);
+  const edited = (at: number, digits: number): string => `${text.slice(0, at)}${digits}${text.slice(at)}`;
+  const edits = afterEdits(11, cache, (round) => edited(random.pick(sites), round + 11));
+  const ofLargest = afterEdits(1, cache, () => edited(sites[0], 50));
+  const withNewGlobal = afterEdits(1, cache, () => `${edited(random.pick(sites), 51)}@added = global i8 0\n`);
 
   const peer = median(rounds.map((round) => round.peer.wall));
   const row = (title: string, runs: readonly Timed[], share = 0.5): string[] => {
@@ -61,9 +70,10 @@ function besideOpt(text: string): void {
     row('`defuse opt` with no pass: parse, verify, copy', rounds.map((round) => round.command)),
     row('The library: parse, verify, print', rounds.map((round) => round.library)),
     row('Four passes, empty cache', [cold]),
-    row('Four passes after a one-function edit, median', edits),
+    row('Four passes after an edit to one random function, median', edits),
     row('The same, 90th percentile', edits, 0.9),
-    row('The same, where the edit also adds a global', withNewGlobal),
+    row('After an edit to the largest function', ofLargest),
+    row('After an edit that also adds a global', withNewGlobal),
   ]);
 }
 

@@ -2,7 +2,7 @@ import { poison } from './constants';
 import type { IrFunction } from './globals';
 import type { Instruction } from './instruction';
 import type { PhiInst } from './instructions';
-import type { DebugRecord } from './metadata';
+import { joinRecords, noRecords } from './record-list';
 import { labelType } from './types';
 import { Value } from './values';
 
@@ -19,7 +19,7 @@ export class BasicBlock extends Value {
   /** @internal */
   isNumbered = false;
   /** Records whose instruction left the end of the block. The next one to be appended takes them. */
-  private trailingRecords: readonly DebugRecord[] | undefined = undefined;
+  private trailingRecords = noRecords;
 
   /** `fn.addBlock` makes one and places it. */
   constructor(name = '') {
@@ -85,9 +85,9 @@ export class BasicBlock extends Value {
     if (position) position.previous = instruction;
     else this.last = instruction;
     if (this.isNumbered) this.numberInserted(instruction);
-    if (this.trailingRecords && !position && instruction.opcode !== 'phi') {
-      instruction.debugRecords = [...this.trailingRecords, ...instruction.debugRecords];
-      this.trailingRecords = undefined;
+    if (this.trailingRecords !== noRecords && !position && instruction.opcode !== 'phi') {
+      instruction.records = joinRecords(this.trailingRecords, instruction.records);
+      this.trailingRecords = noRecords;
     }
     return instruction;
   }
@@ -108,12 +108,10 @@ export class BasicBlock extends Value {
 
   /** @internal */
   remove(instruction: Instruction): void {
-    const { previous, next, debugRecords } = instruction;
-    if (debugRecords.length > 0) {
-      if (next) next.debugRecords = [...debugRecords, ...next.debugRecords];
-      else this.trailingRecords = [...debugRecords, ...(this.trailingRecords ?? [])];
-      instruction.debugRecords = [];
-    }
+    const { previous, next, records } = instruction;
+    if (next) next.records = joinRecords(records, next.records);
+    else this.trailingRecords = joinRecords(records, this.trailingRecords);
+    instruction.records = noRecords;
     if (previous) previous.next = next;
     else this.first = next;
     if (next) next.previous = previous;

@@ -3,6 +3,7 @@ import { poison } from './constants';
 import type { IrFunction } from './globals';
 import type { DebugRecord, MetadataAttachment, MetadataNode } from './metadata';
 import { type Opcode, terminatorOpcodes } from './opcodes';
+import { flattenRecords, noRecords, type RecordList } from './record-list';
 import { labelType, type Type } from './types';
 import { Use, Value } from './values';
 
@@ -20,8 +21,8 @@ export abstract class Instruction extends Value {
   declare next: Instruction | undefined;
   /** Never changed in place, so that instructions may share one list. */
   declare attachments: readonly MetadataAttachment[];
-  /** Those that stand just before this instruction. They stay in their place when it is moved or erased. */
-  declare debugRecords: readonly DebugRecord[];
+  /** @internal */
+  declare records: RecordList;
   /** @internal Parallel to `operands`; undefined for an operand that lists no uses. */
   declare links: (Use | undefined)[];
   /** @internal Grows along the block while `parent.isNumbered`. */
@@ -39,7 +40,7 @@ export abstract class Instruction extends Value {
     this.previous = undefined;
     this.next = undefined;
     this.attachments = none;
-    this.debugRecords = none;
+    this.records = noRecords;
     this.order = 0;
     this.sourceOffset = -1;
     const links = new Array<Use | undefined>(operands.length);
@@ -52,6 +53,15 @@ export abstract class Instruction extends Value {
     const use = new Use(this, index);
     value.link(use);
     return use;
+  }
+
+  /** Those that stand just before this instruction. They stay in their place when it is moved or erased. */
+  get debugRecords(): readonly DebugRecord[] {
+    return this.records === noRecords ? none : (this.records = flattenRecords(this.records));
+  }
+
+  set debugRecords(records: readonly DebugRecord[]) {
+    this.records = records.length === 0 ? noRecords : records;
   }
 
   get fn(): IrFunction | undefined {
@@ -169,7 +179,7 @@ export abstract class Instruction extends Value {
       parent: undefined,
       previous: undefined,
       next: undefined,
-      debugRecords: none,
+      records: noRecords,
       sourceOffset: -1,
     });
     copy.links = copy.operands.map((operand, index) => copy.use(operand, index));

@@ -88,6 +88,16 @@ it('use lists and the order of instructions stay right under random edits', () =
   }
 });
 
+it('debug records keep their order, in whatever order their instructions are erased', () => {
+  const numbers = Array.from({ length: 200 }, (_, at) => at);
+  const lines = numbers.map((at) => `#dbg_value(i32 ${at}, !0, !0, !0)\n%v${at} = add i32 1, 1`);
+  const [fn] = parseModule(`define void @f() {\n${lines.join('\n')}\nret void\n}\n!0 = !{}`).functions;
+  const random = new Random(3);
+  while (fn.entry.first) random.pick(fn.instructions).erase();
+  Builder.atEnd(fn.entry).ret();
+  expect(printFunction(fn).match(/(?<=i32 )\d+/g).map(Number)).toEqual(numbers);
+});
+
 it('new metadata is numbered after the old', () => {
   const { text } = runPassOnText(passOf((fn) => {
     fn.blocks[1].terminator.setMetadata('llvm.loop', MetadataNode.selfReferencing([MetadataNode.of('llvm.loop.unroll.disable')]));

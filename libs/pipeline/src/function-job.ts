@@ -53,7 +53,8 @@ export class FunctionJob {
   private parse(unit: FunctionUnit): IrFunction {
     const fn = this.orOriginalError(() => {
       const parsed = parseUnit(unit);
-      verifyFunction(parsed);
+      // What a pass made was verified then.
+      if (this.current === this.original) verifyFunction(parsed);
       return parsed;
     });
     // A result with an implied number may clash with a written one, which the unit has renamed.

@@ -43,7 +43,10 @@ function pluginProblem(fn: IrFunction, added: readonly GlobalValue[], result: Un
 /** Runs one pass on the function of a unit, which it changes. */
 export function runStep(step: Step, fn: IrFunction): StepResult {
   const { pass, parameters, plugin } = step;
-  if (!passAppliesTo(pass, fn)) return {};
+  if (!passAppliesTo(pass, fn)) {
+    const message = 'the function is optnone, as clang makes all at -O0 unless it is given -Xclang -disable-O0-optnone';
+    return fn.linkage === 'available_externally' ? {} : { remarks: [{ kind: 'missed', message }] };
+  }
   const { name, reference } = fn;
   const title = titleOf(step);
   const broke = (problem: string): PassError => new PassError(`${title} broke ${reference}: ${problem}`, name);

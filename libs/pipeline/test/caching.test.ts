@@ -138,6 +138,11 @@ it('under -g a moved line reruns only the passes that read lines', async () => {
   await expect(new MemoryStore().run(moved, lines(false))).rejects.toThrow('set readsDebugInfo');
 });
 
+it('a remark says why an optnone function was left alone', async () => {
+  const { remarks } = await new MemoryStore().run(input.replace('nounwind', 'noinline optnone'), stages[0]);
+  expect(remarks).toMatchObject([{ functionName: 'first', kind: 'missed', message: expect.stringContaining('optnone') }]);
+});
+
 it('a run that fails stores nothing', async () => {
   const store = new MemoryStore();
   const failing = stageOf(definePass({ name: 'late', run: (fn, { fail }) => (fn.name === 'callee' ? fail('no') : 'nothing') }));
