@@ -138,7 +138,7 @@ export function readDefinition(found: CutFunction, head: string, declared: Menti
     if (!pinned && hasOwnLines) stub = stubFor(cursor.text.slice(start, end), open - start, close - start, parameters, mayEnd);
   }
   const dependsOn = body.includes(MARKS.clock) ? 'clock' : USES_POSITION.test(body) ? 'line' : undefined;
-  const words = ` ${[...wordsOf(`${head} ${body.replace(/\n#.*/g, '')}`)].join(' ')} `;
+  const words = ` ${[...wordsOf(`${head} ${code}`)].join(' ')} `;
   // The copy lets go of the texts that the strings were cut from.
   const content = structuredClone<Content>({ name, head, hash: hashOfBody(body), words, outer, dependsOn, pinned, stub });
   return { content, path, firstLine, openLine, closeLine, span };

@@ -1,7 +1,8 @@
 /** Builds an object function by function: front end, stages, merge. */
 import { basename, relative, resolve } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { readElf, type ElfObject } from '@defuse/elf';
-import { Graph, JobFailure, keyOf, Stages, type BackEnd, type JobResult, type Part, type Rebuild } from '@defuse/graph';
+import { Graph, JobFailure, keyOf, resultOf, Stages, type BackEnd, type JobResult, type NodeRecord, type Part, type Rebuild } from '@defuse/graph';
 import type { GraphWork } from '@defuse/history';
 import { assembleObject, findPipelines, runProgram, targetOf, type ObjectPart } from '@defuse/llvm';
 import { displayName, Layout } from '@defuse/units';
@@ -51,6 +52,16 @@ function hintsFor({ invocation, toolchain, cwd }: Compilation): string[] {
   return [short(general, relative(cwd, resolve(cwd, invocation.output))), general];
 }
 
+/** Reads the last build's records and parts while the compiler runs. */
+async function recallGraph({ state, context }: Compilation): Promise<readonly NodeRecord[]> {
+  const { local } = context.store;
+  await nextTurn();
+  const records = await state.loadRecords(local);
+  const keys = records.flatMap(({ stage, key }) => (stage === 'generate' && !state.objects.has(key) ? key : []));
+  (await local.get(keys)).forEach((stored, index) => stored && state.objects.set(keys[index], readElf(resultOf(stored))));
+  return records;
+}
+
 async function readParts(parts: readonly Part[], { state }: Compilation): Promise<ObjectPart[]> {
   const objects = new Map<string, ElfObject>();
   const read = await Promise.all(
@@ -83,7 +94,7 @@ export async function buildFunctions(compilation: Compilation, accepts: (inputs:
     const [front, backEnd, previous, session] = await Promise.all([
       runFrontEnd({ ...compilation, isOneOff: opening.then((session) => session.isOneOff()) }, accepts),
       backEndFor({ ...compilation, signal }),
-      state.loadRecords(store.local),
+      recallGraph(compilation),
       opening,
     ]);
     if (!front) return undefined;

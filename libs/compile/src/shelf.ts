@@ -3,6 +3,7 @@
  * very items that were loaded, so saving costs as much as the edit and not as much as the file.
  */
 import { hash } from 'node:crypto';
+import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import { keyOf, type Store, type StoreEntry } from '@defuse/graph';
 
 export interface ListFormat<Item> {
@@ -35,6 +36,48 @@ export function jsonList<Item>(nameOf: (item: Item) => string): ListFormat<Item>
     begins: (item) => beginsRun(nameOf(item)),
     encode: (items) => [Buffer.from(JSON.stringify(items))],
     decode: ([entry]) => JSON.parse(entry.toString()) as Item[],
+  };
+}
+
+/** A long text in each item that few builds read. */
+export interface Bulk<Item> {
+  /** The text, and the item without it. */
+  split(item: Item): [text: string | undefined, rest: unknown];
+  /** The object that the text is a field of, if the item has one. */
+  holderOf(item: Item): object | undefined;
+  readonly field: string;
+}
+
+/** This many texts are compressed together. */
+const BLOCK_LENGTH = 4;
+
+/** Like `jsonList`, but each item's long text stays compressed until it is read. */
+export function bulkyList<Item>(nameOf: (item: Item) => string, bulk: Bulk<Item>): ListFormat<Item> {
+  return {
+    begins: (item) => beginsRun(nameOf(item)),
+    encode(items) {
+      const parts = items.map((item) => bulk.split(item));
+      const blocks: Buffer[] = [];
+      for (let start = 0; start < parts.length; start += BLOCK_LENGTH) {
+        const texts = JSON.stringify(parts.slice(start, start + BLOCK_LENGTH).map(([text]) => text));
+        blocks.push(deflateRawSync(texts, { level: constants.Z_BEST_SPEED, memLevel: 6 }));
+      }
+      return [Buffer.from(JSON.stringify([parts.map(([, rest]) => rest), blocks.map(({ length }) => length)])), Buffer.concat(blocks)];
+    },
+    decode([light, heavy]) {
+      const [items, lengths] = JSON.parse(light.toString()) as [Item[], number[]];
+      const blocks: string[][] = [];
+      const inflate = (block: number): string[] => {
+        const start = lengths.slice(0, block).reduce((sum, length) => sum + length, 0);
+        return JSON.parse(inflateRawSync(heavy.subarray(start, start + lengths[block])).toString()) as string[];
+      };
+      items.forEach((item, index) => {
+        const [holder, block] = [bulk.holderOf(item), Math.floor(index / BLOCK_LENGTH)];
+        const get = (): string => (blocks[block] ??= inflate(block))[index % BLOCK_LENGTH];
+        if (holder) Object.defineProperty(holder, bulk.field, { get, enumerable: true });
+      });
+      return items;
+    },
   };
 }
 

@@ -11,7 +11,7 @@ export interface SourceScan {
   readonly probes?: readonly string[];
 }
 
-const BRANCH = /(?<![#\w]|#[ \t]+)(?:if|for|while|switch) ?\(/g;
+const BRANCH = /\((?<=(?<![#\w]|#[ \t]+)(?:if|for|while|switch) ?\()/g;
 const PROBE = /has_(?:include(?:_next)?|embed)\s*\(\s*(?:<([^>\n]*)>|"([^"\n]*)"|(\w+))/gi;
 const ASSEMBLER_INPUT = /incbin\b|\.include\s*\\?"/i;
 

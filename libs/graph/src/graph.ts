@@ -98,13 +98,13 @@ export class Graph {
   async evaluate<Summary>(spec: NodeSpec<Summary>): Promise<Node<Summary>> {
     const { stage, subject, inputs } = spec;
     const before = this.previous.get(`${stage}\t${subject}`);
-    if (before?.inputs === inputs) {
+    const key = keyOf(stage, inputs);
+    if (before?.key === key) {
       this.records.push(before);
       let bytes: Promise<Buffer> | undefined;
       const load = async (): Promise<Buffer> => (await this.obtain(spec, before.key, before)).bytes;
       return { key: before.key, summary: before.summary as Summary, bytes: () => (bytes ??= load()) };
     }
-    const key = keyOf(stage, inputs);
     const { bytes, summary, ms } = await this.obtain(spec, key, before);
     this.records.push({ stage, subject, inputs, key, summary, ms });
     return { key, summary, bytes: () => Promise.resolve(bytes) };

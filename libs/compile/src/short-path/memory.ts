@@ -1,11 +1,10 @@
 /** A C file's last build, kept in memory by the watcher and in the store for every other process. */
-import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Content, Definition, Outline, Snapshot } from '@defuse/c-source';
 import type { DebugTable } from '@defuse/debug-info';
 import { keyOf, type Store } from '@defuse/graph';
-import type { Fragment, Global, Module } from '@defuse/units';
+import type { Global, Module } from '@defuse/units';
 import type { Inputs } from '../inputs';
-import { beginsRun, jsonList, Shelf, type ListFormat, type Shelved } from '../shelf';
+import { beginsRun, bulkyList, jsonList, Shelf, type ListFormat, type Shelved } from '../shelf';
 
 export interface LastBuild extends Snapshot {
   readonly debug?: DebugTable;
@@ -32,24 +31,11 @@ interface Head {
   readonly shelved: Record<'globals' | 'tables' | 'items' | 'contents' | 'pieces', Shelved>;
 }
 
-/** Few bodies are read after an edit, so they stay compressed until one of their run is. */
-const GLOBALS: ListFormat<Global> = {
-  begins: ({ name }) => beginsRun(name),
-  encode(globals) {
-    const bodies = globals.map(({ traits, definition }) => (traits ? (definition as Fragment).text : ''));
-    const rest = globals.map((global) => (global.traits ? { ...global, definition: { ...global.definition, text: undefined } } : global));
-    return [Buffer.from(JSON.stringify(rest)), deflateRawSync(JSON.stringify(bodies), { level: constants.Z_BEST_SPEED })];
-  },
-  decode([rest, compressed]) {
-    const globals = JSON.parse(rest.toString()) as Global[];
-    let bodies: string[] | undefined;
-    globals.forEach(({ traits, definition }, index) => {
-      const get = (): string => (bodies ??= JSON.parse(inflateRawSync(compressed).toString()) as string[])[index];
-      if (traits) Object.defineProperty(definition, 'text', { get, enumerable: true });
-    });
-    return globals;
-  },
-};
+const GLOBALS = bulkyList<Global>(({ name }) => name, {
+  split: (global) => (global.traits ? [global.definition?.text, { ...global, definition: { ...global.definition, text: undefined } }] : [undefined, global]),
+  holderOf: ({ traits, definition }) => traits && definition,
+  field: 'text',
+});
 
 const PIECES: ListFormat<string> = {
   begins: () => true,
