@@ -42,7 +42,7 @@ export interface Outline {
   readonly variables: readonly string[];
   /** Functions whose symbols may have other names, or that have several definitions. */
   readonly renamed: readonly string[];
-  /** Functions that are declared anew after some body could have called them. Clang goes by the first call's view. */
+  /** What is declared anew after some body could have used it. Clang goes by the first use's view. */
   readonly redeclared: readonly string[];
   /** Functions and static variables that share their names with macros. */
   readonly macros: readonly string[];
@@ -186,9 +186,9 @@ export function makeOutline(cut: Cut, texts: Texts, options: OutlineOptions): Ou
   const prototypes = new Map<string, string>();
   const firstBody = cut.functions.find(({ path }) => texts.has(path ?? ''))?.item ?? Infinity;
   items.forEach((item, index) => {
-    if (item[0] === '#' || !item.includes('(') || item.includes('=')) return;
-    for (const { name, parameters } of declaratorsOf(item.endsWith(DEFINED) ? item.slice(0, -DEFINED.length) : item)) {
-      if (!parameters) continue;
+    if (item.startsWith('#pragma weak ')) redeclared.add(item.split(/\s+/)[2]);
+    if (item[0] === '#' || !(item.includes('extern') || (item.includes('(') && !item.includes('=')))) return;
+    for (const { name } of declaratorsOf(item.endsWith(DEFINED) ? item.slice(0, -DEFINED.length) : item)) {
       if (defined.has(name) && mayRename(item)) renamed.add(name);
       if (!defined.has(name) && index > firstBody && (prototypes.get(name) ?? item) !== item) redeclared.add(name);
       prototypes.set(name, item);

@@ -4,12 +4,12 @@
  */
 import type { Module } from '@defuse/units';
 import { blankText, trailerText, type Span, type Stub } from './blank';
-import { builtinsOf, checkFirstUse, firstUsersOf } from './builtins';
 import { compareOutlines, type Comparison, type Unblank } from './compare';
 import { cutPreprocessed } from './cut';
 import { wordsOf } from './declarators';
 import { Findings } from './diagnostics';
 import { Doubt } from './doubt';
+import { builtinsOf, checkBuiltin, checkRedeclared, firstUsersOf } from './first-uses';
 import { mentions, type Definition, type Outline, type OutlineOptions, type Texts } from './outline';
 import { Relocation } from './relocate';
 import { checkOrder, Reach, splice, type Spliced } from './splice';
@@ -294,15 +294,10 @@ class Rebuilder<Run extends Compiled> {
     const { previous, old, outline, selection, relocation } = this;
     const { module, reach, compiled } = spliced;
     checkOrder(previous.module, old, spliced, selection.changed, redeclared);
-    for (const name of this.builtins) checkFirstUse(name, outline.definitions, reach);
+    for (const name of this.builtins) checkBuiltin(name, outline.definitions, reach);
     const replaced = new Set([...compiled].filter((name) => selection.changed.has(name) || !old.globals.has(name)));
     const gone = new Set([...selection.changed, ...spliced.dropped]);
-    for (const name of outline.redeclared) {
-      const names = (side: Reach, user: string): boolean => side.globals.get(user)?.definition?.references.includes(name) ?? false;
-      if (!redeclared.has(name) && [...gone, ...replaced].some((user) => names(old, user) !== names(reach, user))) {
-        throw new Doubt(`${name} has several prototypes, and its first call may have changed`);
-      }
-    }
+    checkRedeclared(outline.redeclared, redeclared, { previous: previous.module, old, reach, touched: [...gone, ...replaced] });
     reaches.set(module, reach);
     const oldBodies = previous.outline.definitions.filter(({ content }) => gone.has(content.name));
     return {

@@ -145,6 +145,21 @@ export const TRAPS: readonly Trap[] = [
     steps: [step('x + 1', 'x + 2'), step('return x + 2;', 'extern int outside(void) __attribute__((weak));\n  return x;', { full: /external declarations/ })],
   },
   {
+    name: 'a variable that becomes weak after its first use',
+    source: `extern int w;\n${define('int edited(void)', 'return w + 1;')}extern int w __attribute__((weak));\n${define('int other(void)', 'return &w != 0;')}`,
+    steps: [step('w + 1', 'w + 2'), step('w + 2', '2', { full: /first use of w/ })],
+  },
+  {
+    name: 'a type that is completed after its first use',
+    source: `extern struct late v;\n${define('void *edited(void)', 'return &v;')}struct late { int a; };\n${define('int other(int x)', 'return x ? v.a : 0;')}`,
+    steps: [step('return &v;', 'return 0;', { full: /first use of v/ })],
+  },
+  {
+    name: 'a new prototype and its first call',
+    source: define('int other(void)', 'return 1;') + EDITED,
+    steps: [step('int edited', 'int fresh(int);\nint edited'), step('x + 1', 'fresh(x)')],
+  },
+  {
     name: 'definitions in a named section',
     source: ['one', 'two'].map((name) => define(`static __attribute__((section("own"), noinline)) int ${name}(int x)`, `return x * ${name.charCodeAt(0)};`)).join('') + define('int other(int x)', 'return one(x) + two(x);') + EDITED,
     steps: [step('x + 1', 'x + 2'), step('one(x) + two(x)', 'two(x) + one(x)', { full: /reorder/ })],

@@ -1,8 +1,9 @@
 /**
- * `printf` and `__builtin_printf` are one function with two sets of attributes, and the module gets those of the
- * first use that clang compiles. It compiles exported functions first and in the order of the text.
+ * What the file only declares is described by the first use that clang compiles. That matters where uses see
+ * different declarations: `printf` and `__builtin_printf`, an attribute that comes late, or a type completed late.
+ * Clang compiles exported functions first and in the order of the text, and statics in the order of their use.
  */
-import { isDiscardable, type Global } from '@defuse/units';
+import { isDiscardable, type Global, type Module } from '@defuse/units';
 import { Doubt } from './doubt';
 import { mentions, type Definition } from './outline';
 import type { Reach } from './splice';
@@ -36,11 +37,37 @@ export function firstUsersOf(name: string, definitions: readonly Definition[], o
 }
 
 /** Throws where only statics use the function, under both names. Their order is not that of a full compile. */
-export function checkFirstUse(name: string, definitions: readonly Definition[], reach: Reach): void {
+export function checkBuiltin(name: string, definitions: readonly Definition[], reach: Reach): void {
   if (!isOnlyDeclared(reach, name)) return;
   const users = [...reach.globals.values()].filter((global) => names(global, name));
   if (users.some(isExported)) return;
   const emitted = definitions.filter(({ content }) => reach.globals.has(content.name));
   const isPlain = users.some(({ traits }) => !traits) || emitted.some((each) => mentions(each, name));
   if (isPlain && emitted.some((each) => mentions(each, PREFIX + name))) throw new Doubt(`statics call ${name} both by that name and as a builtin`);
+}
+
+function hasIncompleteType({ kind, declaration }: Global, { shared }: Module): boolean {
+  return kind === 'variable' && (/^(?:\[0 x |i8\b)/.test(declaration.text) || declaration.shared.some((id) => shared[id].text === 'opaque'));
+}
+
+export interface Versions {
+  readonly previous: Module;
+  readonly old: Reach;
+  readonly reach: Reach;
+  /** The functions and variables that came, went or were compiled anew. */
+  readonly touched: readonly string[];
+}
+
+/** `redeclared` have several declarations. For those among `recompiled`, every user has just been compiled. */
+export function checkRedeclared(redeclared: readonly string[], recompiled: ReadonlySet<string>, { previous, old, reach, touched }: Versions): void {
+  const referencesOf = (side: Reach, user: string): readonly string[] => side.globals.get(user)?.definition?.references ?? [];
+  const rewired = touched.filter((user) => referencesOf(old, user).join() !== referencesOf(reach, user).join());
+  const incomplete = rewired.flatMap((user) => referencesOf(old, user)).filter((name) => hasIncompleteType(old.globals.get(name) as Global, previous));
+  for (const name of new Set([...redeclared, ...incomplete])) {
+    if (!isOnlyDeclared(reach, name)) continue;
+    const users = [...reach.globals.values()].filter((global) => names(global, name));
+    const isOrderOpen = redeclared.includes(name) && users.length > 1 && !users.some(isExported) && (rewired.length > 0 || recompiled.has(name));
+    const hasOtherUsers = rewired.some((user) => names(old.globals.get(user), name) !== names(reach.globals.get(user), name));
+    if (isOrderOpen || (hasOtherUsers && !recompiled.has(name))) throw new Doubt(`the first use of ${name} decides how it is declared, and may have changed`);
+  }
 }
