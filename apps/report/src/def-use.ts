@@ -10,7 +10,8 @@ interface Value {
   readonly users: number[];
 }
 
-const MOST = { nodes: 70, edges: 160, choices: 3000 };
+const MOST = { atFirst: 32, whole: 250, near: 18, choices: 3000 };
+const WHOLE = -1;
 const LOCAL = /%(?:[-\w$.]+|"[^"]*")|"[^"]*"/g;
 /** Alignment, metadata and attributes say nothing of the flow of values. */
 const NOISE = /,? (?:align \d+|![\w.]+ !\S+|#\w+|noundef|nonnull|inbounds|signext|zeroext)(?=[ ,]|$)|\s+;.*/g;
@@ -42,7 +43,7 @@ function valuesOf(ir: string): Value[] {
 
 function neighbourhood(values: readonly Value[], centre: number): number[] {
   const near = new Set([centre]);
-  for (const index of near) for (const next of [...values[index].operands, ...values[index].users].slice(0, index === centre ? 24 : 6)) if (near.size < MOST.nodes / 2) near.add(next);
+  for (const index of near) for (const next of [...values[index].operands, ...values[index].users].slice(0, index === centre ? 12 : 4)) if (near.size < MOST.near) near.add(next);
   return [...near].sort((left, right) => left - right);
 }
 
@@ -51,24 +52,24 @@ export function defUseView(ir: string): HTMLElement {
   // A jump or a call without operands would only stand apart.
   const connected = [...values.keys()].filter((index) => values[index].operands.length + values[index].users.length > 0 || values[index].text.startsWith('ret'));
   if (connected.length === 0) return note('No instruction of this function uses a value of another.');
-  const isWhole = connected.length <= MOST.nodes;
+  const isSmall = connected.length <= MOST.atFirst;
   const choices = connected.slice(0, MOST.choices).map((index) => element('option', { value: index }, values[index].text.slice(0, 90)));
-  const chooser = element('select', { 'aria-label': 'The value to draw the graph around' }, ...choices);
+  const chooser = element('select', { 'aria-label': 'The value to draw the graph around' }, connected.length <= MOST.whole && element('option', { value: WHOLE }, 'the whole function'), ...choices);
   const holder = element('div', { class: 'holder' });
   const draw = (centre: number): void => {
-    const shown = isWhole ? connected : neighbourhood(values, centre);
+    const shown = centre === WHOLE ? connected : neighbourhood(values, centre);
     const refocus = (index: number): void => {
       draw(index);
       holder.querySelector<HTMLElement>('.graph')?.focus();
     };
-    const nodes = shown.map((index) => ({ kind: !isWhole && index === centre ? 'focus' : values[index].kind, label: values[index].text, press: isWhole ? undefined : () => refocus(index) }));
+    const nodes = shown.map((index) => ({ kind: index === centre ? 'focus' : values[index].kind, label: values[index].text, press: isSmall ? undefined : () => refocus(index) }));
     const edges = shown.flatMap((index, to) => values[index].operands.filter((operand) => shown.includes(operand)).map((operand) => [shown.indexOf(operand), to] as const));
     chooser.value = String(centre);
-    holder.replaceChildren(drawGraph({ title: 'The def-use graph', direction: 'TB', nodes, edges: edges.slice(0, MOST.edges) }).frame);
+    holder.replaceChildren(drawGraph({ title: 'The def-use graph', directions: ['TB', 'LR'], nodes, edges }).frame);
   };
   chooser.addEventListener('change', () => draw(Number(chooser.value)));
-  draw(connected[0]);
+  draw(isSmall ? WHOLE : connected[0]);
   const key = legend([['argument', 'cause'], ['value', 'hit'], ['effect', 'rebuilt']]);
-  const scope = isWhole ? element('span', {}, `${counted(connected.length, 'node')}, each with arrows to its users`) : element('label', {}, `${counted(connected.length, 'node')}. Drawn around `, chooser);
+  const scope = isSmall ? element('span', {}, `${counted(connected.length, 'node')}, each with arrows to its users`) : element('label', {}, `${counted(connected.length, 'node')}. Press one to follow it. Shown: `, chooser);
   return element('div', { class: 'def-use' }, element('div', { class: 'toolbar' }, scope, key), holder);
 }

@@ -12,9 +12,12 @@ export interface DrawnNode {
   readonly press?: () => void;
 }
 
+type Direction = 'LR' | 'TB';
+
 export interface DrawnGraph {
   readonly title: string;
-  readonly direction: 'LR' | 'TB';
+  /** The one that suits a screen best is taken. */
+  readonly directions: readonly Direction[];
   readonly nodes: readonly DrawnNode[];
   readonly edges: readonly (readonly [from: number, to: number, label?: string])[];
 }
@@ -26,7 +29,8 @@ interface Point {
 
 const BOX = { longest: 46, character: 7.25, noteCharacter: 6.2, padding: 10, margin: 14 };
 /** A large graph starts no smaller than this, so that it can be read. Zooming out shows the rest. */
-const LEAST_SCALE = 0.7;
+const LEAST_SCALE = 0.62;
+const SCREEN_ASPECT = 1.7;
 
 function drawNode({ kind, label, note, press }: DrawnNode, { x, y, width, height }: Point & { width: number; height: number }): SVGElement {
   const node = shape(
@@ -47,8 +51,7 @@ function drawNode({ kind, label, note, press }: DrawnNode, { x, y, width, height
   return node;
 }
 
-/** `height` is what the drawing would like. */
-export function drawGraph({ title, direction, nodes, edges }: DrawnGraph): { frame: HTMLElement; height: number } {
+function layOut({ nodes, edges }: DrawnGraph, direction: Direction): { graph: Graph; width: number; height: number } {
   const graph = new Graph().setGraph({ rankdir: direction, nodesep: 14, edgesep: 8, ranksep: 34, marginx: BOX.margin, marginy: BOX.margin });
   nodes.forEach(({ label, note = '' }, index) => {
     const width = Math.max(Math.min(BOX.longest, label.length) * BOX.character, Math.min(BOX.longest, note.length) * BOX.noteCharacter);
@@ -58,8 +61,17 @@ export function drawGraph({ title, direction, nodes, edges }: DrawnGraph): { fra
     graph.setEdge(String(from), String(to), label ? { label, width: label.length * BOX.noteCharacter, height: 12, labelpos: 'c' } : {});
   }
   layout(graph);
+  const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
+  return { graph, width, height };
+}
+
+/** `height` is what the drawing would like. */
+export function drawGraph(drawn: DrawnGraph): { frame: HTMLElement; height: number } {
+  const { title, directions, nodes } = drawn;
+  const extent = (size: { width: number; height: number }): number => Math.max(size.width, size.height * SCREEN_ASPECT);
+  const [{ graph, width, height }] = directions.map((direction) => layOut(drawn, direction)).sort((left, right) => extent(left) - extent(right));
   const curve = line<Point>(({ x }) => x, ({ y }) => y).curve(curveBasis);
-  const arrow = `arrow-${direction}`;
+  const arrow = `arrow-${directions.join('')}`;
   const drawnEdges = graph.edges().map((edge) => {
     const { points, label, x, y } = graph.edge(edge) as Point & { points: Point[]; label?: string };
     const path = shape('path', { d: curve(points) ?? '', 'marker-end': `url(#${arrow})` });
@@ -69,7 +81,6 @@ export function drawGraph({ title, direction, nodes, edges }: DrawnGraph): { fra
   const drawing = shape('g', {}, ...drawnEdges, ...drawnNodes);
   const head = shape('marker', { id: arrow, viewBox: '0 0 8 8', refX: 7, refY: 4, markerWidth: 6, markerHeight: 6, orient: 'auto' }, shape('path', { d: 'M0 0L8 4L0 8z' }));
   const frame = element('div', { class: 'graph', role: 'group', 'aria-label': title }, shape('svg', {}, shape('defs', {}, head), drawing));
-  const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
   const centre = graph.node(String(Math.max(0, nodes.findIndex(({ kind }) => kind === 'focus')))) as Point;
   const home = (): ZoomTransform => {
     const { clientWidth, clientHeight } = frame;

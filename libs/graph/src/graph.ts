@@ -80,6 +80,7 @@ export class Graph {
   readonly records: NodeRecord[] = [];
   readonly rebuilds: Rebuild[] = [];
   private readonly previous = new Map<string, NodeRecord>();
+  private readonly recalled: [before: NodeRecord, inputs: string][] = [];
   private readonly reads: Batcher<string, Buffer | undefined>;
   private readonly writes: Promise<void>[] = [];
   readonly began = performance.now();
@@ -99,25 +100,26 @@ export class Graph {
     const { stage, subject, inputs } = spec;
     const before = this.previous.get(`${stage}\t${subject}`);
     const key = keyOf(stage, inputs);
-    if (before?.key === key) {
-      this.records.push(before);
-      let bytes: Promise<Buffer> | undefined;
-      const load = async (): Promise<Buffer> => (await this.obtain(spec, before.key, before)).bytes;
-      return { key: before.key, summary: before.summary as Summary, bytes: () => (bytes ??= load()) };
-    }
-    const { bytes, summary, ms } = await this.obtain(spec, key, before);
+    const same = this.reuse(stage, subject, key, () => spec);
+    if (same) return same;
+    const { bytes, summary, ms } = await this.obtain(() => spec, key, before);
     this.records.push({ stage, subject, inputs, key, summary, ms });
     return { key, summary, bytes: () => Promise.resolve(bytes) };
   }
 
+  /** The last build's node, if it has this key. `specify` is called only if its bytes are asked for. */
+  reuse<Summary>(stage: string, subject: string, key: string, specify: () => NodeSpec<Summary>): Node<Summary> | undefined {
+    const before = this.previous.get(`${stage}\t${subject}`);
+    if (before?.key !== key) return undefined;
+    this.records.push(before);
+    let bytes: Promise<Buffer> | undefined;
+    const load = async (): Promise<Buffer> => (await this.obtain(specify, key, before)).bytes;
+    return { key, summary: before.summary as Summary, bytes: () => (bytes ??= load()) };
+  }
+
   /** The nodes whose inputs are not the last build's, but whose results the store had. */
   changedHits(): Pick<Rebuild, 'stage' | 'subject' | 'changes'>[] {
-    const ran = new Set(this.rebuilds.map(({ stage, subject }) => `${stage}\t${subject}`));
-    return this.records.flatMap(({ stage, subject, inputs, key }) => {
-      const label = `${stage}\t${subject}`;
-      const before = this.previous.get(label);
-      return before && before.key !== key && !ran.has(label) ? { stage, subject, changes: compareInputs(before.inputs, inputs) } : [];
-    });
+    return this.recalled.map(([{ stage, subject, inputs }, now]) => ({ stage, subject, changes: compareInputs(inputs, now) }));
   }
 
   /** Resolves once every result so far is in the store. */
@@ -126,12 +128,14 @@ export class Graph {
   }
 
   private async obtain<Summary>(
-    spec: NodeSpec<Summary>,
+    specify: () => NodeSpec<Summary>,
     key: string,
     before: NodeRecord | undefined,
   ): Promise<{ bytes: Buffer; summary: Summary; ms: number }> {
     const stored = await this.reads.add(key);
+    const spec = specify();
     if (stored) {
+      if (before && before.key !== key) this.recalled.push([before, spec.inputs]);
       const bytes = resultOf(stored);
       return { bytes, summary: spec.summarise(bytes), ms: Math.round(stored.readFloatLE() * 10) / 10 };
     }

@@ -21,7 +21,7 @@ const LONGEST_VALUE = 2000;
 
 interface Subject extends MapItem {
   version: string;
-  inputName?: string;
+  readonly inputName?: string;
   readonly records: NodeRecord[];
 }
 
@@ -57,17 +57,20 @@ export async function noteGraph(store: BuildStore, { graph, module }: GraphWork)
     let item = subjects.get(record.subject);
     if (!item) subjects.set(record.subject, (item = { name: record.subject, version: '', records: [] }));
     item.records.push(record);
-    item.version += record.key.slice(0, 16);
+    item.version += record.key;
     stagesMs += record.ms;
   }
-  for (const { name, inputName } of module.globals) {
-    const item = inputName === undefined ? undefined : subjects.get(name);
-    if (item) Object.assign(item, { inputName, version: item.version + inputName });
-  }
-  const globals = module.globals.map((global) => ({ name: global.name, version: global.linkage + (global.definition ?? global.declaration).hash, global }));
+  // Records come in the order in which they ended, and the module's order is the same every time.
+  const functions = [subjects.get('') ?? []].flat();
+  const globals = module.globals.map((global) => {
+    const { name, inputName, linkage, definition = global.declaration } = global;
+    const item = global.traits && subjects.get(name);
+    if (item) functions.push(inputName === undefined ? item : { ...item, inputName, version: item.version + inputName });
+    return { name, version: linkage + definition.hash, global };
+  });
   const entries = Object.keys(module.shared).map((name) => ({ name, version: '' }));
   const maps = {
-    functions: await writeStoredMap(store, 'functions', [...subjects.values()], functionNote),
+    functions: await writeStoredMap(store, 'functions', functions, functionNote),
     texts: await writeStoredMap(store, 'texts', globals, ({ global }) => textNote(global)),
     shared: await writeStoredMap(store, 'shared', entries, ({ name }) => module.shared[name]),
   };

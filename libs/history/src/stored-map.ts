@@ -16,17 +16,17 @@ export interface MapItem {
 
 /** The count changes in large steps, since a new one moves every item. */
 function bucketCount(items: number): number {
-  return items <= 256 ? 1 : items <= 2048 ? 8 : items <= 16_384 ? 64 : 512;
+  return items <= 256 ? 1 : items <= 2048 ? 16 : items <= 16_384 ? 128 : 512;
 }
 
-/** FNV-1a, over the end of a name: mangled names are long, and begin alike. */
+/** FNV-1a, over ever sparser characters from the end: mangled names are long, and begin alike. */
 function bucketOf(name: string, count: number): number {
   let hash = 0x811c9dc5 ^ name.length;
-  for (let at = Math.max(0, name.length - 48); at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x01000193);
+  for (let back = 1; back <= name.length; back += 1 + (back >> 2)) hash = Math.imul(hash ^ name.charCodeAt(name.length - back), 0x01000193);
   return (hash >>> 8) % count;
 }
 
-/** `valueOf` is asked only for the members of buckets that the store lacks. */
+/** `valueOf` is asked only for the members of buckets that the store lacks. The items' order counts as content. */
 export async function writeStoredMap<Item extends MapItem, Value>(
   store: BuildStore,
   kind: string,
@@ -34,8 +34,13 @@ export async function writeStoredMap<Item extends MapItem, Value>(
   valueOf: (item: Item) => Value | Promise<Value>,
 ): Promise<BucketKeys> {
   const buckets = Array.from({ length: bucketCount(items.length) }, (): Item[] => []);
-  for (const item of items) buckets[bucketOf(item.name, buckets.length)].push(item);
-  const keys = buckets.map((members) => keyOf('bucket 1', kind, members.map(({ name, version }) => `${name}\t${version}`).sort().join('\n')));
+  const contents = buckets.map(() => '');
+  for (const item of items) {
+    const bucket = bucketOf(item.name, buckets.length);
+    buckets[bucket].push(item);
+    contents[bucket] += `${item.name}\t${item.version}\n`;
+  }
+  const keys = contents.map((content) => keyOf('bucket 1', kind, content));
   const absent = new Set(store.retain(keys));
   for (const [index, key] of keys.entries()) {
     if (!absent.has(key)) continue;
