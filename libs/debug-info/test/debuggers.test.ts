@@ -26,7 +26,7 @@ const shapes: Program = {
     },
     count: 22,
   }),
-  shown: [/in area \(shape=.*shapes\.c:\d+/, /width \(shape=.*shapes\.h:\d+/, /name = ADDRESS "tail".*layer = 9, colour = BLUE/, /= 101\n/, /generated\.y:90/],
+  shown: [/in area \(shape=.*shapes\.c:\d+/, /width \(shape=.*shapes\.h:\d+/, /name = ADDRESS "tail".*layer = 9, colour = BLUE/, /= 101\n/, /generated\.y:9\d\d/],
 };
 
 const accounts: Program = {

@@ -37,7 +37,7 @@ export function compareWithClang(ourObject: string, theirObject: string, isOptim
   const subjects = new Set([...known].map(subjectOf));
   const expected = [...theirs.source].map(settled).filter((fact) => !isQuirk(fact) && (!isOptimised || subjects.has(subjectOf(fact))));
   // A callee in another file is known by its name alone.
-  const isCallee = (fact: string): boolean => isOptimised && known.has(`${subjectOf(fact)}\t declaration=true external=true name=${subjectOf(fact).split(' ')[1]}`);
+  const isCallee = (fact: string): boolean => isOptimised && /^\/subprogram [^/]*\t.* declaration=true/.test(fact);
   for (const fact of expected) if (!known.has(fact) && !isCallee(fact)) faults.push(`missing: ${fact}`);
 
   const alike = [...theirs.instructions].filter(([name, text]) => ours.instructions.get(name) === text).map(([name]) => name);

@@ -142,7 +142,7 @@ export function factsOf(object: string): Facts {
     const isStatic = entry.tag === 'variable' && /^DW_OP_addrx? \w+$/.test(entry.attributes.get('location') ?? '');
     if (!/lexical_block|call_site/.test(entry.tag) && !entry.attributes.has('abstract_origin')) {
       const said = sentence((name, value) => (isStatic || !isAboutCode(name)) && !(name === 'decl_file' && value === inheritedFile));
-      facts.source.add(`${path}\t${said}`);
+      facts.source.add(`${path}${entry.attributes.has('specification') ? ' defined' : ''}\t${said}`);
     }
     const placed = start === undefined || isStatic ? '' : sentence(isAboutCode);
     if (placed !== '') addCode(place(Number(start)), `${path} ${entry.tag}:${placed}`);

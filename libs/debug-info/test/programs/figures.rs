@@ -17,6 +17,6 @@ pub fn area(figure: &Figure, scale: Option<&u8>) -> f64 {
     match figure {
         Figure::Dot => 0.0,
         Figure::Circle(radius) => square(*radius) * factor,
-        Figure::Box { width, height } => (width * height) as f64 * factor,
+        Figure::Box { width, height } => (*width * *height) as f64 * factor,
     }
 }
