@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, relative, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { BuildContext, CODE_IDENTITY, describeSystemError, isUserFacing, UserError, writeOutput } from '@defuse/compile';
 import type { Work } from '@defuse/history';
@@ -49,7 +49,7 @@ async function optimise(args: Arguments, input: string, context: BuildContext): 
   }
   const source = await readInput(input);
   // With no pass there is no result to keep.
-  const session = pipeline.stages.length > 0 ? await context.store.session([`opt ${input}`]) : undefined;
+  const session = pipeline.stages.length > 0 ? await context.store.session([`opt ${relative('.', input)}`, `opt ${basename(input)}`]) : undefined;
   if (session) context.defer(() => session.finish());
   const printAfter = (pass: string, text: string): void => void process.stderr.write(`; IR after ${pass}\n${text}\n`);
   const result = await optimiseModule(source, input === '-' ? '<stdin>' : input, pipeline, {
