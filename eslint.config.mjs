@@ -21,7 +21,7 @@ const depConstraints = Object.entries(layers).map(([layer, allowed]) => ({
 }));
 const inputOutput = ['fs', 'fs/promises', 'child_process', 'net', 'http', 'https', 'os'].map((name) => `node:${name}`);
 const pure =
-  'ir,analysis,vector-*,scalar-folds,loop-vectorize,tail-predication,amx-lowering,interpreter,pipeline,units,elf,debug-info,c-source,graph';
+  'ir,analysis,vector-*,scalar-folds,loop-vectorize,tail-predication,amx-lowering,interpreter,pipeline,units,elf,debug-info,c-source,wording,graph';
 
 export default tseslint.config(
   { ignores: ['dist', 'build', '.nx', '.bench'] },

@@ -57,9 +57,7 @@ async function bundle(): Promise<void> {
 /** The report's script and style, which `defuse report` puts into the page. */
 async function bundlePage(): Promise<void> {
   const entryPoints = ['main.ts', 'style.css'].map((file) => ({ in: `apps/report/src/${file}`, out: 'report-page' }));
-  // The page takes only wording from the explain library. What that leaves unused is read, and then dropped.
-  const external = ['node:*', '@defuse/compile', '@defuse/graph', '@defuse/history', '@defuse/llvm', '@defuse/units', 'diff'];
-  await build({ absWorkingDir: root, entryPoints, external, bundle: true, minify: true, format: 'iife', target: 'es2022', outdir: out, logLevel: 'warning' });
+  await build({ absWorkingDir: root, entryPoints, bundle: true, minify: true, format: 'iife', target: 'es2022', outdir: out, logLevel: 'warning' });
 }
 
 async function writeDeclarations(): Promise<void> {

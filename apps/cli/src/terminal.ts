@@ -1,6 +1,6 @@
 /** What `build` and `watch` show: a progress bar for long work, then one line for each file. */
 import type { BuildResult, Outcome } from '@defuse/compile';
-import { formatCount as count, formatDuration } from '@defuse/explain';
+import { formatCount as count, formatDuration } from '@defuse/wording';
 
 const BAR = { width: 24, firstMs: 500, everyMs: 80 };
 const CLEAR_LINE = '\r\x1b[K';

@@ -2,7 +2,8 @@
 import { axisLeft } from 'd3-axis';
 import { scaleBand, scaleLinear } from 'd3-scale';
 import { select } from 'd3-selection';
-import { counted, formatCount, formatDuration, type BuildRow } from '@defuse/explain';
+import type { BuildRow } from '@defuse/explain';
+import { counted, formatCount, formatDuration } from '@defuse/wording';
 import { card, element, legend, shape, showTooltip } from './dom';
 
 const CHART = { width: 560, height: 132, left: 58, margin: 8, fewestBars: 16 };

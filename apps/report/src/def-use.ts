@@ -1,5 +1,5 @@
 /** A function's def-use graph, read from its IR. A large one is drawn around one value at a time. */
-import { counted } from '@defuse/explain';
+import { counted } from '@defuse/wording';
 import { element, legend, note } from './dom';
 import { drawGraph } from './graph-view';
 

@@ -1,5 +1,6 @@
 /** The search field and its results, which are also the way to every function from the keyboard. */
-import { counted, formatDuration, type Overview } from '@defuse/explain';
+import type { Overview } from '@defuse/explain';
+import { counted, formatDuration } from '@defuse/wording';
 import { element } from './dom';
 
 /** More rows are added as the list is scrolled. */

@@ -1,7 +1,8 @@
 /** Every function as a tile whose area is its compile time, grouped by file. */
 import { hierarchy, treemap, treemapSquarify, type HierarchyRectangularNode } from 'd3-hierarchy';
 import { zoomIdentity } from 'd3-zoom';
-import { formatDuration, type Overview } from '@defuse/explain';
+import type { Overview } from '@defuse/explain';
+import { formatDuration } from '@defuse/wording';
 import { clipped, showTooltip } from './dom';
 import { CHARACTER_WIDTH, Surface, type Palette } from './surface';
 import { makeZoomable, type Zooming } from './zooming';

@@ -1,5 +1,6 @@
 /** Everything about one function, in a dialog with tabs. */
-import { counted, formatCount, formatDuration, type FunctionDetail, type FunctionRow, type Overview } from '@defuse/explain';
+import type { FunctionDetail, FunctionRow, Overview } from '@defuse/explain';
+import { counted, formatCount, formatDuration } from '@defuse/wording';
 import { defUseView } from './def-use';
 import { button, element, note } from './dom';
 import { differenceView, irView } from './ir-view';

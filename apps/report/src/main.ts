@@ -1,4 +1,5 @@
-import { formatCount, type Overview } from '@defuse/explain';
+import type { Overview } from '@defuse/explain';
+import { formatCount } from '@defuse/wording';
 import { buildCards } from './builds';
 import { card, element, legend, note } from './dom';
 import { FunctionList } from './function-list';

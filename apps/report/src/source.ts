@@ -1,5 +1,5 @@
 /** Where the page gets its data: from itself, or from `defuse watch --ui`. */
-import { ROWS_PER_BLOCK, type FunctionDetail, type Overview } from '@defuse/explain';
+import type { FunctionDetail, Overview } from '@defuse/explain';
 
 export interface Source {
   readonly isLive: boolean;
@@ -14,7 +14,7 @@ function embedded(data: HTMLElement): Source {
     isLive: false,
     follow: (show) => show(JSON.parse(data.textContent) as Overview),
     async detail(_, row) {
-      const packed = document.getElementById(`details-${Math.floor(row / ROWS_PER_BLOCK)}`)?.textContent;
+      const packed = document.getElementById(`details-${Math.floor(row / Number(data.dataset['rowsPerBlock']))}`)?.textContent;
       if (!packed) return undefined;
       const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
       const block = new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip')));

@@ -1,7 +1,8 @@
 /** What each worker did during the last edit's build. */
 import { scaleLinear } from 'd3-scale';
 import { zoomIdentity } from 'd3-zoom';
-import { formatDuration, type Overview, type SpanRow, type Timeline } from '@defuse/explain';
+import type { Overview, SpanRow, Timeline } from '@defuse/explain';
+import { formatDuration } from '@defuse/wording';
 import { clipped, showTooltip } from './dom';
 import { CHARACTER_WIDTH, Surface, type Palette } from './surface';
 import { makeZoomable, type Zooming } from './zooming';

@@ -1,7 +1,7 @@
 /** Writes the history that `explain` and `report` read. */
 import type { BuildStore } from '@defuse/cache';
 import { keyOf } from '@defuse/graph';
-import { Journal, type JournalEntry, type Work } from '@defuse/history';
+import { Journal, recordWork, type JournalEntry, type Work } from '@defuse/history';
 import { absolute } from './inputs';
 import type { BuildResult } from './result';
 import { CODE_IDENTITY, VERSION } from './version';
@@ -36,7 +36,7 @@ export class Recorder {
     return async () => {
       if (store.directory === '') return;
       const defuse = { name: VERSION, identity: CODE_IDENTITY };
-      const recorded = work ? await (await import('./record-work')).recordWork(store, entry, { ...work, args, defuse }) : entry;
+      const recorded = work ? await recordWork(store, entry, { ...work, args, defuse }) : entry;
       new Journal(store.directory).append(recorded);
     };
   }

@@ -1,10 +1,10 @@
 /** From the inputs that differed to the chain of causes behind each rebuilt function. */
 import type { Change } from '@defuse/graph';
 import type { FileChange } from '@defuse/history';
+import { listed } from '@defuse/wording';
 import { append, type CompiledFile } from './compiled-file';
 import type { Labeller } from './demangle';
 import { clausesOf } from './file-changes';
-import { listed } from './wording';
 
 /** Where a chain begins. */
 export interface Cause {
@@ -114,6 +114,9 @@ export class Causes {
     const tools = changes.flatMap(({ role, name }) => (role === 'tool' ? (TOOLS[name] ?? []) : []));
     if (tools.length > 0) return alone(this.fromFile(tools) ?? { kind: 'flag', text: 'the compiler or its flags changed' });
     const seen = [...new Map(changes.filter(({ role }) => !DERIVED.has(role)).map((change) => [`${change.role}\t${change.name}`, change])).values()];
+    // Without optimisation there is no simplify stage, and what is passed on is the body itself.
+    const isUnsimplified = this.file.functions.get(subject)?.stages[0]?.stage !== 'simplify';
+    if (isUnsimplified && changes.some(({ role, name }) => role === 'simplified' && name === subject)) seen.unshift({ role: 'body', name: subject, change: 'changed' });
     if (seen.length === 0) return alone(await this.withoutChanges(subject, steps.some((step) => step.changes === null), changes.length > 0));
 
     const own: OwnCause[] = [];
@@ -163,7 +166,6 @@ export class Causes {
     switch (role) {
       case 'body':
         return { kind: 'body', name: this.file.nameOf(subject), text: `its body changed${this.carrier}` };
-      case 'simplified':
       case 'linkage':
         return { kind: 'body', name: this.file.nameOf(name), text: name === subject ? 'its linkage changed' : `holds ${shown}, whose linkage changed` };
       case 'arguments':

@@ -1,8 +1,8 @@
 /** Where a change stopped spreading. */
+import { listed } from '@defuse/wording';
 import type { CompiledFile } from './compiled-file';
 import type { Labeller } from './demangle';
 import { stageTitle } from './ir-archive';
-import { listed } from './wording';
 
 export interface Cutoff {
   readonly function: string;

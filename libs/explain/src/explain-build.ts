@@ -1,6 +1,7 @@
 /** Why a build did what it did. These values are what `defuse explain --json` prints. */
 import type { FileChange, JournalEntry } from '@defuse/history';
 import type { Environment } from '@defuse/llvm';
+import { counted, formatCount, formatDuration, listed } from '@defuse/wording';
 import { Causes, type Cause } from './causes';
 import type { CompiledFile } from './compiled-file';
 import { cutoffOf, type Cutoff } from './cutoffs';
@@ -8,7 +9,6 @@ import { demangle, type Labeller } from './demangle';
 import { clausesOf } from './file-changes';
 import type { Build, History } from './history';
 import { stageTitle } from './ir-archive';
-import { counted, formatCount, formatDuration, listed } from './wording';
 
 export interface Rebuilt {
   readonly function: string;

@@ -1,6 +1,6 @@
 import type { FileChange } from '@defuse/history';
+import { listed } from '@defuse/wording';
 import { append } from './compiled-file';
-import { listed } from './wording';
 
 const NOUNS = { header: 'header', flag: 'flag', pass: 'pass', plugin: 'plugin', setting: 'setting' };
 

@@ -90,7 +90,7 @@ export class History {
 
   /** The last build that did more than take whole files from the cache. */
   get lastEdit(): Build | undefined {
-    return this.builds.findLast(({ entries }) => entries.some(({ costMs }) => costMs !== undefined)) ?? this.builds.at(-1);
+    return this.builds.findLast(({ entries }) => entries.some(({ cached }) => !cached)) ?? this.builds.at(-1);
   }
 
   /** The last good entry of each file that still exists, the most recent first. */

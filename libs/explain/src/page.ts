@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { Report } from './report';
-import { ROWS_PER_BLOCK } from './report-model';
 
+const ROWS_PER_BLOCK = 128;
 /** In characters of JSON, which pack to about a twentieth. Functions beyond it are on the map, but have no details. */
 const DETAIL_BUDGET = 200_000_000;
 
@@ -59,5 +59,5 @@ async function detailBlocks(report: Report, wanted: readonly string[]): Promise<
 export async function reportHtml(report: Report, wanted: readonly string[]): Promise<string> {
   // Without `<`, no name can end the element that holds the data.
   const overview = JSON.stringify(await report.overview()).replaceAll('<', '\\u003c');
-  return pageHtml([`<script type="application/json" id="overview">${overview}</script>`, ...(await detailBlocks(report, wanted))].join('\n'));
+  return pageHtml([`<script type="application/json" id="overview" data-rows-per-block="${ROWS_PER_BLOCK}">${overview}</script>`, ...(await detailBlocks(report, wanted))].join('\n'));
 }

@@ -75,5 +75,3 @@ export interface Overview {
 
 /** A written page holds its functions' details in gzipped blocks, each an object of these by row. */
 export type FunctionDetail = FunctionExplanation;
-
-export const ROWS_PER_BLOCK = 128;

@@ -1,9 +1,9 @@
 /** The last edit as a graph from causes to effects, small enough to read. */
+import { counted, formatDuration } from '@defuse/wording';
 import { cutoffOf } from './cutoffs';
 import type { Explainer, FileExplanation } from './explain-build';
 import { clausesOf } from './file-changes';
 import type { Ripple, RippleNode } from './report-model';
-import { counted, formatDuration } from './wording';
 
 const MOST = { nodes: 60, children: 8, spared: 3 };
 

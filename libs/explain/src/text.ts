@@ -1,8 +1,8 @@
 /** Explanations for the terminal. */
+import { counted, formatDuration, listed } from '@defuse/wording';
 import { append } from './compiled-file';
 import type { BuildExplanation, FileExplanation, Rebuilt } from './explain-build';
 import type { FunctionExplanation } from './explain-function';
-import { counted, formatDuration, listed } from './wording';
 
 export interface TextOptions {
   readonly colour: boolean;

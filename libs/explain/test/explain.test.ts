@@ -151,6 +151,24 @@ test('passes and plugins, with their remarks', () => {
   expect(stages[3]).toMatchObject({ text: expect.stringContaining('add nsw i32 %0, 1'), remarks: [{ kind: 'missed', message: 'counted 1 blocks' }] });
 });
 
+test.each(['-O0', '-O2 -g'])('an edit that adds a call, with %s', (flags) => {
+  const box = new Sandbox({ 'a.c': 'int puts(const char *);\nint f(int x) { return x + 1; }\nint g(int x) { return x; }\n' });
+  box.build('a.c', flags.split(' '));
+  box.edit('a.c', 'return x + 1', 'return x + puts("hi")');
+  box.build('a.c', flags.split(' '));
+  expect(lastFile(box).rebuilt[0]).toMatchObject({ function: 'f', reason: 'its body changed', also: [] });
+  expect(explain(box, 'f')).toMatch(/\+ .*call i32 @puts[^]*\+@\.c\.\w{6} = .*c"hi\\00"/);
+});
+
+test('whole-file facts and the inliner', () => {
+  const source = 'static int on;\nvoid work(int);\n__attribute__((noinline)) static void run(int n) { if (n) work(n); }\nvoid f(void) { run(3); }\nint g(void) { return on; }\nvoid h(void) { }\n';
+  const box = new Sandbox({ 'a.c': source });
+  box.build('a.c');
+  box.edit('a.c', 'h(void) { }', 'h(void) { on = 1; run(4); }');
+  box.build('a.c');
+  expect(reasonsOf(lastFile(box))).toMatchObject({ h: 'its body changed', run: 'its callers no longer all pass the same constant', g: 'uses on, whose value is no longer known' });
+});
+
 test('a launcher is recorded too, and says why a file was compiled whole', () => {
   const box = new Sandbox({ 'b.c': 'int b(void) { return 2; }\n' });
   box.launch([CLANG, '-O2', '-c', 'b.c'], { DEFUSE_SPLIT: 'never' });

@@ -1,16 +1,12 @@
 import { type LocalStore, openLocalStore, parseSize } from '@defuse/cache';
 import { describeSystemError, suggestion, UserError } from '@defuse/compile';
 import { Journal } from '@defuse/history';
+import { formatBytes } from '@defuse/wording';
 import { columns } from '../arguments';
 import { type Arguments, type Command, ExitStatus, UsageError } from '../command';
 
 const number = (value: number): string => value.toLocaleString('en-US');
 const entries = (count: number): string => `${number(count)} ${count === 1 ? 'entry' : 'entries'}`;
-
-export function formatBytes(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
-  return power === 0 ? `${bytes} B` : `${(bytes / 1000 ** power).toFixed(1)} ${' kMGT'[power]}B`;
-}
 
 function parseAgeMs(text: string): number {
   const match = /^(\d+(?:\.\d+)?)([smhd])$/.exec(text);

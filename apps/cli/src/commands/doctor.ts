@@ -1,4 +1,4 @@
-import { counted } from '@defuse/explain';
+import { counted } from '@defuse/wording';
 import { ExitStatus, type Command } from '../command';
 import type { Finding } from '../doctor/finding';
 import { checkProject, checkSettings } from '../doctor/settings';

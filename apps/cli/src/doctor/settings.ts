@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { findConfig, isUserFacing, loadPasses, readSettings, resolveProject, suggestion } from '@defuse/compile';
-import { counted } from '@defuse/explain';
+import { counted } from '@defuse/wording';
 import type { Environment } from '@defuse/llvm';
 import type { Finding } from './finding';
 

@@ -3,10 +3,9 @@ import { randomBytes } from 'node:crypto';
 import { statfsSync } from 'node:fs';
 import { loadRemote, openLocalStore, SettingError } from '@defuse/cache';
 import { withScratch } from '@defuse/compile';
-import { counted } from '@defuse/explain';
 import { keyOf } from '@defuse/graph';
 import type { Environment } from '@defuse/llvm';
-import { formatBytes } from '../commands/cache';
+import { counted, formatBytes } from '@defuse/wording';
 import type { Finding } from './finding';
 
 /** One key for every run, so that trials do not pile up. */
