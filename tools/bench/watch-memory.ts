@@ -1,6 +1,6 @@
 /**
  * The watcher's memory, its workers' included, after 50 saves and after 1,000. It fails if that grew by over a fifth.
- * Usage: npm run build && npx tsx tools/bench/watch-memory.ts [SAVES] [SEED]
+ * Usage: npm run build && npx tsx tools/bench/watch-memory.ts [SAVES] [SEED] [STB_LIBRARY]
  */
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -11,7 +11,8 @@ import { residentBytes } from './support/memory';
 import { figure, printTable, times } from './support/table';
 import { median } from './support/timing';
 
-const [saves = 1000, seed = 1] = process.argv.slice(2).map(Number);
+const [saves = 1000, seed = 1] = process.argv.slice(2, 4).map(Number);
+const library = `stb_${process.argv[4] ?? 'image'}`;
 const EARLY = 50;
 const LIMIT = 1.2;
 /** The collector makes memory rise and fall, so a reading is the median over this many saves. */
@@ -20,8 +21,8 @@ const WINDOW = 10;
 const KINDS: readonly EditKind[] = [...BODY_EDITS, 'undo', 'undo', 'undo', 'undo'];
 
 async function main(): Promise<void> {
-  const [folder, source, compiler, flags] = [scratchFolder(), 'main.c', 'clang-19', ['-O2', '-DSTB_IMAGE_IMPLEMENTATION', '-DNDEBUG']];
-  copyFileSync('/usr/include/stb/stb_image.h', join(folder, source));
+  const [folder, source, compiler, flags] = [scratchFolder(), 'main.c', 'clang-19', ['-O2', `-D${library.toUpperCase()}_IMPLEMENTATION`, '-DNDEBUG']];
+  copyFileSync(`/usr/include/stb/${library}.h`, join(folder, source));
   const editor = new SourceEditor({ compiler, flags, source: join(folder, source), seed });
   const watcher = new Watcher({ folder, source, compiler, flags, variables: { DEFUSE_CACHE_DIR: scratchFolder(), DEFUSE_SPLIT: 'always' } });
   const readings: number[] = [];
@@ -39,7 +40,7 @@ async function main(): Promise<void> {
     await watcher.stop();
   }
   const [early, late] = [after(EARLY), after(saves)];
-  const row = ['`stb_image.h`, `-O2`', `${figure(early)} MB`, `${figure(late)} MB`, times(late / early), `≤ ${LIMIT} ×`];
+  const row = [`\`${library}.h\`, \`-O2\``, `${figure(early)} MB`, `${figure(late)} MB`, times(late / early), `≤ ${LIMIT} ×`];
   printTable(['Memory of the watcher and its workers', `After ${EARLY} saves`, `After ${figure(saves)}`, 'Result', 'Target'], [row]);
   if (!(late <= early * LIMIT)) process.exitCode = 1;
 }

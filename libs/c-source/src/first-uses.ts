@@ -3,9 +3,9 @@
  * different declarations: `printf` and `__builtin_printf`, an attribute that comes late, or a type completed late.
  * Clang compiles exported functions first and in the order of the text, and statics in the order of their use.
  */
-import { isDiscardable, type Global, type Module } from '@defuse/units';
+import { isDiscardable, type Global } from '@defuse/units';
 import { Doubt } from './doubt';
-import { mentions, type Definition } from './outline';
+import { mentions, type Definition, type Outline } from './outline';
 import type { Reach } from './splice';
 
 const PREFIX = '__builtin_';
@@ -46,12 +46,21 @@ export function checkBuiltin(name: string, definitions: readonly Definition[], r
   if (isPlain && emitted.some((each) => mentions(each, PREFIX + name))) throw new Doubt(`statics call ${name} both by that name and as a builtin`);
 }
 
-function hasIncompleteType({ kind, declaration }: Global, { shared }: Module): boolean {
-  return kind === 'variable' && (/^(?:\[0 x |i8\b)/.test(declaration.text) || declaration.shared.some((id) => shared[id].text === 'opaque'));
+/** An array has no length then, and a struct no alignment. */
+function mayHaveIncompleteType({ kind, declaration }: Global): boolean {
+  return kind === 'variable' && /^\[0 x |, align 1\b/.test(declaration.text);
+}
+
+const unsettled = (name: string): Doubt => new Doubt(`the first use of ${name} decides how it is declared, and may have changed`);
+
+/** A test of the address of what becomes weak late may be folded, and then the IR does not show the use. */
+export function checkLateWeak({ redeclared, items }: Outline, changed: readonly Definition[]): void {
+  for (const name of redeclared) {
+    if (changed.some((each) => mentions(each, name)) && items.some((item) => item.includes('weak') && item.includes(name))) throw unsettled(name);
+  }
 }
 
 export interface Versions {
-  readonly previous: Module;
   readonly old: Reach;
   readonly reach: Reach;
   /** The functions and variables that came, went or were compiled anew. */
@@ -59,15 +68,15 @@ export interface Versions {
 }
 
 /** `redeclared` have several declarations. For those among `recompiled`, every user has just been compiled. */
-export function checkRedeclared(redeclared: readonly string[], recompiled: ReadonlySet<string>, { previous, old, reach, touched }: Versions): void {
+export function checkRedeclared(redeclared: readonly string[], recompiled: ReadonlySet<string>, { old, reach, touched }: Versions): void {
   const referencesOf = (side: Reach, user: string): readonly string[] => side.globals.get(user)?.definition?.references ?? [];
   const rewired = touched.filter((user) => referencesOf(old, user).join() !== referencesOf(reach, user).join());
-  const incomplete = rewired.flatMap((user) => referencesOf(old, user)).filter((name) => hasIncompleteType(old.globals.get(name) as Global, previous));
+  const incomplete = rewired.flatMap((user) => referencesOf(old, user)).filter((name) => mayHaveIncompleteType(old.globals.get(name) as Global));
   for (const name of new Set([...redeclared, ...incomplete])) {
     if (!isOnlyDeclared(reach, name)) continue;
     const users = [...reach.globals.values()].filter((global) => names(global, name));
     const isOrderOpen = redeclared.includes(name) && users.length > 1 && !users.some(isExported) && (rewired.length > 0 || recompiled.has(name));
     const hasOtherUsers = rewired.some((user) => names(old.globals.get(user), name) !== names(reach.globals.get(user), name));
-    if (isOrderOpen || (hasOtherUsers && !recompiled.has(name))) throw new Doubt(`the first use of ${name} decides how it is declared, and may have changed`);
+    if (isOrderOpen || (hasOtherUsers && !recompiled.has(name))) throw unsettled(name);
   }
 }

@@ -9,7 +9,7 @@ import { cutPreprocessed } from './cut';
 import { wordsOf } from './declarators';
 import { Findings } from './diagnostics';
 import { Doubt } from './doubt';
-import { builtinsOf, checkBuiltin, checkRedeclared, firstUsersOf } from './first-uses';
+import { builtinsOf, checkBuiltin, checkLateWeak, checkRedeclared, firstUsersOf } from './first-uses';
 import { mentions, type Definition, type Outline, type OutlineOptions, type Texts } from './outline';
 import { Relocation } from './relocate';
 import { checkOrder, Reach, splice, type Spliced } from './splice';
@@ -297,7 +297,8 @@ class Rebuilder<Run extends Compiled> {
     for (const name of this.builtins) checkBuiltin(name, outline.definitions, reach);
     const replaced = new Set([...compiled].filter((name) => selection.changed.has(name) || !old.globals.has(name)));
     const gone = new Set([...selection.changed, ...spliced.dropped]);
-    checkRedeclared(outline.redeclared, redeclared, { previous: previous.module, old, reach, touched: [...gone, ...replaced] });
+    checkRedeclared(outline.redeclared, redeclared, { old, reach, touched: [...gone, ...replaced] });
+    checkLateWeak(outline, [...previous.outline.definitions, ...outline.definitions].filter((each) => gone.has(nameOf(each)) || replaced.has(nameOf(each))));
     reaches.set(module, reach);
     const oldBodies = previous.outline.definitions.filter(({ content }) => gone.has(content.name));
     return {

@@ -1,5 +1,5 @@
 import type { ElfObject } from '@defuse/elf';
-import { keyOf, type NodeRecord, type Store } from '@defuse/graph';
+import { keyOf, type NodeRecord, type Plans, type Store } from '@defuse/graph';
 import type { Inputs } from './inputs';
 import type { PreambleMemory } from './preamble/memory';
 import { bulkyList, Shelf, type Shelved } from './shelf';
@@ -19,6 +19,7 @@ export class FileState {
   inputs?: Inputs;
   /** The parts of the last object, parsed, by key. */
   objects = new Map<string, ElfObject>();
+  plans?: Plans;
   /** For C, what the short path starts from. */
   lastBuild?: Memory;
   /** For C++. */

@@ -100,11 +100,12 @@ export async function buildFunctions(compilation: Compilation, accepts: (inputs:
     if (!front) return undefined;
     const layout = new Layout(front.module, invocation.level !== '0');
     const graph = new Graph(session, previous);
-    const stages = new Stages(layout, backEnd, graph, { signal, onProgress });
+    const stages = new Stages(layout, backEnd, graph, { signal, onProgress, plans: state.plans });
     const parts = await readParts(await stages.build(), compilation);
     signal.throwIfAborted();
     const object = assembleObject(layout, parts, invocation, front.debug);
     state.setRecords(graph.records);
+    if (context.settings.frontEnd !== 'full') state.plans = stages.plans;
     context.defer(async () => {
       await graph.flush();
       session.keep(graph.records.map(({ key }) => key));

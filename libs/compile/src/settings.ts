@@ -6,7 +6,7 @@ export type Split = 'auto' | 'always' | 'never';
 
 export interface Settings {
   readonly split: Split;
-  /** Under `full`, no build leans on the last one's front end. */
+  /** Under `full`, no build leans on the last one's front end or plans. */
   readonly frontEnd: 'auto' | 'full';
   readonly jobs: number;
   readonly jobTimeoutMs: number;

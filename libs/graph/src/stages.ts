@@ -3,10 +3,11 @@
  * Work follows liveness, so a function that nothing keeps is never generated.
  */
 import { byName, displayName, fingerprint, Planner } from '@defuse/units';
-import type { Defined, Global, Layout, Piece, Simplified, UnitPlan } from '@defuse/units';
+import type { Defined, Global, Layout, Piece, PieceSummary, Simplified, SimplifyPlan, UnitPlan } from '@defuse/units';
 import { Batcher } from './batcher';
 import type { Executor, Job, JobResult, Target } from './executor';
-import type { Graph, Node } from './graph';
+import type { Graph, Node, NodeSpec } from './graph';
+import { EarlierPlans, Plans } from './plans';
 import { decodePiece, decodeSummary } from './simplified';
 
 export interface Remark {
@@ -39,12 +40,18 @@ export interface Part {
 }
 
 export interface StageOptions {
+  /** Those of the build that the graph's earlier records come from. */
+  readonly plans?: Plans;
   readonly signal?: AbortSignal;
   /** Called as jobs are queued and as they end. */
   readonly onProgress?: (done: number, total: number) => void;
 }
 
 export class Stages {
+  /** For the next build. */
+  readonly plans: Plans;
+  private readonly earlier?: EarlierPlans;
+  private readonly finished = new Map<string, Simplified>();
   private readonly planner: Planner;
   private readonly jobs: Batcher<Job, JobResult>;
   private readonly simplified = new Map<string, Promise<Simplified>>();
@@ -60,6 +67,8 @@ export class Stages {
     private readonly options: StageOptions = {},
   ) {
     this.planner = new Planner(layout);
+    this.plans = new Plans(layout, backEnd.settings);
+    this.earlier = EarlierPlans.of(options.plans, this.plans);
     this.jobs = new Batcher((jobs) => backEnd.executor.run(jobs, options.signal));
   }
 
@@ -107,29 +116,57 @@ export class Stages {
     let result = this.simplified.get(global.name);
     if (!result) {
       // Starting on a fresh stack keeps a long chain of calls from overflowing it.
-      result = Promise.resolve().then(() => this.planner.unsimplified(global) ?? this.runSimplify(global));
+      result = Promise.resolve().then(() => this.skipSimplify(global) ?? this.runSimplify(global));
       this.simplified.set(global.name, result);
     }
     return result;
   }
 
+  private skipSimplify(global: Defined): Simplified | undefined {
+    const simplified = this.planner.unsimplified(global);
+    if (simplified) this.finished.set(global.name, simplified);
+    return simplified;
+  }
+
   private async runSimplify(global: Defined): Promise<Simplified> {
     const callees = await Promise.all(this.layout.calleesOf(global).map((callee) => this.simplify(callee)));
-    const plan = this.planner.simplifyUnit(global, callees);
+    const { name } = global;
+    const { earlier, plans, finished } = this;
+    const hasSameKey = ({ global: callee }: Simplified): boolean => plans.simplify.get(callee.name)?.key === earlier?.plans.simplify.get(callee.name)?.key;
+    let note = callees.every(hasSameKey) ? earlier?.intact('simplify', name) : undefined;
+    let node = note && this.graph.reuse('simplify', name, note.key, () => this.simplifySpec(name, this.planner.simplifyUnit(global, callees)));
+    if (!note || !node) {
+      const plan = this.planner.simplifyUnit(global, callees);
+      node = await this.graph.evaluate(this.simplifySpec(name, plan));
+      note = { key: node.key, known: plan.known, given: [...plan.informedOf.keys()] };
+    }
+    plans.simplify.set(name, note);
+    const [{ given }, { summary, bytes }] = [note, node];
+    let informedOf: Map<string, Simplified> | undefined;
+    let piece: Promise<Piece> | undefined;
+    const simplified: Simplified = {
+      global,
+      summary,
+      informedOf: () => (informedOf ??= new Map(given.map((callee) => [callee, finished.get(callee) as Simplified]))),
+      piece: () => (piece ??= bytes().then(decodePiece)),
+    };
+    finished.set(name, simplified);
+    return simplified;
+  }
+
+  private simplifySpec(name: string, plan: SimplifyPlan): NodeSpec<PieceSummary> {
     const { settings, target, pipelines } = this.backEnd;
-    const { roots, imports, known, informedOf } = plan;
-    const node = await this.graph.evaluate({
+    const { roots, imports, known } = plan;
+    return {
       stage: 'simplify',
-      subject: global.name,
+      subject: name,
       inputs: settings + plan.inputs,
       summarise: decodeSummary,
       run: async () => {
-        const job = { stage: 'simplify', subject: displayName(global.name), target, pipeline: pipelines.simplify } as const;
+        const job = { stage: 'simplify', subject: displayName(name), target, pipeline: pipelines.simplify } as const;
         return this.submit({ ...job, unit: await plan.text(), roots, imports, known });
       },
-    });
-    let piece: Promise<Piece> | undefined;
-    return { global, summary: node.summary, informedOf, piece: () => (piece ??= node.bytes().then(decodePiece)) };
+    };
   }
 
   private async applyPasses(subject: string, unit: UnitPlan): Promise<UnitPlan> {
@@ -154,26 +191,36 @@ export class Stages {
         const bytes = await node.bytes();
         return bytes.toString('utf8', bytes.indexOf('\n') + 1);
       };
-      plan = { inputs: `transformed\t${subject}\t${node.summary}\n`, text };
+      plan = { known: unit.known, inputs: `transformed\t${subject}\t${node.summary}\n`, text };
     }
     return plan;
   }
 
   private async generate(simplified: Simplified): Promise<void> {
-    const { global } = simplified;
+    const { global, summary } = simplified;
+    const { name } = global;
+    const hasPasses = this.backEnd.passes.length > 0;
+    let note = hasPasses ? undefined : this.earlier?.intact('generate', name);
+    const specify = (): NodeSpec<null> => this.generateSpec(name, this.planner.functionUnit(simplified));
+    let node = note?.given[0] === summary.hash ? this.graph.reuse('generate', name, note.key, specify) : undefined;
+    if (!note || !node) {
+      const unit = this.planner.functionUnit(simplified);
+      node = await this.graph.evaluate(this.generateSpec(name, await this.applyPasses(name, unit)));
+      note = { key: node.key, known: unit.known, given: [summary.hash] };
+    }
+    if (!hasPasses) this.plans.generate.set(name, note);
+    this.parts.set(name, { owner: global, node });
+  }
+
+  private generateSpec(name: string, plan: UnitPlan): NodeSpec<null> {
     const { settings, target, pipelines } = this.backEnd;
-    const plan = await this.applyPasses(global.name, this.planner.functionUnit(simplified));
-    const node = await this.graph.evaluate({
+    return {
       stage: 'generate',
-      subject: global.name,
+      subject: name,
       inputs: settings + plan.inputs,
       summarise: () => null,
-      run: async () => {
-        const subject = displayName(global.name);
-        return this.submit({ stage: 'generate', subject, target, pipeline: pipelines.generate, unit: await plan.text() });
-      },
-    });
-    this.parts.set(global.name, { owner: global, node });
+      run: async () => this.submit({ stage: 'generate', subject: displayName(name), target, pipeline: pipelines.generate, unit: await plan.text() }),
+    };
   }
 
   /** The live functions that are generated with the data, in the input's order. */

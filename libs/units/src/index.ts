@@ -5,7 +5,7 @@ export { byName, hasLastingAssembly, Layout, type Defined } from './layout';
 export { COMDAT, LINKAGE, LOCAL, SHARED } from './model';
 export { identityOfGlobal, isDiscardable, isLocal, type Fragment, type Global, type Module, type SharedEntry } from './model';
 export { extractPiece, summarisePiece, type Piece, type PieceSummary } from './piece';
-export { Planner, type Simplified, type UnitPlan } from './planner';
+export { Planner, type Simplified, type SimplifyPlan, type UnitPlan } from './planner';
 export { scanModule, type ScannedModule } from './scan';
 export { displayName, NAME, skipNested, symbolName, unquote, Unsplittable } from './syntax';
 export { SHADOW_SECTION } from './views';

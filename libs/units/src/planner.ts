@@ -11,20 +11,21 @@ export interface Simplified {
   readonly global: Defined;
   readonly summary: PieceSummary;
   /** The functions whose inferred attributes it saw. They are finished whenever it is. */
-  readonly informedOf: ReadonlyMap<string, Simplified>;
+  informedOf(): ReadonlyMap<string, Simplified>;
   piece(): Promise<Piece>;
 }
 
 export interface UnitPlan {
   /** One line for each thing that decides the text: its role, a tab, its name, a tab, its hash. */
   readonly inputs: string;
+  /** The globals that it holds. Nothing else of the layout was looked at. */
+  readonly known: readonly string[];
   text(): Promise<string>;
 }
 
 export interface SimplifyPlan extends UnitPlan {
   readonly roots: readonly string[];
   readonly imports: readonly string[];
-  readonly known: readonly string[];
   readonly informedOf: ReadonlyMap<string, Simplified>;
 }
 
@@ -46,6 +47,10 @@ class Contents {
 
   has(name: string): boolean {
     return this.views.has(name) || this.fromPieces.has(name);
+  }
+
+  names(): string[] {
+    return [...this.views.keys(), ...this.fromPieces];
   }
 
   note(role: string, name: string, hash: string): void {
@@ -89,7 +94,7 @@ export class Planner {
     const { layout } = this;
     if (layout.optimising || global.traits.coroutine || layout.calleesOf(global).length > 0) return undefined;
     const piece: Piece = { definitions: [global, ...layout.labelTablesOf(global)], additions: [], shared: {} };
-    return { global, summary: summarisePiece(piece), informedOf: new Map(), piece: () => Promise.resolve(piece) };
+    return { global, summary: summarisePiece(piece), informedOf: () => new Map(), piece: () => Promise.resolve(piece) };
   }
 
   simplifyUnit(root: Defined, callees: readonly Simplified[]): SimplifyPlan {
@@ -123,7 +128,7 @@ export class Planner {
     const named = [root, ...tables].flatMap((global) => global.definition?.references ?? []);
     for (const callee of imports.keys()) {
       for (const name of callee.summary.references) {
-        const indirect = callee.informedOf.get(name);
+        const indirect = callee.informedOf().get(name);
         if (!indirect) named.push(name);
         else if (!contents.has(name)) declare(indirect);
       }
@@ -134,7 +139,7 @@ export class Planner {
       inputs: contents.inputs,
       roots,
       imports: [...contents.fromPieces],
-      known: [...contents.views.keys(), ...contents.fromPieces],
+      known: contents.names(),
       informedOf,
       text: () => {
         if (constants) contents.views.set(root.name, { ...own, fragment: withArguments(own.fragment, constants) });
@@ -183,7 +188,7 @@ export class Planner {
       if (!original) return definitionView(definition, definition.linkage);
       return this.defined({ ...original, constant: definition.constant, definition: definition.definition });
     };
-    return { inputs: contents.inputs, text: () => contents.compose(preamble, functions, place) };
+    return { inputs: contents.inputs, known: contents.names(), text: () => contents.compose(preamble, functions, place) };
   }
 
   private begin(): Contents {

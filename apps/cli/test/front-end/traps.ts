@@ -147,7 +147,7 @@ export const TRAPS: readonly Trap[] = [
   {
     name: 'a variable that becomes weak after its first use',
     source: `extern int w;\n${define('int edited(void)', 'return w + 1;')}extern int w __attribute__((weak));\n${define('int other(void)', 'return &w != 0;')}`,
-    steps: [step('w + 1', 'w + 2'), step('w + 2', '2', { full: /first use of w/ })],
+    steps: [step('w + 1', '2', { full: /first use of w/ }), step('return 2', 'return !&w', { full: /\bw / })],
   },
   {
     name: 'a type that is completed after its first use',

@@ -28,7 +28,7 @@ function runClang(compilation: Compilation, folder: string, text: string, input:
   writeFileSync(copy, Buffer.concat([line, Buffer.from(text.replace(/^\xef\xbb\xbf/, ''), 'latin1')]));
   const root = { type: 'file', name: resolve(cwd, nameOfPreamble(invocation)), 'external-contents': copy };
   writeFileSync(overlay, JSON.stringify({ version: 0, 'use-external-names': false, roots: [root] }));
-  const flags = invocation.flags(({ name }) => name !== '-dependency-file');
+  const flags = invocation.flags(({ name }) => name !== '-dependency-file' && name !== '-clear-ast-before-backend');
   const args = ['-cc1', ...flags, '-ivfsoverlay', overlay, ...extra, '-o', join(folder, 'output'), '-x', 'c++', input];
   return runProgram(invocation.program, args, { cwd, env: context.env, signal });
 }
