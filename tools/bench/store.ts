@@ -3,6 +3,8 @@ import { readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { removeScratchFolders, run, runOk, scratchFolder, workspaceRoot } from '@defuse/testing';
+import { printTable } from './support/table';
+import { median } from './support/timing';
 
 const folder = scratchFolder();
 runOk('npm', ['install', '--prefix', folder, '--ignore-scripts', '--no-audit', '--no-fund', 'lmdb@3.5.9']);
@@ -43,7 +45,6 @@ function script(store: string, directory: string, action: 'put' | 'get', workloa
     })();`;
 }
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const filesUnder = (directory: string) =>
   readdirSync(directory, { recursive: true, encoding: 'utf8' })
     .map((name) => join(directory, name))
@@ -73,6 +74,8 @@ function measure(store: string): Map<string, string> {
 }
 
 const [ours, theirs] = Object.values(stores).map(measure);
-console.log('| Median of 5 fresh processes | Defuse | LMDB, with no checksum or compression |\n|---|--:|--:|');
-for (const [name, value] of ours) console.log(`| ${name} | ${value} | ${theirs.get(name)} |`);
+printTable(
+  ['Median of 5 fresh processes', 'Defuse', 'LMDB, with no checksum or compression'],
+  [...ours].map(([name, value]) => [name, value, theirs.get(name) ?? '']),
+);
 removeScratchFolders();
