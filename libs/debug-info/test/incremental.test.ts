@@ -111,7 +111,7 @@ describe('with passes of our own', () => {
 });
 
 it('follows seeded edits to a real library', () => {
-  const { faults, source, code } = editAndCompare({ compiler: 'clang-19', flags: ['-O2', '-g'], prepare: stbLibrary('stb_rect_pack') }, 1, 4);
+  const { faults, source, code } = editAndCompare({ compiler: 'clang-19', flags: ['-O2', '-gdwarf-4'], prepare: stbLibrary('stb_rect_pack') }, 1, 4);
   expect(faults).toEqual([]);
   expect(Math.min(source, code)).toBeGreaterThan(50);
 });

@@ -50,8 +50,8 @@ export class Positions {
 /** It must come after everything else that names a file, since its header lists them all. */
 export function writeLineTable(output: SectionWriter, parts: readonly LineTable[], positions: Positions, version: number): void {
   const routines = parts.map(({ files }) => files.map((key) => (key[0] === '#' ? positions.routine(key) : undefined)));
-  positions.fileNumber(UNIT_FILE);
   for (const routine of new Set(routines.flat())) {
+    if (routine?.positions.length === 0) positions.fileNumber(UNIT_FILE);
     for (let at = 0; routine && at < routine.positions.length; at += 2) positions.fileNumber(routine.positions[at]);
   }
   writeHeader(output, positions.listed, version);
