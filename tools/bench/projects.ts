@@ -95,11 +95,11 @@ function googletest(): void {
   cpSync(GOOGLETEST, source, { recursive: true });
   for (const [name, launcher] of Object.entries(LAUNCHERS)) {
     const settings = ['C_COMPILER=clang-19', 'CXX_COMPILER=clang++-19', 'CXX_FLAGS=-O2', `CXX_COMPILER_LAUNCHER=${launcher.join(';')}`];
-    const definitions = ['-Dgtest_build_samples=ON', ...settings.map((setting) => `-DCMAKE_${setting}`)];
+    const definitions = ['-DBUILD_GMOCK=OFF', '-Dgtest_build_samples=ON', ...settings.map((setting) => `-DCMAKE_${setting}`)];
     runOk('cmake', ['-S', source, '-B', join(root, name), '-G', 'Ninja', ...definitions], { env });
   }
   const build = (name: Contestant): Timed => timed('ninja', [`-j${JOBS}`], { cwd: join(root, name), env });
-  addColdRow('GoogleTest, GoogleMock and the samples, cold', forEach(build), '≤ 1.1 ×');
+  addColdRow('GoogleTest and its samples, cold', forEach(build), '≤ 1.1 ×');
   const headers = join(source, 'googletest/include/gtest');
   edit(join(headers, 'gtest-message.h'), 'b ? "true" : "false"', 'b ? "yes" : "no"');
   const edited = forEach(build);
