@@ -92,7 +92,7 @@ async function editProgram(seed: number, count: number, cache: string, summary: 
       const edit = editor.next(KINDS);
       const { result, difference } = await twins.save(basename(edit.path), edit.contents);
       const reason = result.frontEndReason ?? result.reason ?? result.error;
-      log?.(`${title}, edit ${number}, ${edit.description}: ${result.cached ? 'cached' : `${result.frontEnd}, ${reason}`}, ${result.ms} ms`);
+      log?.(`${title}, edit ${number}, ${edit.description}: ${result.cached ? 'cached' : `${result.frontEnd}, ${reason}`}, ${result.ms} ms${difference ? ', DIFFERENT' : ''}`);
       summary.edits++;
       if (difference) return void summary.failures.push(`${title}, edit ${number}, ${edit.description}: ${difference}`);
       if (result.cached || (DECLARATION_EDITS as readonly string[]).includes(edit.kind)) continue;

@@ -248,6 +248,7 @@ class Rebuilder<Run extends Compiled> {
       if ('unblank' in comparison) throw new Doubt('a blanked body is out of place');
     }
     selection.use((this.outline = comparison.outline));
+    if (this.outline.definitions.length === 0) throw new Doubt('the file has no functions');
     const { edited, redeclared } = comparison;
     const callers = (name: string): string[] =>
       this.old.globals.has(name) ? previous.module.globals.filter((each) => each.traits && each.definition?.references.includes(name)).map((each) => each.name) : [];
@@ -317,5 +318,8 @@ export async function rebuild<Run extends Compiled>(previous: Snapshot, texts: T
   if (previous.module.globals.some(({ name }) => name.startsWith('llvm.') && name.includes('annotation'))) {
     throw new Doubt('the file has annotations, which hold line numbers');
   }
+  // The trailer stands where the compiler would have met the end of the file.
+  const [before, after] = [previous.texts, texts].map((each) => /(\\\s*)?\n?$/.exec((each.get(previous.outline.mainPath) as string).slice(-8))?.[0]);
+  if (after !== '\n' && (after !== before || previous.diagnostics.includes('at end of file'))) throw new Doubt('the file does not end with a line break');
   return new Rebuilder(previous, texts, compiler).run();
 }

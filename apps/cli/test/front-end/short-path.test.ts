@@ -37,6 +37,13 @@ test('-Werror fails for just the warnings of the whole file, and the build after
   await project.stop();
 });
 
+test('the end of the file draws its warning', async () => {
+  const project = await Project.start(FILES, ['-O2', '-Wnewline-eof']);
+  expect((await project.edit('main.c', '+ 1;\n}\n', '+ 1;\n}')).diagnostics).toContain('no newline at end of file');
+  expect((await project.edit('main.c', '+ 1', '+ 2')).diagnostics).toContain('no newline at end of file');
+  await project.stop();
+});
+
 test.each(['clang-14', 'clang-19', 'clang-22'])('the launcher for %s takes the short path from the cache, also in headers', async (compiler) => {
   const project = await Project.start(FILES, ['-O2', '-g', '-MD', '-MF', 'main.d', '-MT', 'main'], { compiler, kind: Launcher });
   const dependencies = project.read('main.d');

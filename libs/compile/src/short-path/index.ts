@@ -25,6 +25,12 @@ function memoryOf(compilation: Compilation): Memory {
   return state.lastBuild?.identity === identity ? state.lastBuild : (state.lastBuild = new Memory(identity));
 }
 
+/** Whatever stops the short path, such as a text too large for it, the full front end can still do the work. */
+function reasonOf(error: unknown, { signal }: Compilation): string {
+  signal?.throwIfAborted();
+  return error instanceof Doubt ? error.message : `the short path failed: ${(error as Error).message}`;
+}
+
 function takeShortPath(compilation: Compilation, last: LastBuild): Promise<LastBuild> {
   const hiding = last.diagnostics !== '' && optionLike(compilation.invocation, HIDES_PLACES);
   if (hiding) throw new Doubt(`the file has diagnostics, and ${hiding} hides their places`);
@@ -50,8 +56,7 @@ async function outlineFile(compilation: Compilation): Promise<(Pick<LastBuild, '
     const { texts, hashes } = readEditable(compilation, cut);
     return { texts, hashes, outline: makeOutline(cut, texts, { warnsOfNoReturn: warnsOfNoReturn(compilation.invocation) }) };
   } catch (error) {
-    if (error instanceof Doubt) return { reason: error.message };
-    throw error;
+    return { reason: reasonOf(error, compilation) };
   }
 }
 
@@ -79,8 +84,7 @@ export const cFrontEnd: FrontEnd = async (compilation, translateInFull) => {
       const diagnostics = Buffer.from(next.diagnostics, 'latin1');
       return { module, debug, inputs, diagnostics, path: { frontEnd: 'short', frontEndReason: 'only functions changed' }, remember: () => memory.keep(local, next) };
     } catch (error) {
-      if (!(error instanceof Doubt)) throw error;
-      reason = error.message;
+      reason = reasonOf(error, compilation);
     }
   }
   const [full, outlined] = await Promise.all([translateInFull(reason), outlineFile(compilation)]);
