@@ -5,7 +5,7 @@ import type { Browser, Page } from 'playwright-core';
 import { defuseCommand, Random, removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { launchChromium } from '../harness/browser';
 import { figure, printTable, seconds, times } from './support/table';
-import { median, timed } from './support/timing';
+import { median, timed, type Timed } from './support/timing';
 
 const [SMALL, LARGE] = [500, 50_000];
 
@@ -20,17 +20,29 @@ function moduleOf(functions: number, firstConstant: number): string {
   }).join('\n');
 }
 
-/** From the action's start until the frame after it is drawn. */
-async function untilDrawn(page: Page, action: () => Promise<unknown>): Promise<number> {
-  const began = performance.now();
-  await action();
-  await page.evaluate('new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))');
-  return (performance.now() - began) / 1000;
+type Cost = Pick<Timed, 'wall' | 'cpu'>;
+
+/** Times an action up to the frame that shows it, by the median of five. The CPU time is that of the page's thread. */
+async function timerFor(page: Page): Promise<(action: (round: number) => Promise<unknown>, loads?: boolean) => Promise<Cost>> {
+  const session = await page.context().newCDPSession(page);
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const busy = async (): Promise<number> => (await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration')?.value ?? NaN;
+  return async (action, loads) => {
+    const costs: Cost[] = [];
+    for (let round = 0; round < 5; round++) {
+      // A page that loads starts counting afresh.
+      const [before, began] = [loads ? 0 : await busy(), performance.now()];
+      await action(round);
+      await page.evaluate('new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))');
+      costs.push({ wall: (performance.now() - began) / 1000, cpu: (await busy()) - before });
+    }
+    return { wall: median(costs.map(({ wall }) => wall)), cpu: median(costs.map(({ cpu }) => cpu)) };
+  };
 }
 
-async function measure(browser: Browser, functions: number): Promise<Record<string, number>> {
+async function measure(browser: Browser, functions: number): Promise<{ costs: Record<string, Cost>; bytes: number }> {
   const cwd = scratchFolder();
-  const defuse = (...args: string[]): number => timed(process.execPath, [defuseCommand, ...args], { cwd, env: { ...process.env, DEFUSE_CACHE_DIR: join(cwd, 'cache') } }).wall;
+  const defuse = (...args: string[]): Cost => timed(process.execPath, [defuseCommand, ...args], { cwd, env: { ...process.env, DEFUSE_CACHE_DIR: join(cwd, 'cache') } });
   const build = (constant: number): void => {
     writeFileSync(join(cwd, 'a.ll'), moduleOf(functions, constant));
     defuse('build', 'a.ll', '-o', 'b.ll', '--passes', 'scalar-folds');
@@ -41,12 +53,9 @@ async function measure(browser: Browser, functions: number): Promise<Record<stri
   build(2);
   const explained = defuse('explain', 'work_0');
   const page = await browser.newPage({ viewport: { width: 1400, height: 1500 } });
-  const typical = async (action: (round: number) => Promise<unknown>): Promise<number> => {
-    const walls: number[] = [];
-    for (let round = 0; round < 5; round++) walls.push(await untilDrawn(page, () => action(round)));
-    return median(walls);
-  };
-  const opened = await typical(() => page.goto(`file://${join(cwd, 'report.html')}`));
+  page.setDefaultTimeout(120_000);
+  const typical = await timerFor(page);
+  const opened = await typical(() => page.goto(`file://${join(cwd, 'report.html')}`), true);
   const listed = await page.textContent('.filters span');
   if (listed !== `${figure(functions)} items`) throw new Error(`the page lists ${listed}`);
   await page.focus('[role=combobox]');
@@ -55,15 +64,15 @@ async function measure(browser: Browser, functions: number): Promise<Record<stri
     await page.keyboard.press('Escape');
     await page.fill('[role=combobox]', 'work_123');
     await page.keyboard.press('Enter');
-    await page.waitForFunction("document.querySelector('dialog[open] .why') !== null");
+    await page.waitForSelector('dialog[open] .why');
   });
   await page.keyboard.press('Escape');
   await page.fill('[role=combobox]', '');
-  const zoom = async (card: string): Promise<number> => {
+  const zoom = async (card: string): Promise<Cost> => {
     await page.focus(`#${card} .surface`);
     return typical((round) => page.keyboard.press(round % 2 === 0 ? '+' : '-'));
   };
-  return {
+  const costs = {
     '`defuse explain FUNCTION`': explained,
     '`defuse report`': written,
     'opening the page': opened,
@@ -71,19 +80,18 @@ async function measure(browser: Browser, functions: number): Promise<Record<stri
     'finding and opening a function': shown,
     'zooming the map': await zoom('functions'),
     'zooming the timeline': await zoom('timeline'),
-    size: statSync(join(cwd, 'report.html')).size,
   };
+  return { costs, bytes: statSync(join(cwd, 'report.html')).size };
 }
 
 async function main(): Promise<void> {
   const browser = await launchChromium();
   try {
     const [small, large] = [await measure(browser, SMALL), await measure(browser, LARGE)];
-    const rows = Object.keys(small).map((name) => {
-      const cell = (value: number): string => (name === 'size' ? `${figure(value / 1e6)} MB` : seconds(value));
-      return [name, cell(small[name]), cell(large[name]), times(large[name] / small[name])];
-    });
-    printTable(['The report', `${figure(SMALL)} functions`, `${figure(LARGE)} functions`, 'ratio'], rows);
+    const cell = ({ wall, cpu }: Cost): string => `${seconds(wall)} (${seconds(cpu)})`;
+    const rows = Object.entries(large.costs).map(([name, cost]) => [name, cell(small.costs[name]), cell(cost), times(cost.wall / small.costs[name].wall)]);
+    const sizes = ['the file', ...[small, large].map(({ bytes }) => `${figure(bytes / 1e6)} MB`), times(large.bytes / small.bytes)];
+    printTable(['The report: wall (CPU)', `${figure(SMALL)} functions`, `${figure(LARGE)} functions`, 'ratio'], [...rows, sizes]);
   } finally {
     await browser.close();
     removeScratchFolders();
