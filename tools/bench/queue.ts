@@ -4,6 +4,7 @@
  */
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Environment, openStore } from '@defuse/cache';
 import type { Executor, GenerateJob } from '@defuse/graph';
 import { type FunctionNote, Journal, readNotes, readSteps, StoredMap } from '@defuse/history';
@@ -58,10 +59,11 @@ async function measureTripMs(queue: Environment): Promise<number> {
   const target = { toolchain: 'trip', llvmOptions: [], triple: '', cpu: '', features: '', codeGenLevel: 2, relocation: '', codeModel: '' } as const;
   const job: GenerateJob = { stage: 'generate', subject: 'f', target, pipeline: '', unit };
   const trips: number[] = [];
-  for (let round = 0; round < 50; round++) {
+  for (let round = 0; round < 300 && trips.length < 50; round++) {
     const began = performance.now();
     const results = await Promise.all(executor.run([job, job]));
     if (results[0].worker !== 'local') trips.push(performance.now() - began);
+    else await sleep(100);
   }
   await Promise.all([executor.close(), worker.stop()]);
   if (trips.length === 0) throw new Error('no batch made the trip');

@@ -14,6 +14,7 @@ const forgetBatchAfterMs = 60_000;
 export class Fleet {
   /** How many jobs the live workers can run at once. */
   slots = 0;
+  /** The shortest seen, since a busy build lengthens any one. Zero until there is one. */
   roundTripMs = 0;
   private readonly client = randomBytes(32).toString('hex');
   private readonly commands: Redis;
@@ -44,9 +45,7 @@ export class Fleet {
   async start(): Promise<void> {
     await this.guarded(async () => {
       await Promise.all([this.replies.subscribe(replyChannel(this.client)), this.commands.ping()]);
-      const began = performance.now();
       await this.countWorkers();
-      this.roundTripMs = performance.now() - began;
       this.queue = new Queue<Ticket>(this.name, { connection: this.commands, prefix: keyPrefix, skipVersionCheck: true });
       this.queue.on('error', (error) => this.fail(error));
       this.rosterTimer = setInterval(() => this.guarded(() => this.countWorkers()), heartbeatMs).unref();
@@ -87,7 +86,9 @@ export class Fleet {
   }
 
   private async countWorkers(): Promise<void> {
+    const began = performance.now();
     const slots = await this.roster.slots();
+    this.roundTripMs = Math.min(this.roundTripMs || Infinity, performance.now() - began);
     if (slots === 0) throw new Error('no live worker has this Defuse and this toolchain');
     if (!this.failure) this.slots = slots;
   }
