@@ -4,6 +4,7 @@ import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeF
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { build, transform } from 'esbuild';
+import { directImports } from './direct-imports';
 
 const root = resolve(__dirname, '../..');
 const { values } = parseArgs({ options: { out: { type: 'string' }, types: { type: 'boolean' } } });
@@ -39,7 +40,7 @@ async function bundle(): Promise<void> {
     define: { DEFUSE_BUNDLE: JSON.stringify({ version, code: codeIdentity() }) },
   } as const;
   // esbuild splits only ES modules, and Node starts CommonJS faster, so the chunks are converted afterwards.
-  const { outputFiles } = await build({ ...common, entryPoints: ENTRIES, format: 'esm', splitting: true, write: false });
+  const { outputFiles } = await build({ ...common, entryPoints: ENTRIES, format: 'esm', splitting: true, plugins: [directImports(root)], write: false });
   rmSync(out, { recursive: true, force: true });
   mkdirSync(out, { recursive: true });
   for (const { path, text } of outputFiles) {

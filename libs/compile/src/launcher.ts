@@ -1,9 +1,8 @@
 /** `defuse clang -c a.c`: stands in for the compiler, with the same outputs, diagnostics and exit status. */
-import { spawn } from 'node:child_process';
 import { readFileSync, realpathSync, rmSync } from 'node:fs';
 import { constants } from 'node:os';
 import { delimiter, extname, join } from 'node:path';
-import { findExecutables, planCompile, statOf, type Environment, type Invocation } from '@defuse/llvm';
+import { childProcesses, findExecutables, planCompile, statOf, type Environment, type Invocation } from '@defuse/llvm';
 import { readCommandLine } from './command-line';
 import { compileFile } from './compile-file';
 import { BuildContext, loadPasses } from './context';
@@ -20,7 +19,7 @@ export function findCompiler(name: string, env: Environment, cwd: string): strin
 
 function runDirectly(compiler: string, args: readonly string[], env: Environment): Promise<number> {
   return new Promise((settle, reject) => {
-    spawn(compiler, args, { env, stdio: 'inherit' })
+    childProcesses().spawn(compiler, args, { env, stdio: 'inherit' })
       .on('error', (error) => reject(new UserError(`cannot run ${compiler}: ${error.message}`)))
       .on('exit', (status, signal) => settle(status ?? 128 + constants.signals[signal as NodeJS.Signals]));
   });

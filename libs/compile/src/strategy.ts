@@ -5,7 +5,7 @@ import { JobFailure } from '@defuse/graph';
 import { isElf, SUPPORTED_LLVM, targetObstacle } from '@defuse/llvm';
 import { Unsplittable } from '@defuse/units';
 import { runOnSource, type Compilation } from './compilation';
-import { buildFunctions, type Built } from './function-level';
+import type { Built } from './function-level';
 import type { Inputs } from './inputs';
 import { compileWhole } from './whole-file';
 
@@ -113,6 +113,7 @@ export async function compileByStrategy(compilation: Compilation): Promise<Built
   }
   let reason: string | undefined = SMALL;
   try {
+    const { buildFunctions } = await import('./function-level');
     const built = await buildFunctions(compilation, accepts);
     if (built) return built;
   } catch (error) {

@@ -4,7 +4,7 @@ export { FORCED_INCLUDE, NAMES_A_LIST } from './flags';
 export { Invocation } from './invocation';
 export { findPipelines } from './pipelines';
 export { WorkerPool, type PoolOptions } from './pool';
-export { findExecutables, runProgram, type Environment, type Finished } from './process';
+export { childProcesses, findExecutables, runProgram, type Environment, type Finished } from './process';
 export { signatureOf, stamp, stampsHold, statOf, type Stamps } from './stamps';
 export { isElf, SUPPORTED_LLVM, targetObstacle, targetOf } from './target';
 export { findClang, findToolchain, type Toolchain } from './toolchain';

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import type * as ChildProcesses from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 
@@ -18,11 +18,16 @@ export interface Finished {
   readonly stderr: Buffer;
 }
 
+/** It takes milliseconds to load, and a hit starts no process. */
+export function childProcesses(): typeof ChildProcesses {
+  return process.getBuiltinModule('node:child_process');
+}
+
 /** Runs a program and gathers its output. Rejects only if it cannot start, or on `signal`. */
 export function runProgram(program: string, args: readonly string[], options: RunOptions = {}): Promise<Finished> {
   return new Promise((settle, reject) => {
     const { cwd, env, input, signal } = options;
-    const child = spawn(program, args, { cwd, env, signal, stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] });
+    const child = childProcesses().spawn(program, args, { cwd, env, signal, stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] });
     const [stdout, stderr]: Buffer[][] = [[], []];
     child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
     child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk));

@@ -1,5 +1,6 @@
-import { fork, type ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import type { Job, JobResult } from '@defuse/graph';
+import { childProcesses } from './process';
 import type { Slot } from './slots';
 import type { Reply } from './worker/protocol';
 
@@ -35,7 +36,7 @@ export class WorkerProcess {
     private readonly timeoutMs: number,
     private readonly events: WorkerEvents,
   ) {
-    this.child = fork(command[0], command.slice(1), {
+    this.child = childProcesses().fork(command[0], command.slice(1), {
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
       // Its JavaScript is small and short-lived, and helper threads would only take cores from LLVM.
