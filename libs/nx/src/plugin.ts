@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import type { CreateDependencies, CreateNodesV2, RawProjectGraphDependency } from '@nx/devkit';
+import type { CreateDependencies, CreateNodesContext, CreateNodesResultV2, CreateNodesV2, RawProjectGraphDependency } from '@nx/devkit';
 import { inferTargets, packageName, type PluginOptions } from './inferred-targets';
 import { type ProjectScan, scanProjects } from './project-scan';
 
@@ -42,7 +42,7 @@ const extensionsByPrecedence = ['.ts', '.js', '.json'];
 
 export const createNodesV2: CreateNodesV2<PluginOptions> = [
   '**/defuse.config.{ts,js,json}',
-  async (configs, options = {}, { workspaceRoot }) => {
+  async (configs: readonly string[], options: PluginOptions = {}, { workspaceRoot }: CreateNodesContext): Promise<CreateNodesResultV2> => {
     const rank = (config: string) => extensionsByPrecedence.indexOf(posix.extname(config));
     const configOfRoot = new Map(configs.toSorted((a, b) => rank(b) - rank(a)).map((file) => [posix.dirname(file), file]));
     const scanned = await scanProjects(workspaceRoot, [...configOfRoot.values()]);
