@@ -38,6 +38,8 @@ export class WorkerProcess {
   ) {
     this.child = childProcesses().fork(command[0], command.slice(1), {
       serialization: 'advanced',
+      // Node reads these certificates at its start, which can double it, and a worker opens no connection.
+      env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
       // Its JavaScript is small and short-lived, and helper threads would only take cores from LLVM.
       execArgv: ['--single-threaded-gc', '--max-semi-space-size=4'],
