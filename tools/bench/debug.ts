@@ -77,12 +77,13 @@ function debugBytes(object: string): number {
 
 function editRows(title: string, flags: readonly string[], cache: string, peer: Timed, targets: readonly string[]): string[][] {
   const statements = repeat(() => defuse(flags, cache), statementInserter());
-  const comments = repeat(() => defuse(flags, cache), insertComment);
+  insertComment();
+  const comment = defuse(flags, cache);
   const verdict = verify(join(folder, 'defuse.o'));
   if (verdict !== 'No errors.') throw new Error(verdict);
   return [
     row(`${title}, a statement near the top`, [peer], statements, targets[0], true),
-    row(`${title}, a comment at the top`, [peer], comments, targets[1], true),
+    row(`${title}, a comment at the top`, [peer], [comment], targets[1], true),
   ];
 }
 
