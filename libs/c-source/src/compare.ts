@@ -119,9 +119,10 @@ export function compareOutlines(
   const spelled = items.filter((item) => item[0] !== '#' && [...redeclared].some((name) => item.includes(name)));
   const variables = [...new Set([...old.variables.filter((name) => !redeclared.has(name)), ...spelled.flatMap(staticVariablesOf)])];
   const isRepeated = (name: string): boolean => spelled.filter((item) => item.includes(name) && wordsOf(item).has(name)).length > 1;
+  const isDefined = (name: string): boolean => variables.includes(name) || definitions.some(({ content }) => content.name === name);
   const lists = {
     variables,
-    redeclared: [...new Set([...old.redeclared, ...[...redeclared].filter(isRepeated)])],
+    redeclared: [...new Set([...old.redeclared, ...[...redeclared].filter((name) => !isDefined(name) && isRepeated(name))])],
     macros: [...new Set([...old.macros, ...macrosAmong(items, [...redeclared])])],
   };
   return { outline: { ...old, items, definitions, ...structuredClone(lists) }, edited, redeclared };

@@ -61,12 +61,17 @@ test('the watcher keeps a preamble, with the same diagnostics, until a header ch
 });
 
 test.each(['clang++-14', 'clang++-19', 'clang++-22'])('the launcher for %s builds a preamble once a file is being edited', async (compiler) => {
-  const project = await Project.start(FILES, ['-O2', '-g', '-MD', '-MF', 'main.d', '-MT', 'main'], { compiler, kind: Launcher });
+  const project = await Project.start(FILES, ['-O2', '-g', '-fcolor-diagnostics', '-MD', '-MF', 'main.d', '-MT', 'main'], { compiler, kind: Launcher });
   const dependencies = project.read('main.d');
   expect((await project.edit('main.cpp', '100', '101')).result.frontEnd).toBe('full');
   rmSync(join(project.twins.subject.setting.folder, 'main.d'));
   expect((await project.edit('main.cpp', '101', '102')).result.frontEnd).toBe('preamble');
   expect(project.read('main.d')).toBe(dependencies);
+  const warned = await project.edit('main.cpp', 'std::move(x)', 'divide(x) + divide(2L) + x / (FIRST - 1)');
+  expect(warned.result.frontEndReason).toContain('in colour');
+  const { result, diagnostics } = await project.edit('main.cpp', '102', '103');
+  expect(result.frontEnd).toBe('preamble');
+  expect(diagnostics).toContain('In file included from main.cpp:4:');
   await project.stop();
 });
 
@@ -77,6 +82,15 @@ test('templates that were instantiated early are given up once the file declares
   const { result } = await project.edit('main.cpp', 'int edited', 'int hook(Tag) { return 5; }\nint edited');
   expect(result).toMatchObject({ frontEnd: 'preamble', frontEndReason: 'the leading includes are unchanged' });
   expect(result.rebuilt).toContain('_Z4callI3TagEiT_');
+  await project.stop();
+});
+
+test('a warning in a header is spelled as without a preamble', async () => {
+  const project = await Project.start({ ...FILES, 'main.cpp': MAIN.replace('std::move(x)', 'divide(x) + x / (FIRST - 1)') }, ['-O2'], { kind: Launcher });
+  await project.edit('main.cpp', '100', '101');
+  const { result, diagnostics } = await project.edit('main.cpp', 'divide(x)', 'divide(x) + divide(2L)');
+  expect(result.frontEnd).toBe('preamble');
+  expect(diagnostics).toContain('In file included from main.cpp:4:\n./own.h:');
   await project.stop();
 });
 

@@ -6,7 +6,7 @@ import { runProgram, type Finished, type Invocation } from '@defuse/llvm';
 import type { Compilation } from '../compilation';
 import { withScratch } from '../files';
 import { EMIT_IR, indexIr } from '../translation';
-import { isRespelled, quotesHeaders, restorePaths } from './paths';
+import { isRespelled, restoreDiagnostics, restorePaths } from './paths';
 
 export interface Precompiled {
   readonly bytes: Buffer;
@@ -56,8 +56,7 @@ export function compileAfter(compilation: Compilation, { bytes, text, respelled 
     const reuse = ['-include-pch', header, '-fno-validate-pch', `-preamble-bytes=${text.length},1`, '-remap-file', `${invocation.input};${source}`];
     const { status, stderr } = await runClang(compilation, folder, text, invocation.input, ['-emit-llvm', ...EMIT_IR, ...reuse]);
     if (status !== 0) return 'the compiler reports errors';
-    if (quotesHeaders(stderr, invocation)) return 'a diagnostic points into a header';
     const ir = restorePaths(readFileSync(join(folder, 'output'), 'latin1'), respelled, compilation);
-    return ir === undefined ? "the code holds a header's path" : { ...indexIr(ir), diagnostics: stderr };
+    return ir === undefined ? "the code holds a header's path" : { ...indexIr(ir), diagnostics: restoreDiagnostics(stderr, respelled, compilation) };
   });
 }

@@ -6,11 +6,14 @@ import { CompileError } from '../result';
 import { identityOf, type FrontEnd, type Translation } from '../translation';
 import { compileAfter } from './clang';
 import { PreambleMemory, type Preamble } from './memory';
-import { quotesHeaders } from './paths';
+import { areSameButForColour, isColoured } from './paths';
 import { definitionsOf, headersOf, preparePreamble } from './prepare';
 import { declarationsOf, preambleOf } from './text';
 
-const HAS_OWN_HEADERS = /^-(?:include-pch|fopenmp.*|fcxx-modules|fdelayed-template-parsing)$/;
+/** These bring precompiled state of their own, or print paths in ways that cannot be restored. */
+const OBSTACLE = /^-(?:include-pch|fopenmp.*|fcxx-modules|fdelayed-template-parsing|fmessage-length=[1-9].*|fdiagnostics-(?:format|absolute-paths|show-note-include-stack|parseable-fixits)|fno-show-source-location)$/;
+
+const NEW_COLOUR = 'the file has its first warnings in colour';
 
 /** A watcher prepares this many preambles before their files are edited. */
 const MOST_UNASKED = 2;
@@ -25,7 +28,8 @@ function memoryOf(compilation: Compilation): PreambleMemory {
 /** The translation, or the reason why there is none. */
 async function translateAfter(compilation: Compilation, preamble: Preamble, header: Buffer): Promise<Translation | string> {
   // A run on the whole file finds the inputs, writes the dependency file and, where needed, vouches for the warnings.
-  const checking = runOnSource(compilation, preamble.hidesWarnings ? '-fsyntax-only' : '-Eonly').catch((error) => {
+  const isChecked = preamble.hidesWarnings || preamble.hasColour;
+  const checking = runOnSource(compilation, isChecked ? '-fsyntax-only' : '-Eonly').catch((error) => {
     if (!(error instanceof CompileError)) throw error;
   });
   const { text, respelled = [] } = preamble;
@@ -33,9 +37,10 @@ async function translateAfter(compilation: Compilation, preamble: Preamble, head
   if (typeof rest === 'string') return rest;
   if (!whole) return 'the compiler reports errors';
   if (!whole.inputs.settled || inputsTouched(whole.inputs) || inputsTouched(preamble.headers)) return 'a file changed during the compile';
-  if (preamble.hidesWarnings && !whole.diagnostics.equals(rest.diagnostics)) return 'a preamble changes the diagnostics';
+  if (isChecked && !areSameButForColour(whole.diagnostics, rest.diagnostics)) return 'a preamble changes the diagnostics';
+  if (!isChecked && isColoured(rest.diagnostics)) return NEW_COLOUR;
   const path = { frontEnd: 'preamble', frontEndReason: 'the leading includes are unchanged' } as const;
-  return { ...rest, inputs: whole.inputs, path };
+  return { ...rest, diagnostics: (isChecked ? whole : rest).diagnostics, inputs: whole.inputs, path };
 }
 
 async function usePreamble(compilation: Compilation, source: string, preamble: Preamble, memory: PreambleMemory): Promise<Translation | string> {
@@ -83,7 +88,7 @@ function prepareBeside(compilation: Compilation, text: string, translating: Prom
 
 export const cxxFrontEnd: FrontEnd = async (compilation, translateInFull) => {
   const { invocation, tracker } = compilation;
-  const obstacle = invocation.options.find(({ name }) => HAS_OWN_HEADERS.test(name))?.name;
+  const obstacle = invocation.options.find(({ name }) => OBSTACLE.test(name))?.name;
   if (obstacle) return translateInFull(`with ${obstacle}, there is no preamble`);
   const source = tracker.mainContent?.toString('latin1') ?? '';
   const text = invocation.input.includes(';') ? '' : preambleOf(source);
@@ -92,12 +97,10 @@ export const cxxFrontEnd: FrontEnd = async (compilation, translateInFull) => {
   const known = await memory.recall();
   const isRepeated = known?.text === text && !inputsTouched(known.headers);
   if (isRepeated && known.refusal !== undefined) return translateInFull(known.refusal);
-  if (isRepeated && (known.isQuoted || known.plain !== undefined)) {
-    const outcome = known.isQuoted ? 'a diagnostic points into a header' : await usePreamble(compilation, source, known, memory);
-    if (typeof outcome !== 'string') return outcome;
-    const full = await translateInFull(outcome);
-    if (full) await memory.keep({ ...((await memory.recall()) as Preamble), isQuoted: quotesHeaders(full.diagnostics, invocation) });
-    return full;
+  if (isRepeated && known.plain !== undefined) {
+    const outcome = await usePreamble(compilation, source, known, memory);
+    if (outcome === NEW_COLOUR) await memory.keep({ ...known, hasColour: true });
+    return typeof outcome === 'string' ? translateInFull(outcome) : outcome;
   }
   if (memory.isPreparing) return translateInFull('the preamble is being built');
   const change = known?.text === text ? 'a header changed' : 'the leading includes changed';

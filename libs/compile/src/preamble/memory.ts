@@ -7,8 +7,6 @@ export interface Preamble {
   readonly text: string;
   /** The file's headers. It is dropped when one is saved. */
   readonly headers: Inputs;
-  /** The last build's diagnostics pointed into headers, so the next one's are likely to. */
-  readonly isQuoted?: boolean;
   /** Why it was tried and cannot be used. */
   readonly refusal?: string;
   /** The key of the precompiled header. Absent until the file is compiled a second time. */
@@ -16,6 +14,8 @@ export interface Preamble {
   /** A header whose templates are instantiated, and the state of the file for which that was shown to be right. */
   readonly instantiated?: { readonly key: string; readonly declarations: string; readonly definitions: string };
   readonly respelled?: readonly string[];
+  /** The file has had warnings in colour, which only a run without it prints as usual. */
+  readonly hasColour?: boolean;
   /** Some warning could be lost with it. */
   readonly hidesWarnings?: boolean;
 }

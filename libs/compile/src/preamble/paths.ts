@@ -1,29 +1,61 @@
 /** A precompiled header makes the paths of its files absolute and plain, and they show in code and diagnostics. */
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { posix } from 'node:path';
-import type { Invocation } from '@defuse/llvm';
 import type { Compilation } from '../compilation';
 
 const DESCRIBED_FILE = /!DIFile\(filename: "([^"]*)", directory: "([^"]*)"/g;
 // eslint-disable-next-line no-control-regex
 const COLOUR = /\x1b\[[\d;]*m/g;
 
+/** On top of a precompiled header, clang does not highlight the source lines that it quotes. */
+export function areSameButForColour(left: Buffer, right: Buffer): boolean {
+  return left.toString('latin1').replace(COLOUR, '') === right.toString('latin1').replace(COLOUR, '');
+}
+
+export function isColoured(diagnostics: Buffer): boolean {
+  return diagnostics.includes('\x1b[');
+}
+
 export function isRespelled(path: string): boolean {
   return !path.startsWith('/') || /\/\.?\//.test(path);
 }
 
-/** Whether some diagnostic or note lies outside the main file, or speaks of a place in another. */
-export function quotesHeaders(diagnostics: Buffer, { input }: Invocation): boolean {
-  const lines = diagnostics.toString().replace(COLOUR, '').split('\n');
-  const isForeign = (line: string): boolean => /\b(?:warning|note|remark): /.test(line) && !line.startsWith(`${input}:`);
-  const speaksOfOther = (line: string): boolean => line.split(/\((?:lambda|unnamed|anonymous)[\w ]* at /).slice(1).some((rest) => !rest.startsWith(`${input}:`));
-  return lines.some((line) => line.startsWith('In file included from') || isForeign(line) || speaksOfOther(line));
+/** The names that the compiler may have for its working folder. */
+function workingFolders({ cwd, context }: Compilation): string[] {
+  const real = realpathSync(cwd);
+  const stated = context.env['PWD'];
+  return [...new Set([cwd, real, ...(stated && existsSync(stated) && realpathSync(stated) === real ? [stated] : [])])];
+}
+
+function withoutDots(path: string): string {
+  return path.replace(/(?<=\/)\.?\/|^(?:\.\/+)+/g, '');
+}
+
+/** Gives files their own spellings back, and takes the preamble's own link out of each chain of includes. */
+export function restoreDiagnostics(diagnostics: Buffer, respelled: readonly string[], compilation: Compilation): Buffer {
+  const { input } = compilation.invocation;
+  const bytes = (text: string): string => Buffer.from(text).toString('latin1');
+  const folders = workingFolders(compilation);
+  let text = diagnostics.toString('latin1');
+  for (const path of text === '' ? [] : [input, ...respelled]) {
+    const plain = withoutDots(path);
+    for (const stored of path.startsWith('/') ? [plain] : folders.map((folder) => `${folder}/${plain}`)) {
+      text = text.replaceAll(bytes(`${stored}:`), () => bytes(`${path}:`));
+    }
+  }
+  const link = bytes(`In file included from ${input}:1:`);
+  const lines = text.split('\n');
+  const isExtra = (line: string, at: number): boolean => line.replace(COLOUR, '') === link && !lines[at - 1]?.includes('In file included from');
+  // The line may begin with the code that ends the colour of the one before it.
+  const kept = lines.map((line, at) => (isExtra(line, at) ? line.slice(0, -link.length) : at + 1 < lines.length ? `${line}\n` : line));
+  return Buffer.from(kept.join(''), 'latin1');
 }
 
 /** Gives the files of the debug information their own spellings back. Undefined if a path shows anywhere else. */
-export function restorePaths(ir: string, respelled: readonly string[], { invocation, cwd, context }: Compilation): string | undefined {
+export function restorePaths(ir: string, respelled: readonly string[], compilation: Compilation): string | undefined {
   if (respelled.length === 0) return ir;
-  const folders = [...new Set([cwd, realpathSync(cwd), context.env['PWD'] ?? cwd])];
+  const { invocation, cwd } = compilation;
+  const folders = workingFolders(compilation);
   const isMapped = invocation.options.some(({ name }) => /^-f(?:debug|macro)-prefix-map/.test(name));
   const isMendable = (path: string): boolean => !isMapped && !path.startsWith('/') && !/[^ -~]|["\\]/.test(path + folders.join());
   const namesOf = (paths: readonly string[]): string[] => paths.map((path) => posix.basename(path).replace(/.*(?:[^ -~]|["\\])/, ''));
@@ -36,7 +68,7 @@ export function restorePaths(ir: string, respelled: readonly string[], { invocat
     return spelled === undefined ? whole : `!DIFile(filename: "${spelled}", directory: "${directory}"`;
   };
   const restored = invocation.hasDebugInfo ? ir.replace(DESCRIBED_FILE, restore) : ir;
-  const tails = respelled.map((path) => path.replace(/(?<=^|\/)\.?\//g, ''));
+  const tails = respelled.map(withoutDots);
   const shows = (folder: string): boolean => restored.includes(`${folder}/`) && tails.some((tail) => restored.includes(`${folder}/${tail}`));
   return folders.some(shows) ? undefined : restored;
 }

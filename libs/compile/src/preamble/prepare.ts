@@ -8,7 +8,7 @@ import { absolute, inputsTouched, type Inputs } from '../inputs';
 import type { Translation } from '../translation';
 import { compileAfter, precompile, type Precompiled } from './clang';
 import type { Preamble, PreambleMemory } from './memory';
-import { quotesHeaders } from './paths';
+import { areSameButForColour, isColoured } from './paths';
 import { declarationsOf } from './text';
 
 const SYSTEM_FOLDER = /^-(?:.*isystem|idirafter)$/;
@@ -57,7 +57,7 @@ async function attempt(
   });
   if (typeof found === 'string') return found;
   const expected = await translating;
-  if (!expected?.diagnostics.equals(found.diagnostics)) return 'a preamble changes the diagnostics';
+  if (!expected || !areSameButForColour(expected.diagnostics, found.diagnostics)) return 'a preamble changes the diagnostics';
   return digestOf(found) === digestOf(expected) ? header : 'a preamble changes the code';
 }
 
@@ -74,13 +74,10 @@ export async function preparePreamble(
   if (!expected?.inputs.settled) return;
   const headers = headersOf(expected.inputs);
   const keep = (found: Partial<Preamble>): Promise<void> | undefined => (inputsTouched(headers) ? undefined : memory.keep({ text, headers, ...found }));
-  if (typeof plain === 'string') {
-    // An edit may take away a warning that the file's own code drew in a header.
-    return keep(quotesHeaders(expected.diagnostics, invocation) ? { isQuoted: true } : { refusal: plain });
-  }
+  if (typeof plain === 'string') return keep({ refusal: plain });
   if (headers.files.some(({ mentionsClock }) => mentionsClock)) return keep({ refusal: 'a header may read the clock' });
   if (inputsTouched(headers)) return;
-  const found = { hidesWarnings: hidesWarnings(compilation, headers), respelled: plain.respelled, plain: await memory.writeHeader(plain.bytes) };
+  const found = { hasColour: isColoured(expected.diagnostics), hidesWarnings: hidesWarnings(compilation, headers), respelled: plain.respelled, plain: await memory.writeHeader(plain.bytes) };
   await keep(found);
   // Early instantiation changes the order of code generation, and with exceptions that decides which calls can throw.
   if (invocation.has('-fexceptions')) return;
