@@ -1,5 +1,6 @@
 /** Each scenario provokes one kind of fault, throws a `Violation` if Defuse mishandles it, and names what happened. */
-import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { readdirSync, readFileSync, rmSync, statSync, truncateSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Ran, type Random, run, scratchFolder } from '@defuse/testing';
@@ -102,14 +103,19 @@ const readOnlyCache: Scenario = async (oracle, random) => {
   return outcome;
 };
 
+const LAST_MOMENTS_MS = 30;
+
 const killed: Scenario = async (oracle, random) => {
   const site = await usedSite(oracle, random, random.chance(0.3));
   const before = site.object();
-  // Most writes come late in a build, and the square root puts most kills there too.
-  const delayMs = Math.sqrt(random.next()) * oracle.coldMs;
+  // The object and the records of the build are written in its last moments, so half of the kills wait for those.
+  const outputs = watch(join(site.folder, 'out'));
+  const share = random.next();
+  const moment = random.chance(0.5) ? sleep(share * oracle.coldMs) : once(outputs, 'change').then(() => sleep(share * LAST_MOMENTS_MS));
   const takesChildren = random.chance(0.5);
   const build = site.start();
-  await Promise.race([sleep(delayMs), build.ended]);
+  await Promise.race([moment, build.ended]);
+  outputs.close();
   if (takesChildren) killGroup(build);
   else build.child.kill('SIGKILL');
   // Its children share its standard error, so this also waits for them.
@@ -121,8 +127,7 @@ const killed: Scenario = async (oracle, random) => {
   await oracle.build(site);
   await oracle.demandHealing(site);
   if (ended?.status === null) return wasWritten ? 'killed with the object in place' : 'killed before the object';
-  // A build that ends too soon says how long one takes on the machine as it is now.
-  if (!before) oracle.coldMs = ended?.ms ?? oracle.coldMs;
+  // The build was faster than the kill, so this round does not count.
   return killed(oracle, random);
 };
 

@@ -65,8 +65,8 @@ export class Site {
 export class Oracle {
   private constructor(
     private readonly objects: readonly Buffer[],
-    /** How long a build from an empty cache takes just now. */
-    public coldMs: number,
+    /** How long a build from an empty cache takes. */
+    readonly coldMs: number,
   ) {}
 
   /** Makes a clean build of each version, and checks that its program prints what clang's does. */
