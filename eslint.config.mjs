@@ -37,14 +37,25 @@ export default tseslint.config(
     files: ['{libs,apps}/*/src/**/*.ts'],
     plugins: { '@nx': nx },
     rules: {
-      '@nx/enforce-module-boundaries': ['error', { depConstraints, checkDynamicDependenciesExceptions: ['@defuse/.*'] }],
+      '@nx/enforce-module-boundaries': [
+        'error',
+        { depConstraints, checkDynamicDependenciesExceptions: ['@defuse/.*'] },
+      ],
       '@typescript-eslint/explicit-module-boundary-types': 'error',
     },
   },
   { files: [`libs/{${pure}}/src/**/*.ts`], rules: { 'no-restricted-imports': ['error', ...inputOutput] } },
   {
     files: ['**/*.{js,cjs,mjs}'],
-    languageOptions: { globals: { module: 'writable', require: 'readonly', process: 'readonly', console: 'readonly', __dirname: 'readonly' } },
+    languageOptions: {
+      globals: {
+        module: 'writable',
+        require: 'readonly',
+        process: 'readonly',
+        console: 'readonly',
+        __dirname: 'readonly',
+      },
+    },
     rules: { '@typescript-eslint/no-require-imports': 'off' },
   },
 );

@@ -50,5 +50,9 @@ if (new Set(results.map(({ checksum }) => checksum)).size > 1)
 
 printTable(
   ['512 × 512 int8, SSE2, `-O2` unless stated', 'CPU time', 'Beside the first'],
-  results.map(({ name, milliseconds }) => [name, seconds(milliseconds / 1000), times(milliseconds / results[0].milliseconds)]),
+  results.map(({ name, milliseconds }) => [
+    name,
+    seconds(milliseconds / 1000),
+    times(milliseconds / results[0].milliseconds),
+  ]),
 );

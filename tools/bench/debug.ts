@@ -33,9 +33,13 @@ function defuse(flags: readonly string[], cache: string, split = 'auto'): Built 
   const report = join(folder, 'report.json');
   writeFileSync(report, '');
   const env = { ...process.env, DEFUSE_CACHE_DIR: cache, DEFUSE_SPLIT: split, DEFUSE_REPORT: report };
-  const time = timed(process.execPath, [defuseCommand, CLANG, ...flags, '-c', 'sqlite3.c', '-o', 'defuse.o'], { cwd: folder, env });
+  const time = timed(process.execPath, [defuseCommand, CLANG, ...flags, '-c', 'sqlite3.c', '-o', 'defuse.o'], {
+    cwd: folder,
+    env,
+  });
   const { rebuilt, reason } = JSON.parse(readFileSync(report, 'utf8')) as Built & { reason?: string };
-  if (!rebuilt && (split === 'always' || !flags.includes('-O0'))) throw new Error(`sqlite3.c was compiled whole: ${reason}`);
+  if (!rebuilt && (split === 'always' || !flags.includes('-O0')))
+    throw new Error(`sqlite3.c was compiled whole: ${reason}`);
   return { ...time, rebuilt };
 }
 
@@ -62,7 +66,13 @@ function repeat<Result>(once: () => Result, before?: () => void): Result[] {
   });
 }
 
-function row(title: string, peers: readonly Timed[], builds: readonly Built[], target: string, asSpeedUp = false): string[] {
+function row(
+  title: string,
+  peers: readonly Timed[],
+  builds: readonly Built[],
+  target: string,
+  asSpeedUp = false,
+): string[] {
   const [theirs, ours] = [peers, builds].map((runs) => median(runs.map(({ wall }) => wall)));
   const cpu = [peers, builds].map((runs) => seconds(median(runs.map((run) => run.cpu))));
   const ratio = asSpeedUp ? `${times(theirs / ours)} faster` : `${times(ours / theirs)} the time`;
@@ -75,7 +85,13 @@ function debugBytes(object: string): number {
   return [...sizes].reduce((sum, [, size]) => sum + Number(size), 0);
 }
 
-function editRows(title: string, flags: readonly string[], cache: string, peer: Timed, targets: readonly string[]): string[][] {
+function editRows(
+  title: string,
+  flags: readonly string[],
+  cache: string,
+  peer: Timed,
+  targets: readonly string[],
+): string[][] {
   const statements = repeat(() => defuse(flags, cache), statementInserter());
   insertComment();
   const comment = defuse(flags, cache);
@@ -105,15 +121,28 @@ function optimised(): { rows: string[][]; sizes: number[] } {
 function unoptimised(): string[][] {
   const [flags, cache, splitCache] = [['-O0', '-g', ...FIXED_LINES], scratchFolder(), scratchFolder()];
   const peers: Timed[] = [];
-  const cold = repeat(() => defuse(flags, scratchFolder()), () => peers.push(clang(flags)));
+  const cold = repeat(
+    () => defuse(flags, scratchFolder()),
+    () => peers.push(clang(flags)),
+  );
   defuse(flags, cache);
   const splitCold = defuse(flags, splitCache, 'always');
   const edits = repeat(() => [defuse(flags, cache), defuse(flags, splitCache, 'always')], statementInserter());
   return [
     row('`-O0 -g`, cold, `auto`', peers, cold, 'at most 1.15 ×'),
-    row('`-O0 -g`, edited, `auto`', peers, edits.map(([auto]) => auto), 'at most 1.15 ×'),
+    row(
+      '`-O0 -g`, edited, `auto`',
+      peers,
+      edits.map(([auto]) => auto),
+      'at most 1.15 ×',
+    ),
     row('`-O0 -g`, cold, `always`', peers, [splitCold], ''),
-    row('`-O0 -g`, edited, `always`', peers, edits.map(([, always]) => always), ''),
+    row(
+      '`-O0 -g`, edited, `always`',
+      peers,
+      edits.map(([, always]) => always),
+      '',
+    ),
   ];
 }
 
@@ -122,7 +151,10 @@ try {
   const heading = ['`sqlite3.c`', 'clang', 'Defuse', 'Ratio', 'Target', 'CPU, clang / Defuse', 'Functions rebuilt'];
   printTable(heading, [...rows, ...unoptimised()]);
   const spelled = sizes.map((size) => `${size.toLocaleString('en')} B`);
-  printTable(['', 'clang', 'Defuse', 'Ratio', 'Target'], [['Debug sections at `-O2 -g`', ...spelled, times(sizes[1] / sizes[0]), 'at most 1.5 ×']]);
+  printTable(
+    ['', 'clang', 'Defuse', 'Ratio', 'Target'],
+    [['Debug sections at `-O2 -g`', ...spelled, times(sizes[1] / sizes[0]), 'at most 1.5 ×']],
+  );
 } finally {
   removeScratchFolders();
 }

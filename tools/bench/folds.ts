@@ -19,12 +19,15 @@ const contests = [
   { folder: 'vector-combine', theirs: 'vector-combine', ours: vectorCombine },
 ];
 
-const laneMoves = (fn: IrFunction): number => fn.instructions.filter(({ opcode }) => /element$|^shufflevector$/.test(opcode)).length;
+const laneMoves = (fn: IrFunction): number =>
+  fn.instructions.filter(({ opcode }) => /element$|^shufflevector$/.test(opcode)).length;
 
 function inputOf(path: string, llvm: number): string {
   const text = readFileSync(path, 'utf8');
   const flags = (/RUN:.*/.exec(text)?.[0] ?? '').match(/-(mtriple|mattr|data-layout)=\S+/g) ?? [];
-  const options = flags.map((flag) => flag.replaceAll('"', '').replace(/^-mattr=(?![+-])(.*)/, (_, name: string) => `-mattr=+${name.toLowerCase()}`));
+  const options = flags.map((flag) =>
+    flag.replaceAll('"', '').replace(/^-mattr=(?![+-])(.*)/, (_, name: string) => `-mattr=+${name.toLowerCase()}`),
+  );
   const read = run('opt-19', ['-S', ...options, path]);
   // Some files have a spelling that only their own release reads, though opt-19 reads its bitcode.
   if (read.status === 0) return read.stdout;
@@ -52,12 +55,21 @@ function compare(folder: string, theirs: string, ours: Pass): { counted: number;
 }
 
 function printComparison(): void {
-  const rows = contests.map(({ folder, theirs, ours }) => ({ label: `\`${folder}\`, by \`${ours.name}\``, ...compare(folder, theirs, ours) }));
+  const rows = contests.map(({ folder, theirs, ours }) => ({
+    label: `\`${folder}\`, by \`${ours.name}\``,
+    ...compare(folder, theirs, ours),
+  }));
   const sum = (column: 'counted' | 'matched' | 'fewer'): number => rows.reduce((total, row) => total + row[column], 0);
   printTable(
     ['Files', 'Functions where opt-19 removes lane moves', 'We leave no more instructions', 'Share', 'We leave fewer'],
     [...rows, { label: 'Both', counted: sum('counted'), matched: sum('matched'), fewer: sum('fewer') }].map(
-      ({ label, counted, matched, fewer }) => [label, `${counted}`, `${matched}`, `${figure((100 * matched) / counted)}%`, `${fewer}`],
+      ({ label, counted, matched, fewer }) => [
+        label,
+        `${counted}`,
+        `${matched}`,
+        `${figure((100 * matched) / counted)}%`,
+        `${fewer}`,
+      ],
     ),
   );
 }

@@ -8,7 +8,8 @@ import { figure, printTable, seconds, times } from './support/table';
 import { median, percentile, timed, type Timed } from './support/timing';
 
 const ALL_PASSES = 'scalar-folds,loop-vectorize,vector-folds,vector-combine';
-const REPORT_MEMORY = '--import=data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
+const REPORT_MEMORY =
+  '--import=data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
 const THROUGH_LIBRARY = `
   const [, library, input, output] = process.argv, fs = require('fs'), defuse = require(library);
   const module = defuse.parseModule(fs.readFileSync(input));
@@ -62,34 +63,64 @@ function besideOpt(text: string): void {
 
   const peer = median(rounds.map((round) => round.peer.wall));
   const row = (title: string, runs: readonly Timed[], share = 0.5): string[] => {
-    const wall = percentile(runs.map((run) => run.wall), share);
-    return [title, seconds(wall), seconds(percentile(runs.map((run) => run.cpu), share)), times(wall / peer)];
+    const wall = percentile(
+      runs.map((run) => run.wall),
+      share,
+    );
+    return [
+      title,
+      seconds(wall),
+      seconds(
+        percentile(
+          runs.map((run) => run.cpu),
+          share,
+        ),
+      ),
+      times(wall / peer),
+    ];
   };
-  printTable([`SQLite's IR, ${figure(text.length / 1e6)} MB`, 'Time', 'CPU', 'Against opt-19'], [
-    row('`opt-19 -S`', rounds.map((round) => round.peer)),
-    row('`defuse opt` with no pass: parse, verify, copy', rounds.map((round) => round.command)),
-    row('The library: parse, verify, print', rounds.map((round) => round.library)),
-    row('Four passes, empty cache', [cold]),
-    row('Four passes after an edit to one random function, median', edits),
-    row('The same, 90th percentile', edits, 0.9),
-    row('After an edit to the largest function', ofLargest),
-    row('After an edit that also adds a global', withNewGlobal),
-  ]);
+  printTable(
+    [`SQLite's IR, ${figure(text.length / 1e6)} MB`, 'Time', 'CPU', 'Against opt-19'],
+    [
+      row(
+        '`opt-19 -S`',
+        rounds.map((round) => round.peer),
+      ),
+      row(
+        '`defuse opt` with no pass: parse, verify, copy',
+        rounds.map((round) => round.command),
+      ),
+      row(
+        'The library: parse, verify, print',
+        rounds.map((round) => round.library),
+      ),
+      row('Four passes, empty cache', [cold]),
+      row('Four passes after an edit to one random function, median', edits),
+      row('The same, 90th percentile', edits, 0.9),
+      row('After an edit to the largest function', ofLargest),
+      row('After an edit that also adds a global', withNewGlobal),
+    ],
+  );
 }
 
 /** A module with further copies of every definition, under other names. */
 function multiplied(text: string, copies: number): string {
-  const definitions = indexModule({ text, fileName: input }).entities.filter(({ kind }) => kind === 'define' || kind === 'global');
+  const definitions = indexModule({ text, fileName: input }).entities.filter(
+    ({ kind }) => kind === 'define' || kind === 'global',
+  );
   const defined = new Set(definitions.map(({ key }) => key));
   const body = definitions.map(entityText).join('\n');
-  const copy = (number: number): string => body.replace(/"[^"]*"|@[-\w$.]+/g, (name) => (defined.has(name) ? `${name}.copy${number}` : name));
+  const copy = (number: number): string =>
+    body.replace(/"[^"]*"|@[-\w$.]+/g, (name) => (defined.has(name) ? `${name}.copy${number}` : name));
   return [text, ...Array.from({ length: copies - 1 }, (_, number) => copy(number))].join('\n');
 }
 
 /** Ten instructions in three blocks, over and over, with something for each kind of fold. */
 function longFunction(instructions: number): string {
   const count = instructions / 10;
-  const pieces = Array.from({ length: count }, (_, n) => `b${n}:
+  const pieces = Array.from(
+    { length: count },
+    (_, n) => `b${n}:
   %sum${n} = add i32 %x${n}, 3
   %less${n} = sub i32 %sum${n}, ${n}
   %lanes${n} = insertelement <4 x i32> %v, i32 %less${n}, i32 1
@@ -101,7 +132,8 @@ then${n}:
   br label %join${n}
 join${n}:
   %x${n + 1} = phi i32 [ %lane${n}, %b${n} ], [ %sum${n}, %then${n} ]
-  br label %b${n + 1}`);
+  br label %b${n + 1}`,
+  );
   return `define i32 @long(i32 %x0, <4 x i32> %v, ptr %p) {\n${pieces.join('\n')}\nb${count}:\n  ret i32 %x${count}\n}\n`;
 }
 
@@ -112,7 +144,14 @@ function growth(title: string, passes: string, texts: readonly [string, string])
     return { wall, megabytes: Number(stdout) / 1024 };
   });
   const memory = [small, large].map(({ megabytes }) => `${figure(megabytes)} MB`);
-  return [title, seconds(small.wall), seconds(large.wall), times(large.wall / small.wall), ...memory, times(large.megabytes / small.megabytes)];
+  return [
+    title,
+    seconds(small.wall),
+    seconds(large.wall),
+    times(large.wall / small.wall),
+    ...memory,
+    times(large.megabytes / small.megabytes),
+  ];
 }
 
 try {
@@ -121,12 +160,15 @@ try {
   besideOpt(sqlite);
   const modules = [sqlite, multiplied(sqlite, 10)] as const;
   const functions = [longFunction(10_000), longFunction(100_000)] as const;
-  printTable(['`defuse opt`, empty cache', 'Time', 'At 10 × the size', 'Growth', 'Memory', 'At 10 × the size', 'Growth'], [
-    growth('SQLite, no pass', '', modules),
-    growth('SQLite, scalar-folds', 'scalar-folds', modules),
-    growth('One function of 10,000 instructions, no pass', '', functions),
-    growth('One function of 10,000 instructions, four passes', ALL_PASSES, functions),
-  ]);
+  printTable(
+    ['`defuse opt`, empty cache', 'Time', 'At 10 × the size', 'Growth', 'Memory', 'At 10 × the size', 'Growth'],
+    [
+      growth('SQLite, no pass', '', modules),
+      growth('SQLite, scalar-folds', 'scalar-folds', modules),
+      growth('One function of 10,000 instructions, no pass', '', functions),
+      growth('One function of 10,000 instructions, four passes', ALL_PASSES, functions),
+    ],
+  );
 } finally {
   removeScratchFolders();
 }

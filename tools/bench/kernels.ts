@@ -14,10 +14,17 @@ const flags = ['-O2', '-mavx2', '-fno-slp-vectorize', '-falign-functions=64'];
 
 function compile(variant: string, ...extraFlags: string[]): { args: string[]; object: string } {
   const object = join(folder, `${variant}.o`);
-  return { args: [...flags, ...extraFlags, `-DVARIANT=${variant}`, '-c', join(sources, 'kernels.c'), '-o', object], object };
+  return {
+    args: [...flags, ...extraFlags, `-DVARIANT=${variant}`, '-c', join(sources, 'kernels.c'), '-o', object],
+    object,
+  };
 }
 
-const [scalar, llvm, defuse] = [compile('scalar', '-fno-vectorize'), compile('llvm'), compile('defuse', '-fno-vectorize')];
+const [scalar, llvm, defuse] = [
+  compile('scalar', '-fno-vectorize'),
+  compile('llvm'),
+  compile('defuse', '-fno-vectorize'),
+];
 runOk('clang-19', scalar.args);
 runOk('clang-19', llvm.args);
 const env = { ...process.env, DEFUSE_PASSES: 'loop-vectorize', DEFUSE_CACHE_DIR: join(folder, 'cache') };
@@ -25,17 +32,21 @@ runOk(process.execPath, [defuseCommand, 'clang-19', ...defuse.args], { env });
 const program = join(folder, 'kernels');
 runOk('clang-19', ['-O2', join(sources, 'driver.c'), scalar.object, llvm.object, defuse.object, '-o', program]);
 
-const rows = runOk(program, process.argv.slice(2)).trim().split('\n').map((line) => {
-  const [name, same, ...fields] = line.split(' ');
-  if (same !== '1') throw new Error(`the builds of ${name} give different results`);
-  const nanoseconds = fields.map(Number);
-  const [scalarTime, llvmTime, defuseTime] = nanoseconds;
-  return { name, nanoseconds, ratios: [defuseTime / llvmTime, defuseTime / scalarTime] };
-});
+const rows = runOk(program, process.argv.slice(2))
+  .trim()
+  .split('\n')
+  .map((line) => {
+    const [name, same, ...fields] = line.split(' ');
+    if (same !== '1') throw new Error(`the builds of ${name} give different results`);
+    const nanoseconds = fields.map(Number);
+    const [scalarTime, llvmTime, defuseTime] = nanoseconds;
+    return { name, nanoseconds, ratios: [defuseTime / llvmTime, defuseTime / scalarTime] };
+  });
 removeScratchFolders();
 
 const columns = [0, 1].map((column) => rows.map(({ ratios }) => ratios[column]));
-const geometricMean = (ratios: number[]): number => Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
+const geometricMean = (ratios: number[]): number =>
+  Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
 printTable(
   ['Kernel', 'Scalar, ns', 'LLVM, ns', 'Defuse, ns', 'Defuse / LLVM', 'Defuse / scalar'],
   [

@@ -31,14 +31,31 @@ function tally(names: Iterable<string>): Counts {
 /** Without the last option a forced width lets LLVM reorder strict floating point. A file that it cannot read counts none. */
 function vectorizedByLlvm({ path }: LlvmTestFile): Counts {
   const forced = ['-force-vector-width=4', '-force-vector-interleave=1', '-hints-allow-reordering=false'];
-  const { stdout: remarks } = run('opt-19', ['-passes=loop-vectorize', ...forced, '-disable-output', '-pass-remarks-output=-', path]);
-  return tally([...remarks.matchAll(/^Name: +Vectorized\n(?:DebugLoc:[^}]*}\n)?Function: +'?([^'\n]+)/gm)].map((match) => match[1]));
+  const { stdout: remarks } = run('opt-19', [
+    '-passes=loop-vectorize',
+    ...forced,
+    '-disable-output',
+    '-pass-remarks-output=-',
+    path,
+  ]);
+  return tally(
+    [...remarks.matchAll(/^Name: +Vectorized\n(?:DebugLoc:[^}]*}\n)?Function: +'?([^'\n]+)/gm)].map(
+      (match) => match[1],
+    ),
+  );
 }
 
 /** The blocks that call `get.active.lane.mask`, as the names of their functions. */
 function maskedBlocks(text: string): Counts {
   const functions = text.replace(/;.*/g, '').matchAll(/^ *define [^@]*@([\w.$]+)([^]*?)^ *}/gm);
-  return tally([...functions].flatMap(([, name, body]) => body.split(/^ *[\w.]+:/m).filter((block) => block.includes('active.lane.mask.v')).map(() => name)));
+  return tally(
+    [...functions].flatMap(([, name, body]) =>
+      body
+        .split(/^ *[\w.]+:/m)
+        .filter((block) => block.includes('active.lane.mask.v'))
+        .map(() => name),
+    ),
+  );
 }
 
 /** `opt` predicates only loops that carry hardware-loop intrinsics already. `llc` adds them first. */
@@ -46,13 +63,23 @@ function predicatedByLlvm({ path }: LlvmTestFile): Counts {
   const before = maskedBlocks(readFileSync(path, 'utf8'));
   if (before.size === 0) return before;
   const target = ['-mtriple=thumbv8.1m.main', '-mattr=+mve.fp,+lob', '-tail-predication=enabled', '-o', '-', path];
-  const outputs = [runOk('opt-19', ['-mve-tail-predication', '-S', ...target]), runOk('llc-19', ['-stop-after=mve-tail-predication', ...target])];
+  const outputs = [
+    runOk('opt-19', ['-mve-tail-predication', '-S', ...target]),
+    runOk('llc-19', ['-stop-after=mve-tail-predication', ...target]),
+  ];
   const after = outputs.map(maskedBlocks);
-  return new Map([...before].map(([name, count]) => [name, count - Math.min(...after.map((left) => left.get(name) ?? 0))]));
+  return new Map(
+    [...before].map(([name, count]) => [name, count - Math.min(...after.map((left) => left.get(name) ?? 0))]),
+  );
 }
 
 /** Throws where LLVM's verifier rejects our output. */
-function measure(files: readonly LlvmTestFile[], pass: Pass, parameters: Record<string, number>, peer: (file: LlvmTestFile) => Counts): Coverage {
+function measure(
+  files: readonly LlvmTestFile[],
+  pass: Pass,
+  parameters: Record<string, number>,
+  peer: (file: LlvmTestFile) => Counts,
+): Coverage {
   const coverage: Coverage = { peer: 0, both: 0, extra: 0, misses: [] };
   for (const file of files) {
     const { text, remarks, changed } = runPassOnText(pass, readFileSync(file.path, 'utf8'), parameters);
@@ -65,7 +92,9 @@ function measure(files: readonly LlvmTestFile[], pass: Pass, parameters: Record<
       coverage.peer += their;
       coverage.both += Math.min(our, their);
       coverage.extra += Math.max(0, our - their);
-      const reasons = remarks.filter(({ functionName, kind }) => functionName === name && kind === 'missed').map(({ message }) => message);
+      const reasons = remarks
+        .filter(({ functionName, kind }) => functionName === name && kind === 'missed')
+        .map(({ message }) => message);
       if (our < their) coverage.misses.push(`${file.name} @${name}: ${reasons.join('; ')}`);
     }
   }
@@ -85,7 +114,18 @@ if (require.main === module) {
   const rows = { 'loop-vectorize<width=4>': vectorizerCoverage(), 'tail-predication': predicationCoverage() };
   printTable(
     ['Pass', 'Loops that LLVM 19 takes', 'Of those, we take', 'Share', 'Only we take'],
-    Object.entries(rows).map(([name, { peer, both, extra }]) => [`\`${name}\``, `${peer}`, `${both}`, `${figure((100 * both) / peer)}%`, `${extra}`]),
+    Object.entries(rows).map(([name, { peer, both, extra }]) => [
+      `\`${name}\``,
+      `${peer}`,
+      `${both}`,
+      `${figure((100 * both) / peer)}%`,
+      `${extra}`,
+    ]),
   );
-  if (process.argv.includes('--misses')) console.log(Object.values(rows).flatMap(({ misses }) => misses).join('\n'));
+  if (process.argv.includes('--misses'))
+    console.log(
+      Object.values(rows)
+        .flatMap(({ misses }) => misses)
+        .join('\n'),
+    );
 }

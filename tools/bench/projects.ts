@@ -94,8 +94,17 @@ function googletest(): void {
   const source = join(root, 'source');
   cpSync(GOOGLETEST, source, { recursive: true });
   for (const [name, launcher] of Object.entries(LAUNCHERS)) {
-    const settings = ['C_COMPILER=clang-19', 'CXX_COMPILER=clang++-19', 'CXX_FLAGS=-O2', `CXX_COMPILER_LAUNCHER=${launcher.join(';')}`];
-    const definitions = ['-DBUILD_GMOCK=OFF', '-Dgtest_build_samples=ON', ...settings.map((setting) => `-DCMAKE_${setting}`)];
+    const settings = [
+      'C_COMPILER=clang-19',
+      'CXX_COMPILER=clang++-19',
+      'CXX_FLAGS=-O2',
+      `CXX_COMPILER_LAUNCHER=${launcher.join(';')}`,
+    ];
+    const definitions = [
+      '-DBUILD_GMOCK=OFF',
+      '-Dgtest_build_samples=ON',
+      ...settings.map((setting) => `-DCMAKE_${setting}`),
+    ];
     runOk('cmake', ['-S', source, '-B', join(root, name), '-G', 'Ninja', ...definitions], { env });
   }
   const build = (name: Contestant): Timed => timed('ninja', [`-j${JOBS}`], { cwd: join(root, name), env });
@@ -105,7 +114,11 @@ function googletest(): void {
   const edited = forEach(build);
   addEditRow('`Message::operator<<(bool)` edited in a header that every file includes', edited, '≥ 2 ×');
   edit(join(headers, 'gtest-assertion-result.h'), 'message_->c_str() : ""', 'message_->c_str() : "none"');
-  addEditRow('`AssertionResult::message()` edited, which every test inlines', { ...edited, defuse: build('defuse') }, '≥ 2 ×');
+  addEditRow(
+    '`AssertionResult::message()` edited, which every test inlines',
+    { ...edited, defuse: build('defuse') },
+    '≥ 2 ×',
+  );
 }
 
 function lua(): void {
@@ -117,7 +130,9 @@ function lua(): void {
     for (const source of sources) rmSync(join(cwd, source.replace(/c$/, 'o')), { force: true });
     return timed(program, args, { cwd, env: withEmptyCaches() });
   };
-  const launched = forEach((name) => cold('make', [`-j${JOBS}`, 'o', `CC=${[...LAUNCHERS[name], 'clang-19'].join(' ')}`, 'CFLAGS=-O2']));
+  const launched = forEach((name) =>
+    cold('make', [`-j${JOBS}`, 'o', `CC=${[...LAUNCHERS[name], 'clang-19'].join(' ')}`, 'CFLAGS=-O2']),
+  );
   const commands = sources.map((file) => ({ directory: cwd, file, arguments: ['clang-19', '-O2', '-c', file] }));
   writeFileSync(join(cwd, 'compile_commands.json'), JSON.stringify(commands));
   const defuse = cold(process.execPath, [defuseCommand, 'build', '-p', 'compile_commands.json']);
@@ -131,4 +146,7 @@ for (const [name, measure] of Object.entries({ templates, googletest, lua })) {
   if (chosen.length === 0 || chosen.includes(name)) measure();
 }
 removeScratchFolders();
-printTable([`clang 19, \`-O2\`, \`-j${JOBS}\`: wall time (CPU time)`, 'clang', 'ccache', 'Defuse', 'Result', 'Target'], rows);
+printTable(
+  [`clang 19, \`-O2\`, \`-j${JOBS}\`: wall time (CPU time)`, 'clang', 'ccache', 'Defuse', 'Result', 'Target'],
+  rows,
+);

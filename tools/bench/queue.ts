@@ -27,17 +27,33 @@ async function coldBuild(env: Environment) {
   const cache = scratchFolder();
   const settings = { ...env, DEFUSE_CACHE_DIR: cache, DEFUSE_SPLIT: 'always', DEFUSE_REMOTE_NAMESPACES: cache };
   const processorTime = new ProcessorTime();
-  const build = start(defuse('build', input, '-o', 'out.o', '--cc', 'clang-19', '--', '-O2', ...flags), folder, settings);
+  const build = start(
+    defuse('build', input, '-o', 'out.o', '--cc', 'clang-19', '--', '-O2', ...flags),
+    folder,
+    settings,
+  );
   const { status, stderr, ms } = await build.ended;
   const used = processorTime.stop();
   if (status !== 0) throw new Error(stderr);
   const cpu = [...used.values()].reduce((sum, each) => sum + each, 0);
   const ownCpu = used.get(build.child.pid as number) ?? 0;
-  return { cache, wall: ms / 1000, cpu, ownCpu, object: readFileSync(join(folder, 'out.o')), counters: await countersOf(cache) };
+  return {
+    cache,
+    wall: ms / 1000,
+    cpu,
+    ownCpu,
+    object: readFileSync(join(folder, 'out.o')),
+    counters: await countersOf(cache),
+  };
 }
 
 async function addWorker(env: Environment): Promise<Started> {
-  const worker = start(defuse('worker', '--cc', 'clang-19'), folder, { ...env, DEFUSE_CACHE_DIR: scratchFolder() }, true);
+  const worker = start(
+    defuse('worker', '--cc', 'clang-19'),
+    folder,
+    { ...env, DEFUSE_CACHE_DIR: scratchFolder() },
+    true,
+  );
   workers.push(worker);
   await worker.printed(/ready/);
   return worker;
@@ -53,10 +69,31 @@ async function measureTripMs(queue: Environment): Promise<number> {
   const common = { env: { ...queue, DEFUSE_CACHE_DIR: scratchFolder() }, version: 'trip', toolchain: 'trip' };
   let announce = ignore;
   const isReady = new Promise<void>((settle) => (announce = settle));
-  const worker = await startWorker({ ...common, passNames: new Set(), executor: instant('remote'), slots: 1, log: announce });
+  const worker = await startWorker({
+    ...common,
+    passNames: new Set(),
+    executor: instant('remote'),
+    slots: 1,
+    log: announce,
+  });
   await isReady;
-  const executor = new QueueExecutor({ ...common, local: instant('local'), localSlots: 1, warn: console.error, count: ignore });
-  const target = { toolchain: 'trip', llvmOptions: [], triple: '', cpu: '', features: '', codeGenLevel: 2, relocation: '', codeModel: '' } as const;
+  const executor = new QueueExecutor({
+    ...common,
+    local: instant('local'),
+    localSlots: 1,
+    warn: console.error,
+    count: ignore,
+  });
+  const target = {
+    toolchain: 'trip',
+    llvmOptions: [],
+    triple: '',
+    cpu: '',
+    features: '',
+    codeGenLevel: 2,
+    relocation: '',
+    codeModel: '',
+  } as const;
   const job: GenerateJob = { stage: 'generate', subject: 'f', target, pipeline: '', unit };
   const trips: number[] = [];
   for (let round = 0; round < 300 && trips.length < 50; round++) {
@@ -78,7 +115,10 @@ async function measuredJobs(cache: string) {
   const steps = notes && (await readSteps(local, entry.file, notes));
   if (!notes?.stagesBeganAt || !steps) throw new Error(`${input} was not built function by function`);
   const stagesMs = Math.max(...steps.map(({ run }) => run?.endedAt ?? 0)) - notes.stagesBeganAt;
-  return { functions: await new StoredMap<FunctionNote>(local, notes.maps?.functions).all(), serialMs: entry.ms - stagesMs };
+  return {
+    functions: await new StoredMap<FunctionNote>(local, notes.maps?.functions).all(),
+    serialMs: entry.ms - stagesMs,
+  };
 }
 
 async function main(): Promise<void> {
@@ -98,9 +138,23 @@ async function main(): Promise<void> {
   const replacement = await addWorker(queue);
   const [withRestart] = await Promise.all([coldBuild(queue), whenBusy(replacement).then(() => redis.restart(500))]);
 
-  const builds = { 'no queue, 2 jobs': local, 'two workers': healthy, 'one worker killed': withKill, 'Redis restarted': withRestart };
+  const builds = {
+    'no queue, 2 jobs': local,
+    'two workers': healthy,
+    'one worker killed': withKill,
+    'Redis restarted': withRestart,
+  };
   printTable(
-    ['Cold build, all on one machine', 'Wall', 'CPU of all processes', 'Against no queue', 'Remote jobs', 'Batches', 'Jobs run again', 'Bytes'],
+    [
+      'Cold build, all on one machine',
+      'Wall',
+      'CPU of all processes',
+      'Against no queue',
+      'Remote jobs',
+      'Batches',
+      'Jobs run again',
+      'Bytes',
+    ],
     Object.entries(builds).map(([name, { wall, cpu, counters, object }]) => [
       name,
       seconds(wall),
@@ -126,7 +180,11 @@ async function main(): Promise<void> {
   };
   printTable(
     [`Simulation, against ${seconds(oneCore / 1000)} on one core`, 'With the measured overhead', 'With none'],
-    [8, 64, 512].map((count) => [`${count} workers`, cell(count, { dispatchMs, tripMs }), cell(count, { dispatchMs: 0, tripMs: 0 })]),
+    [8, 64, 512].map((count) => [
+      `${count} workers`,
+      cell(count, { dispatchMs, tripMs }),
+      cell(count, { dispatchMs: 0, tripMs: 0 }),
+    ]),
   );
 }
 

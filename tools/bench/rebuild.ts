@@ -52,17 +52,33 @@ class Bench {
       ['cold, peak memory of all processes', megabytes(clang.peakBytes), '', megabytes(cold.peakBytes), ''],
     );
     const compare = (label: string, ccache: number, own: number): void =>
-      void this.rows.push([label, seconds(clang.wall), seconds(ccache), seconds(own), `${times(clang.wall / own)} faster`]);
+      void this.rows.push([
+        label,
+        seconds(clang.wall),
+        seconds(ccache),
+        seconds(own),
+        `${times(clang.wall / own)} faster`,
+      ]);
     const hit = medianWall(9, () => timed('ccache', [...compile, 'ccache.o'], this.options));
-    compare('nothing changed', hit, medianWall(9, () => this.build([], 'defuse.o')));
+    compare(
+      'nothing changed',
+      hit,
+      medianWall(9, () => this.build([], 'defuse.o')),
+    );
     this.comparePrograms(share);
 
-    for (const [flags, label] of [[FIXED_LINES, 'fixed `__LINE__`'], [[], 'plain flags']] as const) {
+    for (const [flags, label] of [
+      [FIXED_LINES, 'fixed `__LINE__`'],
+      [[], 'plain flags'],
+    ] as const) {
       const walls = this.editAndRebuild(flags);
       compare(`edit, ${label}: median`, missed.wall, median(walls));
       compare(`edit, ${label}: 90th percentile`, missed.wall, percentile(walls, 0.9));
     }
-    printTable([`\`${this.source}\`, ${figure(functions ?? 0)} functions`, 'clang', 'ccache', 'Defuse', 'Ratio'], this.rows);
+    printTable(
+      [`\`${this.source}\`, ${figure(functions ?? 0)} functions`, 'clang', 'ccache', 'Defuse', 'Ratio'],
+      this.rows,
+    );
   }
 
   private buildArguments(flags: readonly string[], output: string): string[] {
@@ -70,7 +86,10 @@ class Bench {
   }
 
   private build(flags: readonly string[], output: string, variables: Record<string, string> = {}): Timed {
-    const ran = timed(process.execPath, this.buildArguments(flags, output), { cwd: this.folder, env: { ...this.env, ...variables } });
+    const ran = timed(process.execPath, this.buildArguments(flags, output), {
+      cwd: this.folder,
+      env: { ...this.env, ...variables },
+    });
     this.resultOf(ran);
     return ran;
   }
@@ -86,9 +105,12 @@ class Bench {
     const workload = join(__dirname, 'rebuild', `${this.name}-workload.c`);
     for (const maker of makers) runOk(CLANG, ['-O2', '-I.', workload, `${maker}.o`, '-lm', '-o', maker], this.options);
     const rounds = Array.from({ length: 9 }, () => makers.map((maker) => timed(`./${maker}`, [], this.options)));
-    if (new Set(rounds.flat().map(({ stdout }) => stdout)).size > 1) throw new Error('the programs print different results');
+    if (new Set(rounds.flat().map(({ stdout }) => stdout)).size > 1)
+      throw new Error('the programs print different results');
     const [peer, own] = makers.map((_, index) => Math.min(...rounds.map((round) => round[index].wall)));
-    const sizes = makers.map((maker) => Number(/\n\s*(\d+)/.exec(runOk('llvm-size-19', [`${maker}.o`], this.options))?.[1]));
+    const sizes = makers.map((maker) =>
+      Number(/\n\s*(\d+)/.exec(runOk('llvm-size-19', [`${maker}.o`], this.options))?.[1]),
+    );
     this.rows.push(
       ["the program's run time", seconds(peer), '', seconds(own), share(own, peer)],
       ['code and constants, bytes', figure(sizes[0]), '', figure(sizes[1]), share(sizes[1], sizes[0])],
@@ -107,7 +129,8 @@ class Bench {
       if (values['verify-each'] || index === EDITS.count - 1) {
         this.build(flags, 'clean.o', { DEFUSE_CACHE_DIR: scratchFolder(), DEFUSE_JOBS: String(3 + (index % 2)) });
         const [edited, clean] = ['edited.o', 'clean.o'].map((name) => readFileSync(join(this.folder, name)));
-        if (!edited.equals(clean)) throw new Error(`after edit ${index + 1} (${description}), a clean build gives other bytes`);
+        if (!edited.equals(clean))
+          throw new Error(`after edit ${index + 1} (${description}), a clean build gives other bytes`);
       }
       return wall;
     });

@@ -40,7 +40,12 @@ async function compileWithDefuse(text: Buffer, flags: readonly string[], env: En
 
 /** The system's ccache.conf is not read, since it may name other servers. */
 function compileWithCcache(text: Buffer, storage: string, cache = scratchFolder()) {
-  const env = { CCACHE_DIR: cache, CCACHE_CONFIGPATH: '/dev/null', CCACHE_REMOTE_STORAGE: storage, CCACHE_RESHARE: '1' };
+  const env = {
+    CCACHE_DIR: cache,
+    CCACHE_CONFIGPATH: '/dev/null',
+    CCACHE_REMOTE_STORAGE: storage,
+    CCACHE_RESHARE: '1',
+  };
   return compile(['ccache'], text, FIXED_LINES, env);
 }
 
@@ -86,16 +91,31 @@ async function main(): Promise<void> {
   const clean = await compileWithDefuse(original, FIXED_LINES, {});
   const cleanEdited = await compileWithDefuse(versions[ROUNDS - 1], FIXED_LINES, {});
   const rows: string[][] = [];
-  const measure = async (label: string, texts: readonly Buffer[], flags: readonly string[], env: Environment, ccache?: number) => {
+  const measure = async (
+    label: string,
+    texts: readonly Buffer[],
+    flags: readonly string[],
+    env: Environment,
+    ccache?: number,
+  ) => {
     await nginx.takeRequests();
     const builds = await inTurn(texts, (text) => compileWithDefuse(text, flags, { ...env, ...branch }));
     const wall = median(builds.map((build) => build.wall));
     const cpu = median(builds.map((build) => build.cpu));
     const [rebuilt, requests] = [builds.map((build) => build.rebuilt), builds.map((build) => build.requests)];
     const logged = (await nginx.takeRequests()).length;
-    if (env === overHttp && logged !== requests.reduce((sum, count) => sum + count)) throw new Error(`nginx logged ${logged} requests, not ${requests}`);
+    if (env === overHttp && logged !== requests.reduce((sum, count) => sum + count))
+      throw new Error(`nginx logged ${logged} requests, not ${requests}`);
     const theirs = ccache === undefined ? ['', ''] : [seconds(ccache), times(clang / ccache)];
-    rows.push([label, seconds(wall), times(clang / wall), times(clangCpu / cpu), `${Math.max(...requests)}`, rebuilt.join(', '), ...theirs]);
+    rows.push([
+      label,
+      seconds(wall),
+      times(clang / wall),
+      times(clangCpu / cpu),
+      `${Math.max(...requests)}`,
+      rebuilt.join(', '),
+      ...theirs,
+    ]);
     return builds[ROUNDS - 1].object;
   };
 
@@ -114,7 +134,19 @@ async function main(): Promise<void> {
   await measure('nginx, the same edits with the real `__LINE__`', versions, [], realLines);
 
   const against = `${name} at -O2, median of ${ROUNDS}; clang takes ${seconds(clang)}`;
-  printTable([against, 'Defuse', 'Against clang', 'In CPU time', 'Most requests', 'Functions rebuilt', 'ccache', 'Against clang'], rows);
+  printTable(
+    [
+      against,
+      'Defuse',
+      'Against clang',
+      'In CPU time',
+      'Most requests',
+      'Functions rebuilt',
+      'ccache',
+      'Against clang',
+    ],
+    rows,
+  );
 }
 
 void main().finally(async () => {

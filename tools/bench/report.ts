@@ -14,7 +14,10 @@ function moduleOf(functions: number, firstConstant: number): string {
   const random = new Random(1);
   return Array.from({ length: functions }, (_, index) => {
     const length = 2 + Math.floor(3 / (random.next() + 0.01) ** 0.7);
-    const steps = Array.from({ length }, (_, at) => `  %v${at + 1} = ${random.pick(['add', 'mul', 'xor'])} i32 %v${at}, ${random.between(2, 999)}\n`);
+    const steps = Array.from(
+      { length },
+      (_, at) => `  %v${at + 1} = ${random.pick(['add', 'mul', 'xor'])} i32 %v${at}, ${random.between(2, 999)}\n`,
+    );
     const call = `  %v0 = call i32 @work_${random.between(0, functions - 1)}(i32 ${index === 0 ? firstConstant : index})\n`;
     return `define i32 @work_${index}(i32 %x) {\n${call}${steps.join('')}  %sum = add i32 %v${length}, %x\n  ret i32 %sum\n}\n`;
   }).join('\n');
@@ -23,10 +26,13 @@ function moduleOf(functions: number, firstConstant: number): string {
 type Cost = Pick<Timed, 'wall' | 'cpu'>;
 
 /** Times an action up to the frame that shows it, by the median of five. The CPU time is that of the page's thread. */
-async function timerFor(page: Page): Promise<(action: (round: number) => Promise<unknown>, loads?: boolean) => Promise<Cost>> {
+async function timerFor(
+  page: Page,
+): Promise<(action: (round: number) => Promise<unknown>, loads?: boolean) => Promise<Cost>> {
   const session = await page.context().newCDPSession(page);
   await session.send('Performance.enable', { timeDomain: 'threadTicks' });
-  const busy = async (): Promise<number> => (await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration')?.value ?? NaN;
+  const busy = async (): Promise<number> =>
+    (await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration')?.value ?? NaN;
   return async (action, loads) => {
     const costs: Cost[] = [];
     for (let round = 0; round < 5; round++) {
@@ -42,7 +48,11 @@ async function timerFor(page: Page): Promise<(action: (round: number) => Promise
 
 async function measure(browser: Browser, functions: number): Promise<{ costs: Record<string, Cost>; bytes: number }> {
   const cwd = scratchFolder();
-  const defuse = (...args: string[]): Cost => timed(process.execPath, [defuseCommand, ...args], { cwd, env: { ...process.env, DEFUSE_CACHE_DIR: join(cwd, 'cache') } });
+  const defuse = (...args: string[]): Cost =>
+    timed(process.execPath, [defuseCommand, ...args], {
+      cwd,
+      env: { ...process.env, DEFUSE_CACHE_DIR: join(cwd, 'cache') },
+    });
   const build = (constant: number): void => {
     writeFileSync(join(cwd, 'a.ll'), moduleOf(functions, constant));
     defuse('build', 'a.ll', '-o', 'b.ll', '--passes', 'scalar-folds');
@@ -89,9 +99,21 @@ async function main(): Promise<void> {
   try {
     const [small, large] = [await measure(browser, SMALL), await measure(browser, LARGE)];
     const cell = ({ wall, cpu }: Cost): string => `${seconds(wall)} (${seconds(cpu)})`;
-    const rows = Object.entries(large.costs).map(([name, cost]) => [name, cell(small.costs[name]), cell(cost), times(cost.wall / small.costs[name].wall)]);
-    const sizes = ['the file', ...[small, large].map(({ bytes }) => `${figure(bytes / 1e6)} MB`), times(large.bytes / small.bytes)];
-    printTable(['The report: wall (CPU)', `${figure(SMALL)} functions`, `${figure(LARGE)} functions`, 'ratio'], [...rows, sizes]);
+    const rows = Object.entries(large.costs).map(([name, cost]) => [
+      name,
+      cell(small.costs[name]),
+      cell(cost),
+      times(cost.wall / small.costs[name].wall),
+    ]);
+    const sizes = [
+      'the file',
+      ...[small, large].map(({ bytes }) => `${figure(bytes / 1e6)} MB`),
+      times(large.bytes / small.bytes),
+    ];
+    printTable(
+      ['The report: wall (CPU)', `${figure(SMALL)} functions`, `${figure(LARGE)} functions`, 'ratio'],
+      [...rows, sizes],
+    );
   } finally {
     await browser.close();
     removeScratchFolders();

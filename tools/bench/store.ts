@@ -70,7 +70,10 @@ function measure(store: string): Map<string, string> {
   for (const path of filesUnder(directory)) truncateSync(path, statSync(path).size >> 1);
   const { status } = run(process.execPath, ['-e', script(store, directory, 'get', 'large')], { cwd: folder });
   const results = new Map([...samples].map(([name, values]) => [name, median(values).toFixed(0)]));
-  return results.set('reading after truncation', status === 0 ? 'misses' : status === null ? 'killed by a signal' : 'throws');
+  return results.set(
+    'reading after truncation',
+    status === 0 ? 'misses' : status === null ? 'killed by a signal' : 'throws',
+  );
 }
 
 const [ours, theirs] = Object.values(stores).map(measure);

@@ -21,10 +21,21 @@ const WINDOW = 10;
 const KINDS: readonly EditKind[] = [...BODY_EDITS, 'undo', 'undo', 'undo', 'undo'];
 
 async function main(): Promise<void> {
-  const [folder, source, compiler, flags] = [scratchFolder(), 'main.c', 'clang-19', ['-O2', `-D${library.toUpperCase()}_IMPLEMENTATION`, '-DNDEBUG']];
+  const [folder, source, compiler, flags] = [
+    scratchFolder(),
+    'main.c',
+    'clang-19',
+    ['-O2', `-D${library.toUpperCase()}_IMPLEMENTATION`, '-DNDEBUG'],
+  ];
   copyFileSync(`/usr/include/stb/${library}.h`, join(folder, source));
   const editor = new SourceEditor({ compiler, flags, source: join(folder, source), seed });
-  const watcher = new Watcher({ folder, source, compiler, flags, variables: { DEFUSE_CACHE_DIR: scratchFolder(), DEFUSE_SPLIT: 'always' } });
+  const watcher = new Watcher({
+    folder,
+    source,
+    compiler,
+    flags,
+    variables: { DEFUSE_CACHE_DIR: scratchFolder(), DEFUSE_SPLIT: 'always' },
+  });
   const readings: number[] = [];
   const after = (count: number): number => median(readings.slice(count - WINDOW, count)) / 2 ** 20;
   try {
@@ -34,14 +45,24 @@ async function main(): Promise<void> {
       const { result, diagnostics } = await watcher.next();
       if (!result.ok) throw new Error(diagnostics);
       readings.push(residentBytes(watcher.child.pid as number));
-      if (readings.length % EARLY === 0) console.error(`${readings.length} saves: ${figure(after(readings.length))} MB`);
+      if (readings.length % EARLY === 0)
+        console.error(`${readings.length} saves: ${figure(after(readings.length))} MB`);
     }
   } finally {
     await watcher.stop();
   }
   const [early, late] = [after(EARLY), after(saves)];
-  const row = [`\`${library}.h\`, \`-O2\``, `${figure(early)} MB`, `${figure(late)} MB`, times(late / early), `≤ ${LIMIT} ×`];
-  printTable(['Memory of the watcher and its workers', `After ${EARLY} saves`, `After ${figure(saves)}`, 'Result', 'Target'], [row]);
+  const row = [
+    `\`${library}.h\`, \`-O2\``,
+    `${figure(early)} MB`,
+    `${figure(late)} MB`,
+    times(late / early),
+    `≤ ${LIMIT} ×`,
+  ];
+  printTable(
+    ['Memory of the watcher and its workers', `After ${EARLY} saves`, `After ${figure(saves)}`, 'Result', 'Target'],
+    [row],
+  );
   if (!(late <= early * LIMIT)) process.exitCode = 1;
 }
 

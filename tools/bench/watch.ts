@@ -28,11 +28,19 @@ const CASES: Record<string, Case> = {
   O2: { title: '`sqlite3.c`, `-O2`', flags: ['-O2'], targets: [50, 20] },
   launcher: { title: '`sqlite3.c`, `-O2`, through the launcher', flags: ['-O2'], targets: [25, 12], kind: Launcher },
   'O2-g': { title: '`sqlite3.c`, `-O2 -g`', flags: ['-O2', '-g'], targets: [30, 15] },
-  'O0-g': { title: '`sqlite3.c`, `-O0 -g`, `DEFUSE_SPLIT=always`', flags: ['-O0', '-g'], targets: [3, 2], variables: { DEFUSE_SPLIT: 'always' } },
+  'O0-g': {
+    title: '`sqlite3.c`, `-O0 -g`, `DEFUSE_SPLIT=always`',
+    flags: ['-O0', '-g'],
+    targets: [3, 2],
+    variables: { DEFUSE_SPLIT: 'always' },
+  },
   'c++': { title: 'A C++ file heavy in templates, `-O2`', flags: ['-O2', '-std=c++17'], targets: [4, 3], isCxx: true },
 };
 
-const { values, positionals } = parseArgs({ options: { edits: { type: 'string' }, seed: { type: 'string' } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { edits: { type: 'string' }, seed: { type: 'string' } },
+  allowPositionals: true,
+});
 const [edits, seed] = [Number(values.edits ?? 30), Number(values.seed ?? 1)];
 const cache = scratchFolder();
 const clangTimes = new Map<string, number>();
@@ -54,19 +62,32 @@ function isBusy(pid: number): boolean {
 
 /** People type between saves, so the watcher has time for what it does after a build. */
 async function untilIdle(builder: Builder): Promise<void> {
-  for (let quiet = 0; builder instanceof Watcher && quiet < 8; await delay(10)) quiet = isBusy(builder.child.pid as number) ? 0 : quiet + 1;
+  for (let quiet = 0; builder instanceof Watcher && quiet < 8; await delay(10))
+    quiet = isBusy(builder.child.pid as number) ? 0 : quiet + 1;
 }
 
-async function measure(each: Case, extra: readonly string[], count: number): Promise<{ clang: number; ours: number[]; fast: number }> {
+async function measure(
+  each: Case,
+  extra: readonly string[],
+  count: number,
+): Promise<{ clang: number; ours: number[]; fast: number }> {
   const folder = scratchFolder();
   const source = basename(each.isCxx ? copyTemplates(folder) : copySqlite(folder));
   const [compiler, flags] = [each.isCxx ? 'clang++-19' : 'clang-19', [...each.flags, ...extra]];
   // Clang compiles the whole file after any edit, and takes as long whatever `__LINE__` is.
-  const clang = clangTimes.get(each.flags.join()) ?? timed(compiler, [...flags, '-c', source, '-o', 'clang.o'], { cwd: folder }).wall;
+  const clang =
+    clangTimes.get(each.flags.join()) ??
+    timed(compiler, [...flags, '-c', source, '-o', 'clang.o'], { cwd: folder }).wall;
   clangTimes.set(each.flags.join(), clang);
   // The cases share a cache, so each needs edits of its own.
   const editor = new SourceEditor({ compiler, flags, source: join(folder, source), seed: seed * 1000 + runs++ });
-  const builder = new (each.kind ?? Watcher)({ folder, source, compiler, flags, variables: { DEFUSE_CACHE_DIR: cache, ...each.variables } });
+  const builder = new (each.kind ?? Watcher)({
+    folder,
+    source,
+    compiler,
+    flags,
+    variables: { DEFUSE_CACHE_DIR: cache, ...each.variables },
+  });
   const ours: number[] = [];
   let fast = 0;
   try {
@@ -96,11 +117,29 @@ async function main(): Promise<void> {
     if (positionals.length > 0 && !positionals.includes(name)) continue;
     const { clang, ours, fast } = await measure(each, FIXED_LINES, edits);
     const moving = await measure(each, [], Math.ceil(edits / 3));
-    const cell = (share: number, target: number): string => `${seconds(percentile(ours, share))}, ${times(clang / percentile(ours, share))} (${target} ×)`;
+    const cell = (share: number, target: number): string =>
+      `${seconds(percentile(ours, share))}, ${times(clang / percentile(ours, share))} (${target} ×)`;
     const loose = [0.5, 0.9].map((share) => times(clang / percentile(moving.ours, share))).join(', ');
-    rows.push([each.title, seconds(clang), cell(0.5, each.targets[0]), cell(0.9, each.targets[1]), `${fast} of ${edits}`, loose]);
+    rows.push([
+      each.title,
+      seconds(clang),
+      cell(0.5, each.targets[0]),
+      cell(0.9, each.targets[1]),
+      `${fast} of ${edits}`,
+      loose,
+    ]);
   }
-  printTable(['From save to object', 'clang', 'Median (target)', '90th percentile (target)', 'Short front end or preamble', 'Both, as `__LINE__` moves'], rows);
+  printTable(
+    [
+      'From save to object',
+      'clang',
+      'Median (target)',
+      '90th percentile (target)',
+      'Short front end or preamble',
+      'Both, as `__LINE__` moves',
+    ],
+    rows,
+  );
 }
 
 void main().finally(removeScratchFolders);

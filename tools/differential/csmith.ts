@@ -47,7 +47,9 @@ function prepareLinking(): void {
 function drawProgram(seed: number, [compiler, ...flags]: readonly string[]): string {
   for (let draw = 0; ; draw++) {
     const shape = ['--no-argc', '--max-funcs', '6', '--max-block-depth', '3', '--max-expr-complexity', '6'];
-    const source = runOk('csmith', ['--seed', String(1000 * seed + draw), ...shape, '--inline-function'], { cwd: folder });
+    const source = runOk('csmith', ['--seed', String(1000 * seed + draw), ...shape, '--inline-function'], {
+      cwd: folder,
+    });
     if (source.length < SOURCE_BYTES.least || source.length > SOURCE_BYTES.most) continue;
     writeFileSync(join(folder, `${seed}.c`), source);
     runOk(compiler, [...flags, `${seed}.c`, '-o', `${seed}.clang.o`], { cwd: folder });
@@ -83,7 +85,9 @@ CONFIGURATIONS.forEach((configuration, index) => {
   const seeds = allSeeds.filter((seed) => seed % CONFIGURATIONS.length === index);
   if (seeds.length > 0) compare(seeds, configuration);
 });
-console.log(`${totals.agreed} programs print clang's checksum (${totals.functions} functions), ${totals.faults} faults`);
+console.log(
+  `${totals.agreed} programs print clang's checksum (${totals.functions} functions), ${totals.faults} faults`,
+);
 if (totals.faults === 0) removeScratchFolders();
 else console.log(`The programs are in ${folder}`);
 process.exitCode = totals.faults > 0 ? 1 : 0;

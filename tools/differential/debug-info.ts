@@ -25,7 +25,11 @@ export interface Outcome extends Comparison {
 export function stbLibrary(name: string): Case['prepare'] {
   return (folder) => {
     const source = join(folder, `${name}.c`);
-    writeFileSync(source, `#define ${name.toUpperCase()}_IMPLEMENTATION\n${readFileSync(`/usr/include/stb/${name}.h`, 'latin1')}`, 'latin1');
+    writeFileSync(
+      source,
+      `#define ${name.toUpperCase()}_IMPLEMENTATION\n${readFileSync(`/usr/include/stb/${name}.h`, 'latin1')}`,
+      'latin1',
+    );
     return [source];
   };
 }
@@ -69,7 +73,10 @@ export function editAndCompare({ compiler, flags: given, prepare }: Case, seed: 
   const build = (output: string, cache: string): number => {
     const env = { ...process.env, DEFUSE_CACHE_DIR: join(folder, cache), DEFUSE_SPLIT: 'always' };
     const args = [defuseCommand, 'build', source, '-o', output, '--cc', compiler, '--json', '--', ...flags];
-    const result = JSON.parse(runOk(process.execPath, args, { cwd: folder, env })) as { reason?: string; rebuilt: string[] | null };
+    const result = JSON.parse(runOk(process.execPath, args, { cwd: folder, env })) as {
+      reason?: string;
+      rebuilt: string[] | null;
+    };
     if (!result.rebuilt) faults.push(`compiled whole: ${result.reason}`);
     return result.rebuilt?.length ?? 0;
   };
@@ -92,7 +99,9 @@ if (require.main === module) {
   const [seed = '1', count = '5', wanted = ''] = process.argv.slice(2);
   for (const [name, each] of Object.entries(CASES).filter(([title]) => title.includes(wanted))) {
     const { source, code, rebuilt, faults } = editAndCompare(each, Number(seed), Number(count));
-    console.log(`${name}: rebuilt ${rebuilt.join(', ')}; ${source} facts of source, ${code} of code; ${faults.length} faults`);
+    console.log(
+      `${name}: rebuilt ${rebuilt.join(', ')}; ${source} facts of source, ${code} of code; ${faults.length} faults`,
+    );
     for (const fault of faults.slice(0, 10)) console.log(`  ${fault.slice(0, 400)}`);
     if (faults.length > 0) process.exitCode = 1;
     else removeScratchFolders();

@@ -41,7 +41,20 @@ const INPUTS: Record<string, Input> = {
     // A program with only `main` and one function leaves nothing to blank.
     let text = '';
     for (let attempt = 0; text.length < 25_000 || text.length > 90_000; attempt++) {
-      text = runOk('csmith', ['--seed', String(seed * 100 + attempt), '--max-funcs', '12', '--max-block-depth', '3', '--max-expr-complexity', '5'], { cwd: folder });
+      text = runOk(
+        'csmith',
+        [
+          '--seed',
+          String(seed * 100 + attempt),
+          '--max-funcs',
+          '12',
+          '--max-block-depth',
+          '3',
+          '--max-expr-complexity',
+          '5',
+        ],
+        { cwd: folder },
+      );
     }
     writeFileSync(join(folder, 'main.c'), text.replace('#include "csmith.h"', '$&\n#include "local.h"'));
     writeFileSync(join(folder, 'local.h'), '#define LOCAL_LIMIT 7\nstruct local {\n  int first;\n};\n');
@@ -55,7 +68,12 @@ const INPUTS: Record<string, Input> = {
 };
 
 /** SQLite's first build takes as long as all the edits of several other programs, so it comes once in 1,000 edits. */
-const ROTATION = [...Array.from({ length: 39 }, (_, index) => (index % 2 === 0 ? 'csmith' : Object.keys(INPUTS)[1 + ((index >> 1) % 4)])), 'sqlite'];
+const ROTATION = [
+  ...Array.from({ length: 39 }, (_, index) =>
+    index % 2 === 0 ? 'csmith' : Object.keys(INPUTS)[1 + ((index >> 1) % 4)],
+  ),
+  'sqlite',
+];
 const LEVELS = [['-O2'], ['-O2', '-g'], ['-O0', '-g'], ['-O1', '-fPIC'], ['-O0']];
 const WARNINGS = [[], ['-Wall'], ['-Wall', '-Wextra']];
 const KINDS: readonly EditKind[] = [...BODY_EDITS, ...BODY_EDITS, ...OTHER_BODY_EDITS, ...DECLARATION_EDITS];
@@ -75,7 +93,13 @@ interface Options {
   readonly log?: (line: string) => void;
 }
 
-async function editProgram(seed: number, count: number, cache: string, summary: Summary, { input, log }: Options): Promise<void> {
+async function editProgram(
+  seed: number,
+  count: number,
+  cache: string,
+  summary: Summary,
+  { input, log }: Options,
+): Promise<void> {
   const random = new Random(Math.imul(seed, 0x9e3779b1));
   const name = input ?? ROTATION[seed % ROTATION.length];
   const folder = scratchFolder();
@@ -83,16 +107,28 @@ async function editProgram(seed: number, count: number, cache: string, summary: 
   const flags = [...program.flags, ...random.pick(LEVELS), ...random.pick(WARNINGS)];
   const kind = random.chance(0.25) ? Launcher : Watcher;
   const title = `seed ${seed} (${name}, ${kind.name}, ${flags.join(' ')})`;
-  const editor = new SourceEditor({ compiler: COMPILER, flags, source: join(folder, source), headers: headers.map((each) => join(folder, each)), seed });
-  const twins = new Twins({ folder, source, compiler: COMPILER, flags, variables: { DEFUSE_CACHE_DIR: cache, DEFUSE_SPLIT: 'always' } }, kind);
+  const editor = new SourceEditor({
+    compiler: COMPILER,
+    flags,
+    source: join(folder, source),
+    headers: headers.map((each) => join(folder, each)),
+    seed,
+  });
+  const twins = new Twins(
+    { folder, source, compiler: COMPILER, flags, variables: { DEFUSE_CACHE_DIR: cache, DEFUSE_SPLIT: 'always' } },
+    kind,
+  );
   try {
     const first = await twins.first();
-    if (first.result.mode !== 'functions' || !first.result.ok) summary.failures.push(`${title}: ${first.result.error ?? first.result.reason}`);
+    if (first.result.mode !== 'functions' || !first.result.ok)
+      summary.failures.push(`${title}: ${first.result.error ?? first.result.reason}`);
     for (let number = 1; number <= count; number++) {
       const edit = editor.next(KINDS);
       const { result, difference } = await twins.save(basename(edit.path), edit.contents);
       const reason = result.frontEndReason ?? result.reason ?? result.error;
-      log?.(`${title}, edit ${number}, ${edit.description}: ${result.cached ? 'cached' : `${result.frontEnd}, ${reason}`}, ${result.ms} ms${difference ? ', DIFFERENT' : ''}`);
+      log?.(
+        `${title}, edit ${number}, ${edit.description}: ${result.cached ? 'cached' : `${result.frontEnd}, ${reason}`}, ${result.ms} ms${difference ? ', DIFFERENT' : ''}`,
+      );
       summary.edits++;
       if (difference) return void summary.failures.push(`${title}, edit ${number}, ${edit.description}: ${difference}`);
       if (result.cached || (DECLARATION_EDITS as readonly string[]).includes(edit.kind)) continue;
@@ -115,13 +151,22 @@ export async function compareEdits(firstSeed: number, count: number, options: Op
 }
 
 async function main(): Promise<void> {
-  const { values, positionals } = parseArgs({ options: { input: { type: 'string' }, verbose: { type: 'boolean' } }, allowPositionals: true });
-  if (values.input !== undefined && !(values.input in INPUTS)) throw new Error(`--input must be one of ${Object.keys(INPUTS).join(', ')}`);
+  const { values, positionals } = parseArgs({
+    options: { input: { type: 'string' }, verbose: { type: 'boolean' } },
+    allowPositionals: true,
+  });
+  if (values.input !== undefined && !(values.input in INPUTS))
+    throw new Error(`--input must be one of ${Object.keys(INPUTS).join(', ')}`);
   const [firstSeed = 0, count = 1000] = positionals.map(Number);
-  const { edits, bodyEdits, short, reasons, failures } = await compareEdits(firstSeed, count, { input: values.input, log: values.verbose ? console.log : undefined });
+  const { edits, bodyEdits, short, reasons, failures } = await compareEdits(firstSeed, count, {
+    input: values.input,
+    log: values.verbose ? console.log : undefined,
+  });
   for (const failure of failures) console.log(failure);
   for (const [reason, times] of reasons) console.log(`${times} × ${reason}`);
-  console.log(`${edits} edits, ${failures.length} differences; ${short} of ${bodyEdits} body edits took the short path`);
+  console.log(
+    `${edits} edits, ${failures.length} differences; ${short} of ${bodyEdits} body edits took the short path`,
+  );
   if (failures.length === 0) removeScratchFolders();
   if (failures.length > 0 || short < bodyEdits * SHORT_SHARE) process.exitCode = 1;
 }

@@ -56,13 +56,17 @@ export class FoldChecker {
     const original = parseModule(text);
     const story = (fn: IrFunction): string => {
       const applied = result.remarks.filter(({ functionName, kind }) => functionName === fn.name && kind === 'applied');
-      const steps = applied.slice(0, 40).map(({ message }) => `  ${message}`).join('\n');
+      const steps = applied
+        .slice(0, 40)
+        .map(({ message }) => `  ${message}`)
+        .join('\n');
       return `${printFunction(original.getFunction(fn.name) as IrFunction)}${steps}\n${printFunction(fn)}`;
     };
     for (const { kind, message, functionName } of result.remarks) {
       const [fold] = message.split(':');
       if (kind === 'applied') this.fired.set(fold, (this.fired.get(fold) ?? 0) + 1);
-      if (fold === 'stopped early') this.faults.push(`${place}: ${message}\n${story(result.module.getFunction(functionName) as IrFunction)}`);
+      if (fold === 'stopped early')
+        this.faults.push(`${place}: ${message}\n${story(result.module.getFunction(functionName) as IrFunction)}`);
     }
     const changed = new Set(result.changed);
     result.module.definedFunctions.forEach((fn, index) => {

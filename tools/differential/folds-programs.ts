@@ -12,9 +12,11 @@ const elements = [...integers, 'i8', 'i32', 'i4', 'float', 'double'];
 const laneCounts = [1, 2, 2, 3, 4, 4, 4, 4, 8];
 
 const isFloat = (element: string): boolean => element[0] !== 'i';
-const bitsOf = (element: string): number => (element === 'float' ? 32 : element === 'double' ? 64 : Number(element.slice(1)));
+const bitsOf = (element: string): number =>
+  element === 'float' ? 32 : element === 'double' ? 64 : Number(element.slice(1));
 const scalar = (element: string): Shape => ({ element, lanes: 0 });
-export const times = <T>(count: number, make: (index: number) => T): T[] => Array.from({ length: count }, (_, index) => make(index));
+export const times = <T>(count: number, make: (index: number) => T): T[] =>
+  Array.from({ length: count }, (_, index) => make(index));
 
 class FunctionWriter {
   private readonly parameters: string[];
@@ -49,11 +51,15 @@ class FunctionWriter {
   write(name: string): string {
     const { random } = this;
     if (random.chance(0.25)) this.updateMemory();
-    const shape = { element: random.chance(0.1) ? 'i1' : random.pick(elements), lanes: random.chance(0.35) ? 0 : random.pick(laneCounts) };
+    const shape = {
+      element: random.chance(0.1) ? 'i1' : random.pick(elements),
+      lanes: random.chance(0.35) ? 0 : random.pick(laneCounts),
+    };
     const result = this.value(shape, random.between(2, 5));
     if (random.chance(0.3)) {
       const [type, names] = random.pick([...this.values, [this.spell(shape), [result]] as const]);
-      if (!/\bi[14]\b/.test(type)) this.lines.push(`store ${type} ${random.pick(names)}, ${this.pointer(type, '%q')}, align 1`);
+      if (!/\bi[14]\b/.test(type))
+        this.lines.push(`store ${type} ${random.pick(names)}, ${this.pointer(type, '%q')}, align 1`);
     }
     const body = [...this.lines, `ret ${this.spell(shape)} ${result}`].map((line) => `  ${line}\n`).join('');
     return `define ${this.spell(shape)} @${name}(${this.parameters.join(', ')}) #0 {\n${body}}\n`;
@@ -85,7 +91,9 @@ class FunctionWriter {
     }
     if (isFloat(element)) return random.pick(['0.0', '-0.0', '1.0', '-2.5', '4.0', '0x7FF0000000000000']);
     const largest = 2n ** BigInt(bitsOf(element) - 1);
-    return String(BigInt.asIntN(bitsOf(element), random.pick([0n, 1n, 1n, 2n, 3n, 3n, 5n, 7n, -1n, -2n, largest, largest - 1n])));
+    return String(
+      BigInt.asIntN(bitsOf(element), random.pick([0n, 1n, 1n, 2n, 3n, 3n, 5n, 7n, -1n, -2n, largest, largest - 1n])),
+    );
   }
 
   private leaf(shape: Shape): string {
@@ -101,15 +109,30 @@ class FunctionWriter {
     const { random } = this;
     if (depth <= 0 || random.chance(0.08)) return this.leaf(shape);
     const common = [this.binary, this.binary, this.cast, this.bitcast, this.select];
-    const ofVectors = [this.shuffle, this.shuffle, this.shuffle, this.blend, this.inserts, this.inserts, this.inserts, this.halves, this.load];
-    const makers = shape.lanes === 0 ? [...common, ...times(5, () => this.extract), this.extractPair] : [...common, ...ofVectors];
+    const ofVectors = [
+      this.shuffle,
+      this.shuffle,
+      this.shuffle,
+      this.blend,
+      this.inserts,
+      this.inserts,
+      this.inserts,
+      this.halves,
+      this.load,
+    ];
+    const makers =
+      shape.lanes === 0 ? [...common, ...times(5, () => this.extract), this.extractPair] : [...common, ...ofVectors];
     const maker = shape.element === 'i1' && random.chance(0.6) ? this.compare : random.pick(makers);
     return maker.call(this, shape, depth - 1) ?? this.value(shape, depth);
   }
 
   private operator(element: string): string {
     const { random } = this;
-    const flags = (...names: string[]): string => names.filter(() => random.chance(0.25)).map((name) => ` ${name}`).join('');
+    const flags = (...names: string[]): string =>
+      names
+        .filter(() => random.chance(0.25))
+        .map((name) => ` ${name}`)
+        .join('');
     if (isFloat(element)) return random.pick(['fadd', 'fsub', 'fmul', 'fdiv']) + flags('nnan', 'ninf');
     if (random.chance(0.12)) return random.pick(['udiv', 'sdiv', 'urem', 'srem', `sdiv${flags('exact')}`]);
     if (random.chance(0.6)) return random.pick(['add', 'add', 'sub', 'sub', 'mul', 'shl']) + flags('nuw', 'nsw');
@@ -119,7 +142,10 @@ class FunctionWriter {
   private binary(shape: Shape, depth: number, operator = this.operator(shape.element), first?: string): string {
     const { random } = this;
     if (isFloat(shape.element) && random.chance(0.2)) return this.emit(shape, `fneg ${this.typed(shape, depth)}`);
-    const operands = [first ?? this.value(shape, depth), random.chance(0.55) ? this.constant(shape, random.chance(0.3)) : this.value(shape, depth)];
+    const operands = [
+      first ?? this.value(shape, depth),
+      random.chance(0.55) ? this.constant(shape, random.chance(0.3)) : this.value(shape, depth),
+    ];
     if (random.chance(0.2)) operands.reverse();
     return this.emit(shape, `${operator} ${this.spell(shape)} ${operands.join(', ')}`);
   }
@@ -146,12 +172,16 @@ class FunctionWriter {
 
   private select(shape: Shape, depth: number): string | undefined {
     if (this.random.chance(0.5)) return undefined;
-    const condition = this.typed({ element: 'i1', lanes: this.random.pick([0, shape.lanes, shape.lanes]) }, Math.min(depth, 1));
+    const condition = this.typed(
+      { element: 'i1', lanes: this.random.pick([0, shape.lanes, shape.lanes]) },
+      Math.min(depth, 1),
+    );
     return this.emit(shape, `select ${condition}, ${this.typed(shape, depth)}, ${this.typed(shape, depth)}`);
   }
 
   private conversion(from: string, to: string): string | undefined {
-    if (isFloat(from) !== isFloat(to)) return this.random.pick(isFloat(to) ? ['sitofp', 'uitofp'] : ['fptosi', 'fptoui']);
+    if (isFloat(from) !== isFloat(to))
+      return this.random.pick(isFloat(to) ? ['sitofp', 'uitofp'] : ['fptosi', 'fptoui']);
     if (bitsOf(from) > bitsOf(to)) return isFloat(to) ? 'fptrunc' : 'trunc';
     return from === to ? undefined : isFloat(to) ? 'fpext' : this.random.pick(['zext', 'sext', 'zext nneg']);
   }
@@ -162,11 +192,18 @@ class FunctionWriter {
     const conversion = this.conversion(source.element, shape.element);
     if (!conversion) return undefined;
     const convert = (lanes: number): string =>
-      this.emit({ ...shape, lanes }, `${conversion} ${this.typed({ ...source, lanes }, depth)} to ${this.spell({ ...shape, lanes })}`);
+      this.emit(
+        { ...shape, lanes },
+        `${conversion} ${this.typed({ ...source, lanes }, depth)} to ${this.spell({ ...shape, lanes })}`,
+      );
     const first = convert(shape.lanes);
     if (shape.lanes === 0 || random.chance(0.6)) return first;
-    if (random.chance(0.5)) return this.emitShuffle(shape, first, convert(shape.lanes), this.mask(shape.lanes, shape.lanes));
-    return this.emit(shape, `insertelement ${this.spell(shape)} ${first}, ${shape.element} ${convert(0)}, ${this.index(shape.lanes)}`);
+    if (random.chance(0.5))
+      return this.emitShuffle(shape, first, convert(shape.lanes), this.mask(shape.lanes, shape.lanes));
+    return this.emit(
+      shape,
+      `insertelement ${this.spell(shape)} ${first}, ${shape.element} ${convert(0)}, ${this.index(shape.lanes)}`,
+    );
   }
 
   private bitcast(shape: Shape, depth: number): string | undefined {
@@ -187,10 +224,15 @@ class FunctionWriter {
     const bound = type.element === 'i2' ? undefined : random.pick([lanes, lanes, lanes + 1, undefined]);
     if (bound === undefined) return `${type.element} ${index}`;
     if (random.chance(0.3)) {
-      this.lines.push(`call void @llvm.assume(i1 ${this.emit(scalar('i1'), `icmp ult ${type.element} ${index}, ${bound}`)})`);
+      this.lines.push(
+        `call void @llvm.assume(i1 ${this.emit(scalar('i1'), `icmp ult ${type.element} ${index}, ${bound}`)})`,
+      );
       return `${type.element} ${index}`;
     }
-    const [operator, constant] = random.pick([['and', bound - 1], ['urem', bound]] as const);
+    const [operator, constant] = random.pick([
+      ['and', bound - 1],
+      ['urem', bound],
+    ] as const);
     return `${type.element} ${this.emit(type, `${operator} ${type.element} ${index}, ${constant}`)}`;
   }
 
@@ -209,7 +251,8 @@ class FunctionWriter {
     const repeated = this.leaf(element);
     const suppliers = times(2, () => ({ ...shape, lanes: random.pick([shape.lanes, shape.lanes, 2, 8]) }));
     const vectors = suppliers.map((supplier) => this.typed(supplier, 0));
-    const extracted = (side: number): string => this.emit(element, `extractelement ${vectors[side]}, ${this.index(suppliers[side].lanes)}`);
+    const extracted = (side: number): string =>
+      this.emit(element, `extractelement ${vectors[side]}, ${this.index(suppliers[side].lanes)}`);
     const kinds = [
       () => repeated,
       () => this.constant(element),
@@ -218,14 +261,24 @@ class FunctionWriter {
       () => (isFloat(shape.element) ? this.emit(element, `fneg ${shape.element} ${extracted(0)}`) : extracted(0)),
     ];
     const usual = random.pick(kinds);
-    let vector = random.chance(0.5) ? random.pick(['poison', 'poison', 'undef', this.constant(shape)]) : this.value(shape, depth);
+    let vector = random.chance(0.5)
+      ? random.pick(['poison', 'poison', 'undef', this.constant(shape)])
+      : this.value(shape, depth);
     if (random.chance(0.1)) {
       const source = vectors[0].slice(this.spell(suppliers[0]).length + 1);
-      vector = this.emitShuffle(suppliers[0], source, 'poison', times(shape.lanes, (lane) => (lane < suppliers[0].lanes && random.chance(0.6) ? lane : -1)));
+      vector = this.emitShuffle(
+        suppliers[0],
+        source,
+        'poison',
+        times(shape.lanes, (lane) => (lane < suppliers[0].lanes && random.chance(0.6) ? lane : -1)),
+      );
     }
     for (let count = random.pick([1, 1, 2, 2, 3, shape.lanes + 2]); count > 0; count--) {
       const inserted = (random.chance(0.8) ? usual : random.pick(kinds))();
-      vector = this.emit(shape, `insertelement ${this.spell(shape)} ${vector}, ${shape.element} ${inserted}, ${this.index(shape.lanes)}`);
+      vector = this.emit(
+        shape,
+        `insertelement ${this.spell(shape)} ${vector}, ${shape.element} ${inserted}, ${this.index(shape.lanes)}`,
+      );
     }
     return vector;
   }
@@ -236,19 +289,29 @@ class FunctionWriter {
     const bits = bitsOf(shape.element);
     const wide = scalar(`i${2 * bits}`);
     const whole = this.leaf(wide);
-    const shifted = this.emit(wide, `${random.pick(['lshr', 'ashr'])} ${wide.element} ${whole}, ${random.chance(0.9) ? bits : bits - 1}`);
-    const halves = [whole, shifted].map((value) => this.emit(scalar(shape.element), `trunc ${wide.element} ${value} to ${shape.element}`));
+    const shifted = this.emit(
+      wide,
+      `${random.pick(['lshr', 'ashr'])} ${wide.element} ${whole}, ${random.chance(0.9) ? bits : bits - 1}`,
+    );
+    const halves = [whole, shifted].map((value) =>
+      this.emit(scalar(shape.element), `trunc ${wide.element} ${value} to ${shape.element}`),
+    );
     if (random.chance(0.5)) halves.reverse();
     const first = random.between(0, shape.lanes - 2);
     return halves.reduce(
-      (vector, half, offset) => this.emit(shape, `insertelement ${this.spell(shape)} ${vector}, ${shape.element} ${half}, i32 ${first + offset}`),
+      (vector, half, offset) =>
+        this.emit(
+          shape,
+          `insertelement ${this.spell(shape)} ${vector}, ${shape.element} ${half}, i32 ${first + offset}`,
+        ),
       random.pick(['undef', 'poison', this.leaf(shape)]),
     );
   }
 
   private mask(length: number, from: number): number[] {
     const { random } = this;
-    if (this.lastMask?.from === from && this.lastMask.mask.length === length && random.chance(0.5)) return this.lastMask.mask;
+    if (this.lastMask?.from === from && this.lastMask.mask.length === length && random.chance(0.5))
+      return this.lastMask.mask;
     const [splat, stride] = [random.between(0, from - 1), random.between(1, Math.ceil(from / length))];
     const kind = random.pick<(lane: number) => number>([
       () => random.between(0, 2 * from - 1),
@@ -266,14 +329,19 @@ class FunctionWriter {
     const elements = `<${mask.map((element) => `i32 ${element < 0 ? 'poison' : element}`).join(', ')}>`;
     const uniform = mask[0] < 0 ? 'poison' : 'zeroinitializer';
     const spelled = `${this.spell({ element: 'i32', lanes: mask.length })} ${this.isScalable ? uniform : elements}`;
-    return this.emit({ ...source, lanes: mask.length }, `shufflevector ${this.spell(source)} ${left}, ${this.spell(source)} ${right}, ${spelled}`);
+    return this.emit(
+      { ...source, lanes: mask.length },
+      `shufflevector ${this.spell(source)} ${left}, ${this.spell(source)} ${right}, ${spelled}`,
+    );
   }
 
   private shuffle(shape: Shape, depth: number): string {
     const { random } = this;
     const source = { ...shape, lanes: random.chance(0.6) ? shape.lanes : random.pick(laneCounts) };
     const left = this.value(source, depth);
-    const right = random.chance(0.5) ? random.pick(['poison', 'undef', this.constant(source)]) : this.value(source, depth);
+    const right = random.chance(0.5)
+      ? random.pick(['poison', 'undef', this.constant(source)])
+      : this.value(source, depth);
     return this.emitShuffle(source, left, right, this.mask(shape.lanes, source.lanes));
   }
 
@@ -281,14 +349,24 @@ class FunctionWriter {
     const { random } = this;
     const [shared, operator] = [this.value(shape, depth), this.operator(shape.element)];
     const [left, right] = times(2, () =>
-      random.chance(0.15) ? shared : this.binary(shape, 0, random.chance(0.7) ? operator : undefined, random.chance(0.7) ? shared : undefined),
+      random.chance(0.15)
+        ? shared
+        : this.binary(shape, 0, random.chance(0.7) ? operator : undefined, random.chance(0.7) ? shared : undefined),
     );
-    return this.emitShuffle(shape, left, right, times(shape.lanes, (lane) => (random.chance(0.1) ? -1 : lane + random.pick([0, shape.lanes]))));
+    return this.emitShuffle(
+      shape,
+      left,
+      right,
+      times(shape.lanes, (lane) => (random.chance(0.1) ? -1 : lane + random.pick([0, shape.lanes]))),
+    );
   }
 
   private load(shape: Shape): string | undefined {
     if (bitsOf(shape.element) % 8 !== 0) return undefined;
-    const loaded = this.emit(shape, `load ${this.spell(shape)}, ${this.pointer(this.spell(shape), '%p')}, align ${this.random.pick([1, 4, 16])}`);
+    const loaded = this.emit(
+      shape,
+      `load ${this.spell(shape)}, ${this.pointer(this.spell(shape), '%p')}, align ${this.random.pick([1, 4, 16])}`,
+    );
     if (this.random.chance(0.3)) this.lines.push(`store i8 9, ${this.bytePointer} ${this.random.pick(['%p', '%q'])}`);
     return loaded;
   }
@@ -296,7 +374,10 @@ class FunctionWriter {
   private updateMemory(): void {
     const shape = { element: this.random.pick([...integers, 'float']), lanes: this.random.pick(laneCounts) };
     const element = this.typed(scalar(shape.element), 1);
-    const vector = this.emit(shape, `insertelement ${this.spell(shape)} ${this.load(shape)}, ${element}, ${this.index(shape.lanes)}`);
+    const vector = this.emit(
+      shape,
+      `insertelement ${this.spell(shape)} ${this.load(shape)}, ${element}, ${this.index(shape.lanes)}`,
+    );
     const pointer = this.pointer(this.spell(shape), this.random.chance(0.9) ? '%p' : '%q');
     this.lines.push(`store ${this.spell(shape)} ${vector}, ${pointer}, align ${this.random.pick([1, 16])}`);
   }

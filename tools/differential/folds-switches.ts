@@ -14,7 +14,10 @@ function randomFunction(random: Random, name: string): string {
   const plans = times(last, (block) => {
     const forwards = (): number => random.between(block + 1, last);
     const loops = block > 0 && random.chance(0.3);
-    return { loops, successors: loops ? [random.between(1, block), forwards()] : times(random.between(1, 4), forwards) };
+    return {
+      loops,
+      successors: loops ? [random.between(1, block), forwards()] : times(random.between(1, 4), forwards),
+    };
   });
   const blocks = times(last + 1, (block) => {
     const edges = plans.flatMap(({ successors }, from) => successors.filter((to) => to === block).map(() => from));
@@ -33,9 +36,13 @@ function randomFunction(random: Random, name: string): string {
     ];
     if (block === last) return [...lines, `ret i8 %sum${block}`];
     const [first, ...others] = plans[block].successors.map((to) => `label %block${to}`);
-    if (plans[block].loops) return [...lines, `%low${block} = icmp ult i8 %next${block}, 12`, `br i1 %low${block}, ${first}, ${others[0]}`];
+    if (plans[block].loops)
+      return [...lines, `%low${block} = icmp ult i8 %next${block}, 12`, `br i1 %low${block}, ${first}, ${others[0]}`];
     const condition = random.pick(['0', '1', '2', `%x${block}`, `%x${block}`, `%sum${block}`]);
-    return [...lines, `switch i8 ${condition}, ${first} [ ${others.map((label, value) => `i8 ${value}, ${label}`).join(' ')} ]`];
+    return [
+      ...lines,
+      `switch i8 ${condition}, ${first} [ ${others.map((label, value) => `i8 ${value}, ${label}`).join(' ')} ]`,
+    ];
   });
   return `define i8 @${name}(i8 %x) {\n${blocks.flat().join('\n')}\n}\n`;
 }

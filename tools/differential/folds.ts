@@ -30,12 +30,20 @@ if (args[0] === 'llvm-tests') {
 for (const fault of checker.faults.slice(0, 10)) console.log(`${fault}\n`);
 const reasons = new Map<string, number>();
 for (const line of checker.notRun) {
-  const reason = line.replace(/^.*?@\S*: /, '').replace(/[:%@].*/s, '').slice(0, 70);
+  const reason = line
+    .replace(/^.*?@\S*: /, '')
+    .replace(/[:%@].*/s, '')
+    .slice(0, 70);
   reasons.set(reason, (reasons.get(reason) ?? 0) + 1);
 }
 const listed = (counts: Map<string, number>): string =>
-  [...counts].sort((a, b) => b[1] - a[1]).map(([name, count]) => `${name} (${count})`).join(', ');
+  [...counts]
+    .sort((a, b) => b[1] - a[1])
+    .map(([name, count]) => `${name} (${count})`)
+    .join(', ');
 console.log(`Fired: ${listed(checker.fired)}`);
 if (reasons.size > 0) console.log(`Not run: ${listed(reasons)}`);
-console.log(`${checker.checked} changed functions passed, ${checker.notRun.length} could not be run, ${checker.faults.length} faults`);
+console.log(
+  `${checker.checked} changed functions passed, ${checker.notRun.length} could not be run, ${checker.faults.length} faults`,
+);
 process.exitCode = checker.faults.length > 0 ? 1 : 0;

@@ -20,7 +20,9 @@ export interface Shape {
 const upTo = (last: number): number[] => Array.from({ length: last }, (_, index) => index + 1);
 
 export const allShapes: readonly Shape[] = upTo(16)
-  .flatMap((width) => upTo(4).flatMap((interleave) => [false, true].map((folds) => ({ width, interleave, 'fold-tail': folds }))))
+  .flatMap((width) =>
+    upTo(4).flatMap((interleave) => [false, true].map((folds) => ({ width, interleave, 'fold-tail': folds }))),
+  )
   .filter(({ width, interleave }) => width * interleave > 1);
 
 function callsFor(name: string, { width, interleave }: Shape): Call[] {

@@ -34,15 +34,27 @@ export interface Summary {
 }
 
 function randomCall(random: Random, step: number): Call {
-  const n = random.chance(0.1) ? random.pick([0, 1, 127, 128, 255, 256]) : Math.max(0, random.between(1, 2) * step + random.between(-1, 5));
+  const n = random.chance(0.1)
+    ? random.pick([0, 1, 127, 128, 255, 256])
+    : Math.max(0, random.between(1, 2) * step + random.between(-1, 5));
   const near = (): number => 1536 + random.between(-9, 9) * random.pick([1, 4, 4, 8]);
   const last = Math.max(0, pageBytes - n * random.pick([1, 2, 4, 8]));
-  const offsets = random.pick<Call['offsets']>([[1024, 2048, 3072], [3000, 800, 1900], [near(), near(), near()], [last, 1024, 2048]]);
+  const offsets = random.pick<Call['offsets']>([
+    [1024, 2048, 3072],
+    [3000, 800, 1900],
+    [near(), near(), near()],
+    [last, 1024, 2048],
+  ]);
   return { offsets, n, x: random.chance(0.8) ? random.between(-4, 6) : random.between(-300, 300) };
 }
 
 export function fuzzLoops(firstSeed: number, count: number, print?: (text: string) => void): Summary {
-  const summary: Summary = { vectorized: 0, predicated: 0, interpreted: { compared: 0, failures: [] }, native: { compared: 0, failures: [] } };
+  const summary: Summary = {
+    vectorized: 0,
+    predicated: 0,
+    interpreted: { compared: 0, failures: [] },
+    native: { compared: 0, failures: [] },
+  };
   const batch: Trial[] = [];
   for (let seed = firstSeed; seed < firstSeed + count; seed++) {
     const random = new Random(Math.imul(seed, 0x9e3779b1));
@@ -71,7 +83,8 @@ export function fuzzLoops(firstSeed: number, count: number, print?: (text: strin
       // This one also tries poison, and memory that ends exactly where the original's accesses do.
       const checked = checkRefinement(trial.before, trial.after, { inputs: 4, seed, maxSteps: 3000 });
       if (checked.verdict === 'passed') summary.interpreted.compared += checked.inputs;
-      if (checked.verdict === 'counter-example') summary.interpreted.failures.push(`${title}: ${checked.counterExample}`);
+      if (checked.verdict === 'counter-example')
+        summary.interpreted.failures.push(`${title}: ${checked.counterExample}`);
       if (!isArm && seed % nativeShare === 0) batch.push(trial);
     } catch (error) {
       summary.interpreted.failures.push(`${title}: ${String(error)}`);
@@ -84,11 +97,21 @@ export function fuzzLoops(firstSeed: number, count: number, print?: (text: strin
 }
 
 if (require.main === module) {
-  const [firstSeed = 1, count = 10_000] = process.argv.slice(2).filter((argument) => argument !== '--print').map(Number);
-  const { vectorized, predicated, interpreted, native } = fuzzLoops(firstSeed, count, process.argv.includes('--print') ? console.log : undefined);
+  const [firstSeed = 1, count = 10_000] = process.argv
+    .slice(2)
+    .filter((argument) => argument !== '--print')
+    .map(Number);
+  const { vectorized, predicated, interpreted, native } = fuzzLoops(
+    firstSeed,
+    count,
+    process.argv.includes('--print') ? console.log : undefined,
+  );
   const failures = [...interpreted.failures, ...native.failures];
   for (const failure of failures) console.log(failure);
   const figures = [count, vectorized, predicated, interpreted.compared, native.compared, failures.length];
-  printTable(['Programs', 'Vectorized', 'Predicated', 'Interpreted calls', 'Native calls', 'Wrong results'], [figures.map(String)]);
+  printTable(
+    ['Programs', 'Vectorized', 'Predicated', 'Interpreted calls', 'Native calls', 'Wrong results'],
+    [figures.map(String)],
+  );
   process.exitCode = failures.length > 0 ? 1 : 0;
 }

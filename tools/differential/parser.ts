@@ -26,7 +26,9 @@ async function main(): Promise<void> {
   const totals = { accepted: 0, refused: 0, faults: 0 };
   for (let seed = Number(first); seed < Number(first) + Number(count); seed++) {
     const random = new Random(seed);
-    const { text, release } = random.pick(outside.length > 0 && random.chance(0.6) ? outside : random.chance(0.6) ? [own[0]] : own);
+    const { text, release } = random.pick(
+      outside.length > 0 && random.chance(0.6) ? outside : random.chance(0.6) ? [own[0]] : own,
+    );
     const input = damage(text, random);
     const began = performance.now();
     const verdict = await judge(input, option === '--llvm' ? release : undefined);

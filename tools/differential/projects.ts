@@ -12,7 +12,11 @@ import { PROJECTS, type Project } from './projects/catalogue';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { clang: { type: 'string', default: '19' }, flags: { type: 'string', default: '-O2' }, tool: { type: 'string' } },
+  options: {
+    clang: { type: 'string', default: '19' },
+    flags: { type: 'string', default: '-O2' },
+    tool: { type: 'string' },
+  },
 });
 const settings = { release: Number(values.clang), flags: values.flags };
 
@@ -23,7 +27,8 @@ function productsIn(folder: string): Map<string, string> {
   for (const path of paths.filter((path) => path.endsWith('.o'))) {
     products.set(path, strongSymbols(join(folder, path)));
     const dependencies = [`${path}.d`, path.replace(/o$/, 'd')].find((name) => existsSync(join(folder, name)));
-    if (dependencies) products.set(dependencies, readFileSync(join(folder, dependencies), 'utf8').replaceAll(folder, ''));
+    if (dependencies)
+      products.set(dependencies, readFileSync(join(folder, dependencies), 'utf8').replaceAll(folder, ''));
   }
   return products;
 }
@@ -50,7 +55,9 @@ function compare(name: string, project: Project): number {
     if (ours !== verdict) faults.push(`its tests give\n${ours}\nand with clang\n${verdict}`);
     const functions = split.reduce((sum, result) => sum + (result.functions ?? 0), 0);
     const summary = verdict.includes('\n') ? "the workload prints clang's results" : verdict;
-    console.log(`${name} with ${tool}: ${split.length} files, ${functions} functions, ${faults.join('\n  ') || summary}`);
+    console.log(
+      `${name} with ${tool}: ${split.length} files, ${functions} functions, ${faults.join('\n  ') || summary}`,
+    );
     count += faults.length;
   }
   return count;

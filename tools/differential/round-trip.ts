@@ -25,7 +25,8 @@ async function checkFile(file: string): Promise<void> {
   if (file.endsWith('.ll')) return check(file, readFileSync(file, 'utf8'), 19);
   for (const flags of [[], ['-g']]) {
     if (file.endsWith('.rs')) {
-      for (const level of [[], ['-O']]) await check(`${file} ${level} ${flags}`, fromRustc(file, [...level, ...flags]), 22);
+      for (const level of [[], ['-O']])
+        await check(`${file} ${level} ${flags}`, fromRustc(file, [...level, ...flags]), 22);
       continue;
     }
     for (const release of [14, 19, 22]) {

@@ -58,7 +58,10 @@ export class Launcher extends Builder {
     const report = join(folder, 'report.jsonl');
     rmSync(report, { force: true });
     const args = [defuseCommand, compiler, ...flags, '-c', source, '-o', OUTPUT];
-    const { stderr, status } = run(process.execPath, args, { cwd: folder, env: { ...this.env, DEFUSE_REPORT: report } });
+    const { stderr, status } = run(process.execPath, args, {
+      cwd: folder,
+      env: { ...this.env, DEFUSE_REPORT: report },
+    });
     if (status !== 0 && status !== 1) throw new Error(`the launcher ended with ${status}:\n${stderr}`);
     return Promise.resolve({ result: JSON.parse(readFileSync(report, 'utf8')) as BuildResult, diagnostics: stderr });
   }
@@ -72,15 +75,31 @@ export class Watcher extends Builder {
   constructor(setting: BuildSetting) {
     super(setting);
     const { folder, source, compiler, flags } = setting;
-    const command = [process.execPath, defuseCommand, 'watch', source, '-o', OUTPUT, '--cc', compiler, '--json', '--', ...flags];
+    const command = [
+      process.execPath,
+      defuseCommand,
+      'watch',
+      source,
+      '-o',
+      OUTPUT,
+      '--cc',
+      compiler,
+      '--json',
+      '--',
+      ...flags,
+    ];
     // On one stream, a build's diagnostics come just before its result line.
-    this.child = spawn('sh', ['-c', 'exec "$@" 2>&1', 'sh', ...command], { cwd: folder, env: this.env, stdio: ['ignore', 'pipe', 'inherit'] });
+    this.child = spawn('sh', ['-c', 'exec "$@" 2>&1', 'sh', ...command], {
+      cwd: folder,
+      env: this.env,
+      stdio: ['ignore', 'pipe', 'inherit'],
+    });
     this.lines = createInterface(this.child.stdout as Readable)[Symbol.asyncIterator]();
     this.ended = new Promise((settle) => this.child.on('close', settle));
   }
 
   async next(): Promise<Build> {
-    for (let diagnostics = ''; ; ) {
+    for (let diagnostics = ''; ;) {
       const line = await this.lines.next();
       if (line.done) throw new Error(`the watcher ended:\n${diagnostics}`);
       if (line.value.startsWith('{"input":')) return { result: JSON.parse(line.value) as BuildResult, diagnostics };

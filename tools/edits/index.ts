@@ -48,7 +48,9 @@ export class SourceEditor {
     this.random = new Random(options.seed);
     this.files = [options.source, ...(options.headers ?? [])].map((path) => ({
       path: resolve(path),
-      lines: readFileSync(path, 'latin1').split('\n').map((text) => ({ text })),
+      lines: readFileSync(path, 'latin1')
+        .split('\n')
+        .map((text) => ({ text })),
     }));
     this.functions = findCompiledFunctions(options.compiler, options.flags, this.files);
     this.editable = this.functions.filter(({ statements }) => statements.length > 0);
@@ -61,7 +63,8 @@ export class SourceEditor {
     let kind = this.random.pick(kinds);
     for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
       const change = this.change(kind, this.random.pick(this.editable));
-      if (change) return { kind, path: change[0].path, contents: contentsOf(change[0]), description: `${kind}: ${change[1]}` };
+      if (change)
+        return { kind, path: change[0].path, contents: contentsOf(change[0]), description: `${kind}: ${change[1]}` };
       if (attempt % 20 === 0) kind = this.random.pick(kinds);
     }
     throw new Error(`${this.options.source} has no place for an edit of kind ${kinds.join(' or ')}`);
@@ -80,7 +83,12 @@ export class SourceEditor {
     switch (kind) {
       case 'constant':
         // A constant in a string, a subscript or a macro's argument may not be free to change.
-        if (!CONSTANT.test(line.text) || /["'[]|\/[*/]|\b[A-Z_]+\(|__builtin|\w<\w/.test(line.text) || /[=,(n] ?0[;,)]/.test(line.text)) return undefined;
+        if (
+          !CONSTANT.test(line.text) ||
+          /["'[]|\/[*/]|\b[A-Z_]+\(|__builtin|\w<\w/.test(line.text) ||
+          /[=,(n] ?0[;,)]/.test(line.text)
+        )
+          return undefined;
         line.text = line.text.replace(CONSTANT, (digits) => String(Number(digits) + 1));
         return [file, `in ${name}`];
       case 'call':
@@ -166,7 +174,10 @@ export class SourceEditor {
     const { compiler, flags, source } = this.options;
     const copy = join((this.scratch ??= scratchFolder()), 'edited');
     writeFileSync(copy, contentsOf(file));
-    return run(compiler, [...flags, '-fsyntax-only', '-Xclang', '-remap-file', '-Xclang', `${file.path};${copy}`, source]).status === 0;
+    return (
+      run(compiler, [...flags, '-fsyntax-only', '-Xclang', '-remap-file', '-Xclang', `${file.path};${copy}`, source])
+        .status === 0
+    );
   }
 }
 

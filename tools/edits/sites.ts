@@ -23,11 +23,16 @@ export interface CompiledFunction {
   readonly statements: Line[];
 }
 
-const STATEMENT = /^\s+(?:return\b|(?!while\b|for\b|if\b|else\b|do\b)[*(]*[\w.>[\]*)-]+\s*(?:[-+|&^]?=[^=]|\(|\+\+|--)).*;$/;
-const SCALAR_PARAMETER = /\*|^\s*(?:const )?(?:int|char|short|long|unsigned|float|double|size_t|u?int\d+_t|[ui](?:8|16|32|64))\b/;
+const STATEMENT =
+  /^\s+(?:return\b|(?!while\b|for\b|if\b|else\b|do\b)[*(]*[\w.>[\]*)-]+\s*(?:[-+|&^]?=[^=]|\(|\+\+|--)).*;$/;
+const SCALAR_PARAMETER =
+  /\*|^\s*(?:const )?(?:int|char|short|long|unsigned|float|double|size_t|u?int\d+_t|[ui](?:8|16|32|64))\b/;
 
 function code(line: Line | undefined): string {
-  return (line?.text ?? '').replace(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g, '""').replace(/\/\*.*?\*\/|\/\/.*/g, '').trimEnd();
+  return (line?.text ?? '')
+    .replace(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g, '""')
+    .replace(/\/\*.*?\*\/|\/\/.*/g, '')
+    .trimEnd();
 }
 
 function isBalanced(text: string): boolean {
@@ -38,7 +43,14 @@ function isStatement(lines: readonly Line[], index: number): boolean {
   let above = index - 1;
   while (above > 0 && code(lines[above]) === '') above--;
   const [own, before] = [code(lines[index]), code(lines[above])];
-  return STATEMENT.test(own) && isBalanced(own) && !/[{}]/.test(own) && /[;{}]$/.test(before) && isBalanced(before) && !/^\s*#/.test(before);
+  return (
+    STATEMENT.test(own) &&
+    isBalanced(own) &&
+    !/[{}]/.test(own) &&
+    /[;{}]$/.test(before) &&
+    isBalanced(before) &&
+    !/^\s*#/.test(before)
+  );
 }
 
 function startOf(lines: readonly Line[], nameIndex: number): Line | undefined {
@@ -49,7 +61,10 @@ function startOf(lines: readonly Line[], nameIndex: number): Line | undefined {
 }
 
 function parameterCountOf(lines: readonly Line[], nameIndex: number, name: string): number | undefined {
-  const head = lines.slice(nameIndex, nameIndex + 12).map(code).join(' ');
+  const head = lines
+    .slice(nameIndex, nameIndex + 12)
+    .map(code)
+    .join(' ');
   const list = new RegExp(`\\b${name}\\s*\\(([^(){};#]*)\\)\\s*\\{`).exec(head)?.[1];
   if (list === undefined) return undefined;
   if (/^\s*(?:void)?\s*$/.test(list)) return 0;
@@ -57,7 +72,11 @@ function parameterCountOf(lines: readonly Line[], nameIndex: number, name: strin
 }
 
 /** The line table of an unoptimised compile says which lines became code. The functions come in source order. */
-export function findCompiledFunctions(compiler: string, flags: readonly string[], files: readonly SourceFile[]): CompiledFunction[] {
+export function findCompiledFunctions(
+  compiler: string,
+  flags: readonly string[],
+  files: readonly SourceFile[],
+): CompiledFunction[] {
   const options = ['-w', '-g0', '-gline-tables-only', '-Xclang', '-disable-llvm-passes', '-S', '-emit-llvm', '-o', '-'];
   const ir = runOk(compiler, [...flags, ...options, files[0].path]);
   const nodes = new Map([...ir.matchAll(/^!(\d+) = (?:distinct )?(!DI.*)$/gm)].map((match) => [match[1], match[2]]));
@@ -74,11 +93,25 @@ export function findCompiledFunctions(compiler: string, flags: readonly string[]
     const fileNode = nodes.get(field(node, 'file')) ?? '';
     const file = files.find(({ path }) => path === resolve(field(fileNode, 'directory'), field(fileNode, 'filename')));
     const [name, index] = [field(node, 'name'), Number(field(node, 'line')) - 1];
-    if (!file || !node.startsWith('!DISubprogram') || index < 0 || /\bconst(?:expr|eval)\b/.test(file.lines[index].text)) continue;
+    if (
+      !file ||
+      !node.startsWith('!DISubprogram') ||
+      index < 0 ||
+      /\bconst(?:expr|eval)\b/.test(file.lines[index].text)
+    )
+      continue;
     const { lines } = file;
-    const statements = [...indices].sort((left, right) => left - right).filter((at) => at > index && isStatement(lines, at));
+    const statements = [...indices]
+      .sort((left, right) => left - right)
+      .filter((at) => at > index && isStatement(lines, at));
     const parameterCount = /^\w+$/.test(name) ? parameterCountOf(lines, index, name) : undefined;
-    const compiled = { name, file, start: startOf(lines, index), parameterCount, statements: statements.map((at) => lines[at]) };
+    const compiled = {
+      name,
+      file,
+      start: startOf(lines, index),
+      parameterCount,
+      statements: statements.map((at) => lines[at]),
+    };
     found.set(`${file.path}:${index}`, [index, compiled]);
   }
   return [...found.values()].sort((left, right) => left[0] - right[0]).map(([, compiled]) => compiled);

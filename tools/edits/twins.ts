@@ -44,10 +44,12 @@ export class Twins {
   }
 
   private compare(built: Build, expected: Build): Compared {
-    const summary = ({ result: { ok, mode, reason, functions, error } }: Build): string => JSON.stringify({ ok, mode, reason, functions, error });
+    const summary = ({ result: { ok, mode, reason, functions, error } }: Build): string =>
+      JSON.stringify({ ok, mode, reason, functions, error });
     let difference: string | undefined;
     if (summary(built) !== summary(expected)) difference = `the result is ${summary(built)}, not ${summary(expected)}`;
-    else if (built.diagnostics !== expected.diagnostics) difference = firstDifference(built.diagnostics, expected.diagnostics);
+    else if (built.diagnostics !== expected.diagnostics)
+      difference = firstDifference(built.diagnostics, expected.diagnostics);
     else if (built.result.ok && !this.subject.object().equals(this.reference.object())) {
       difference = `the objects in ${this.subject.setting.folder} and ${this.reference.setting.folder} differ`;
     }

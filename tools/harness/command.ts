@@ -9,7 +9,10 @@ import { defuseCommand, type Ran, scratchFolder } from '@defuse/testing';
 
 /** The process's own, without its Defuse settings: a test must never reach the developer's cache or servers. */
 export function environmentWith(env: Environment): Environment {
-  return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(?:DEFUSE|CCACHE|NX)_/.test(name))), ...env };
+  return {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(?:DEFUSE|CCACHE|NX)_/.test(name))),
+    ...env,
+  };
 }
 
 export interface Started {
@@ -22,7 +25,12 @@ export interface Started {
 /** With `detached`, it leads a process group, which can be signalled as a whole. */
 export function start(command: readonly string[], cwd: string, env: Environment, detached = false): Started {
   const began = performance.now();
-  const child = spawn(command[0], command.slice(1), { cwd, env: environmentWith(env), stdio: ['ignore', 'pipe', 'pipe'], detached });
+  const child = spawn(command[0], command.slice(1), {
+    cwd,
+    env: environmentWith(env),
+    stdio: ['ignore', 'pipe', 'pipe'],
+    detached,
+  });
   let [stdout, stderr] = ['', ''];
   child.stdout.on('data', (chunk) => (stdout += chunk));
   child.stderr.on('data', (chunk) => (stderr += chunk));
@@ -30,7 +38,8 @@ export function start(command: readonly string[], cwd: string, env: Environment,
   const printed = async (pattern: RegExp, times = 1) => {
     while ((stdout.match(new RegExp(pattern, 'g'))?.length ?? 0) < times) {
       const outcome = await Promise.race([once(child.stdout, 'data'), ended]);
-      if ('status' in outcome) throw new Error(`${command.join(' ')} ended without printing ${pattern}:\n${stdout}${stderr}`);
+      if ('status' in outcome)
+        throw new Error(`${command.join(' ')} ended without printing ${pattern}:\n${stdout}${stderr}`);
     }
   };
   return { child, ended, printed };
@@ -49,14 +58,22 @@ export const defuse = (...args: string[]): string[] => [process.execPath, defuse
 /** `defuse build`, which must succeed. Unless `env` names a cache, it starts from an empty one. */
 export async function buildIn(cwd: string, args: readonly string[], env: Environment = {}) {
   const settings = { DEFUSE_SPLIT: 'always', DEFUSE_CACHE_DIR: scratchFolder(), ...env };
-  const { status, stdout, stderr, ms } = await start(defuse('build', '--json', '--cc', 'clang-19', ...args), cwd, settings).ended;
+  const { status, stdout, stderr, ms } = await start(
+    defuse('build', '--json', '--cc', 'clang-19', ...args),
+    cwd,
+    settings,
+  ).ended;
   if (status !== 0) throw new Error(`defuse build ${args.join(' ')} ended with ${status}:\n${stderr}`);
-  const results = stdout.trim().split('\n').map((line) => JSON.parse(line) as BuildResult);
+  const results = stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line) as BuildResult);
   return { ...results[0], results, stderr, ms, cache: settings.DEFUSE_CACHE_DIR };
 }
 
 export async function countersOf(cache: string): Promise<Record<string, number>> {
-  return JSON.parse((await start(defuse('cache', 'stats', '--json'), '.', { DEFUSE_CACHE_DIR: cache }).ended).stdout).counters;
+  return JSON.parse((await start(defuse('cache', 'stats', '--json'), '.', { DEFUSE_CACHE_DIR: cache }).ended).stdout)
+    .counters;
 }
 
 export function writeFiles(folder: string, files: Readonly<Record<string, string | Buffer>>): string {

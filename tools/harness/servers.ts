@@ -78,7 +78,9 @@ export async function startNginx(edit = (configuration: string) => configuration
   const port = await freePort();
   const root = join(folder, 'root');
   mkdirSync(root);
-  const site = documented('nginx').replace('listen 8080', `listen 127.0.0.1:${port}`).replace('/var/cache/defuse', root);
+  const site = documented('nginx')
+    .replace('listen 8080', `listen 127.0.0.1:${port}`)
+    .replace('/var/cache/defuse', root);
   const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${name};`);
   writeFileSync(
     join(folder, 'nginx.conf'),
@@ -111,7 +113,10 @@ export async function startRedis(configuration = ''): Promise<RedisServer> {
   const folder = scratchFolder();
   const port = await freePort();
   const file = join(folder, 'redis.conf');
-  writeFileSync(file, `port ${port}\nbind 127.0.0.1\nsave ""\ndir ${folder}\n${configuration.replace('PORT', `${port}`)}\n`);
+  writeFileSync(
+    file,
+    `port ${port}\nbind 127.0.0.1\nsave ""\ndir ${folder}\n${configuration.replace('PORT', `${port}`)}\n`,
+  );
   let stop = await startProcess('redis-server', [file], port);
   return {
     port,
@@ -129,7 +134,8 @@ export async function startRedis(configuration = ''): Promise<RedisServer> {
 export function makeCertificate(): { certificate: string; key: string } {
   const folder = scratchFolder();
   const [certificate, key] = [join(folder, 'certificate.pem'), join(folder, 'key.pem')];
-  const options = '-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
+  const options =
+    '-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
   runOk('openssl', ['req', ...options.split(' '), '-out', certificate, '-keyout', key]);
   return { certificate, key };
 }

@@ -22,8 +22,11 @@ const PLAIN_EXPORTS = "module.exports = Object.defineProperty({ ...module.export
 /** Any change to a library changes every key. */
 function codeIdentity(): string {
   const hash = createHash('sha256');
-  const files = readdirSync(join(root, 'libs'), { recursive: true, encoding: 'utf8' }).filter((file) => /^[^/]+\/src\/.*\.ts$/.test(file));
-  for (const file of files.sort()) hash.update(`${file}\0${readFileSync(join(root, 'libs', file), 'utf8').replaceAll('\r\n', '\n')}\0`);
+  const files = readdirSync(join(root, 'libs'), { recursive: true, encoding: 'utf8' }).filter((file) =>
+    /^[^/]+\/src\/.*\.ts$/.test(file),
+  );
+  for (const file of files.sort())
+    hash.update(`${file}\0${readFileSync(join(root, 'libs', file), 'utf8').replaceAll('\r\n', '\n')}\0`);
   return hash.digest('hex').slice(0, 16);
 }
 
@@ -40,11 +43,23 @@ async function bundle(): Promise<void> {
     define: { DEFUSE_BUNDLE: JSON.stringify({ version, code: codeIdentity() }) },
   } as const;
   // esbuild splits only ES modules, and Node starts CommonJS faster, so the chunks are converted afterwards.
-  const { outputFiles } = await build({ ...common, entryPoints: ENTRIES, format: 'esm', splitting: true, plugins: [directImports(root)], write: false });
+  const { outputFiles } = await build({
+    ...common,
+    entryPoints: ENTRIES,
+    format: 'esm',
+    splitting: true,
+    plugins: [directImports(root)],
+    write: false,
+  });
   rmSync(out, { recursive: true, force: true });
   mkdirSync(out, { recursive: true });
   for (const { path, text } of outputFiles) {
-    const { code } = await transform(text, { format: 'cjs', platform: 'node', target: 'node20', supported: { 'dynamic-import': false } });
+    const { code } = await transform(text, {
+      format: 'cjs',
+      platform: 'node',
+      target: 'node20',
+      supported: { 'dynamic-import': false },
+    });
     // Exports come out as getters, which hot loops in other chunks would call. No library exports a variable that changes.
     writeFileSync(path, path === join(out, 'defuse.js') ? `#!/usr/bin/env node\n${code}` : `${code}${PLAIN_EXPORTS}`);
   }
@@ -58,13 +73,25 @@ async function bundle(): Promise<void> {
 /** The report's script and style, which `defuse report` puts into the page. */
 async function bundlePage(): Promise<void> {
   const entryPoints = ['main.ts', 'style.css'].map((file) => ({ in: `apps/report/src/${file}`, out: 'report-page' }));
-  await build({ absWorkingDir: root, entryPoints, bundle: true, minify: true, format: 'iife', target: 'es2022', outdir: out, logLevel: 'warning' });
+  await build({
+    absWorkingDir: root,
+    entryPoints,
+    bundle: true,
+    minify: true,
+    format: 'iife',
+    target: 'es2022',
+    outdir: out,
+    logLevel: 'warning',
+  });
 }
 
 async function writeDeclarations(): Promise<void> {
   const { generateDtsBundle } = await import('dts-bundle-generator');
   const entry = { filePath: join(root, ENTRIES.index), output: { noBanner: true, exportReferencedTypes: false } };
-  writeFileSync(join(out, 'index.d.ts'), generateDtsBundle([entry], { preferredConfigPath: join(root, 'tsconfig.json') })[0]);
+  writeFileSync(
+    join(out, 'index.d.ts'),
+    generateDtsBundle([entry], { preferredConfigPath: join(root, 'tsconfig.json') })[0],
+  );
 }
 
 void bundle().catch((error: Error) => {

@@ -10,7 +10,10 @@ const LIBRARY_IMPORT = /^import \{([^}]*)\} from '@defuse\/([\w-]+)';/gm;
 const PASSED_ON = /^export \{([^}]*)\} from '(\.[^']*)';/gm;
 
 function namesIn(list: string): string[] {
-  return list.split(',').map((name) => name.trim()).filter((name) => name !== '' && !name.startsWith('type '));
+  return list
+    .split(',')
+    .map((name) => name.trim())
+    .filter((name) => name !== '' && !name.startsWith('type '));
 }
 
 export function directImports(root: string): Plugin {
@@ -24,12 +27,17 @@ export function directImports(root: string): Plugin {
     const origins = libraries.get(library) ?? originsIn(library);
     libraries.set(library, origins);
     const sourceOf = (name: string): string => origins.get(name.split(' ')[0]) ?? `@defuse/${library}`;
-    return namesIn(list).map((name) => `import { ${name} } from ${JSON.stringify(sourceOf(name))};`).join(' ');
+    return namesIn(list)
+      .map((name) => `import { ${name} } from ${JSON.stringify(sourceOf(name))};`)
+      .join(' ');
   };
   return {
     name: 'direct-imports',
     setup(build) {
-      build.onLoad({ filter: /\.ts$/ }, ({ path }) => ({ contents: readFileSync(path, 'utf8').replace(LIBRARY_IMPORT, redirect), loader: 'ts' }));
+      build.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+        contents: readFileSync(path, 'utf8').replace(LIBRARY_IMPORT, redirect),
+        loader: 'ts',
+      }));
     },
   };
 }

@@ -4,7 +4,7 @@ set -euo pipefail
 
 packages=(
   clang-14 llvm-14 lld-14 clang-19 llvm-19 lld-19 clang-22 llvm-22 lld-22 libclang-rt-19-dev
-  g++ make cmake ninja-build ccache git bsdutils
+  g++ make openssl cmake ninja-build ccache git bsdutils
   csmith libcsmith-dev googletest nlohmann-json3-dev libfmt-dev libstb-dev duktape-dev
   qemu-user qemu-system-arm libstdc++-12-dev-arm64-cross libstdc++-12-dev-armhf-cross
   gdb lldb-19 nginx-light redis-server chromium

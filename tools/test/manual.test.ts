@@ -8,9 +8,15 @@ import { defuseCommand, removeScratchFolders, runOk, scratchFolder, workspaceRoo
 
 afterAll(removeScratchFolders);
 
-const pages = ['README.md', ...readdirSync(join(workspaceRoot, 'docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
+const pages = [
+  'README.md',
+  ...readdirSync(join(workspaceRoot, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
 const read = (page) => readFileSync(join(workspaceRoot, page), 'utf8');
-const blocksOf = (page) => [...read(page).matchAll(/^```\w+ (?:run|file=(\S+))\n([^]*?)^```$/gm)].map(([, file, text]) => ({ file, text }));
+const blocksOf = (page) =>
+  [...read(page).matchAll(/^```\w+ (?:run|file=(\S+))\n([^]*?)^```$/gm)].map(([, file, text]) => ({ file, text }));
 
 test.each(pages.filter((page) => blocksOf(page).length > 0))('the examples of %s run', (page) => {
   const [folder, tools] = [scratchFolder(), scratchFolder()];
@@ -18,7 +24,11 @@ test.each(pages.filter((page) => blocksOf(page).length > 0))('the examples of %s
   symlinkSync(defuseCommand, join(tools, 'defuse'));
   for (const name of ['clang', 'clang++']) symlinkSync(runOk('which', [`${name}-19`]).trim(), join(tools, name));
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('DEFUSE_'));
-  const env = { ...Object.fromEntries(inherited), PATH: `${tools}:${process.env.PATH}`, DEFUSE_CACHE_DIR: scratchFolder() };
+  const env = {
+    ...Object.fromEntries(inherited),
+    PATH: `${tools}:${process.env.PATH}`,
+    DEFUSE_CACHE_DIR: scratchFolder(),
+  };
   for (const { file, text } of blocksOf(page)) {
     if (file === undefined) runOk('bash', ['-e', '-o', 'pipefail', '-c', text], { cwd: folder, env });
     else {
@@ -30,7 +40,12 @@ test.each(pages.filter((page) => blocksOf(page).length > 0))('the examples of %s
 
 test.each(pages)('the links of %s lead somewhere', (page) => {
   const anchorsOf = (path) =>
-    [...readFileSync(path, 'utf8').matchAll(/^#+ (.*)$/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+    [...readFileSync(path, 'utf8').matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
   const prose = read(page).replace(/^```[^]*?^```$|`[^`\n]*`/gm, '');
   const broken = [...prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, target, anchor]) => {
     const path = target === '' ? join(workspaceRoot, page) : join(workspaceRoot, dirname(page), target);

@@ -51,11 +51,14 @@ test('from a tarball, the command watches and the library builds and watches', a
 
 test('from a git URL, the package builds itself, with its types', async () => {
   const repository = scratchFolder();
-  const files = runOk('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: workspaceRoot }).split('\0');
+  const files = runOk('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: workspaceRoot,
+  }).split('\0');
   for (const file of files.filter((name) => name !== '' && existsSync(join(workspaceRoot, name)))) {
     cpSync(join(workspaceRoot, file), join(repository, file));
   }
-  const git = (...args) => runOk('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], { cwd: repository });
+  const git = (...args) =>
+    runOk('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], { cwd: repository });
   git('init', '-q');
   git('add', '.');
   git('commit', '-qm', 'Snapshot');
@@ -66,5 +69,9 @@ test('from a git URL, the package builds itself, with its types', async () => {
     // @ts-expect-error A pass needs more than a name.
     definePass({ name: 'incomplete' });`;
   writeFileSync(join(options.cwd, 'typed.ts'), typed);
-  runOk(join(workspaceRoot, 'node_modules/.bin/tsc'), ['--strict', '--noEmit', '--module', 'node20', 'typed.ts'], options);
+  runOk(
+    join(workspaceRoot, 'node_modules/.bin/tsc'),
+    ['--strict', '--noEmit', '--module', 'node20', 'typed.ts'],
+    options,
+  );
 }, 400_000);

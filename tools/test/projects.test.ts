@@ -14,7 +14,11 @@ function canFetch(name: string): boolean {
 
 (canFetch('tinyxml2') ? test : test.skip)('TinyXML-2 builds with Ninja and with Make, and passes its tests', () => {
   const tester = join(workspaceRoot, 'tools/differential/projects.ts');
-  const { stdout, stderr, status } = run(process.execPath, ['--import', 'tsx', tester, 'tinyxml2'], { cwd: workspaceRoot });
-  expect(stdout + stderr).toMatch(/^(?:tinyxml2 with (?:Ninja|Make): 2 files, \d+ functions, Pass \d+, Fail 0\n){2}0 faults\n$/);
+  const { stdout, stderr, status } = run(process.execPath, ['--import', 'tsx', tester, 'tinyxml2'], {
+    cwd: workspaceRoot,
+  });
+  expect(stdout + stderr).toMatch(
+    /^(?:tinyxml2 with (?:Ninja|Make): 2 files, \d+ functions, Pass \d+, Fail 0\n){2}0 faults\n$/,
+  );
   expect(status).toBe(0);
 });

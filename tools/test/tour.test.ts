@@ -7,7 +7,9 @@ afterAll(removeScratchFolders);
 const tour = (env) => runOk(process.execPath, ['--import', 'tsx', 'tools/setup/tour.ts'], { cwd: workspaceRoot, env });
 
 test('with clang, the tour rebuilds one function of a C file', () => {
-  expect(tour(process.env)).toMatch(/3 function\n2 and\n\nEditing[^]*words\.c: 1 of \d+ functions rebuilt[^]*2 and\n2 built\n2 edit\n/);
+  expect(tour(process.env)).toMatch(
+    /3 function\n2 and\n\nEditing[^]*words\.c: 1 of \d+ functions rebuilt[^]*2 and\n2 built\n2 edit\n/,
+  );
 });
 
 test('without LLVM, it folds IR', () => {

@@ -4,12 +4,20 @@ import { removeScratchFolders, run, runOk, scratchFolder, workspaceRoot } from '
 
 afterAll(removeScratchFolders);
 
-const env = { ...process.env, NX_CACHE_DIRECTORY: scratchFolder(), NX_WORKSPACE_DATA_DIRECTORY: scratchFolder(), NX_TUI: 'false', NO_COLOR: '1' };
+const env = {
+  ...process.env,
+  NX_CACHE_DIRECTORY: scratchFolder(),
+  NX_WORKSPACE_DATA_DIRECTORY: scratchFolder(),
+  NX_TUI: 'false',
+  NO_COLOR: '1',
+};
 const nx = (...args) => runOk('npx', ['nx', ...args], { cwd: workspaceRoot, env });
 const { projects } = JSON.parse(readFileSync(join(workspaceRoot, 'workspace.json'), 'utf8'));
 
 test("every library and application is one of Nx's projects", () => {
-  const folders = ['libs', 'apps'].flatMap((group) => readdirSync(join(workspaceRoot, group)).map((name) => `${group}/${name}`));
+  const folders = ['libs', 'apps'].flatMap((group) =>
+    readdirSync(join(workspaceRoot, group)).map((name) => `${group}/${name}`),
+  );
   expect(Object.values(projects).map(({ root }) => root)).toEqual(expect.arrayContaining(folders));
   expect(JSON.parse(nx('show', 'projects', '--json'))).toEqual(expect.arrayContaining(Object.keys(projects)));
 });
@@ -23,7 +31,11 @@ test("a library's targets are cached", () => {
 test('a pass may import the analyses, and not the cache', () => {
   nx('show', 'projects');
   const lint = (library) =>
-    run('npx', ['eslint', '--stdin', '--stdin-filename', 'libs/scalar-folds/src/index.ts'], { cwd: workspaceRoot, env, input: `import '@defuse/${library}';\n` });
+    run('npx', ['eslint', '--stdin', '--stdin-filename', 'libs/scalar-folds/src/index.ts'], {
+      cwd: workspaceRoot,
+      env,
+      input: `import '@defuse/${library}';\n`,
+    });
   expect(lint('analysis').status).toBe(0);
   expect(lint('cache')).toMatchObject({ status: 1, stdout: expect.stringContaining('enforce-module-boundaries') });
 });

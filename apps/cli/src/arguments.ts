@@ -7,7 +7,10 @@ const HELP: Record<string, OptionSpec> = { help: { short: 'h', help: 'Show this 
 export function parseArguments(command: Command, words: readonly string[]): Arguments {
   const specs = { ...command.options, ...HELP };
   const options = Object.fromEntries(
-    Object.entries(specs).map(([name, { value, short }]) => [name, { type: value ? 'string' : 'boolean', ...(short && { short }) } as const]),
+    Object.entries(specs).map(([name, { value, short }]) => [
+      name,
+      { type: value ? 'string' : 'boolean', ...(short && { short }) } as const,
+    ]),
   );
   const { tokens } = parseArgs({ args: [...words], options, strict: false, allowPositionals: true, tokens: true });
   const end = tokens.find(({ kind }) => kind === 'option-terminator')?.index ?? words.length;
@@ -20,8 +23,14 @@ export function parseArguments(command: Command, words: readonly string[]): Argu
     const typed = words[token.index].replace(/=.*/, '');
     // With one dash, as LLVM spells it, `-passes` would be read as `-p asses`.
     if (!Object.hasOwn(specs, token.name) || (typed.length > 2 && Object.hasOwn(specs, typed.slice(1)))) {
-      const isCompilerFlag = command.usage.includes('COMPILER FLAGS') && /^-(?:[OgWDIUfm]|std|c$)|^--target/.test(typed);
-      const hint = isCompilerFlag ? "; compiler flags go after '--'" : suggestion(typed, Object.keys(specs).map((name) => `--${name}`));
+      const isCompilerFlag =
+        command.usage.includes('COMPILER FLAGS') && /^-(?:[OgWDIUfm]|std|c$)|^--target/.test(typed);
+      const hint = isCompilerFlag
+        ? "; compiler flags go after '--'"
+        : suggestion(
+            typed,
+            Object.keys(specs).map((name) => `--${name}`),
+          );
       throw new UsageError(`unknown option '${typed}'${hint}`);
     }
     const { value } = specs[token.name];
@@ -45,9 +54,11 @@ export function columns(rows: readonly (readonly [string, string])[]): string {
 }
 
 export function helpOf(name: string, summary: string, command: Command): string {
-  const options = Object.entries({ ...command.options, ...HELP }).map(([long, { short, value, multiple, help }]): [string, string] => [
-    `${short ? `-${short}, ` : '    '}--${long}${value ? ` ${value}` : ''}`,
-    multiple ? `${help} (may be repeated)` : help,
-  ]);
+  const options = Object.entries({ ...command.options, ...HELP }).map(
+    ([long, { short, value, multiple, help }]): [string, string] => [
+      `${short ? `-${short}, ` : '    '}--${long}${value ? ` ${value}` : ''}`,
+      multiple ? `${help} (may be repeated)` : help,
+    ],
+  );
   return `${summary}.\n\nUsage: defuse ${name} ${command.usage}\n\nOptions:\n${columns(options)}\nExample:\n  ${command.example}\n`;
 }

@@ -18,7 +18,8 @@ export const BUILD_OPTIONS: Record<string, OptionSpec> = {
 
 export function buildOptionsOf(args: Arguments): BuildOptions {
   const emit = args.value('emit');
-  if (emit !== undefined && emit !== 'obj' && emit !== 'll') throw new UsageError(`--emit takes obj or ll, not '${emit}'${suggestion(emit, ['obj', 'll'])}`);
+  if (emit !== undefined && emit !== 'obj' && emit !== 'll')
+    throw new UsageError(`--emit takes obj or ll, not '${emit}'${suggestion(emit, ['obj', 'll'])}`);
   return {
     files: args.operands,
     project: args.value('project'),

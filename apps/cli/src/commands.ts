@@ -7,13 +7,40 @@ export interface CommandEntry {
 }
 
 export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
-  build: { summary: 'Build C, C++ and IR files, recompiling only the functions that changed', load: async () => (await import('./commands/build')).buildCommand },
-  watch: { summary: 'Build, then rebuild after every save', load: async () => (await import('./commands/watch')).watchCommand },
-  opt: { summary: 'Run passes on IR, cached per function, with no LLVM', load: async () => (await import('./commands/opt')).optCommand },
-  verify: { summary: 'Build with and without the cache, and compare the bytes', load: async () => (await import('./commands/verify')).verifyCommand },
-  explain: { summary: 'Say why the last build rebuilt what it did', load: async () => (await import('./commands/explain')).explainCommand },
-  report: { summary: 'Write the recent builds as one HTML page', load: async () => (await import('./commands/report')).reportCommand },
-  doctor: { summary: 'Check the compiler, libLLVM, linker, cache and remote, and say how to mend them', load: async () => (await import('./commands/doctor')).doctorCommand },
-  cache: { summary: 'Show, prune or clear the local cache', load: async () => (await import('./commands/cache')).cacheCommand },
-  worker: { summary: 'Compile functions for builds on other machines', load: async () => (await import('./commands/worker')).workerCommand },
+  build: {
+    summary: 'Build C, C++ and IR files, recompiling only the functions that changed',
+    load: async () => (await import('./commands/build')).buildCommand,
+  },
+  watch: {
+    summary: 'Build, then rebuild after every save',
+    load: async () => (await import('./commands/watch')).watchCommand,
+  },
+  opt: {
+    summary: 'Run passes on IR, cached per function, with no LLVM',
+    load: async () => (await import('./commands/opt')).optCommand,
+  },
+  verify: {
+    summary: 'Build with and without the cache, and compare the bytes',
+    load: async () => (await import('./commands/verify')).verifyCommand,
+  },
+  explain: {
+    summary: 'Say why the last build rebuilt what it did',
+    load: async () => (await import('./commands/explain')).explainCommand,
+  },
+  report: {
+    summary: 'Write the recent builds as one HTML page',
+    load: async () => (await import('./commands/report')).reportCommand,
+  },
+  doctor: {
+    summary: 'Check the compiler, libLLVM, linker, cache and remote, and say how to mend them',
+    load: async () => (await import('./commands/doctor')).doctorCommand,
+  },
+  cache: {
+    summary: 'Show, prune or clear the local cache',
+    load: async () => (await import('./commands/cache')).cacheCommand,
+  },
+  worker: {
+    summary: 'Compile functions for builds on other machines',
+    load: async () => (await import('./commands/worker')).workerCommand,
+  },
 };

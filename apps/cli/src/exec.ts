@@ -19,7 +19,11 @@ export class ExecCommand {
   restart(): void {
     this.queue = this.stop().then(() => {
       // In a process group of its own, so that whatever the shell starts ends with it.
-      const child = (this.child = spawn(this.command, { shell: true, detached: true, stdio: ['ignore', this.json ? 2 : 1, 2] }));
+      const child = (this.child = spawn(this.command, {
+        shell: true,
+        detached: true,
+        stdio: ['ignore', this.json ? 2 : 1, 2],
+      }));
       child.on('error', (error) => this.terminal.say(false, `--exec could not start: ${error.message}`));
       child.on('exit', (status, signal) => {
         if (this.child !== child) return;

@@ -8,8 +8,12 @@ export function openHistory(): { history: History; last: Build } {
   const store = openLocalStore(process.env);
   const history = History.of(store, store.directory, process.cwd());
   const last = history.builds.at(-1);
-  if (!last) throw new UserError(`the cache in ${store.directory} knows of no build yet; run 'defuse build', 'defuse watch' or the launcher first`);
-  if (history.folder !== process.cwd()) process.stderr.write(`defuse: nothing was built in this folder, so this is about ${history.folder}\n`);
+  if (!last)
+    throw new UserError(
+      `the cache in ${store.directory} knows of no build yet; run 'defuse build', 'defuse watch' or the launcher first`,
+    );
+  if (history.folder !== process.cwd())
+    process.stderr.write(`defuse: nothing was built in this folder, so this is about ${history.folder}\n`);
   return { history, last };
 }
 
@@ -22,13 +26,17 @@ function ownHistory(): History {
 export async function writeOwnTrace(path: string): Promise<void> {
   const history = ownHistory();
   const last = history.builds.at(-1);
-  if (!last) throw new UserError(`cannot write '${path}': the build could not be recorded in the cache; 'defuse doctor' says why`);
+  if (!last)
+    throw new UserError(
+      `cannot write '${path}': the build could not be recorded in the cache; 'defuse doctor' says why`,
+    );
   writeOutput(path, await traceOf(history, last));
 }
 
 /** Rewrites the trace after every build, until the process ends. */
 export function keepTrace(path: string, warn: (message: string) => void): void {
-  const write = (): void => void (ownHistory().builds.length > 0 && writeOwnTrace(path).catch((error: Error) => warn(error.message)));
+  const write = (): void =>
+    void (ownHistory().builds.length > 0 && writeOwnTrace(path).catch((error: Error) => warn(error.message)));
   followJournal(openLocalStore(process.env).directory, write);
   process.once('beforeExit', write);
 }

@@ -16,7 +16,8 @@ function fail(error: unknown): number {
     process.stderr.write(/^\S[^\n]*:\d+:\d+: error: /.test(message) ? `${message}\n` : `defuse: error: ${message}\n`);
     return ExitStatus.failed;
   }
-  const detail = process.env['DEFUSE_DEBUG'] && error instanceof Error ? error.stack : `${message} (DEFUSE_DEBUG=1 shows where)`;
+  const detail =
+    process.env['DEFUSE_DEBUG'] && error instanceof Error ? error.stack : `${message} (DEFUSE_DEBUG=1 shows where)`;
   process.stderr.write(`defuse: internal error: ${detail}\n`);
   return ExitStatus.internal;
 }

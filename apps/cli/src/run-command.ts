@@ -23,16 +23,23 @@ Examples:
 async function dispatch([name, ...words]: readonly string[]): Promise<number> {
   if (name === 'help' && words.length > 0) return dispatch([words[0], '--help']);
   if (name === undefined || ['help', '--help', '-h', '--version', '-V'].includes(name)) {
-    (name === undefined ? process.stderr : process.stdout).write(name === '--version' || name === '-V' ? `defuse ${VERSION}\n` : overview());
+    (name === undefined ? process.stderr : process.stdout).write(
+      name === '--version' || name === '-V' ? `defuse ${VERSION}\n` : overview(),
+    );
     return name === undefined ? ExitStatus.usage : ExitStatus.ok;
   }
   if (!Object.hasOwn(COMMANDS, name)) {
-    throw new UsageError(`'${name}' is neither a command nor a compiler on the path${suggestion(name, [...Object.keys(COMMANDS), '--help', '--version'])}`);
+    throw new UsageError(
+      `'${name}' is neither a command nor a compiler on the path${suggestion(name, [...Object.keys(COMMANDS), '--help', '--version'])}`,
+    );
   }
   const command = await COMMANDS[name].load();
   const args = parseArguments(command, words);
   const [stray] = command.usage === '[options]' ? [...args.operands, ...args.rest] : [];
-  if (stray !== undefined) throw new UsageError(`unexpected argument '${stray}'${'output' in command.options ? `; did you mean '-o ${stray}'?` : ''}`);
+  if (stray !== undefined)
+    throw new UsageError(
+      `unexpected argument '${stray}'${'output' in command.options ? `; did you mean '-o ${stray}'?` : ''}`,
+    );
   if (!args.has('help')) return command.run(args);
   process.stdout.write(helpOf(name, COMMANDS[name].summary, command));
   return ExitStatus.ok;

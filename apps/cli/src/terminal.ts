@@ -9,11 +9,27 @@ export function showsColour(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY && !process.env['NO_COLOR'] && process.env['TERM'] !== 'dumb';
 }
 
-export function describeResult({ ok, mode, reason, functions, rebuilt, cached, frontEnd, frontEndReason, ms }: BuildResult): string {
+export function describeResult({
+  ok,
+  mode,
+  reason,
+  functions,
+  rebuilt,
+  cached,
+  frontEnd,
+  frontEndReason,
+  ms,
+}: BuildResult): string {
   const time = formatDuration(ms);
   if (!ok) return `failed after ${time}`;
-  const path = frontEnd === undefined ? '' : frontEnd === 'full' ? ` (full front end: ${frontEndReason})` : ` (${frontEnd} front end)`;
-  if (mode === 'functions') return `${count(rebuilt?.length ?? 0)} of ${count(functions ?? 0)} function${functions === 1 ? '' : 's'} rebuilt in ${time}${path}`;
+  const path =
+    frontEnd === undefined
+      ? ''
+      : frontEnd === 'full'
+        ? ` (full front end: ${frontEndReason})`
+        : ` (${frontEnd} front end)`;
+  if (mode === 'functions')
+    return `${count(rebuilt?.length ?? 0)} of ${count(functions ?? 0)} function${functions === 1 ? '' : 's'} rebuilt in ${time}${path}`;
   if (cached) return `unchanged, taken from the cache in ${time}`;
   return `${mode === 'whole-file' ? 'compiled whole' : 'passed to the compiler'} in ${time} (${reason})`;
 }

@@ -74,7 +74,12 @@ export class Sandbox {
     const report = this.path('report.jsonl');
     rmSync(report, { force: true });
     const ran = this.defuse(args, { DEFUSE_REPORT: report, ...env }, options);
-    const results = existsSync(report) ? readFileSync(report, 'utf8').trim().split('\n').map((line) => JSON.parse(line)) : [];
+    const results = existsSync(report)
+      ? readFileSync(report, 'utf8')
+          .trim()
+          .split('\n')
+          .map((line) => JSON.parse(line))
+      : [];
     return { ...ran, results, result: results[0] };
   }
 
@@ -86,7 +91,9 @@ export class Sandbox {
 
   /** Starts a command that goes on, such as `watch --json`. */
   start(args, env = {}) {
-    return new Running(spawn(process.execPath, [defuseCommand, ...args], { cwd: this.folder, env: { ...this.env, ...env } }));
+    return new Running(
+      spawn(process.execPath, [defuseCommand, ...args], { cwd: this.folder, env: { ...this.env, ...env } }),
+    );
   }
 }
 
@@ -116,7 +123,10 @@ class Running {
   }
 
   get results() {
-    return this.stdout.split('\n').slice(0, -1).map((line) => JSON.parse(line));
+    return this.stdout
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
   }
 
   /** The next result line that `accepts` picks. */

@@ -15,13 +15,31 @@ int point_y(struct point *p) { return p->y; }
 int counter(void) { { static int calls; calls += 2; } static int calls; return ++calls; }
 void greet(void) { printf("hello %d\\n", 3); }
 `;
-const ALL = ['also_uses_twice', 'calls_opaque', 'counter', 'first', 'greet', 'lookup', 'opaque', 'point_y', 'twice', 'uses_twice'];
+const ALL = [
+  'also_uses_twice',
+  'calls_opaque',
+  'counter',
+  'first',
+  'greet',
+  'lookup',
+  'opaque',
+  'point_y',
+  'twice',
+  'uses_twice',
+];
 
 describe('the exact set of rebuilt functions', () => {
   const box = new Sandbox({ 'a.c': SOURCE });
 
   test('a first build compiles all, and a second none', () => {
-    expect(box.build('a.c')).toMatchObject({ input: 'a.c', output: 'a.o', ok: true, mode: 'functions', functions: 10, rebuilt: ALL });
+    expect(box.build('a.c')).toMatchObject({
+      input: 'a.c',
+      output: 'a.o',
+      ok: true,
+      mode: 'functions',
+      functions: 10,
+      rebuilt: ALL,
+    });
     expect(box.build('a.c')).toMatchObject({ mode: 'functions', functions: 10, rebuilt: [], cached: true });
     expect(box.exec('llvm-nm-19', 'a.o')).not.toMatch(/ twice$/m);
   });
@@ -30,11 +48,22 @@ describe('the exact set of rebuilt functions', () => {
   test.each([
     ['a comment', [['#include', '/* note */\n#include']], []],
     ['a renamed local', [['int local = twice(value); return local', 'int other = twice(value); return other']], []],
-    ['a moved function', [[moved, ''], ['const char *first', `${moved}const char *first`]], []],
+    [
+      'a moved function',
+      [
+        [moved, ''],
+        ['const char *first', `${moved}const char *first`],
+      ],
+      [],
+    ],
     ['a new string at the top', [['return "first";', 'puts("new"); return "first";']], ['first']],
     ['an inlined callee', [['value * 2', 'value * 5']], ['also_uses_twice', 'twice', 'uses_twice']],
     ['a callee that is not inlined', [['value + 7', 'value + 9']], ['opaque']],
-    ["a callee's inferred attributes", [['{ return value * value', '{ puts("v"); return value * value']], ['calls_opaque', 'opaque']],
+    [
+      "a callee's inferred attributes",
+      [['{ return value * value', '{ puts("v"); return value * value']],
+      ['calls_opaque', 'opaque'],
+    ],
     ['a callee that simplifies to what it was', [['value * 2', 'value + value + 0 * value']], ['twice']],
     ['a constant table', [['{1, 2, 3, 4}', '{1, 2, 3, 5}']], ['lookup']],
     ['a struct layout', [['int x, y;', 'int x, w, y;']], ['point_y']],
@@ -59,18 +88,29 @@ describe('the exact set of rebuilt functions', () => {
 
 describe.each(['clang-14', 'clang-22'])('with %s', (cc) => {
   test('renumbered strings, attributes, metadata and types rebuild one function', () => {
-    const box = new Sandbox({ 'a.c': `${SOURCE}struct { long a; struct point *p; } one;\nlong get(void) { return one.a + one.p->x; }\n` });
+    const box = new Sandbox({
+      'a.c': `${SOURCE}struct { long a; struct point *p; } one;\nlong get(void) { return one.a + one.p->x; }\n`,
+    });
     box.build('a.c', ['-O2'], { cc });
-    box.edit('a.c', 'const char *first', '__attribute__((cold)) double top(void *p) { puts("top"); return ((struct { double d; } *)p)->d; }\nconst char *first');
+    box.edit(
+      'a.c',
+      'const char *first',
+      '__attribute__((cold)) double top(void *p) { puts("top"); return ((struct { double d; } *)p)->d; }\nconst char *first',
+    );
     expect(box.build('a.c', ['-O2'], { cc }).rebuilt).toEqual(['top']);
     expect(box.read('a.o')).toEqual(box.cleanBuild('a.c', ['-O2'], { cc }));
   });
 });
 
 test('an IR input ignores value names and numbering', () => {
-  const box = new Sandbox({ 'a.ll': 'define i32 @f(i32 %x) {\nentry:\n  %sum = add i32 %x, 1 ; note\n  ret i32 %sum\n}\ndefine i32 @g() { ret i32 2 }\n' });
+  const box = new Sandbox({
+    'a.ll':
+      'define i32 @f(i32 %x) {\nentry:\n  %sum = add i32 %x, 1 ; note\n  ret i32 %sum\n}\ndefine i32 @g() { ret i32 2 }\n',
+  });
   expect(box.build('a.ll')).toMatchObject({ mode: 'functions', rebuilt: ['f', 'g'] });
-  box.write({ 'a.ll': 'define i32 @g() { ret i32 3 }\ndefine i32 @f(i32 %y) {\n  %total = add i32 %y, 1\n  ret i32 %total\n}\n' });
+  box.write({
+    'a.ll': 'define i32 @g() { ret i32 3 }\ndefine i32 @f(i32 %y) {\n  %total = add i32 %y, 1\n  ret i32 %total\n}\n',
+  });
   expect(box.build('a.ll').rebuilt).toEqual(['g']);
   box.exec('llvm-as-19', 'a.ll', '-o', 'b.bc');
   expect(box.build('b.bc')).toMatchObject({ mode: 'functions', rebuilt: [] });
@@ -78,7 +118,9 @@ test('an IR input ignores value names and numbering', () => {
 
 /** A program as a list of functions, each of which may call any other while `depth` lasts. */
 function printProgram(functions, constants) {
-  const heads = functions.map(({ name, isStatic }) => `${isStatic ? 'static ' : ''}unsigned ${name}(unsigned x, int depth)`);
+  const heads = functions.map(
+    ({ name, isStatic }) => `${isStatic ? 'static ' : ''}unsigned ${name}(unsigned x, int depth)`,
+  );
   const bodies = functions.map(({ statements }, index) => `${heads[index]} {\n${statements.join('\n')}\nreturn x;\n}`);
   const calls = functions.filter(({ name }) => name < 'f3').map(({ name }) => `printf("%u\\n", ${name}(argc, 3));`);
   return `#include <stdio.h>\nstatic const unsigned table[] = {${constants}};\nstatic unsigned state;
@@ -98,7 +140,8 @@ test.each([1, 2])('random edits give the bytes of a clean build and the output o
       () => (random.chance(0.5) ? 'if (state) x++;' : 'state += x;'),
       () => `for (unsigned i = 0; i < (x & 15); i++) x += i >> ${random.between(0, 3)};`,
     ])();
-  const addFunction = () => functions.push({ name: `f${functions.length}`, isStatic: random.chance(0.7), statements: [] });
+  const addFunction = () =>
+    functions.push({ name: `f${functions.length}`, isStatic: random.chance(0.7), statements: [] });
   for (let count = 0; count < 8; count++) addFunction();
   for (let count = 0; count < 30; count++) random.pick(functions).statements.push(statement());
   const box = new Sandbox();
@@ -128,7 +171,10 @@ test('verify passes on a sound cache', () => {
 });
 
 test('verify fails where two builds differ', () => {
-  const box = new Sandbox({ 'a.c': 'int f(void) { return STAMP; }\n', cc: `#!/bin/sh\nexec ${CLANG} -DSTAMP=$$ "$@"\n` });
+  const box = new Sandbox({
+    'a.c': 'int f(void) { return STAMP; }\n',
+    cc: `#!/bin/sh\nexec ${CLANG} -DSTAMP=$$ "$@"\n`,
+  });
   box.exec('chmod', '+x', 'cc');
   const ran = box.defuse(['verify', 'a.c', '--cc', './cc', '--', '-O2']);
   expect(ran.status).toBe(1);

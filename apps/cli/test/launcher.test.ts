@@ -38,7 +38,11 @@ test.each([
 test('files with the same flags each get their own names', () => {
   const box = new Sandbox(FILES);
   for (const name of ['a', 'b']) {
-    expectSameAsClang(box, ['-O2', '-MD', '-MT', `${name}.o`, '-MF', `${name}.o.d`, '-o', `${name}.o`, '-c', `${name}.c`], [`${name}.o.d`]);
+    expectSameAsClang(
+      box,
+      ['-O2', '-MD', '-MT', `${name}.o`, '-MF', `${name}.o.d`, '-o', `${name}.o`, '-c', `${name}.c`],
+      [`${name}.o.d`],
+    );
     expect(box.exec('llvm-readelf-19', '-s', `${name}.o`)).toMatch(new RegExp(`FILE .* ${name}\\.c`));
   }
 });
@@ -59,7 +63,8 @@ test.each([
 test('a terminal gets colour, and a pipe then gets none', () => {
   const box = new Sandbox(FILES, { TERM: 'xterm', NO_COLOR: '' });
   const command = `${process.execPath} ${defuseCommand} ${CLANG} -O2 -Wall -c b.c`;
-  for (const _ of ['cold', 'warm']) expect(box.exec('script', '-qec', command, '/dev/null')).toContain('\x1b[0;1;35mwarning');
+  for (const _ of ['cold', 'warm'])
+    expect(box.exec('script', '-qec', command, '/dev/null')).toContain('\x1b[0;1;35mwarning');
   expect(box.launch([CLANG, '-O2', '-Wall', '-c', 'b.c']).stderr).not.toContain('\x1b');
 });
 
@@ -76,7 +81,11 @@ test.each([
   ['a large frame', 'void use(char *);\nvoid f(void) { char big[999]; use(big); }\n', ['-Wframe-larger-than=100']],
   ['bad inline assembly', '\nvoid f(void) { __asm__("no_such_instruction"); }\n', []],
   ['a call that is marked as an error', '__attribute__((error("no"))) void bad(void);\nvoid f(void) { bad(); }\n', []],
-  ['a loop that cannot be vectorized as asked', 'void g(void);\nvoid f(int n) {\n#pragma clang loop vectorize(enable)\nwhile (n--) g(); }\n', []],
+  [
+    'a loop that cannot be vectorized as asked',
+    'void g(void);\nvoid f(int n) {\n#pragma clang loop vectorize(enable)\nwhile (n--) g(); }\n',
+    [],
+  ],
   ['remarks', 'static int g(void) { return 1; }\nint f(void) { return g(); }\n', ['-Rpass=inline']],
 ])('the back end names the file and line of %s', (_, source, flags) => {
   const box = new Sandbox({ 'a.c': source });
@@ -98,7 +107,10 @@ describe('the command lines of build tools', () => {
 
   test('several inputs', () => {
     const box = new Sandbox(FILES);
-    expect(box.launch([CLANG, '-O2', '-c', 'a.c', 'b.c']).results).toMatchObject([{ rebuilt: ['main'] }, { rebuilt: ['b'] }]);
+    expect(box.launch([CLANG, '-O2', '-c', 'a.c', 'b.c']).results).toMatchObject([
+      { rebuilt: ['main'] },
+      { rebuilt: ['b'] },
+    ]);
     expect(box.output(CLANG, 'a.o', 'b.o')).toBe('8\n');
   });
 
@@ -113,14 +125,22 @@ describe('the command lines of build tools', () => {
   test('standard input', () => {
     const box = new Sandbox(FILES);
     for (const value of [2, 3]) {
-      const ran = box.launch([CLANG, '-O2', '-xc', '-', '-c', '-o', 'b.o'], {}, { input: `int b(void) { return ${value}; }` });
+      const ran = box.launch(
+        [CLANG, '-O2', '-xc', '-', '-c', '-o', 'b.o'],
+        {},
+        { input: `int b(void) { return ${value}; }` },
+      );
       expect(ran.result).toMatchObject({ mode: 'functions', rebuilt: ['b'] });
       expect(box.output(CLANG, 'a.c', 'b.o')).toBe(`${7 + value}\n`);
     }
   });
 
   test('paths with spaces, accents and signs', () => {
-    const box = new Sandbox({ 'é $x/ü "q".c': '#include "ñ #1.h"\nint b(void) { return N; }\n', 'é $x/ñ #1.h': '#define N 2\n', ...FILES });
+    const box = new Sandbox({
+      'é $x/ü "q".c': '#include "ñ #1.h"\nint b(void) { return N; }\n',
+      'é $x/ñ #1.h': '#define N 2\n',
+      ...FILES,
+    });
     const args = ['-O2', '-MD', '-c', 'é $x/ü "q".c', '-o', 'é $x/ö.o'];
     expect(expectSameAsClang(box, args, ['é $x/ö.d'])).toMatchObject([{ mode: 'functions' }, { cached: true }]);
     box.write({ 'é $x/ñ #1.h': '#define N 5\n' });
@@ -136,16 +156,21 @@ describe('the command lines of build tools', () => {
     const box = new Sandbox({ ...FILES, 'b.c': 'int b(void) { return p(); }\n' });
     for (const value of [1, 20]) {
       box.write({ 'p.h': `static inline int p(void) { return ${value}; }\n` });
-      if (Array.isArray(precompile)) expect(box.launch([CLANG, '-O2', '-x', 'c-header', 'p.h', ...precompile]).status).toBe(0);
+      if (Array.isArray(precompile))
+        expect(box.launch([CLANG, '-O2', '-x', 'c-header', 'p.h', ...precompile]).status).toBe(0);
       expect(box.launch([CLANG, '-O2', ...flags, '-c', 'b.c']).result).toMatchObject({ ok: true, mode: 'functions' });
       expect(box.output(CLANG, 'a.c', 'b.o')).toBe(`${7 + value}\n`);
     }
   });
 
-  test.each([[['--version']], [['-E', 'b.c']], [['-S', '-O2', 'b.c', '-o', '-']], [['-MM', 'a.c']], [['-fsyntax-only', '-Wall', 'b.c']], [[]]])(
-    '%j is left to clang',
-    (args) => expect(expectSameAsClang(new Sandbox(FILES), args)[0].mode).toBe('passthrough'),
-  );
+  test.each([
+    [['--version']],
+    [['-E', 'b.c']],
+    [['-S', '-O2', 'b.c', '-o', '-']],
+    [['-MM', 'a.c']],
+    [['-fsyntax-only', '-Wall', 'b.c']],
+    [[]],
+  ])('%j is left to clang', (args) => expect(expectSameAsClang(new Sandbox(FILES), args)[0].mode).toBe('passthrough'));
 });
 
 describe('what is not split', () => {
@@ -158,7 +183,11 @@ describe('what is not split', () => {
   ])("%j gives clang's bytes, and the reason is counted", (flags, reason) => {
     const box = new Sandbox(FILES);
     box.exec(CLANG, '-O2', ...flags, '-c', 'b.c', '-o', 'clang.o');
-    expect(box.launch([CLANG, '-O2', ...flags, '-c', 'b.c']).result).toMatchObject({ mode: 'whole-file', rebuilt: null, reason: expect.stringMatching(reason) });
+    expect(box.launch([CLANG, '-O2', ...flags, '-c', 'b.c']).result).toMatchObject({
+      mode: 'whole-file',
+      rebuilt: null,
+      reason: expect.stringMatching(reason),
+    });
     expect(box.read('b.o')).toEqual(box.read('clang.o'));
     expect(box.defuse(['cache', 'stats']).stdout).toMatch(reason);
   });
@@ -174,8 +203,14 @@ describe('what is not split', () => {
 
   test('gcc is passed through, which is an error with passes', () => {
     const box = new Sandbox(FILES);
-    expect(box.launch(['gcc', '-c', 'b.c'])).toMatchObject({ status: 0, result: { mode: 'passthrough', reason: 'the compiler is not clang' } });
-    expect(box.launch(['gcc', '-c', 'b.c'], { DEFUSE_PASSES: 'scalar-folds' })).toMatchObject({ status: 1, stderr: expect.stringContaining('cannot run') });
+    expect(box.launch(['gcc', '-c', 'b.c'])).toMatchObject({
+      status: 0,
+      result: { mode: 'passthrough', reason: 'the compiler is not clang' },
+    });
+    expect(box.launch(['gcc', '-c', 'b.c'], { DEFUSE_PASSES: 'scalar-folds' })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('cannot run'),
+    });
   });
 
   test.each([
@@ -193,7 +228,10 @@ describe('what is not split', () => {
     const box = new Sandbox(FILES);
     expect(box.launch([CLANG, '-O2', '-c', 'b.c'], { DEFUSE_DISABLE: '1' })).toMatchObject({ status: 0, results: [] });
     const plain = box.read('b.o');
-    expect(box.launch([CLANG, '-O2', '-c', 'b.c'], { DEFUSE_SPLIT: 'auto' }).result).toMatchObject({ mode: 'whole-file', reason: 'the file is small' });
+    expect(box.launch([CLANG, '-O2', '-c', 'b.c'], { DEFUSE_SPLIT: 'auto' }).result).toMatchObject({
+      mode: 'whole-file',
+      reason: 'the file is small',
+    });
     expect(box.read('b.o')).toEqual(plain);
   });
 });

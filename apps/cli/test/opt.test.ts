@@ -23,7 +23,11 @@ const withoutLlvm = () => ({ PATH: scratchFolder() });
 
 it('reads standard input and writes standard output, with no LLVM', () => {
   const sandbox = new Sandbox({}, withoutLlvm());
-  expect(sandbox.defuse(['opt', '--passes', '', '-'], {}, { input })).toEqual({ status: 0, stdout: input.replace(/;.*\n/, ''), stderr: '' });
+  expect(sandbox.defuse(['opt', '--passes', '', '-'], {}, { input })).toEqual({
+    status: 0,
+    stdout: input.replace(/;.*\n/, ''),
+    stderr: '',
+  });
   const { stdout, stderr } = sandbox.defuse(['opt', ...passes, '--print-after-all'], {}, { input });
   expect(stdout).toMatch(/%b = add i32 %x, 3[^]*ret i8 %s/);
   expect(stderr).toMatch(/^; IR after scalar-folds\n[^]*%x, 3[^]*ret i8 %e[^]*; IR after vector-folds\n[^]*ret i8 %s/);
@@ -52,15 +56,30 @@ export default definePass({ name: 'wrong', run(fn) {
   return 'instructions';
 } });`;
   const sandbox = new Sandbox({ 'a.ll': input, 'wrong.ts': wrong });
-  const { status, stdout, stderr } = sandbox.defuse(['opt', '--passes', 'vector-folds,wrong', '--plugin', 'wrong.ts', '--check', 'a.ll', '-o', 'b.ll']);
+  const { status, stdout, stderr } = sandbox.defuse([
+    'opt',
+    '--passes',
+    'vector-folds,wrong',
+    '--plugin',
+    'wrong.ts',
+    '--check',
+    'a.ll',
+    '-o',
+    'b.ll',
+  ]);
   expect([status, stdout, sandbox.has('b.ll')]).toEqual([1, '', false]);
-  expect(stderr).toMatch(/^at f\n[^]*counter-example for @f after wrong:[^]*poison[^]*check: 1 passed, 1 failed, 0 not run/);
+  expect(stderr).toMatch(
+    /^at f\n[^]*counter-example for @f after wrong:[^]*poison[^]*check: 1 passed, 1 failed, 0 not run/,
+  );
 });
 
 it.each([
   [['bad.ll'], "bad.ll:3:8: error: 'ad' is not an instruction\n  %a = ad i32 %x, 1\n       ^\n"],
   [['gone.ll'], expect.stringMatching(/^defuse: error: cannot read gone\.ll: .*\n$/)],
-  [['--passes', 'scalar-fold', 'bad.ll'], expect.stringMatching(/^defuse: error: unknown pass 'scalar-fold'\. Did you mean 'scalar-folds'\?.*\n$/)],
+  [
+    ['--passes', 'scalar-fold', 'bad.ll'],
+    expect.stringMatching(/^defuse: error: unknown pass 'scalar-fold'\. Did you mean 'scalar-folds'\?.*\n$/),
+  ],
 ])('%j fails with a message, and keeps the last output', (args, stderr) => {
   const sandbox = new Sandbox({ 'bad.ll': input.replace('add', 'ad'), 'out.ll': 'last' });
   expect(sandbox.defuse(['opt', ...args, '-o', 'out.ll'])).toEqual({ status: 1, stdout: '', stderr });
@@ -78,7 +97,11 @@ describe('a plugin in a compile', () => {
     ['clang-19 -O2 -g', 'never', 'whole-file'],
   ])('runs in the launcher for %s, split %s', (command, split, mode) => {
     const sandbox = new Sandbox(files, { ...env, DEFUSE_SPLIT: split });
-    expect(sandbox.launch([...command.split(' '), '-c', 'a.c'])).toMatchObject({ status: 0, stderr: '', result: { mode } });
+    expect(sandbox.launch([...command.split(' '), '-c', 'a.c'])).toMatchObject({
+      status: 0,
+      stderr: '',
+      result: { mode },
+    });
     expect(sandbox.output('clang-19', 'a.o')).toBe('there is nothing to average\n');
     expect(sandbox.exec(sandbox.path('program'), '4', '8')).toBe('6\n');
   });
@@ -126,12 +149,29 @@ export default definePass({ name: 'answer', run(fn) {
   return 'instructions';
 } });`;
   const answers = (f: string) => `export const answers = { f: ${f}, g: 2 };`;
-  const sandbox = new Sandbox({ 'a.c': 'int f(void) { return 0; }\nint g(void) { return 0; }\n', 'p.ts': plugin, 'answers.ts': answers('1') });
+  const sandbox = new Sandbox({
+    'a.c': 'int f(void) { return 0; }\nint g(void) { return 0; }\n',
+    'p.ts': plugin,
+    'answers.ts': answers('1'),
+  });
   sandbox.write({
     'log.ts': `import { definePass } from 'defuse-build';
 export const passes = ['before', 'after'].map((name) => definePass({ name, run: (fn) => (console.log(name, fn.name), 'nothing') }));`,
   });
-  const args = ['a.c', '--cc', 'clang-19', '--plugin', 'p.ts', '--plugin', 'log.ts', '--passes', 'before,answer,after', '--json', '--', '-O2'];
+  const args = [
+    'a.c',
+    '--cc',
+    'clang-19',
+    '--plugin',
+    'p.ts',
+    '--plugin',
+    'log.ts',
+    '--passes',
+    'before,answer,after',
+    '--json',
+    '--',
+    '-O2',
+  ];
   const watcher = sandbox.start(['watch', ...args]);
   expect(await watcher.next()).toMatchObject({ ok: true });
 
@@ -142,7 +182,13 @@ export const passes = ['before', 'after'].map((name) => definePass({ name, run: 
   expect(sandbox.exec('llvm-objdump-19', '-d', 'a.o')).toContain('$0x4d');
   watcher.child.kill('SIGINT');
   await watcher.ended;
-  expect(watcher.stderr.match(/^(?:before|after) \w+$/gm).sort()).toEqual(['after f', 'after f', 'after g', 'before f', 'before g']);
+  expect(watcher.stderr.match(/^(?:before|after) \w+$/gm).sort()).toEqual([
+    'after f',
+    'after f',
+    'after g',
+    'before f',
+    'before g',
+  ]);
   expect(sandbox.defuse(['build', '-o', 'clean.o', ...args], { DEFUSE_CACHE_DIR: scratchFolder() }).status).toBe(0);
   expect(sandbox.read('a.o')).toEqual(sandbox.read('clean.o'));
 });

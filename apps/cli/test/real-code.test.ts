@@ -11,7 +11,12 @@ function cxxProgram(): Sandbox {
 }
 
 /** Our objects must also work beside clang's, whichever copy of a comdat the linker meets first. */
-function expectClangsBehaviour(release: number, flags: string, linkFlags: string, runner: readonly string[] = []): void {
+function expectClangsBehaviour(
+  release: number,
+  flags: string,
+  linkFlags: string,
+  runner: readonly string[] = [],
+): void {
   const sandbox = cxxProgram();
   const compiler = `clang++-${release}`;
   const options = ['-std=c++20', ...flags.split(' ')];
@@ -36,7 +41,9 @@ describe('comdats, exceptions, RTTI, initialisers, thread-locals, coroutines and
     [22, '-O0', '-fuse-ld=gold'],
     [22, '-O3 -ffunction-sections -fdata-sections', '-fuse-ld=lld -Wl,--gc-sections,--icf=safe'],
     [19, '-Os -fno-pie -fstack-protector-all -ffunction-sections', '-no-pie -fuse-ld=bfd -Wl,--gc-sections'],
-  ])('clang %i with %s, linked with %s', (release, flags, linkFlags) => expectClangsBehaviour(release, flags, linkFlags));
+  ])('clang %i with %s, linked with %s', (release, flags, linkFlags) =>
+    expectClangsBehaviour(release, flags, linkFlags),
+  );
 
   for (const [release, triple, flags, emulator] of [
     [22, 'aarch64-linux-gnu', '-O2 -mbranch-protection=standard', 'qemu-aarch64'],

@@ -6,10 +6,12 @@ const PRINT = '#include <stdio.h>\n';
 const C_CASES = {
   'statics of the same name in two files': {
     'a.c': `${PRINT}int other(void);\nstatic int n = 1;\n__attribute__((noinline)) static int h(void) { return n++; }\nint main(void) { h(); printf("%d %d\\n", h(), other()); }`,
-    'b.c': 'static int n = 50;\n__attribute__((noinline)) static int h(void) { return n++; }\nint other(void) { return h(); }',
+    'b.c':
+      'static int n = 50;\n__attribute__((noinline)) static int h(void) { return n++; }\nint other(void) { return h(); }',
   },
   'a static that shares its name with a library function': {
-    'a.c': 'int printf(const char *, ...);\nstatic int calls;\n__attribute__((noinline)) static int isascii(int x) { calls++; return x + 1; }\nint main(int n, char **v) { isascii(n); int r = isascii(-n); printf("%d %d\\n", r, calls); }',
+    'a.c':
+      'int printf(const char *, ...);\nstatic int calls;\n__attribute__((noinline)) static int isascii(int x) { calls++; return x + 1; }\nint main(int n, char **v) { isascii(n); int r = isascii(-n); printf("%d %d\\n", r, calls); }',
   },
   'a weak definition that another file replaces': {
     'a.c': `${PRINT}__attribute__((weak)) int f(void) { return 1; }\n__attribute__((weak)) const int k = 3;\nextern int absent(void) __attribute__((weak));\nint main(void) { printf("%d %d %d\\n", f(), k, absent != 0); }`,
@@ -102,7 +104,8 @@ const CPP_CASES = {
 Box<int> *make(); void fail();\nstruct Derived : Box<int> { int get() const override { return -1; } };
 int main() { (void)&local; (void)&Box<int>::once; Derived d; Box<int> *b = make(); int n = next(); std::printf("%d %d %s %d\\n", n, perThread > 0, typeid(*b).name(), dynamic_cast<Derived *>(b) != nullptr);
 try { Loud guard("guard"); fail(); } catch (const Error &e) { std::printf("%d %d\\n", e.code, b->get() > 0); } delete b; }`,
-    'b.cpp': '#include "shared.h"\nBox<int> *make() { next(); return new Box<int>; }\nvoid fail() { (void)&Box<int>::once; throw Error{next() + perThread}; }',
+    'b.cpp':
+      '#include "shared.h"\nBox<int> *make() { next(); return new Box<int>; }\nvoid fail() { (void)&Box<int>::once; throw Error{next() + perThread}; }',
   },
   coroutines: {
     'a.cpp': `#include <coroutine>\n#include <cstdio>
@@ -115,7 +118,12 @@ int main() { auto h = count(4).handle; for (h.resume(); !h.done(); h.resume()) s
 };
 
 function strongSymbols(box, object) {
-  return box.exec('llvm-nm-19', '--extern-only', '--defined-only', object).match(/ [BDRTCi] .*/g)?.sort() ?? [];
+  return (
+    box
+      .exec('llvm-nm-19', '--extern-only', '--defined-only', object)
+      .match(/ [BDRTCi] .*/g)
+      ?.sort() ?? []
+  );
 }
 
 function expectSameAsClang(files, cc, flags) {
@@ -131,14 +139,20 @@ function expectSameAsClang(files, cc, flags) {
   const expected = box.output(linker, ...sources.map((source) => `${source}.clang.o`));
   const objects = sources.map((source) => `${source}.o`);
   expect(box.output(linker, ...objects, '-Wl,--fatal-warnings')).toBe(expected);
-  expect(box.output(linker, ...objects, '-fuse-ld=lld', '-Wl,--icf=safe,--gc-sections,--fatal-warnings,-z,nostart-stop-gc')).toBe(expected);
+  expect(
+    box.output(linker, ...objects, '-fuse-ld=lld', '-Wl,--icf=safe,--gc-sections,--fatal-warnings,-z,nostart-stop-gc'),
+  ).toBe(expected);
 }
 
 describe.each([
   [CLANG, ['-O2'], { ...C_CASES, ...OPTIMISED_CASES, ...CPP_CASES }],
   [CLANG, ['-O0'], { ...C_CASES, ...CPP_CASES }],
   ['clang-14', ['-Os', '-fPIC'], { ...C_CASES, ...OPTIMISED_CASES, ...CPP_CASES }],
-  ['clang-22', ['-O3', '-ffunction-sections', '-fdata-sections', '-fstack-protector-strong'], { ...C_CASES, ...OPTIMISED_CASES, ...CPP_CASES }],
+  [
+    'clang-22',
+    ['-O3', '-ffunction-sections', '-fdata-sections', '-fstack-protector-strong'],
+    { ...C_CASES, ...OPTIMISED_CASES, ...CPP_CASES },
+  ],
 ])('%s %j', (cc, flags, cases) => {
   test.each(Object.entries(cases))('%s', (_, files) => expectSameAsClang(files, cc, flags));
 });
@@ -147,7 +161,10 @@ test.each([
   [['-fsemantic-interposition'], '2\n'],
   [[], '1\n'],
 ])('a shared library with -fPIC %j is interposed as with clang', (flags, expected) => {
-  const box = new Sandbox({ 'lib.c': 'int f(void) { return 1; }\nint g(void) { return f(); }', 'main.c': `${PRINT}int f(void) { return 2; }\nint g(void);\nint main(void) { printf("%d\\n", g()); }` });
+  const box = new Sandbox({
+    'lib.c': 'int f(void) { return 1; }\nint g(void) { return f(); }',
+    'main.c': `${PRINT}int f(void) { return 2; }\nint g(void);\nint main(void) { printf("%d\\n", g()); }`,
+  });
   expect(box.build('lib.c', ['-O2', '-fPIC', ...flags]).mode).toBe('functions');
   box.exec(CLANG, '-shared', 'lib.o', '-o', 'lib.so');
   expect(box.output(CLANG, 'main.c', box.path('lib.so'))).toBe(expected);
@@ -155,7 +172,8 @@ test.each([
 
 test('-fno-semantic-interposition binds calls within a shared library', () => {
   const box = new Sandbox({
-    'lib.c': 'int n;\n__attribute__((noinline)) int f(void) { return ++n; }\nvoid *p(void) { return f; }\nint g(void) { return f(); }',
+    'lib.c':
+      'int n;\n__attribute__((noinline)) int f(void) { return ++n; }\nvoid *p(void) { return f; }\nint g(void) { return f(); }',
     'main.c': `${PRINT}int f(void) { return 7; }\nint g(void);\nint main(void) { printf("%d\\n", g()); }`,
   });
   expect(box.build('lib.c', ['-O2', '-fPIC', '-fno-semantic-interposition']).mode).toBe('functions');
@@ -176,16 +194,30 @@ __attribute__((retain, used)) static void kept(void) {}\nint main(void) { return
 });
 
 test('a template instance built for one file is a hit in another', () => {
-  const shared = 'template <class T> __attribute__((noinline)) T sum(T *p, int n) { T s = 0; while (n--) s += *p++; return s + sizeof("text"); }\n';
-  const box = new Sandbox({ 'a.cpp': `${shared}int a(int *p) { return sum(p, 3); }`, 'b.cpp': `const char *s = "first";\n${shared}int b(int *p, int n) { return sum(p, n); }` });
+  const shared =
+    'template <class T> __attribute__((noinline)) T sum(T *p, int n) { T s = 0; while (n--) s += *p++; return s + sizeof("text"); }\n';
+  const box = new Sandbox({
+    'a.cpp': `${shared}int a(int *p) { return sum(p, 3); }`,
+    'b.cpp': `const char *s = "first";\n${shared}int b(int *p, int n) { return sum(p, n); }`,
+  });
   expect(box.build('a.cpp').rebuilt).toEqual(['_Z1aPi', '_Z3sumIiET_PS0_i']);
   expect(box.build('b.cpp').rebuilt).toEqual(['_Z1bPii']);
 });
 
 describe.each([
   ['aarch64-linux-gnu', 'qemu-aarch64', [], 'register long r __asm__("x0") = code, n __asm__("x8") = 93;'],
-  ['arm-linux-gnueabihf', 'qemu-arm', ['-marm', '-funwind-tables'], 'register long r __asm__("r0") = code, n __asm__("r7") = 1;'],
-  ['arm-linux-gnueabihf', 'qemu-arm', ['-mthumb', '-funwind-tables', '-ffunction-sections'], 'register long r __asm__("r0") = code, n __asm__("r7") = 1;'],
+  [
+    'arm-linux-gnueabihf',
+    'qemu-arm',
+    ['-marm', '-funwind-tables'],
+    'register long r __asm__("r0") = code, n __asm__("r7") = 1;',
+  ],
+  [
+    'arm-linux-gnueabihf',
+    'qemu-arm',
+    ['-mthumb', '-funwind-tables', '-ffunction-sections'],
+    'register long r __asm__("r0") = code, n __asm__("r7") = 1;',
+  ],
 ])('%s under %s %j', (target, emulator, flags, registers) => {
   test.each(['clang-14', CLANG, 'clang-22'])('runs with %s', (cc) => {
     const box = new Sandbox({

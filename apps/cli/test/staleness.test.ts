@@ -13,13 +13,55 @@ function printed(box, flags = [], env = {}) {
 
 describe.each(['always', 'auto'])('with DEFUSE_SPLIT=%s', (DEFUSE_SPLIT) => {
   test.each([
-    ['a new header hides one further down the path', { 'two/sub/h.h': '#define N 1' }, '#include <sub/h.h>', ['-Ione', '-Itwo'], { 'one/sub/h.h': '#define N 2' }],
-    ['a new header beside its includer hides another', { 'two/h.h': '#define N 1', 'one/g.h': '#include "h.h"' }, '#include "one/g.h"', ['-Itwo'], { 'one/h.h': '#define N 2' }],
-    ['__has_include turns true', {}, '#if __has_include("maybe.h")\n#define N 2\n#else\n#define N 1\n#endif', [], { 'maybe.h': '' }],
-    ['__has_include of a macro turns true', {}, '#define H <maybe.h>\n#if __has_include(H)\n#define N 2\n#else\n#define N 1\n#endif', ['-I.'], { 'maybe.h': '' }],
-    ['a file of #embed changes', { blob: '\x01' }, 'static const char data[] = {\n#embed "blob"\n};\n#define N data[0]', ['-std=c23'], { blob: '\x02' }],
-    ['a file of .incbin changes', { blob: '\x01' }, '__asm__(".data\\ndata: .incbin \\"blob\\"\\n.text");\nextern char data;\n#define N data', [], { blob: '\x02' }],
-    ['a file of .include changes', { 'v.s': '.byte 1\n' }, '__asm__(".data\\ndata:\\n.include \\"v.s\\"\\n.text");\nextern char data;\n#define N data', [], { 'v.s': '.byte 2\n' }],
+    [
+      'a new header hides one further down the path',
+      { 'two/sub/h.h': '#define N 1' },
+      '#include <sub/h.h>',
+      ['-Ione', '-Itwo'],
+      { 'one/sub/h.h': '#define N 2' },
+    ],
+    [
+      'a new header beside its includer hides another',
+      { 'two/h.h': '#define N 1', 'one/g.h': '#include "h.h"' },
+      '#include "one/g.h"',
+      ['-Itwo'],
+      { 'one/h.h': '#define N 2' },
+    ],
+    [
+      '__has_include turns true',
+      {},
+      '#if __has_include("maybe.h")\n#define N 2\n#else\n#define N 1\n#endif',
+      [],
+      { 'maybe.h': '' },
+    ],
+    [
+      '__has_include of a macro turns true',
+      {},
+      '#define H <maybe.h>\n#if __has_include(H)\n#define N 2\n#else\n#define N 1\n#endif',
+      ['-I.'],
+      { 'maybe.h': '' },
+    ],
+    [
+      'a file of #embed changes',
+      { blob: '\x01' },
+      'static const char data[] = {\n#embed "blob"\n};\n#define N data[0]',
+      ['-std=c23'],
+      { blob: '\x02' },
+    ],
+    [
+      'a file of .incbin changes',
+      { blob: '\x01' },
+      '__asm__(".data\\ndata: .incbin \\"blob\\"\\n.text");\nextern char data;\n#define N data',
+      [],
+      { blob: '\x02' },
+    ],
+    [
+      'a file of .include changes',
+      { 'v.s': '.byte 1\n' },
+      '__asm__(".data\\ndata:\\n.include \\"v.s\\"\\n.text");\nextern char data;\n#define N data',
+      [],
+      { 'v.s': '.byte 2\n' },
+    ],
   ])('%s', (_, files, head, flags, later) => {
     const box = new Sandbox({ ...files, 'a.c': main(head, 'N') }, { DEFUSE_SPLIT });
     expect(printed(box, flags)).toBe('1');
@@ -38,7 +80,12 @@ test('an edit that keeps size and mtime', () => {
 });
 
 test('a link that is pointed elsewhere, and a header that goes', () => {
-  const box = new Sandbox({ 'v1/h.h': '#define N 1', 'v2/h.h': '#define N 2', 'last/h.h': '#define N 3', 'a.c': main('#include <h.h>', 'N') });
+  const box = new Sandbox({
+    'v1/h.h': '#define N 1',
+    'v2/h.h': '#define N 2',
+    'last/h.h': '#define N 3',
+    'a.c': main('#include <h.h>', 'N'),
+  });
   const flags = ['-Icurrent', '-Ilast'];
   for (const version of [1, 2]) {
     symlinkSync(`v${version}`, box.path('link'));
@@ -67,7 +114,10 @@ test('the clock', async () => {
 
 test('an edit during the compile', () => {
   // The compiler waits at the pipe, after it has read the header, until the header has been replaced.
-  const box = new Sandbox({ 'h.h': '#define N 1', 'a.c': main('#include "h.h"\n#include "gate"', 'N') }, { DEFUSE_SPLIT: 'never' });
+  const box = new Sandbox(
+    { 'h.h': '#define N 1', 'a.c': main('#include "h.h"\n#include "gate"', 'N') },
+    { DEFUSE_SPLIT: 'never' },
+  );
   box.exec('mkfifo', 'gate');
   box.exec('sh', '-c', '(exec 3>gate; echo "#define N 2" > h.h; rm gate; : > gate) > /dev/null 2>&1 &');
   expect(printed(box)).toBe('1');
@@ -83,12 +133,18 @@ test('-march=native is resolved before the key is made', () => {
 test('-mllvm options are part of the key, and reach the workers', () => {
   const box = new Sandbox({ 'a.c': 'int f(int x) { return x + 1; }\nint g(int x) { return x * 3; }\n' });
   box.build('a.c');
-  expect(box.build('a.c', ['-O2', '-mllvm', '-align-all-functions=8'])).toMatchObject({ mode: 'functions', rebuilt: ['f', 'g'] });
+  expect(box.build('a.c', ['-O2', '-mllvm', '-align-all-functions=8'])).toMatchObject({
+    mode: 'functions',
+    rebuilt: ['f', 'g'],
+  });
   expect(box.exec('llvm-nm-19', 'a.o')).toMatch(/0100 T g/);
 });
 
 test('a profile that changes', () => {
-  const box = new Sandbox({ 'a.c': 'int puts(const char *);\nint main(int n, char **v) { if (n > 1) puts("many"); else puts(v[0]), puts(v[0]); }\n' });
+  const box = new Sandbox({
+    'a.c':
+      'int puts(const char *);\nint main(int n, char **v) { if (n > 1) puts("many"); else puts(v[0]), puts(v[0]); }\n',
+  });
   box.exec(CLANG, '-O2', '-fprofile-instr-generate', 'a.c', '-o', 'trainer');
   const objects = [[], ['argument']].map((args) => {
     box.exec(box.path('trainer'), ...args);

@@ -11,17 +11,26 @@ const reference = read('docs/reference.md');
 
 test.each(Object.keys(COMMANDS))('%s has help with an example, and the reference has its options', (name) => {
   const { status, stdout } = box.defuse([name, '--help']);
-  expect([status, stdout]).toEqual([0, expect.stringMatching(new RegExp(`Usage: defuse ${name} [^]*\\nExample:\\n  .*defuse ${name}`))]);
+  expect([status, stdout]).toEqual([
+    0,
+    expect.stringMatching(new RegExp(`Usage: defuse ${name} [^]*\\nExample:\\n  .*defuse ${name}`)),
+  ]);
   const section = reference.split(/^#+ /m).find((text) => text.startsWith(`defuse ${name}\n`));
-  const shared = section.includes('options of `build`') ? reference.split(/^#+ /m).find((text) => text.startsWith('defuse build\n')) : '';
-  const options = [...stdout.matchAll(/^ {2}(?:-\w, | {4})(--[\w-]+)/gm)].map((match) => match[1]).filter((option) => option !== '--help');
+  const shared = section.includes('options of `build`')
+    ? reference.split(/^#+ /m).find((text) => text.startsWith('defuse build\n'))
+    : '';
+  const options = [...stdout.matchAll(/^ {2}(?:-\w, | {4})(--[\w-]+)/gm)]
+    .map((match) => match[1])
+    .filter((option) => option !== '--help');
   expect(options.length).toBeGreaterThan(0);
   expect(options.filter((option) => !new RegExp(`${option}\\b`).test(section + shared))).toEqual([]);
 });
 
 test('the code, the doctor and the reference know the same variables', () => {
   const sources = ['libs', 'apps'].flatMap((top) =>
-    readdirSync(join(workspaceRoot, top), { recursive: true }).filter((file) => /^(?!testing)[^/]+\/src\/.*\.ts$/.test(file)).map((file) => read(join(top, file))),
+    readdirSync(join(workspaceRoot, top), { recursive: true })
+      .filter((file) => /^(?!testing)[^/]+\/src\/.*\.ts$/.test(file))
+      .map((file) => read(join(top, file))),
   );
   const names = (text, pattern) => [...new Set([...text.matchAll(pattern)].map((match) => match[1]))].sort();
   const used = names(sources.join(), /(?:env\[|\(env, )'DEFUSE_(\w+)'/g);
@@ -30,8 +39,15 @@ test('the code, the doctor and the reference know the same variables', () => {
 });
 
 test('the reference has every configuration key, field of a result line and exit status', () => {
-  const fields = (path, type) => [...new RegExp(`interface ${type} \\{[^]*?\\n\\}`).exec(read(path))[0].matchAll(/^ {2}readonly (\w+)/gm)].map((match) => match[1]);
-  const terms = [...fields('libs/compile/src/config.ts', 'Config'), ...fields('libs/compile/src/result.ts', 'BuildResult'), ...Object.values(ExitStatus)];
+  const fields = (path, type) =>
+    [...new RegExp(`interface ${type} \\{[^]*?\\n\\}`).exec(read(path))[0].matchAll(/^ {2}readonly (\w+)/gm)].map(
+      (match) => match[1],
+    );
+  const terms = [
+    ...fields('libs/compile/src/config.ts', 'Config'),
+    ...fields('libs/compile/src/result.ts', 'BuildResult'),
+    ...Object.values(ExitStatus),
+  ];
   expect(terms.filter((term) => !new RegExp(`^\\| (?:\`\\w+\`, )*\`${term}\``, 'm').test(reference))).toEqual([]);
 });
 
@@ -54,12 +70,18 @@ test.each([
 });
 
 test('colour only on a terminal, and not with NO_COLOR', () => {
-  const line = ['build a.ll -o b.ll', 'explain'].map((args) => `'${process.execPath}' '${defuseCommand}' ${args}`).join('; ');
-  const escapes = (program, args, NO_COLOR) => box.tryExec(program, args, { env: { TERM: 'xterm', NO_COLOR } }).stdout.split('\x1b[').length - 1;
+  const line = ['build a.ll -o b.ll', 'explain']
+    .map((args) => `'${process.execPath}' '${defuseCommand}' ${args}`)
+    .join('; ');
+  const escapes = (program, args, NO_COLOR) =>
+    box.tryExec(program, args, { env: { TERM: 'xterm', NO_COLOR } }).stdout.split('\x1b[').length - 1;
   expect(escapes('script', ['-qec', line, '/dev/null'], '')).toBeGreaterThan(2);
   expect([escapes('script', ['-qec', line, '/dev/null'], '1'), escapes('sh', ['-c', line], '')]).toEqual([0, 0]);
 });
 
 test('a reader that leaves early causes no error', () => {
-  expect(box.tryExec('sh', ['-c', `'${process.execPath}' '${defuseCommand}' --help | true`])).toMatchObject({ status: 0, stderr: '' });
+  expect(box.tryExec('sh', ['-c', `'${process.execPath}' '${defuseCommand}' --help | true`])).toMatchObject({
+    status: 0,
+    stderr: '',
+  });
 });

@@ -2,7 +2,8 @@ import { renameSync, rmSync } from 'node:fs';
 import { defuseCommand } from '@defuse/testing';
 import { CLANG, Sandbox, slowFunction, until, workersOf } from './harness';
 
-const source = (value) => `#include <stdio.h>\n#include <h.h>\nint other(void) { return 5; }\nint main(void) { printf("%d\\n", N + ${value}); }\n`;
+const source = (value) =>
+  `#include <stdio.h>\n#include <h.h>\nint other(void) { return 5; }\nint main(void) { printf("%d\\n", N + ${value}); }\n`;
 const WATCH = ['watch', 'a.c', '-o', 'a.o', '--cc', CLANG, '--json'];
 const FLAGS = ['-O2', '-Ifirst', '-Iinclude'];
 
@@ -68,7 +69,10 @@ test('a burst of saves ends on the newest', async () => {
 test('a newer save cancels the build under way', async () => {
   const { box, watcher } = await watching();
   box.write({ 'a.c': source(1) + slowFunction('slow') });
-  await until(() => workersOf(watcher.child.pid).some(({ cpuSeconds }) => cpuSeconds > 1), 'the slow function to be under way');
+  await until(
+    () => workersOf(watcher.child.pid).some(({ cpuSeconds }) => cpuSeconds > 1),
+    'the slow function to be under way',
+  );
   box.write({ 'a.c': source(7) });
   expect(await watcher.next()).toMatchObject({ ok: true, functions: 2, rebuilt: ['main'] });
   expect(box.output(CLANG, 'a.o')).toBe('17\n');
@@ -93,7 +97,12 @@ test('--exec runs after good builds only, and Ctrl-C ends everything', async () 
 test('a terminal shows a progress bar for long work, then one line', () => {
   const functions = Array.from({ length: 1001 }, (_, n) => `int f${n}(int x) { return x * ${n}; }\n`);
   const box = new Sandbox({ 'a.c': functions.join('') }, { TERM: 'xterm' });
-  const shown = box.exec('script', '-qec', `${process.execPath} ${defuseCommand} build a.c --cc ${CLANG} -- -O2`, '/dev/null');
+  const shown = box.exec(
+    'script',
+    '-qec',
+    `${process.execPath} ${defuseCommand} build a.c --cc ${CLANG} -- -O2`,
+    '/dev/null',
+  );
   expect(shown).toMatch(/[█░]{24} [\d,]+\/[\d,]+ a\.c/);
   expect(shown).toMatch(/a\.c: 1,001 of 1,001 functions rebuilt in [\d.]+ m?s.*\r\n$/);
 });

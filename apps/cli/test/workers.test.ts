@@ -22,12 +22,18 @@ test('a worker that hangs is named, and the file is compiled whole this once', (
 
 test('launchers that run at once share one job limit', async () => {
   const names = ['a', 'b', 'c', 'd'];
-  const functions = (name) => Array.from({ length: 150 }, (_, n) => `int ${name}${n}(int x) { return x * ${n}; }\n`).join('');
-  const box = new Sandbox(Object.fromEntries(names.map((name) => [`${name}.c`, functions(name)])), { DEFUSE_JOBS: '2' });
+  const functions = (name) =>
+    Array.from({ length: 150 }, (_, n) => `int ${name}${n}(int x) { return x * ${n}; }\n`).join('');
+  const box = new Sandbox(Object.fromEntries(names.map((name) => [`${name}.c`, functions(name)])), {
+    DEFUSE_JOBS: '2',
+  });
   const launchers = names.map((name) => box.start([CLANG, '-O2', '-c', `${name}.c`]));
   let most = 0;
   await until(() => {
-    most = Math.max(most, launchers.flatMap(({ child }) => workersOf(child.pid)).filter(({ isAlive }) => isAlive()).length);
+    most = Math.max(
+      most,
+      launchers.flatMap(({ child }) => workersOf(child.pid)).filter(({ isAlive }) => isAlive()).length,
+    );
     return launchers.every(({ child }) => child.exitCode !== null);
   }, 'the launchers to end');
   expect(await Promise.all(launchers.map(({ ended }) => ended))).toEqual([0, 0, 0, 0]);

@@ -19,7 +19,12 @@ export class FunctionList {
   });
   readonly root: HTMLElement;
   private readonly onlyRebuilt = element('input', { type: 'checkbox' });
-  private readonly list = element('ul', { id: 'matches', role: 'listbox', 'aria-label': 'Functions, the costliest first', tabindex: -1 });
+  private readonly list = element('ul', {
+    id: 'matches',
+    role: 'listbox',
+    'aria-label': 'Functions, the costliest first',
+    tabindex: -1,
+  });
   private readonly count = element('span', { role: 'status' });
   private overview?: Overview;
   private haystack?: string[];
@@ -32,7 +37,13 @@ export class FunctionList {
     private readonly highlight: (matches: ReadonlySet<number> | undefined, marked: number | undefined) => void,
   ) {
     const { field, list } = this;
-    this.root = element('div', { class: 'finder' }, field, element('div', { class: 'filters' }, this.count, element('label', {}, this.onlyRebuilt, 'rebuilt only')), list);
+    this.root = element(
+      'div',
+      { class: 'finder' },
+      field,
+      element('div', { class: 'filters' }, this.count, element('label', {}, this.onlyRebuilt, 'rebuilt only')),
+      list,
+    );
     for (const control of [field, this.onlyRebuilt]) control.addEventListener('input', () => this.search());
     list.addEventListener('scroll', () => list.scrollTop + 2 * list.clientHeight > list.scrollHeight && this.extend());
     field.addEventListener('keydown', (event) => {
@@ -54,9 +65,16 @@ export class FunctionList {
     const { functions, files } = this.overview;
     const query = this.field.value.trim();
     const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-    const haystack = words.length === 0 ? [] : (this.haystack ??= functions.map(({ name, demangled = '', file }) => `${name} ${demangled} ${files[file].input}`.toLowerCase()));
+    const haystack =
+      words.length === 0
+        ? []
+        : (this.haystack ??= functions.map(({ name, demangled = '', file }) =>
+            `${name} ${demangled} ${files[file].input}`.toLowerCase(),
+          ));
     const { checked } = this.onlyRebuilt;
-    const rows = [...functions.keys()].filter((row) => (!checked || functions[row].rebuilt) && words.every((word) => haystack[row].includes(word)));
+    const rows = [...functions.keys()].filter(
+      (row) => (!checked || functions[row].rebuilt) && words.every((word) => haystack[row].includes(word)),
+    );
     const isExact = (row: number): boolean => functions[row].name === query;
     this.rows = [...rows.filter(isExact), ...rows.filter((row) => !isExact(row))];
     this.matches = words.length > 0 || checked ? new Set(rows) : undefined;
@@ -72,9 +90,20 @@ export class FunctionList {
     const start = this.list.childElementCount;
     for (const row of this.rows.slice(start, start + ROWS_AT_ONCE)) {
       const { name, demangled = name, file, ms, rebuilt, isFile } = functions[row];
-      const state = element('i', { class: rebuilt ? 'dot rebuilt' : 'dot', role: 'img', 'aria-label': rebuilt ? 'rebuilt' : 'hit' });
+      const state = element('i', {
+        class: rebuilt ? 'dot rebuilt' : 'dot',
+        role: 'img',
+        'aria-label': rebuilt ? 'rebuilt' : 'hit',
+      });
       const place = files.length > 1 && element('small', {}, isFile ? 'whole file' : files[file].input);
-      const item = element('li', { id: `row-${row}`, role: 'option', title: demangled }, state, element('code', {}, demangled), place, element('span', {}, formatDuration(ms)));
+      const item = element(
+        'li',
+        { id: `row-${row}`, role: 'option', title: demangled },
+        state,
+        element('code', {}, demangled),
+        place,
+        element('span', {}, formatDuration(ms)),
+      );
       item.addEventListener('click', () => this.open(row));
       item.addEventListener('mouseenter', () => this.highlight(this.matches, row));
       this.list.append(item);

@@ -32,10 +32,17 @@ const BOX = { longest: 46, character: 7.25, noteCharacter: 6.2, padding: 10, mar
 const LEAST_SCALE = 0.62;
 const SCREEN_ASPECT = 1.7;
 
-function drawNode({ kind, label, note, press }: DrawnNode, { x, y, width, height }: Point & { width: number; height: number }): SVGElement {
+function drawNode(
+  { kind, label, note, press }: DrawnNode,
+  { x, y, width, height }: Point & { width: number; height: number },
+): SVGElement {
   const node = shape(
     'g',
-    { class: `node ${kind}`, transform: `translate(${x - width / 2} ${y - height / 2})`, ...(press && { role: 'button', tabindex: 0 }) },
+    {
+      class: `node ${kind}`,
+      transform: `translate(${x - width / 2} ${y - height / 2})`,
+      ...(press && { role: 'button', tabindex: 0 }),
+    },
     shape('title', {}, label),
     shape('rect', { width, height, rx: 6 }),
     shape('text', { x: BOX.padding, y: 17 }, clipped(label, BOX.longest)),
@@ -52,13 +59,27 @@ function drawNode({ kind, label, note, press }: DrawnNode, { x, y, width, height
 }
 
 function layOut({ nodes, edges }: DrawnGraph, direction: Direction): { graph: Graph; width: number; height: number } {
-  const graph = new Graph().setGraph({ rankdir: direction, nodesep: 14, edgesep: 8, ranksep: 34, marginx: BOX.margin, marginy: BOX.margin });
+  const graph = new Graph().setGraph({
+    rankdir: direction,
+    nodesep: 14,
+    edgesep: 8,
+    ranksep: 34,
+    marginx: BOX.margin,
+    marginy: BOX.margin,
+  });
   nodes.forEach(({ label, note = '' }, index) => {
-    const width = Math.max(Math.min(BOX.longest, label.length) * BOX.character, Math.min(BOX.longest, note.length) * BOX.noteCharacter);
+    const width = Math.max(
+      Math.min(BOX.longest, label.length) * BOX.character,
+      Math.min(BOX.longest, note.length) * BOX.noteCharacter,
+    );
     graph.setNode(String(index), { width: width + 2 * BOX.padding, height: note ? 42 : 26 });
   });
   for (const [from, to, label] of edges) {
-    graph.setEdge(String(from), String(to), label ? { label, width: label.length * BOX.noteCharacter, height: 12, labelpos: 'c' } : {});
+    graph.setEdge(
+      String(from),
+      String(to),
+      label ? { label, width: label.length * BOX.noteCharacter, height: 12, labelpos: 'c' } : {},
+    );
   }
   layout(graph);
   const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
@@ -69,24 +90,54 @@ function layOut({ nodes, edges }: DrawnGraph, direction: Direction): { graph: Gr
 export function drawGraph(drawn: DrawnGraph): { frame: HTMLElement; height: number } {
   const { title, directions, nodes } = drawn;
   const extent = (size: { width: number; height: number }): number => Math.max(size.width, size.height * SCREEN_ASPECT);
-  const [{ graph, width, height }] = directions.map((direction) => layOut(drawn, direction)).sort((left, right) => extent(left) - extent(right));
-  const curve = line<Point>(({ x }) => x, ({ y }) => y).curve(curveBasis);
+  const [{ graph, width, height }] = directions
+    .map((direction) => layOut(drawn, direction))
+    .sort((left, right) => extent(left) - extent(right));
+  const curve = line<Point>(
+    ({ x }) => x,
+    ({ y }) => y,
+  ).curve(curveBasis);
   const arrow = `arrow-${directions.join('')}`;
   const drawnEdges = graph.edges().map((edge) => {
     const { points, label, x, y } = graph.edge(edge) as Point & { points: Point[]; label?: string };
     const path = shape('path', { d: curve(points) ?? '', 'marker-end': `url(#${arrow})` });
-    return shape('g', { class: `edge to-${nodes[Number(edge.w)].kind}` }, path, !!label && shape('text', { x, y: y + 4 }, label));
+    return shape(
+      'g',
+      { class: `edge to-${nodes[Number(edge.w)].kind}` },
+      path,
+      !!label && shape('text', { x, y: y + 4 }, label),
+    );
   });
   const drawnNodes = nodes.map((node, index) => drawNode(node, graph.node(String(index))));
   const drawing = shape('g', {}, ...drawnEdges, ...drawnNodes);
-  const head = shape('marker', { id: arrow, viewBox: '0 0 8 8', refX: 7, refY: 4, markerWidth: 6, markerHeight: 6, orient: 'auto' }, shape('path', { d: 'M0 0L8 4L0 8z' }));
-  const frame = element('div', { class: 'graph', role: 'group', 'aria-label': title }, shape('svg', {}, shape('defs', {}, head), drawing));
-  const centre = graph.node(String(Math.max(0, nodes.findIndex(({ kind }) => kind === 'focus')))) as Point;
+  const head = shape(
+    'marker',
+    { id: arrow, viewBox: '0 0 8 8', refX: 7, refY: 4, markerWidth: 6, markerHeight: 6, orient: 'auto' },
+    shape('path', { d: 'M0 0L8 4L0 8z' }),
+  );
+  const frame = element(
+    'div',
+    { class: 'graph', role: 'group', 'aria-label': title },
+    shape('svg', {}, shape('defs', {}, head), drawing),
+  );
+  const centre = graph.node(
+    String(
+      Math.max(
+        0,
+        nodes.findIndex(({ kind }) => kind === 'focus'),
+      ),
+    ),
+  ) as Point;
   const home = (): ZoomTransform => {
     const { clientWidth, clientHeight } = frame;
     const scale = Math.max(LEAST_SCALE, Math.min(1, clientWidth / width, clientHeight / height));
-    const offset = (room: number, size: number, at: number): number => (size * scale <= room + 1 ? (room - size * scale) / 2 : Math.max(room - size * scale, Math.min(0, room / 2 - at * scale)));
-    return zoomIdentity.translate(offset(clientWidth, width, centre.x), offset(clientHeight, height, centre.y)).scale(scale);
+    const offset = (room: number, size: number, at: number): number =>
+      size * scale <= room + 1
+        ? (room - size * scale) / 2
+        : Math.max(room - size * scale, Math.min(0, room / 2 - at * scale));
+    return zoomIdentity
+      .translate(offset(clientWidth, width, centre.x), offset(clientHeight, height, centre.y))
+      .scale(scale);
   };
   const zooming = makeZoomable(frame, (view) => drawing.setAttribute('transform', view.toString()), home);
   zooming.behaviour.scaleExtent([0.1, 3]);

@@ -10,7 +10,14 @@ import { findSource } from './source';
 import { themeButton } from './theme';
 import { colourOf, TimelineView } from './timeline';
 
-const KEYS = [['/', 'search'], ['↑ ↓ Enter', 'choose a function'], ['← →', 'switch tabs'], ['Esc', 'close'], ['+ − 0', 'zoom a drawing, which the arrows move'], ['t', 'theme']];
+const KEYS = [
+  ['/', 'search'],
+  ['↑ ↓ Enter', 'choose a function'],
+  ['← →', 'switch tabs'],
+  ['Esc', 'close'],
+  ['+ − 0', 'zoom a drawing, which the arrows move'],
+  ['t', 'theme'],
+];
 
 const source = findSource();
 const panel = new FunctionPanel(source);
@@ -24,14 +31,33 @@ const folder = element('code', { class: 'folder' });
 const connection = element('span', { class: 'badge', role: 'status' }, 'connecting');
 const waiting = note('Waiting for the first build…');
 const [builds, edit, stageKey, omitted] = [element('div', { class: 'pair' }), element('div'), element('div'), note('')];
-const mapKey = element('div', { class: 'toolbar' }, legend([['hit', 'hit'], ['rebuilt by the last edit', 'rebuilt']]), map.zooming.buttons);
+const mapKey = element(
+  'div',
+  { class: 'toolbar' },
+  legend([
+    ['hit', 'hit'],
+    ['rebuilt by the last edit', 'rebuilt'],
+  ]),
+  map.zooming.buttons,
+);
 const main = element(
   'main',
   { hidden: '' },
   builds,
   edit,
-  card('functions', 'Functions by compile time', mapKey, element('div', { class: 'explorer' }, map.surface.frame, list.root), omitted),
-  card('timeline', 'Workers during that build', element('div', { class: 'toolbar' }, stageKey, timeline.zooming.buttons), timeline.surface.frame),
+  card(
+    'functions',
+    'Functions by compile time',
+    mapKey,
+    element('div', { class: 'explorer' }, map.surface.frame, list.root),
+    omitted,
+  ),
+  card(
+    'timeline',
+    'Workers during that build',
+    element('div', { class: 'toolbar' }, stageKey, timeline.zooming.buttons),
+    timeline.surface.frame,
+  ),
 );
 document.body.append(
   element('header', { class: 'top' }, element('h1', {}, 'Defuse'), folder, source.isLive && connection, theme),
@@ -49,8 +75,11 @@ function show(overview: Overview): void {
   main.hidden = false;
   builds.replaceChildren(...buildCards(overview.builds));
   edit.replaceChildren(lastEditCard(lastEdit, open));
-  omitted.textContent = overview.omitted > 0 ? `The ${formatCount(overview.omitted)} cheapest functions are left out.` : '';
-  stageKey.replaceChildren(legend(lastEdit.timeline.stages.filter((stage) => stage !== 'stages').map((stage) => [stage, colourOf(stage)])));
+  omitted.textContent =
+    overview.omitted > 0 ? `The ${formatCount(overview.omitted)} cheapest functions are left out.` : '';
+  stageKey.replaceChildren(
+    legend(lastEdit.timeline.stages.filter((stage) => stage !== 'stages').map((stage) => [stage, colourOf(stage)])),
+  );
   timeline.show(lastEdit.timeline, overview.functions);
   for (const view of [map, list, panel]) view.show(overview);
 }
@@ -61,7 +90,14 @@ source.follow(show, (isConnected) => {
 });
 
 document.addEventListener('keydown', (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target === list.field || event.target instanceof HTMLSelectElement) return;
+  if (
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey ||
+    event.target === list.field ||
+    event.target instanceof HTMLSelectElement
+  )
+    return;
   if (event.key === 't') theme.click();
   if (event.key !== '/') return;
   event.preventDefault();

@@ -14,7 +14,9 @@ function embedded(data: HTMLElement): Source {
     isLive: false,
     follow: (show) => show(JSON.parse(data.textContent) as Overview),
     async detail(_, row) {
-      const packed = document.getElementById(`details-${Math.floor(row / Number(data.dataset['rowsPerBlock']))}`)?.textContent;
+      const packed = document.getElementById(
+        `details-${Math.floor(row / Number(data.dataset['rowsPerBlock']))}`,
+      )?.textContent;
       if (!packed) return undefined;
       const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
       const block = new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip')));

@@ -34,7 +34,8 @@ export class Surface {
       const context = canvas.getContext('2d') as CanvasRenderingContext2D;
       const style = getComputedStyle(canvas);
       const known = new Map<string, string>();
-      const palette: Palette = (name) => known.get(name) ?? (known.set(name, style.getPropertyValue(`--${name}`)).get(name) as string);
+      const palette: Palette = (name) =>
+        known.get(name) ?? (known.set(name, style.getPropertyValue(`--${name}`)).get(name) as string);
       context.scale(devicePixelRatio, devicePixelRatio);
       context.font = `11px ${palette('mono')}`;
       context.textBaseline = 'middle';

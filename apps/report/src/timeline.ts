@@ -26,7 +26,11 @@ export function colourOf(stage: string): string {
 }
 
 export class TimelineView {
-  readonly surface = new Surface('A timeline of the files and the workers', (context, palette) => this.paint(context, palette), () => this.limit());
+  readonly surface = new Surface(
+    'A timeline of the files and the workers',
+    (context, palette) => this.paint(context, palette),
+    () => this.limit(),
+  );
   readonly zooming: Zooming;
   private timeline: Timeline = { ms: 0, stages: [], lanes: [] };
   private functions: Overview['functions'] = [];
@@ -41,7 +45,13 @@ export class TimelineView {
     frame.addEventListener('mouseleave', showTooltip);
     frame.addEventListener('mousemove', (event) => {
       const span = this.spanAt(event);
-      showTooltip(event, span && [this.nameOf(span), `${this.timeline.stages[span[2]]} · ${formatDuration(span[1])}, from ${formatDuration(span[0])}`]);
+      showTooltip(
+        event,
+        span && [
+          this.nameOf(span),
+          `${this.timeline.stages[span[2]]} · ${formatDuration(span[1])}, from ${formatDuration(span[0])}`,
+        ],
+      );
     });
     frame.addEventListener('click', (event) => {
       const what = this.spanAt(event)?.[3];
@@ -57,12 +67,17 @@ export class TimelineView {
   }
 
   private limit(): void {
-    const extent: [[number, number], [number, number]] = [[SIZE.gutter, 0], [this.surface.width - SIZE.right, this.surface.height]];
+    const extent: [[number, number], [number, number]] = [
+      [SIZE.gutter, 0],
+      [this.surface.width - SIZE.right, this.surface.height],
+    ];
     this.zooming.behaviour.scaleExtent([1, 100_000]).extent(extent).translateExtent(extent);
   }
 
   private get scale(): ReturnType<typeof scaleLinear<number>> {
-    return this.view.rescaleX(scaleLinear([0, Math.max(1, this.timeline.ms)], [SIZE.gutter, this.surface.width - SIZE.right]));
+    return this.view.rescaleX(
+      scaleLinear([0, Math.max(1, this.timeline.ms)], [SIZE.gutter, this.surface.width - SIZE.right]),
+    );
   }
 
   private nameOf([, , , what]: SpanRow): string {
@@ -72,7 +87,11 @@ export class TimelineView {
   private spanAt(event: MouseEvent): SpanRow | undefined {
     const [x, y] = this.surface.pointOf(event);
     const [from, to] = [this.scale.invert(x - 1), this.scale.invert(x + 1)];
-    return x < SIZE.gutter ? undefined : this.timeline.lanes[Math.floor((y - SIZE.axis) / SIZE.lane)]?.spans.find(([start, ms]) => start <= to && start + ms >= from);
+    return x < SIZE.gutter
+      ? undefined
+      : this.timeline.lanes[Math.floor((y - SIZE.axis) / SIZE.lane)]?.spans.find(
+          ([start, ms]) => start <= to && start + ms >= from,
+        );
   }
 
   private paint(context: CanvasRenderingContext2D, palette: Palette): void {
@@ -84,7 +103,8 @@ export class TimelineView {
       context.fillStyle = palette('line');
       context.fillRect(Math.round(scale(tick)), 4, 1, height);
       context.fillStyle = palette('muted');
-      if (scale(tick) < width - 60) context.fillText(`${Number((tick / unit).toFixed(3))} ${unit === 1 ? 'ms' : 's'}`, scale(tick) + 4, 9);
+      if (scale(tick) < width - 60)
+        context.fillText(`${Number((tick / unit).toFixed(3))} ${unit === 1 ? 'ms' : 's'}`, scale(tick) + 4, 9);
     }
     this.timeline.lanes.forEach(({ name, spans }, index) => {
       const top = SIZE.axis + index * SIZE.lane;
@@ -92,7 +112,10 @@ export class TimelineView {
       context.fillText(clipped(name, 16), 0, top + SIZE.lane / 2 - 2);
       let painted = 0;
       for (const span of spans) {
-        const [left, right] = [Math.max(SIZE.gutter, scale(span[0])), Math.min(width - SIZE.right, scale(span[0] + span[1]))];
+        const [left, right] = [
+          Math.max(SIZE.gutter, scale(span[0])),
+          Math.min(width - SIZE.right, scale(span[0] + span[1])),
+        ];
         // Of the many spans within one pixel, the first stands for all.
         if (right < left || right < painted) continue;
         painted = Math.max(right, left + 1);
@@ -102,7 +125,11 @@ export class TimelineView {
         if (right - left < 34) continue;
         context.fillStyle = palette(stage === 'stages' ? 'text' : 'on-bright');
         const label = name.startsWith('files') ? `${this.nameOf(span)}: ${stage}` : this.nameOf(span);
-        context.fillText(clipped(label, Math.floor((right - left - 8) / CHARACTER_WIDTH)), left + 4, top + SIZE.lane / 2 - 2);
+        context.fillText(
+          clipped(label, Math.floor((right - left - 8) / CHARACTER_WIDTH)),
+          left + 4,
+          top + SIZE.lane / 2 - 2,
+        );
       }
     });
   }

@@ -9,7 +9,13 @@ const FILES = {
   ...PARSER,
   'count.ts': PLUGIN.replace('saw ', '<b>saw</b> '),
   '<i>.c': `const char *odd(void) __asm__("${MARKUP}");\nconst char *odd(void) { return "${MARKUP}"; }\n`,
-  'defuse.config.json': JSON.stringify({ cc: CLANG, flags: ['-O2'], files: ['*.c'], passes: 'counter', plugins: ['count.ts'] }),
+  'defuse.config.json': JSON.stringify({
+    cc: CLANG,
+    flags: ['-O2'],
+    files: ['*.c'],
+    passes: 'counter',
+    plugins: ['count.ts'],
+  }),
 };
 
 let browser;
@@ -18,7 +24,11 @@ afterAll(() => browser.close());
 
 /** `faults` gathers errors, pop-ups and, for a file, any request for something else. */
 async function visit(url, options = {}) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 1500 }, offline: url.startsWith('file:'), ...options });
+  const page = await browser.newPage({
+    viewport: { width: 1280, height: 1500 },
+    offline: url.startsWith('file:'),
+    ...options,
+  });
   const faults = [];
   page.setDefaultTimeout(60_000);
   page.on('pageerror', (error) => faults.push(error.message)).on('dialog', () => faults.push('a pop-up'));
@@ -30,14 +40,22 @@ async function visit(url, options = {}) {
 
 /** How many pixels of a canvas have one of the style sheet's colours. */
 function pixels(page, selector, colour) {
-  return page.$eval(selector, async (canvas, name) => {
-    await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
-    const wanted = getComputedStyle(canvas).getPropertyValue(`--${name}`).match(/\w\w/g).map((pair) => parseInt(pair, 16));
-    const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-    let count = 0;
-    for (let at = 0; at < data.length; at += 4) if (wanted.every((level, channel) => data[at + channel] === level) && data[at + 3] === 255) count++;
-    return count;
-  }, colour);
+  return page.$eval(
+    selector,
+    async (canvas, name) => {
+      await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+      const wanted = getComputedStyle(canvas)
+        .getPropertyValue(`--${name}`)
+        .match(/\w\w/g)
+        .map((pair) => parseInt(pair, 16));
+      const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+      let count = 0;
+      for (let at = 0; at < data.length; at += 4)
+        if (wanted.every((level, channel) => data[at + channel] === level) && data[at + 3] === 255) count++;
+      return count;
+    },
+    colour,
+  );
 }
 
 describe('the written page', () => {
@@ -56,7 +74,10 @@ describe('the written page', () => {
     box.edit('a.c', '++ + 1', '++ * 3 + 1');
     box.edit('a.c', '3, 5', '3, 7');
     box.defuse(['build']);
-    expect(box.defuse(['report', '-o', 'report.html'])).toMatchObject({ status: 0, stdout: 'report.html: a report on 2 builds of 2 files\n' });
+    expect(box.defuse(['report', '-o', 'report.html'])).toMatchObject({
+      status: 0,
+      stdout: 'report.html: a report on 2 builds of 2 files\n',
+    });
     url = `file://${box.path('report.html')}`;
     ({ page, faults } = await visit(url));
   });
@@ -69,11 +90,19 @@ describe('the written page', () => {
 
   test('shows time saved and the hit rate of each build', async () => {
     expect(await textsOf('#rate .figure')).toEqual(['25%over the last 2 builds; 50% in the latest']);
-    expect(await page.locator('#saved .bar').evaluateAll((bars) => bars.map((bar) => bar.querySelectorAll('.saved').length))).toEqual([0, 1]);
+    expect(
+      await page.locator('#saved .bar').evaluateAll((bars) => bars.map((bar) => bar.querySelectorAll('.saved').length)),
+    ).toEqual([0, 1]);
   });
 
   test('shows the ripple from the edit to where it stopped', async () => {
-    expect((await textsOf('#ripple .node.rebuilt title')).sort()).toEqual(['(data)', 'next_token', 'parse_expr', 'parse_stmt', 'weigh']);
+    expect((await textsOf('#ripple .node.rebuilt title')).sort()).toEqual([
+      '(data)',
+      'next_token',
+      'parse_expr',
+      'parse_stmt',
+      'weigh',
+    ]);
     expect(await textsOf('#ripple .node.spared title')).toEqual(['total']);
     await page.locator('#ripple .node', { hasText: 'parse_stmt' }).press('Enter');
     expect(await page.textContent('.reason')).toBe('inlines parse_expr, which inlines next_token, whose body changed');
@@ -81,7 +110,8 @@ describe('the written page', () => {
   });
 
   test('colours the map by hit or rebuilt, and a click on a tile opens its function', async () => {
-    for (const colour of ['hit', 'rebuilt']) expect(await pixels(page, '#functions canvas', colour)).toBeGreaterThan(20);
+    for (const colour of ['hit', 'rebuilt'])
+      expect(await pixels(page, '#functions canvas', colour)).toBeGreaterThan(20);
     await page.hover('#functions canvas', { position: { x: 20, y: 60 } });
     const hovered = await page.textContent('.tooltip strong');
     await page.click('#functions canvas', { position: { x: 20, y: 60 } });
@@ -89,7 +119,8 @@ describe('the written page', () => {
   });
 
   test("draws the workers' stages, and zooms by keys", async () => {
-    for (const colour of ['simplify', 'rebuilt']) expect(await pixels(page, '#timeline canvas', colour)).toBeGreaterThan(0);
+    for (const colour of ['simplify', 'rebuilt'])
+      expect(await pixels(page, '#timeline canvas', colour)).toBeGreaterThan(0);
     const before = await pixels(page, '#timeline canvas', 'cause');
     for (const key of '+++') await page.press('#timeline .surface', key);
     expect(await pixels(page, '#timeline canvas', 'cause')).not.toBe(before);
@@ -101,7 +132,9 @@ describe('the written page', () => {
     await openByKeys('next_t');
     expect(await textsOf('[role=option] code')).toEqual(['next_token']);
     await page.keyboard.press('ArrowRight');
-    expect(await textsOf('dialog .node title')).toEqual(expect.arrayContaining(['%0', expect.stringMatching(/= mul nsw i32 %\d+, 3$/), expect.stringMatching(/^ret /)]));
+    expect(await textsOf('dialog .node title')).toEqual(
+      expect.arrayContaining(['%0', expect.stringMatching(/= mul nsw i32 %\d+, 3$/), expect.stringMatching(/^ret /)]),
+    );
     expect(await page.locator('dialog .edge').count()).toBe(9);
     await page.keyboard.press('ArrowRight');
     expect((await textsOf('.sides .ir')).map((text) => text.includes('alloca'))).toEqual([true, false]);
@@ -123,7 +156,8 @@ describe('the written page', () => {
 
   test("follows the system's theme, and switches on a key", async () => {
     const dark = (await visit(url, { colorScheme: 'dark' })).page;
-    const brightness = (shown) => shown.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
+    const brightness = (shown) =>
+      shown.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
     expect([(await brightness(page)) > 200, (await brightness(dark)) < 50]).toEqual([true, true]);
     await dark.keyboard.press('t');
     expect(await brightness(dark)).toBe(await brightness(page));
@@ -136,11 +170,23 @@ test('watch --ui serves the page on the loopback address, and it follows each sa
   const watcher = box.start(['watch', 'a.c', '--cc', CLANG, '--ui', '--json', '--', '-O2']);
   await until(() => watcher.stderr.includes('/\n'), 'the address');
   const [url, port] = /http:\/\/127\.0\.0\.1:(\d+)\//.exec(watcher.stderr);
-  const listening = ['tcp', 'tcp6'].flatMap((table) => [...readFileSync(`/proc/net/${table}`, 'utf8').matchAll(/: (\w+):(\w+) \S+ 0A /g)]);
-  expect(listening.filter((match) => parseInt(match[2], 16) === Number(port)).map((match) => match[1])).toEqual(['0100007F']);
-  const statusOf = (path, options) => new Promise((answered) => get(url + path, options, (response) => answered(response.resume().statusCode)));
-  expect([await statusOf('overview', { headers: { host: 'example.com' } }), await statusOf('a.c', {}), await statusOf('', { method: 'POST' })]).toEqual([403, 404, 405]);
-  expect(box.defuse(['watch', 'a.c', '--ui', '--port', port])).toMatchObject({ status: 1, stderr: expect.stringContaining('it is in use') });
+  const listening = ['tcp', 'tcp6'].flatMap((table) => [
+    ...readFileSync(`/proc/net/${table}`, 'utf8').matchAll(/: (\w+):(\w+) \S+ 0A /g),
+  ]);
+  expect(listening.filter((match) => parseInt(match[2], 16) === Number(port)).map((match) => match[1])).toEqual([
+    '0100007F',
+  ]);
+  const statusOf = (path, options) =>
+    new Promise((answered) => get(url + path, options, (response) => answered(response.resume().statusCode)));
+  expect([
+    await statusOf('overview', { headers: { host: 'example.com' } }),
+    await statusOf('a.c', {}),
+    await statusOf('', { method: 'POST' }),
+  ]).toEqual([403, 404, 405]);
+  expect(box.defuse(['watch', 'a.c', '--ui', '--port', port])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('it is in use'),
+  });
 
   const { page, faults } = await visit(url);
   await page.getByRole('option', { name: 'parse_expr' }).click();

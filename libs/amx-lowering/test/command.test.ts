@@ -22,7 +22,9 @@ test.each([
   [19, '-Os', 'never'],
 ])('the launcher with clang %i at %s, split %s, gives objects that agree with plain C', (release, level, split) => {
   const compile = (source: string, object: string): void =>
-    expect(launch(release, [...level.split(' '), ...amxFlags(release), '-c', source, '-o', object], split)).toMatchObject({
+    expect(
+      launch(release, [...level.split(' '), ...amxFlags(release), '-c', source, '-o', object], split),
+    ).toMatchObject({
       status: 0,
       stderr: '',
     });

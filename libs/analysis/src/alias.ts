@@ -1,4 +1,14 @@
-import { AllocaInst, Argument, CallInst, type DataLayout, GlobalVariable, type Instruction, LoadInst, StoreInst, type Value } from '@defuse/ir';
+import {
+  AllocaInst,
+  Argument,
+  CallInst,
+  type DataLayout,
+  GlobalVariable,
+  type Instruction,
+  LoadInst,
+  StoreInst,
+  type Value,
+} from '@defuse/ir';
 import { accessOfCall, mayReadMemory, mayWriteMemory } from './effects';
 import { accessSize, splitPointer, underlyingObject } from './pointers';
 
@@ -12,7 +22,10 @@ export interface MemoryLocation {
 export type AliasResult = 'no' | 'may' | 'must';
 
 export function locationOf(access: LoadInst | StoreInst, layout: DataLayout): MemoryLocation {
-  return { pointer: access.pointer, size: accessSize(access instanceof LoadInst ? access.type : access.value.type, layout) };
+  return {
+    pointer: access.pointer,
+    size: accessSize(access instanceof LoadInst ? access.type : access.value.type, layout),
+  };
 }
 
 /** An object that no other argument can point into. */
@@ -48,7 +61,9 @@ function mayTouch(instruction: Instruction, location: MemoryLocation, layout: Da
     return alias(locationOf(instruction, layout), location, layout) !== 'no';
   }
   if (!(instruction instanceof CallInst) || !accessOfCall(instruction).argumentsOnly) return true;
-  return instruction.args.some((arg) => arg.type.scalar.kind === 'pointer' && !pointIntoDistinctObjects(arg, location.pointer));
+  return instruction.args.some(
+    (arg) => arg.type.scalar.kind === 'pointer' && !pointIntoDistinctObjects(arg, location.pointer),
+  );
 }
 
 export function mayWriteTo(instruction: Instruction, location: MemoryLocation, layout: DataLayout): boolean {

@@ -1,6 +1,15 @@
 import {
-  BinaryInst, CallInst, CastInst, CompareInst, Constant, defineAnalysis, GlobalValue, type Instruction, integerOrSplat,
-  type IrFunction, type Value,
+  BinaryInst,
+  CallInst,
+  CastInst,
+  CompareInst,
+  Constant,
+  defineAnalysis,
+  GlobalValue,
+  type Instruction,
+  integerOrSplat,
+  type IrFunction,
+  type Value,
 } from '@defuse/ir';
 import { type DominatorTree, dominatorTree } from './dominators';
 import { alwaysContinues } from './effects';
@@ -102,7 +111,8 @@ export class AssumptionCache {
     if (assume.parent !== point.parent || assume.comesBefore(point)) return this.dominators().dominates(assume, point);
     if (point === assume || affectedValues(assume).has(point)) return false;
     let next: Instruction | undefined = point;
-    for (let steps = 0; next && next !== assume && steps < lookAheadLimit && alwaysContinues(next); steps++) next = next.next;
+    for (let steps = 0; next && next !== assume && steps < lookAheadLimit && alwaysContinues(next); steps++)
+      next = next.next;
     return next === assume;
   }
 }

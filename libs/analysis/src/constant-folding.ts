@@ -3,11 +3,47 @@
  * expression. Flags are ignored: where one would make the result poison, the plain result refines it.
  */
 import {
-  BinaryInst, type BinaryOpcode, CastInst, type CastOpcode, CompareInst, type CompareOpcode, Constant, constantBool,
-  ConstantExpression, ConstantFloat, constantFloat, constantFloatFromBits, ConstantInt, constantInt, constantLanes, constantSplat, constantVector, convertFloatBits,
-  type DataLayout, ExtractElementInst, floatBitsOfInteger, floatPredicates, type FloatPredicate, type FloatType, i1,
-  InsertElementInst, type Instruction, isDivision, isUndefOrPoison, poison, PoisonValue, type Predicate, primitiveBits,
-  SelectInst, ShuffleVectorInst, type Type, undef, UndefValue, type VectorType, vectorType, zero,
+  BinaryInst,
+  type BinaryOpcode,
+  CastInst,
+  type CastOpcode,
+  CompareInst,
+  type CompareOpcode,
+  Constant,
+  constantBool,
+  ConstantExpression,
+  ConstantFloat,
+  constantFloat,
+  constantFloatFromBits,
+  ConstantInt,
+  constantInt,
+  constantLanes,
+  constantSplat,
+  constantVector,
+  convertFloatBits,
+  type DataLayout,
+  ExtractElementInst,
+  floatBitsOfInteger,
+  floatPredicates,
+  type FloatPredicate,
+  type FloatType,
+  i1,
+  InsertElementInst,
+  type Instruction,
+  isDivision,
+  isUndefOrPoison,
+  poison,
+  PoisonValue,
+  type Predicate,
+  primitiveBits,
+  SelectInst,
+  ShuffleVectorInst,
+  type Type,
+  undef,
+  UndefValue,
+  type VectorType,
+  vectorType,
+  zero,
 } from '@defuse/ir';
 import { type Mask, openLaneOf } from './shuffle-masks';
 
@@ -36,19 +72,32 @@ function integerResult(opcode: BinaryOpcode, left: ConstantInt, right: ConstantI
   if (isDivision(opcode) && b === 0n) return undefined;
   if (/^(shl|lshr|ashr)$/.test(opcode) && b >= left.type.bits) return undefined;
   switch (opcode) {
-    case 'add': return a + b;
-    case 'sub': return a - b;
-    case 'mul': return a * b;
-    case 'udiv': return a / b;
-    case 'urem': return a % b;
-    case 'sdiv': return left.signedValue / right.signedValue;
-    case 'srem': return left.signedValue % right.signedValue;
-    case 'shl': return a << b;
-    case 'lshr': return a >> b;
-    case 'ashr': return left.signedValue >> b;
-    case 'and': return a & b;
-    case 'or': return a | b;
-    default: return a ^ b;
+    case 'add':
+      return a + b;
+    case 'sub':
+      return a - b;
+    case 'mul':
+      return a * b;
+    case 'udiv':
+      return a / b;
+    case 'urem':
+      return a % b;
+    case 'sdiv':
+      return left.signedValue / right.signedValue;
+    case 'srem':
+      return left.signedValue % right.signedValue;
+    case 'shl':
+      return a << b;
+    case 'lshr':
+      return a >> b;
+    case 'ashr':
+      return left.signedValue >> b;
+    case 'and':
+      return a & b;
+    case 'or':
+      return a | b;
+    default:
+      return a ^ b;
   }
 }
 
@@ -60,7 +109,11 @@ function isPlainFloat(value: Constant): value is ConstantFloat {
 }
 
 const floatOperations: Partial<Record<BinaryOpcode, (a: number, b: number) => number>> = {
-  fadd: (a, b) => a + b, fsub: (a, b) => a - b, fmul: (a, b) => a * b, fdiv: (a, b) => a / b, frem: (a, b) => a % b,
+  fadd: (a, b) => a + b,
+  fsub: (a, b) => a - b,
+  fmul: (a, b) => a * b,
+  fdiv: (a, b) => a / b,
+  frem: (a, b) => a % b,
 };
 
 function foldScalarBinary(opcode: BinaryOpcode, left: Constant, right: Constant): Folded {
@@ -89,7 +142,8 @@ export function foldBinary(opcode: BinaryOpcode, left: Constant, right: Constant
 
 function foldNegation(operand: Constant): Folded {
   return laneWise([operand], (lane) => {
-    if (!(lane instanceof ConstantFloat) || lane.type.format === 'ppc_fp128') return isUndefOrPoison(lane) ? lane : undefined;
+    if (!(lane instanceof ConstantFloat) || lane.type.format === 'ppc_fp128')
+      return isUndefOrPoison(lane) ? lane : undefined;
     return constantFloatFromBits(lane.type, lane.bits ^ (1n << BigInt(lane.type.bits - 1)));
   });
 }
@@ -125,7 +179,9 @@ function foldScalarCast(opcode: CastOpcode, source: Constant, type: Type): Folde
   if (source.isZero) return zero(type);
   if (source instanceof ConstantInt && opcode !== 'inttoptr') {
     const value = opcode === 'sext' || opcode === 'sitofp' ? source.signedValue : source.value;
-    return type.kind === 'float' ? constantFloatFromBits(type, floatBitsOfInteger(type, value)) : constantInt(type, value);
+    return type.kind === 'float'
+      ? constantFloatFromBits(type, floatBitsOfInteger(type, value))
+      : constantInt(type, value);
   }
   if (!isPlainFloat(source)) return undefined;
   if (type.kind === 'integer') {
@@ -135,14 +191,18 @@ function foldScalarCast(opcode: CastOpcode, source: Constant, type: Type): Folde
     return fits ? constantInt(type, whole) : poison(type);
   }
   if (Number.isNaN(source.value)) return constantFloat(type, NaN);
-  const converted = constantFloatFromBits(type as FloatType, convertFloatBits(source.type, source.bits, type as FloatType));
+  const converted = constantFloatFromBits(
+    type as FloatType,
+    convertFloatBits(source.type, source.bits, type as FloatType),
+  );
   return isPlainFloat(converted) ? converted : undefined;
 }
 
 /** A lane of the result is poison where any of its bits were, undef where all were, and takes other undef bits as 0. */
 function foldBitcast(source: Constant, type: Type, layout: DataLayout): Folded {
   const [from, to] = [primitiveBits(source.type.scalar), primitiveBits(type.scalar)];
-  const isNumeric = (scalar: Type): boolean => scalar.kind === 'integer' || (scalar.kind === 'float' && scalar.format !== 'ppc_fp128');
+  const isNumeric = (scalar: Type): boolean =>
+    scalar.kind === 'integer' || (scalar.kind === 'float' && scalar.format !== 'ppc_fp128');
   if (source.type === type) return source;
   if (!isNumeric(source.type.scalar) || !isNumeric(type.scalar)) return undefined;
   if (isUndefOrPoison(source)) return source instanceof PoisonValue ? poison(type) : undef(type);
@@ -167,7 +227,9 @@ function foldBitcast(source: Constant, type: Type, layout: DataLayout): Folded {
     if (part(undefBits) === ones(to)) return undef(scalar);
     return scalar.kind === 'float' ? constantFloatFromBits(scalar, part(bits)) : constantInt(scalar, part(bits));
   };
-  return type.kind === 'vector' ? constantVector(Array.from({ length: type.length }, (_, index) => laneAt(index))) : laneAt(0);
+  return type.kind === 'vector'
+    ? constantVector(Array.from({ length: type.length }, (_, index) => laneAt(index)))
+    : laneAt(0);
 }
 
 function foldCast(opcode: CastOpcode, source: Constant, type: Type, layout: DataLayout): Folded {
@@ -180,7 +242,9 @@ function foldSelect(condition: Constant, whenTrue: Constant, whenFalse: Constant
     if (test instanceof PoisonValue) return poison(a.type);
     return test instanceof ConstantInt || test instanceof UndefValue ? (test.isAllOnes ? a : b) : undefined;
   };
-  return condition.type.kind === 'vector' ? laneWise([condition, whenTrue, whenFalse], choose) : choose(condition, whenTrue, whenFalse);
+  return condition.type.kind === 'vector'
+    ? laneWise([condition, whenTrue, whenFalse], choose)
+    : choose(condition, whenTrue, whenFalse);
 }
 
 /** `lane` is undefined where the index is not constant. */
@@ -197,11 +261,14 @@ function foldInsert(vector: Constant, element: Constant, lane: number): Folded {
 
 export function foldShuffle(left: Constant, right: Constant, mask: Mask, openLane?: Constant): Folded {
   const { element, length, scalable } = left.type as VectorType;
-  const laneAt = (index: number): Folded => (index < 0 ? (openLane ?? poison(element)) : foldExtract(index < length ? left : right, index % length));
+  const laneAt = (index: number): Folded =>
+    index < 0 ? (openLane ?? poison(element)) : foldExtract(index < length ? left : right, index % length);
   if (!scalable) return vectorOf(mask.map(laneAt));
   // Only the uniform constants have a spelling as a scalable vector in every dialect.
   const lane = laneAt(mask[0]);
-  return lane && (lane.isZero || isUndefOrPoison(lane)) ? constantSplat(vectorType(element, mask.length, true), lane) : undefined;
+  return lane && (lane.isZero || isUndefOrPoison(lane))
+    ? constantSplat(vectorType(element, mask.length, true), lane)
+    : undefined;
 }
 
 /** LLVM leaves a bitcast that changes the lane count as an expression, since its value depends on the layout. */
@@ -214,13 +281,15 @@ function withoutBitcast(constant: Constant, layout: DataLayout): Constant {
 export function foldInstruction(instruction: Instruction, layout: DataLayout, operands = instruction.operands): Folded {
   if (operands.length === 0 || !operands.every((operand) => operand instanceof Constant)) return undefined;
   const [first, second, third] = operands.map((operand) => withoutBitcast(operand, layout));
-  const laneOf = (index: Constant): number | undefined => (index instanceof ConstantInt ? Number(index.value) : undefined);
+  const laneOf = (index: Constant): number | undefined =>
+    index instanceof ConstantInt ? Number(index.value) : undefined;
   if (instruction instanceof BinaryInst) return foldBinary(instruction.opcode, first, second);
   if (instruction instanceof CompareInst) return foldCompare(instruction.opcode, instruction.predicate, first, second);
   if (instruction instanceof CastInst) return foldCast(instruction.opcode, first, instruction.type, layout);
   if (instruction instanceof SelectInst) return foldSelect(first, second, third);
   if (instruction instanceof ExtractElementInst) return foldExtract(first, laneOf(second));
-  if (instruction instanceof ShuffleVectorInst) return foldShuffle(first, second, instruction.mask, openLaneOf(instruction));
+  if (instruction instanceof ShuffleVectorInst)
+    return foldShuffle(first, second, instruction.mask, openLaneOf(instruction));
   if (instruction instanceof InsertElementInst) {
     const lane = laneOf(third);
     return lane === undefined ? undefined : foldInsert(first, second, lane);

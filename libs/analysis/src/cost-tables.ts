@@ -6,8 +6,18 @@ export type ByLaneWidth = readonly [number, number, number, number];
 export type TargetName = 'sse2' | 'avx2' | 'avx512' | 'neon' | 'mve' | 'generic' | 'scalar';
 
 export type OperationClass =
-  | 'add' | 'multiply' | 'divide' | 'shiftByOneAmount' | 'shiftByLane' | 'compare' | 'select' | 'minMax'
-  | 'floatAdd' | 'floatMultiply' | 'floatDivide' | 'floatConvert';
+  | 'add'
+  | 'multiply'
+  | 'divide'
+  | 'shiftByOneAmount'
+  | 'shiftByLane'
+  | 'compare'
+  | 'select'
+  | 'minMax'
+  | 'floatAdd'
+  | 'floatMultiply'
+  | 'floatDivide'
+  | 'floatConvert';
 
 export interface CostTable {
   readonly name: TargetName;
@@ -66,8 +76,14 @@ const sse2: CostTable = {
   resize: 1,
   shuffles: { splat: [3, 2, 1, 1], select: [3, 3, 2, 1], oneSource: [10, 5, 1, 1], twoSources: [13, 8, 2, 1] },
   lanes: {
-    extractInteger: 2, extractFirstInteger: 1, extractFloat: 1, extractFirstFloat: 0,
-    insertInteger: 2, insertFloat: 1, upperPart: 0, variable: 3,
+    extractInteger: 2,
+    extractFirstInteger: 1,
+    extractFloat: 1,
+    extractFirstFloat: 0,
+    insertInteger: 2,
+    insertFloat: 1,
+    upperPart: 0,
+    variable: 3,
   },
   memory: unmaskedMemory,
 };
@@ -106,7 +122,13 @@ const avx512: CostTable = {
     floatConvert: [no, no, 1, 1],
   },
   shuffles: { splat: all(1), select: all(1), oneSource: [2, 1, 1, 1], twoSources: [4, 2, 1, 1] },
-  memory: { plain: all(1), maskedLoad: all(1), maskedStore: all(1), gather: [no, no, 18, 10], scatter: [no, no, 24, 14] },
+  memory: {
+    plain: all(1),
+    maskedLoad: all(1),
+    maskedStore: all(1),
+    gather: [no, no, 18, 10],
+    scatter: [no, no, 24, 14],
+  },
 };
 
 const neon: CostTable = {
@@ -133,8 +155,14 @@ const neon: CostTable = {
   resize: 1,
   shuffles: { splat: all(1), select: [2, 2, 1, 1], oneSource: [2, 2, 1, 1], twoSources: [3, 3, 2, 1] },
   lanes: {
-    extractInteger: 2, extractFirstInteger: 2, extractFloat: 2, extractFirstFloat: 0,
-    insertInteger: 2, insertFloat: 2, upperPart: 0, variable: 4,
+    extractInteger: 2,
+    extractFirstInteger: 2,
+    extractFloat: 2,
+    extractFirstFloat: 0,
+    insertInteger: 2,
+    insertFloat: 2,
+    upperPart: 0,
+    variable: 4,
   },
   memory: unmaskedMemory,
 };
@@ -167,8 +195,14 @@ const mve: CostTable = {
   resize: 2,
   shuffles: { splat: [2, 2, 2, 4], select: [4, 4, 4, 2], oneSource: [32, 16, 4, 4], twoSources: [32, 16, 4, 4] },
   lanes: {
-    extractInteger: 4, extractFirstInteger: 4, extractFloat: 1, extractFirstFloat: 0,
-    insertInteger: 4, insertFloat: 1, upperPart: 0, variable: 6,
+    extractInteger: 4,
+    extractFirstInteger: 4,
+    extractFloat: 1,
+    extractFirstFloat: 0,
+    insertInteger: 4,
+    insertFloat: 1,
+    upperPart: 0,
+    variable: 6,
   },
   memory: { plain: all(2), maskedLoad: beats, maskedStore: beats, gather: [32, 16, 8, no], scatter: [32, 16, 8, no] },
 };
@@ -181,8 +215,14 @@ const generic: CostTable = {
   operations: { ...neon.operations, multiply: all(1), minMax: all(1) },
   shuffles: { splat: all(1), select: all(1), oneSource: all(1), twoSources: all(1) },
   lanes: {
-    extractInteger: 1, extractFirstInteger: 1, extractFloat: 1, extractFirstFloat: 1,
-    insertInteger: 1, insertFloat: 1, upperPart: 0, variable: 2,
+    extractInteger: 1,
+    extractFirstInteger: 1,
+    extractFloat: 1,
+    extractFirstFloat: 1,
+    insertInteger: 1,
+    insertFloat: 1,
+    upperPart: 0,
+    variable: 2,
   },
 };
 
@@ -197,17 +237,29 @@ const x86Avx2Processors =
 
 /** The table with `Infinity` for the lanes of the given operations. */
 function withoutOperations(table: CostTable, ...classes: OperationClass[]): CostTable {
-  return { ...table, operations: { ...table.operations, ...Object.fromEntries(classes.map((name) => [name, all(no)])) } };
+  return {
+    ...table,
+    operations: { ...table.operations, ...Object.fromEntries(classes.map((name) => [name, all(no)])) },
+  };
 }
 
 /** `features` is spelled as in `target-features`: `+avx2,-sse4a`. A listed feature overrides what the processor implies. */
 export function chooseCostTable(triple: string, processor = '', features = ''): CostTable {
-  const listed = new Map(features.toLowerCase().split(',').map((entry) => [entry.replace(/^[+-]/, ''), entry[0] !== '-']));
+  const listed = new Map(
+    features
+      .toLowerCase()
+      .split(',')
+      .map((entry) => [entry.replace(/^[+-]/, ''), entry[0] !== '-']),
+  );
   const has = (feature: string, implied: boolean): boolean => listed.get(feature) ?? implied;
   const architecture = triple.split('-')[0];
   if (/^(x86_64h?|amd64|i[3-6]86)$/.test(architecture)) {
-    const hasAvx512 = has('avx512f', x86Avx512Processors.test(processor) || has('avx512vl', false) || has('avx512bw', false));
-    const hasAvx2 = has('avx', true) && has('avx2', hasAvx512 || x86Avx2Processors.test(processor) || architecture === 'x86_64h');
+    const hasAvx512 = has(
+      'avx512f',
+      x86Avx512Processors.test(processor) || has('avx512vl', false) || has('avx512bw', false),
+    );
+    const hasAvx2 =
+      has('avx', true) && has('avx2', hasAvx512 || x86Avx2Processors.test(processor) || architecture === 'x86_64h');
     const hasSse2 = has('sse', true) && has('sse2', hasAvx2 || has('avx', false) || !architecture.startsWith('i'));
     return !hasSse2 ? scalar : !hasAvx2 ? sse2 : hasAvx512 ? avx512 : avx2;
   }

@@ -1,7 +1,23 @@
 import {
-  type BinaryOpcode, CallInst, CastInst, type CastOpcode, CompareInst, Constant, DataLayout, defineAnalysis, ExtractElementInst,
-  InsertElementInst, type Instruction, BinaryInst, integerOrSplat, isDivision, ShuffleVectorInst, type Type, type Value,
-  type VectorType, vectorType,
+  type BinaryOpcode,
+  CallInst,
+  CastInst,
+  type CastOpcode,
+  CompareInst,
+  Constant,
+  DataLayout,
+  defineAnalysis,
+  ExtractElementInst,
+  InsertElementInst,
+  type Instruction,
+  BinaryInst,
+  integerOrSplat,
+  isDivision,
+  ShuffleVectorInst,
+  type Type,
+  type Value,
+  type VectorType,
+  vectorType,
 } from '@defuse/ir';
 import { type ByLaneWidth, chooseCostTable, type CostTable, type OperationClass, type TargetName } from './cost-tables';
 import { isIdentityMask, isSelectMask, type Mask, splatElementOf } from './shuffle-masks';
@@ -9,9 +25,19 @@ import { isIdentityMask, isSelectMask, type Mask, splatElementOf } from './shuff
 const callCost = 10;
 
 const classOfOpcode: Partial<Record<BinaryOpcode | 'fneg', OperationClass>> = {
-  mul: 'multiply', udiv: 'divide', sdiv: 'divide', urem: 'divide', srem: 'divide',
-  shl: 'shiftByLane', lshr: 'shiftByLane', ashr: 'shiftByLane',
-  fadd: 'floatAdd', fsub: 'floatAdd', fneg: 'floatAdd', fmul: 'floatMultiply', fdiv: 'floatDivide',
+  mul: 'multiply',
+  udiv: 'divide',
+  sdiv: 'divide',
+  urem: 'divide',
+  srem: 'divide',
+  shl: 'shiftByLane',
+  lshr: 'shiftByLane',
+  ashr: 'shiftByLane',
+  fadd: 'floatAdd',
+  fsub: 'floatAdd',
+  fneg: 'floatAdd',
+  fmul: 'floatMultiply',
+  fdiv: 'floatDivide',
 };
 
 /** Each intrinsic as so many operations of one class. */
@@ -74,7 +100,8 @@ export class CostModel {
       const cost = this.lookUp(this.table.operations[name], type);
       return cost < Infinity ? cost : this.laneByLane(type, this.operation(name, type.element), 2);
     }
-    const cost = name === 'divide' ? this.table.scalarDivide : name === 'floatDivide' ? this.table.scalarFloatDivide : 1;
+    const cost =
+      name === 'divide' ? this.table.scalarDivide : name === 'floatDivide' ? this.table.scalarFloatDivide : 1;
     return cost * this.registersFor(type);
   }
 
@@ -114,7 +141,9 @@ export class CostModel {
     }
     const steps = Math.abs(Math.log2(this.laneBits(from) / this.laneBits(to)));
     const resizing = steps * this.table.resize * Math.max(this.registersFor(from), this.registersFor(to));
-    const converting = converts ? this.lookUp(this.table.operations.floatConvert, from.element.kind === 'float' ? from : to) : 0;
+    const converting = converts
+      ? this.lookUp(this.table.operations.floatConvert, from.element.kind === 'float' ? from : to)
+      : 0;
     return converting < Infinity ? resizing + converting : this.laneByLane(to, 1, 1);
   }
 
@@ -147,8 +176,14 @@ export class CostModel {
     else if (isSelectMask(mask, source.length)) cost = this.lookUp(select, result);
     else {
       for (let start = 0; start < mask.length; start += perRegister) {
-        const sources = new Set(mask.slice(start, start + perRegister).filter((element) => element >= 0).map(registerOf)).size;
-        if (sources > 0) cost += sources === 1 ? this.lookUp(oneSource, single) : (sources - 1) * this.lookUp(twoSources, single);
+        const sources = new Set(
+          mask
+            .slice(start, start + perRegister)
+            .filter((element) => element >= 0)
+            .map(registerOf),
+        ).size;
+        if (sources > 0)
+          cost += sources === 1 ? this.lookUp(oneSource, single) : (sources - 1) * this.lookUp(twoSources, single);
       }
     }
     return cost < Infinity ? cost : this.scalarization(result, 1, 1);
@@ -198,7 +233,8 @@ export class CostModel {
     if (instruction instanceof BinaryInst) return this.arithmetic(instruction.opcode, type, instruction.right);
     if (instruction instanceof CompareInst) return this.compare(instruction.left.type);
     if (instruction instanceof CastInst) return this.cast(instruction.opcode, instruction.source.type, type);
-    if (instruction instanceof ExtractElementInst) return this.extract(operands[0].type as VectorType, instruction.lane);
+    if (instruction instanceof ExtractElementInst)
+      return this.extract(operands[0].type as VectorType, instruction.lane);
     if (instruction instanceof InsertElementInst) return this.insert(instruction.type, instruction.lane);
     if (instruction instanceof ShuffleVectorInst) return this.shuffle(operands[0].type as VectorType, instruction.mask);
     if (instruction instanceof CallInst) {
@@ -234,7 +270,11 @@ export const targetCosts = defineAnalysis({
   name: 'costs',
   dependsOn: 'control-flow',
   compute(fn) {
-    const table = chooseCostTable(fn.module.triple, fn.attributeValue('target-cpu'), fn.attributeValue('target-features'));
+    const table = chooseCostTable(
+      fn.module.triple,
+      fn.attributeValue('target-cpu'),
+      fn.attributeValue('target-features'),
+    );
     return new CostModel(table, fn.module.dataLayout);
   },
 });

@@ -1,4 +1,13 @@
-import { type BasicBlock, CallInst, defineAnalysis, Instruction, type IrFunction, PhiInst, type Use, type Value } from '@defuse/ir';
+import {
+  type BasicBlock,
+  CallInst,
+  defineAnalysis,
+  Instruction,
+  type IrFunction,
+  PhiInst,
+  type Use,
+  type Value,
+} from '@defuse/ir';
 
 interface DepthFirstWalk {
   readonly preorder: BasicBlock[];
@@ -36,7 +45,8 @@ function immediateDominators({ preorder, numbers, parents }: DepthFirstWalk): In
   const waiting: number[][] = preorder.map(() => []);
   const lowestOnPath = (start: number): number => {
     const path: number[] = [];
-    for (let node = start; ancestors[node] >= 0 && ancestors[ancestors[node]] >= 0; node = ancestors[node]) path.push(node);
+    for (let node = start; ancestors[node] >= 0 && ancestors[ancestors[node]] >= 0; node = ancestors[node])
+      path.push(node);
     for (const node of path.reverse()) {
       const above = ancestors[node];
       if (semi[best[above]] < semi[best[node]]) best[node] = best[above];
@@ -123,7 +133,9 @@ export class DominatorTree {
   /** Whether every path to `block` takes the edge from `from` to `to`. */
   edgeDominates(from: BasicBlock, to: BasicBlock, block: BasicBlock): boolean {
     if (!this.blockDominates(to, block)) return false;
-    const entries = to.predecessors.filter((predecessor) => predecessor === from || !this.blockDominates(to, predecessor));
+    const entries = to.predecessors.filter(
+      (predecessor) => predecessor === from || !this.blockDominates(to, predecessor),
+    );
     return entries.length === 1 && entries[0] === from;
   }
 
@@ -132,7 +144,8 @@ export class DominatorTree {
     if (!(value instanceof Instruction)) return true;
     if (!value.parent || !point.parent) return false;
     if (!this.isReachable(point.parent)) return true;
-    if (value instanceof CallInst && value.isTerminator) return this.edgeDominates(value.parent, value.successors[0], point.parent);
+    if (value instanceof CallInst && value.isTerminator)
+      return this.edgeDominates(value.parent, value.successors[0], point.parent);
     return value.parent === point.parent ? value.comesBefore(point) : this.blockDominates(value.parent, point.parent);
   }
 

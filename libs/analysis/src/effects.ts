@@ -28,7 +28,8 @@ export interface CallAccess {
 /** From the call's and the callee's attributes, in both spellings: `readonly argmemonly` and `memory(argmem: read)`. */
 export function accessOfCall(call: CallInst): CallAccess {
   const name = call.intrinsicName ?? '';
-  if (pureIntrinsics.test(name) || markerIntrinsics.test(name)) return { reads: false, writes: false, argumentsOnly: true };
+  if (pureIntrinsics.test(name) || markerIntrinsics.test(name))
+    return { reads: false, writes: false, argumentsOnly: true };
   if (readingIntrinsics.test(name)) return { reads: true, writes: false, argumentsOnly: !name.endsWith('gather') };
   if (call.bundles.length > 0) return { reads: true, writes: true, argumentsOnly: false };
   const memory = (call.attributes.get('memory') ?? call.calledFunction?.attributes.get('memory'))?.value ?? 'readwrite';

@@ -89,6 +89,10 @@ const declarations = new WeakMap<Entity, Declaration>();
 
 export function declarationOf(entity: Entity): Declaration {
   let declaration = declarations.get(entity);
-  if (!declaration) declarations.set(entity, (declaration = entity.kind === 'global' ? declareVariable(entity) : declareFunction(entity)));
+  if (!declaration)
+    declarations.set(
+      entity,
+      (declaration = entity.kind === 'global' ? declareVariable(entity) : declareFunction(entity)),
+    );
   return declaration;
 }

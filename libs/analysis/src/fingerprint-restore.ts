@@ -1,7 +1,17 @@
 /** A pass's result in its unit's names, which is what is cached, and the way back to the module's names. */
 import {
-  BasicBlock, escapeText, type GlobalValue, IrFunction, localValues, Printer, spellComdat, spellLabel, spellLocalNames, spellName,
-  unescapeText, type Value,
+  BasicBlock,
+  escapeText,
+  type GlobalValue,
+  IrFunction,
+  localValues,
+  Printer,
+  spellComdat,
+  spellLabel,
+  spellLocalNames,
+  spellName,
+  unescapeText,
+  type Value,
 } from '@defuse/ir';
 import { type FunctionUnit, placeholderPattern } from './fingerprint';
 
@@ -32,13 +42,20 @@ export interface UnitResult extends RewrittenFunction {
 
 /** What two declarations of one global must agree on. */
 export function signatureOf(global: GlobalValue): string {
-  const mode = global instanceof IrFunction ? global.callingConvention.replace(/^(?:ccc|cc ?0)$/, '') : global.isThreadLocal ? 'thread_local' : '';
+  const mode =
+    global instanceof IrFunction
+      ? global.callingConvention.replace(/^(?:ccc|cc ?0)$/, '')
+      : global.isThreadLocal
+        ? 'thread_local'
+        : '';
   return `${mode} ${global.valueType}`.trimStart();
 }
 
 class PositionPrinter extends Printer {
   protected override spellLocals(fn: IrFunction): Map<Value, string> {
-    return fn.isDeclaration ? super.spellLocals(fn) : new Map(localValues(fn).map((local, position) => [local, `%~${position}`]));
+    return fn.isDeclaration
+      ? super.spellLocals(fn)
+      : new Map(localValues(fn).map((local, position) => [local, `%~${position}`]));
   }
 }
 
@@ -50,7 +67,10 @@ export function captureResult(fn: IrFunction, addedGlobals: readonly GlobalValue
     key: global.reference,
     signature: signatureOf(global),
     text: printer.global(global),
-    comdat: global.comdat === undefined ? undefined : spellComdat(global.comdat, fn.module.comdats.get(global.comdat) ?? 'any'),
+    comdat:
+      global.comdat === undefined
+        ? undefined
+        : spellComdat(global.comdat, fn.module.comdats.get(global.comdat) ?? 'any'),
   }));
   return {
     text,
@@ -72,15 +92,19 @@ function nameOfKey(key: string): string {
 }
 
 function restoreName(unit: FunctionUnit, name: string): string {
-  return name.replace(placeholderPattern, (found, kind: string, number: string) => nameOfKey(originalKey(unit, kind, number) ?? `%${found}`));
+  return name.replace(placeholderPattern, (found, kind: string, number: string) =>
+    nameOfKey(originalKey(unit, kind, number) ?? `%${found}`),
+  );
 }
 
 /** Puts the real names into a remark or an error. */
 export function restoreMessage(unit: FunctionUnit, message: string): string {
-  return message.replace(/([%@]?)\$\$(g?)(\d+)\$|!(\d+)/g, (found, sigil: string, kind: string, number: string, node?: string) =>
-    node === undefined
-      ? (originalKey(unit, kind, number)?.slice(sigil === '' ? 1 : 0) ?? found)
-      : (unit.originals.nodes[Number(node)] ?? found),
+  return message.replace(
+    /([%@]?)\$\$(g?)(\d+)\$|!(\d+)/g,
+    (found, sigil: string, kind: string, number: string, node?: string) =>
+      node === undefined
+        ? (originalKey(unit, kind, number)?.slice(sigil === '' ? 1 : 0) ?? found)
+        : (unit.originals.nodes[Number(node)] ?? found),
   );
 }
 
@@ -89,17 +113,24 @@ const references = /%~(\d+)|\n~(\d+):|([!#])(\d+)|[%@$](?:"[^"]*"|[-\w$.]+)|"[^"
 /** New nodes are numbered from `firstFreeNode`. */
 export function restoreResult(unit: FunctionUnit, result: UnitResult, firstFreeNode: number): RewrittenFunction {
   const { nodes, groups } = unit.originals;
-  const locals = spellLocalNames(result.localNames.map((name) => restoreName(unit, name)), result.pinned);
+  const locals = spellLocalNames(
+    result.localNames.map((name) => restoreName(unit, name)),
+    result.pinned,
+  );
   let givenStrings: Set<string> | undefined;
   const restoreToken = (token: string): string => {
     if (!token.includes('$$')) return token;
     if (token[0] === '"') {
       // Inline asm, for one, may hold what only looks like a placeholder.
       givenStrings ??= new Set(unit.text.match(/"[^"]*"/g)?.map(unescapeText));
-      return givenStrings.has(unescapeText(token)) ? token : `"${escapeText(restoreName(unit, unescapeText(token.slice(1, -1))))}"`;
+      return givenStrings.has(unescapeText(token))
+        ? token
+        : `"${escapeText(restoreName(unit, unescapeText(token.slice(1, -1))))}"`;
     }
     const whole = /^[%@]\$\$(g?)(\d+)\$$/.exec(token);
-    return (whole && originalKey(unit, whole[1], whole[2])) ?? token[0] + spellName(restoreName(unit, nameOfKey(token)));
+    return (
+      (whole && originalKey(unit, whole[1], whole[2])) ?? token[0] + spellName(restoreName(unit, nameOfKey(token)))
+    );
   };
   const restore = (text: string): string =>
     text.replace(references, (token, local?: string, label?: string, sigil?: string, digits?: string) => {

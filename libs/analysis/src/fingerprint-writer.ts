@@ -52,7 +52,7 @@ export class CanonicalWriter {
     this.reserve(end - start + 1);
     let depth = 0;
     let afterSourceLocation = false;
-    for (let at = start; at < end; ) {
+    for (let at = start; at < end;) {
       const code = text.charCodeAt(at);
       const kind = characterClass[code];
       if (kind === 1) {
@@ -104,7 +104,8 @@ export class CanonicalWriter {
 
   private copyString(text: string, start: number, end: number, depth: number): number {
     const after = text.indexOf('"', start + 1) + 1 || end;
-    if (text.charCodeAt(after) === COLON && depth === 0) this.writeLabel(unescapeText(text.slice(start + 1, after - 1)), false, end - after);
+    if (text.charCodeAt(after) === COLON && depth === 0)
+      this.writeLabel(unescapeText(text.slice(start + 1, after - 1)), false, end - after);
     else {
       this.reserve(3 * (after - start) + Math.max(0, end - after));
       this.length += bytes.write(text.slice(start, after), this.length);
@@ -130,7 +131,10 @@ export class CanonicalWriter {
       key = text.slice(start, at);
     }
     const isMalformed = key.length === 1 || key.includes('\\00');
-    this.write(isMalformed ? '?' : text[start] === '%' ? this.renamer.local(key) : this.renamer.global(key), Math.max(0, end - at));
+    this.write(
+      isMalformed ? '?' : text[start] === '%' ? this.renamer.local(key) : this.renamer.global(key),
+      Math.max(0, end - at),
+    );
     // `%7x` is two tokens, and a placeholder must not swallow the second.
     if (characterClass[text.charCodeAt(at)] === 1) this.write(' ', Math.max(0, end - at));
     return at;

@@ -5,8 +5,18 @@
  */
 import { createHash } from 'node:crypto';
 import {
-  describeValue, detectDialect, type Dialect, type Entity, entityText, indexModule, type IrFunction, keyOfToken, Lexer,
-  type ModuleIndex, parseIndexedModule, Token,
+  describeValue,
+  detectDialect,
+  type Dialect,
+  type Entity,
+  entityText,
+  indexModule,
+  type IrFunction,
+  keyOfToken,
+  Lexer,
+  type ModuleIndex,
+  parseIndexedModule,
+  Token,
 } from '@defuse/ir';
 import { declarationOf } from './fingerprint-declarations';
 import { CanonicalWriter, type Renamer } from './fingerprint-writer';
@@ -33,7 +43,11 @@ export class ModuleFacts {
   }
 
   private findAddresses(entity: Entity): void {
-    for (const lexer = new Lexer(entity.source).seek(entity.start, entity.end); lexer.token !== Token.end; lexer.next()) {
+    for (
+      const lexer = new Lexer(entity.source).seek(entity.start, entity.end);
+      lexer.token !== Token.end;
+      lexer.next()
+    ) {
       if (!lexer.acceptWord('blockaddress') || !lexer.accept(Token.openParen)) continue;
       const owner = keyOfToken(lexer);
       lexer.next();
@@ -120,7 +134,8 @@ class UnitMaker implements Renamer {
     if (numbered) this.numbersSeen++;
     if (numbered && this.isInParameters) this.defineNumber(key);
     const type = numbered && this.renamesNumbers ? undefined : this.lookUp(key);
-    if (numbered ? !this.renamesNumbers : this.options.readsNames && !key.includes('$$')) return this.remember(key, key, type);
+    if (numbered ? !this.renamesNumbers : this.options.readsNames && !key.includes('$$'))
+      return this.remember(key, key, type);
     const number = this.originals.locals.push(key) - 1;
     return this.remember(key, (localPlaceholders[number] ??= `%$$${number}$`), type);
   }
@@ -148,7 +163,8 @@ class UnitMaker implements Renamer {
     if (!entity) return this.remember(slot, spelling, undefined);
     specialisedHead.lastIndex = entity.start + key.length;
     const kind = isSourceLocation ? 'DISourceLocation' : specialisedHead.exec(entity.source.text)?.[1];
-    const isSeen = !kind || alwaysSeenNodes.test(kind) || (this.options.readsDebugInfo && nodesSeenOnRequest.test(kind));
+    const isSeen =
+      !kind || alwaysSeenNodes.test(kind) || (this.options.readsDebugInfo && nodesSeenOnRequest.test(kind));
     return this.remember(slot, spelling, isSeen ? entity : `${spelling} = !${kind}(withheld)`);
   }
 
@@ -192,7 +208,12 @@ class UnitMaker implements Renamer {
 }
 
 /** `added` holds what earlier passes added for this function, by key. The body is scanned, never parsed. */
-export function unitOf(facts: ModuleFacts, fn: Entity, added: ReadonlyMap<string, Entity>, options: UnitOptions = {}): FunctionUnit {
+export function unitOf(
+  facts: ModuleFacts,
+  fn: Entity,
+  added: ReadonlyMap<string, Entity>,
+  options: UnitOptions = {},
+): FunctionUnit {
   const mayRenameNumbers = !options.readsNames && !facts.hasNumberedTypes && !declarationOf(fn).hasImpliedParameter;
   const renamed = mayRenameNumbers ? new UnitMaker(facts, fn, added, options, true).make() : undefined;
   return renamed ?? (new UnitMaker(facts, fn, added, options, false).make() as FunctionUnit);
@@ -202,6 +223,7 @@ export function unitOf(facts: ModuleFacts, fn: Entity, added: ReadonlyMap<string
 export function parseUnit(unit: FunctionUnit): IrFunction {
   const index = indexModule({ text: unit.text, fileName: '<unit>' });
   const [fn] = parseIndexedModule(index, { dialect: unit.dialect, isUnit: true }).definedFunctions;
-  for (const block of fn.blocks) block.isAddressTaken = unit.addressedBlocks.length > 0 && unit.addressedBlocks.includes(describeValue(block));
+  for (const block of fn.blocks)
+    block.isAddressTaken = unit.addressedBlocks.length > 0 && unit.addressedBlocks.includes(describeValue(block));
   return fn;
 }

@@ -8,8 +8,16 @@ export type { IntegerRange, KnownBits } from './integer-facts';
 export { alignmentAtOffset, isDereferenceable, knownAlignment } from './pointers';
 export { canCreatePoison, cannotBePoison, cannotBeUndefOrPoison } from './poison';
 export {
-  areMasksEqual, commutedMask, isIdentityMask, isSelectMask, type Mask, maskOf, maskOverNarrowerLanes, maskOverWiderLanes,
-  openLaneOf, splatElementOf,
+  areMasksEqual,
+  commutedMask,
+  isIdentityMask,
+  isSelectMask,
+  type Mask,
+  maskOf,
+  maskOverNarrowerLanes,
+  maskOverWiderLanes,
+  openLaneOf,
+  splatElementOf,
 } from './shuffle-masks';
 export { cannotTrap, forbidsExtraLoads, isSafeToSpeculate } from './speculation';
 export { ValueFacts, valueFacts } from './value-facts';
@@ -20,5 +28,11 @@ export { runFolds } from './folding/driver';
 export { defineFold, type Fold, type FoldQueries, Refusal, refuse, type Rewriter } from './folding/fold';
 export { type FunctionUnit, ModuleFacts, parseUnit, placeholderPattern, unitOf } from './fingerprint';
 export {
-  type AddedGlobal, captureResult, restoreMessage, restoreResult, type RewrittenFunction, signatureOf, type UnitResult,
+  type AddedGlobal,
+  captureResult,
+  restoreMessage,
+  restoreResult,
+  type RewrittenFunction,
+  signatureOf,
+  type UnitResult,
 } from './fingerprint-restore';

@@ -35,7 +35,8 @@ function trailingOnes(value: bigint): number {
 export function factsOf(bits: number, known?: Partial<IntegerFacts>): IntegerFacts {
   const all = lowBits(bits);
   const sign = 1n << BigInt(bits - 1);
-  if (!known) return { bits, zeros: 0n, ones: 0n, unsignedMin: 0n, unsignedMax: all, signedMin: -sign, signedMax: sign - 1n };
+  if (!known)
+    return { bits, zeros: 0n, ones: 0n, unsignedMin: 0n, unsignedMax: all, signedMin: -sign, signedMax: sign - 1n };
   let zeros = (known.zeros ?? 0n) & all;
   let ones = (known.ones ?? 0n) & all;
   let unsignedMin = max(known.unsignedMin ?? 0n, ones);
@@ -60,7 +61,15 @@ export function factsOf(bits: number, known?: Partial<IntegerFacts>): IntegerFac
 
 export function factsOfConstant(bits: number, value: bigint): IntegerFacts {
   const signed = BigInt.asIntN(bits, value);
-  return { bits, zeros: lowBits(bits) ^ value, ones: value, unsignedMin: value, unsignedMax: value, signedMin: signed, signedMax: signed };
+  return {
+    bits,
+    zeros: lowBits(bits) ^ value,
+    ones: value,
+    unsignedMin: value,
+    unsignedMax: value,
+    signedMin: signed,
+    signedMax: signed,
+  };
 }
 
 export function constantOf({ unsignedMin, unsignedMax }: IntegerFacts): bigint | undefined {
@@ -136,7 +145,9 @@ export interface NoWrap {
 /** From the bounds that the result would have in unlimited precision. */
 function factsOfArithmetic(bits: number, known: Partial<KnownBits>, exact: IntegerRange, noWrap: NoWrap): IntegerFacts {
   const { unsignedMin, unsignedMax, signedMin, signedMax } = exact;
-  const unsigned = noWrap.unsigned ? factsOf(bits, { unsignedMin, unsignedMax }) : factsOfInterval(bits, unsignedMin, unsignedMax);
+  const unsigned = noWrap.unsigned
+    ? factsOf(bits, { unsignedMin, unsignedMax })
+    : factsOfInterval(bits, unsignedMin, unsignedMax);
   const signed = noWrap.signed ? factsOf(bits, { signedMin, signedMax }) : factsOfInterval(bits, signedMin, signedMax);
   return both(both(unsigned, signed), factsOf(bits, known));
 }
@@ -148,7 +159,9 @@ function factsOfShift(opcode: BinaryOpcode, a: IntegerFacts, b: IntegerFacts): I
   const most = min(b.unsignedMax, BigInt(bits - 1));
   const isFixed = least === most;
   if (opcode === 'shl') {
-    const zeros = isFixed ? (a.zeros << least) | lowBits(Number(least)) : lowBits(trailingOnes(a.zeros) + Number(least));
+    const zeros = isFixed
+      ? (a.zeros << least) | lowBits(Number(least))
+      : lowBits(trailingOnes(a.zeros) + Number(least));
     const bounds = factsOfInterval(bits, a.unsignedMin << least, a.unsignedMax << most);
     return both(bounds, factsOf(bits, { zeros, ones: isFixed ? a.ones << least : 0n }));
   }
@@ -167,33 +180,60 @@ export function factsOfBinary(opcode: BinaryOpcode, a: IntegerFacts, b: IntegerF
   const { bits } = a;
   switch (opcode) {
     case 'and':
-      return factsOf(bits, { zeros: a.zeros | b.zeros, ones: a.ones & b.ones, unsignedMax: min(a.unsignedMax, b.unsignedMax) });
+      return factsOf(bits, {
+        zeros: a.zeros | b.zeros,
+        ones: a.ones & b.ones,
+        unsignedMax: min(a.unsignedMax, b.unsignedMax),
+      });
     case 'or':
-      return factsOf(bits, { zeros: a.zeros & b.zeros, ones: a.ones | b.ones, unsignedMin: max(a.unsignedMin, b.unsignedMin), unsignedMax: a.unsignedMax + b.unsignedMax });
-    case 'xor':
-      return factsOf(bits, { zeros: (a.zeros & b.zeros) | (a.ones & b.ones), ones: (a.zeros & b.ones) | (a.ones & b.zeros) });
-    case 'add':
-      return factsOfArithmetic(bits, bitsOfSum(a, b, 0n), {
-        unsignedMin: a.unsignedMin + b.unsignedMin,
+      return factsOf(bits, {
+        zeros: a.zeros & b.zeros,
+        ones: a.ones | b.ones,
+        unsignedMin: max(a.unsignedMin, b.unsignedMin),
         unsignedMax: a.unsignedMax + b.unsignedMax,
-        signedMin: a.signedMin + b.signedMin,
-        signedMax: a.signedMax + b.signedMax,
-      }, noWrap);
+      });
+    case 'xor':
+      return factsOf(bits, {
+        zeros: (a.zeros & b.zeros) | (a.ones & b.ones),
+        ones: (a.zeros & b.ones) | (a.ones & b.zeros),
+      });
+    case 'add':
+      return factsOfArithmetic(
+        bits,
+        bitsOfSum(a, b, 0n),
+        {
+          unsignedMin: a.unsignedMin + b.unsignedMin,
+          unsignedMax: a.unsignedMax + b.unsignedMax,
+          signedMin: a.signedMin + b.signedMin,
+          signedMax: a.signedMax + b.signedMax,
+        },
+        noWrap,
+      );
     case 'sub':
-      return factsOfArithmetic(bits, bitsOfSum(a, { bits, zeros: b.ones, ones: b.zeros }, 1n), {
-        unsignedMin: a.unsignedMin - b.unsignedMax,
-        unsignedMax: a.unsignedMax - b.unsignedMin,
-        signedMin: a.signedMin - b.signedMax,
-        signedMax: a.signedMax - b.signedMin,
-      }, noWrap);
+      return factsOfArithmetic(
+        bits,
+        bitsOfSum(a, { bits, zeros: b.ones, ones: b.zeros }, 1n),
+        {
+          unsignedMin: a.unsignedMin - b.unsignedMax,
+          unsignedMax: a.unsignedMax - b.unsignedMin,
+          signedMin: a.signedMin - b.signedMax,
+          signedMax: a.signedMax - b.signedMin,
+        },
+        noWrap,
+      );
     case 'mul': {
       const corners = [a.signedMin, a.signedMax].flatMap((bound) => [bound * b.signedMin, bound * b.signedMax]);
-      return factsOfArithmetic(bits, { zeros: lowBits(trailingOnes(a.zeros) + trailingOnes(b.zeros)) }, {
-        unsignedMin: a.unsignedMin * b.unsignedMin,
-        unsignedMax: a.unsignedMax * b.unsignedMax,
-        signedMin: corners.reduce(min),
-        signedMax: corners.reduce(max),
-      }, noWrap);
+      return factsOfArithmetic(
+        bits,
+        { zeros: lowBits(trailingOnes(a.zeros) + trailingOnes(b.zeros)) },
+        {
+          unsignedMin: a.unsignedMin * b.unsignedMin,
+          unsignedMax: a.unsignedMax * b.unsignedMax,
+          signedMin: corners.reduce(min),
+          signedMax: corners.reduce(max),
+        },
+        noWrap,
+      );
     }
     case 'udiv':
       return factsOf(bits, {
@@ -203,13 +243,18 @@ export function factsOfBinary(opcode: BinaryOpcode, a: IntegerFacts, b: IntegerF
     case 'urem':
       return factsOf(bits, { unsignedMax: min(a.unsignedMax, b.unsignedMax - 1n) });
     case 'sdiv':
-      return b.signedMin > 0n ? factsOf(bits, {
-        signedMin: min(a.signedMin / b.signedMin, a.signedMin / b.signedMax),
-        signedMax: max(a.signedMax / b.signedMin, a.signedMax / b.signedMax),
-      }) : factsOf(bits);
+      return b.signedMin > 0n
+        ? factsOf(bits, {
+            signedMin: min(a.signedMin / b.signedMin, a.signedMin / b.signedMax),
+            signedMax: max(a.signedMax / b.signedMin, a.signedMax / b.signedMax),
+          })
+        : factsOf(bits);
     case 'srem': {
       const largest = max(-b.signedMin, b.signedMax) - 1n;
-      return factsOf(bits, { signedMin: max(min(a.signedMin, 0n), -largest), signedMax: min(max(a.signedMax, 0n), largest) });
+      return factsOf(bits, {
+        signedMin: max(min(a.signedMin, 0n), -largest),
+        signedMax: min(max(a.signedMax, 0n), largest),
+      });
     }
     case 'shl':
     case 'lshr':

@@ -1,7 +1,17 @@
 /** Where a pointer points: its object, its offset there, and how much may be read through it. */
 import {
-  AllocaInst, Argument, CallInst, CastInst, ConstantExpression, ConstantInt, type DataLayout, GetElementPtrInst, GlobalVariable,
-  memberType, type Type, type Value,
+  AllocaInst,
+  Argument,
+  CallInst,
+  CastInst,
+  ConstantExpression,
+  ConstantInt,
+  type DataLayout,
+  GetElementPtrInst,
+  GlobalVariable,
+  memberType,
+  type Type,
+  type Value,
 } from '@defuse/ir';
 
 /** How many casts and getelementptrs a query looks through. */
@@ -30,7 +40,9 @@ function stepOf(pointer: Value): Step | undefined {
 
 function hasScalableSize(type: Type): boolean {
   if (type.kind === 'struct') return type.fields.some(hasScalableSize);
-  return type.kind === 'array' ? hasScalableSize(type.element) : type.kind === 'target' || (type.kind === 'vector' && type.scalable);
+  return type.kind === 'array'
+    ? hasScalableSize(type.element)
+    : type.kind === 'target' || (type.kind === 'vector' && type.scalable);
 }
 
 /** The bytes that an access of this type touches, unless that is known only at run time. */
@@ -41,7 +53,8 @@ export function accessSize(type: Type, layout: DataLayout): number | undefined {
 /** What the pointer was derived from by casts and getelementptrs. */
 export function underlyingObject(pointer: Value): Value {
   let object = pointer;
-  for (let steps = 0, step = stepOf(object); step && steps < stepLimit; steps++, step = stepOf(object)) object = step.operands[0];
+  for (let steps = 0, step = stepOf(object); step && steps < stepLimit; steps++, step = stepOf(object))
+    object = step.operands[0];
   return object;
 }
 
@@ -84,8 +97,12 @@ function extentOf(object: Value, layout: DataLayout): { size: number; align: num
   if (object instanceof GlobalVariable && object.linkage !== 'extern_weak') {
     return { size: layout.storeSize(object.valueType), align: object.align ?? 1 };
   }
-  const attributes = object instanceof Argument ? object.attributes : object instanceof CallInst ? object.resultAttributes : undefined;
-  return { size: Number(attributes?.get('dereferenceable')?.value ?? 0), align: Number(attributes?.get('align')?.value ?? 1) };
+  const attributes =
+    object instanceof Argument ? object.attributes : object instanceof CallInst ? object.resultAttributes : undefined;
+  return {
+    size: Number(attributes?.get('dereferenceable')?.value ?? 0),
+    align: Number(attributes?.get('align')?.value ?? 1),
+  };
 }
 
 export function knownAlignment(pointer: Value, layout: DataLayout): number {

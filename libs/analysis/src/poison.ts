@@ -1,15 +1,49 @@
 import {
-  Argument, BinaryInst, CallInst, Constant, ConstantAggregate, ConstantExpression, ConstantInt, constantLanes, ExtractElementInst,
-  InsertElementInst, Instruction, integerOrSplat, LoadInst, poisonFlags, PoisonValue, primitiveBits, ShuffleVectorInst, UndefValue,
-  type Value, type VectorType,
+  Argument,
+  BinaryInst,
+  CallInst,
+  Constant,
+  ConstantAggregate,
+  ConstantExpression,
+  ConstantInt,
+  constantLanes,
+  ExtractElementInst,
+  InsertElementInst,
+  Instruction,
+  integerOrSplat,
+  LoadInst,
+  poisonFlags,
+  PoisonValue,
+  primitiveBits,
+  ShuffleVectorInst,
+  UndefValue,
+  type Value,
+  type VectorType,
 } from '@defuse/ir';
 
 const depthLimit = 6;
 const operandLimit = 4;
 
 const harmlessOpcodes = new Set([
-  'freeze', 'fneg', 'icmp', 'fcmp', 'select', 'phi', 'getelementptr', 'extractvalue', 'insertvalue', 'trunc', 'zext', 'sext',
-  'fptrunc', 'fpext', 'uitofp', 'sitofp', 'ptrtoint', 'inttoptr', 'bitcast',
+  'freeze',
+  'fneg',
+  'icmp',
+  'fcmp',
+  'select',
+  'phi',
+  'getelementptr',
+  'extractvalue',
+  'insertvalue',
+  'trunc',
+  'zext',
+  'sext',
+  'fptrunc',
+  'fpext',
+  'uitofp',
+  'sitofp',
+  'ptrtoint',
+  'inttoptr',
+  'bitcast',
 ]);
 const harmlessIntrinsics = /^llvm\.([su]m(in|ax)|ctpop|bswap|bitreverse|fsh[lr]|[su](add|sub)\.sat|fabs|vscale)$/;
 
@@ -18,7 +52,9 @@ export function canCreatePoison(instruction: Instruction): boolean {
   if (instruction.flags & poisonFlags) return true;
   if (instruction instanceof BinaryInst) {
     if (!/^(shl|lshr|ashr)$/.test(instruction.opcode)) return false;
-    const amounts: readonly (Constant | undefined)[] = constantLanes(instruction.right) ?? [integerOrSplat(instruction.right)];
+    const amounts: readonly (Constant | undefined)[] = constantLanes(instruction.right) ?? [
+      integerOrSplat(instruction.right),
+    ];
     return !amounts.every((amount) => amount instanceof ConstantInt && amount.value < primitiveBits(amount.type));
   }
   if (instruction instanceof ExtractElementInst || instruction instanceof InsertElementInst) {
@@ -43,7 +79,8 @@ function isDefined(value: Value, allowsUndef: boolean, depth: number): boolean {
   if (!(value instanceof Instruction)) return false;
   if (value.opcode === 'freeze' || value.opcode === 'alloca') return true;
   if (value instanceof LoadInst) return value.getMetadata('noundef') !== undefined;
-  if (value instanceof CallInst && [value, value.calledFunction].some((it) => it?.resultAttributes.has('noundef'))) return true;
+  if (value instanceof CallInst && [value, value.calledFunction].some((it) => it?.resultAttributes.has('noundef')))
+    return true;
   if (depth >= depthLimit || value.operands.length > operandLimit || canCreatePoison(value)) return false;
   return value.operands.every((operand) => isDefined(operand, allowsUndef, depth + 1));
 }

@@ -1,12 +1,40 @@
 import {
-  Argument, type AttributeSet, BinaryInst, CallInst, CastInst, CompareInst, Constant, ConstantInt, constantLanes, defineAnalysis, Flag,
-  Instruction, type IntegerPredicate, inversePredicate, PhiInst, PoisonValue, primitiveBits, SelectInst,
-  swappedPredicate, type Value,
+  Argument,
+  type AttributeSet,
+  BinaryInst,
+  CallInst,
+  CastInst,
+  CompareInst,
+  Constant,
+  ConstantInt,
+  constantLanes,
+  defineAnalysis,
+  Flag,
+  Instruction,
+  type IntegerPredicate,
+  inversePredicate,
+  PhiInst,
+  PoisonValue,
+  primitiveBits,
+  SelectInst,
+  swappedPredicate,
+  type Value,
 } from '@defuse/ir';
 import { type AssumptionCache, assumptions, operandOfNot } from './assumptions';
 import {
-  both, constantOf, either, factsOf, factsOfBinary, factsOfComparison, factsOfConstant, factsOfInterval, factsOfMinMax, factsOfResize,
-  type IntegerFacts, type IntegerRange, type KnownBits,
+  both,
+  constantOf,
+  either,
+  factsOf,
+  factsOfBinary,
+  factsOfComparison,
+  factsOfConstant,
+  factsOfInterval,
+  factsOfMinMax,
+  factsOfResize,
+  type IntegerFacts,
+  type IntegerRange,
+  type KnownBits,
 } from './integer-facts';
 import { cannotBePoison, cannotBeUndefOrPoison } from './poison';
 
@@ -62,10 +90,13 @@ export class ValueFacts {
   cannotBePoison(value: Value, point?: Instruction): boolean {
     if (cannotBePoison(value)) return true;
     if (!point || value.type.kind === 'vector') return false;
-    return this.assumptionCache.assumesValidAt(value, point).some(
-      ({ operands: [condition], bundles }) =>
-        spreadsTo(value, condition, stepsBack + 1) || bundles.some(({ tag, inputs }) => tag === 'noundef' && inputs[0] === value),
-    );
+    return this.assumptionCache
+      .assumesValidAt(value, point)
+      .some(
+        ({ operands: [condition], bundles }) =>
+          spreadsTo(value, condition, stepsBack + 1) ||
+          bundles.some(({ tag, inputs }) => tag === 'noundef' && inputs[0] === value),
+      );
   }
 
   private factsAbout(value: Value, point: Instruction | undefined, depth: number): IntegerFacts {
@@ -73,12 +104,16 @@ export class ValueFacts {
     if (scalar.kind !== 'integer') throw new TypeError(`bits and ranges are known of integers, not of ${value.type}`);
     const { bits } = scalar;
     if (value instanceof Constant) {
-      const lanes = (constantLanes(value) ?? [value.splatValue ?? value]).filter((lane) => !(lane instanceof PoisonValue));
+      const lanes = (constantLanes(value) ?? [value.splatValue ?? value]).filter(
+        (lane) => !(lane instanceof PoisonValue),
+      );
       if (lanes.length === 0 || !lanes.every((lane) => lane instanceof ConstantInt)) return factsOf(bits);
       return [...new Set(lanes)].map((lane) => factsOfConstant(bits, lane.value)).reduce(either);
     }
     const isOpen = depth < depthLimit;
-    let facts = (isOpen && value instanceof Instruction && this.factsOfInstruction(value, bits, point, depth + 1)) || factsOf(bits);
+    let facts =
+      (isOpen && value instanceof Instruction && this.factsOfInstruction(value, bits, point, depth + 1)) ||
+      factsOf(bits);
     const declared = declaredFacts(value, bits);
     if (declared) facts = both(facts, declared);
     for (const assume of point && isOpen ? this.assumptionCache.assumesValidAt(value, point) : []) {
@@ -87,7 +122,12 @@ export class ValueFacts {
     return facts;
   }
 
-  private factsOfInstruction(value: Instruction, bits: number, point: Instruction | undefined, depth: number): IntegerFacts | undefined {
+  private factsOfInstruction(
+    value: Instruction,
+    bits: number,
+    point: Instruction | undefined,
+    depth: number,
+  ): IntegerFacts | undefined {
     const operand = (index: number): IntegerFacts => this.factsAbout(value.operands[index], point, depth);
     if (value instanceof BinaryInst) {
       const noWrap = { unsigned: value.hasFlags(Flag.nuw), signed: value.hasFlags(Flag.nsw) };
@@ -129,10 +169,14 @@ export class ValueFacts {
     const negated = operandOfNot(condition);
     if (value === condition || value === negated) return factsOfConstant(1, value === condition ? 1n : 0n);
     const compare = negated ?? condition;
-    if (!(compare instanceof CompareInst) || compare.opcode !== 'icmp' || primitiveBits(compare.left.type) === 0) return factsOf(bits);
+    if (!(compare instanceof CompareInst) || compare.opcode !== 'icmp' || primitiveBits(compare.left.type) === 0)
+      return factsOf(bits);
     const predicate = (negated ? inversePredicate('icmp', compare.predicate) : compare.predicate) as IntegerPredicate;
     const side = spreadsTo(value, compare.left, stepsBack) ? 0 : 1;
-    const facts = factsOfComparison(side === 0 ? predicate : swappedPredicate(predicate), this.shallowFacts(compare.operands[1 - side]));
+    const facts = factsOfComparison(
+      side === 0 ? predicate : swappedPredicate(predicate),
+      this.shallowFacts(compare.operands[1 - side]),
+    );
     return this.factsOfOperand(compare.operands[side], facts, value, stepsBack) ?? factsOf(bits);
   }
 
@@ -164,7 +208,9 @@ function undo({ opcode }: BinaryInst, result: IntegerFacts, other: IntegerFacts)
   const amount = constantOf(other);
   if (amount === undefined || amount >= bits) return undefined;
   if (opcode === 'shl') return factsOf(bits, { zeros: zeros >> amount, ones: ones >> amount });
-  return opcode === 'lshr' || opcode === 'ashr' ? factsOf(bits, { zeros: zeros << amount, ones: ones << amount }) : undefined;
+  return opcode === 'lshr' || opcode === 'ashr'
+    ? factsOf(bits, { zeros: zeros << amount, ones: ones << amount })
+    : undefined;
 }
 
 export const valueFacts = defineAnalysis({

@@ -20,17 +20,31 @@ test.each([
   ['a negated condition', '%c = xor i1 %flag, true  assume %c', 'flag c'],
   ['what lies under a not', '%n = xor i32 %x, -1  %c = icmp sgt i32 %n, 4  assume %c', 'x n c'],
   ['what lies under a bitcast', '%n = bitcast float %real to i32  %c = icmp sgt i32 %n, 4  assume %c', 'real n c'],
-  ['what lies under a ptrtoint', '%n = ptrtoint ptr %p to i32  %a = and i32 %n, 7  %c = icmp eq i32 %a, 0  assume %c', 'p n a c'],
-  ...['and', 'or', 'xor'].map((opcode) => [`an equal ${opcode}'s operands`, `%n = ${opcode} i32 %x, %y  %c = icmp eq i32 4, %n  assume %c`, 'x y n c']),
-  ...['shl', 'lshr', 'ashr'].map((opcode) => [`an equal ${opcode}'s value`, `%n = ${opcode} i32 %x, 2  %c = icmp eq i32 %n, 4  assume %c`, 'x n c']),
+  [
+    'what lies under a ptrtoint',
+    '%n = ptrtoint ptr %p to i32  %a = and i32 %n, 7  %c = icmp eq i32 %a, 0  assume %c',
+    'p n a c',
+  ],
+  ...['and', 'or', 'xor'].map((opcode) => [
+    `an equal ${opcode}'s operands`,
+    `%n = ${opcode} i32 %x, %y  %c = icmp eq i32 4, %n  assume %c`,
+    'x y n c',
+  ]),
+  ...['shl', 'lshr', 'ashr'].map((opcode) => [
+    `an equal ${opcode}'s value`,
+    `%n = ${opcode} i32 %x, 2  %c = icmp eq i32 %n, 4  assume %c`,
+    'x n c',
+  ]),
   ['the value in a range check', '%n = add i32 %x, 5  %c = icmp ult i32 %n, 9  assume %c', 'x n c'],
   ['the arguments of bundles', 'assume true [ "align"(ptr %p, i32 %y), "ignore"(i32 %x) ]', 'y p'],
-  ["no operand of an unequal and", '%n = and i32 %x, %y  %c = icmp ne i32 %n, 4  assume %c', 'n c'],
+  ['no operand of an unequal and', '%n = and i32 %x, %y  %c = icmp ne i32 %n, 4  assume %c', 'n c'],
   ['no value shifted by a variable', '%n = shl i32 %x, %y  %c = icmp eq i32 %n, 4  assume %c', 'n c'],
   ['no operand of a signed range check', '%n = add i32 %x, 5  %c = icmp slt i32 %n, 9  assume %c', 'n c'],
 ])('an assume affects %s', (_what, body, expected) => {
   const { fn, analyses } = withBody(body);
-  const affected = [...fn.args, ...fn.instructions].filter((value) => analyses.get(assumptions).assumesAbout(value).length > 0);
+  const affected = [...fn.args, ...fn.instructions].filter(
+    (value) => analyses.get(assumptions).assumesAbout(value).length > 0,
+  );
   expect(affected.map(({ name }) => name).join(' ')).toBe(expected);
 });
 
@@ -46,8 +60,16 @@ test.each([
   ['in a dominating block', true, `${bound} assume %c  br label %next  next: ${point}`],
   ['soon after the point', true, `${bound} ${point} call void @harmless() assume %c`],
   ['after a call that may not return', false, `${bound} ${point} call void @unknown() assume %c`],
-  ['on one path to the point', false, `${bound} br i1 %flag, label %side, label %join  side: assume %c  br label %join  join: ${point}`],
-  ['in a later block', false, `${bound} ${point} br i1 %flag, label %side, label %join  side: assume %c  br label %join  join:`],
+  [
+    'on one path to the point',
+    false,
+    `${bound} br i1 %flag, label %side, label %join  side: assume %c  br label %join  join: ${point}`,
+  ],
+  [
+    'in a later block',
+    false,
+    `${bound} ${point} br i1 %flag, label %side, label %join  side: assume %c  br label %join  join:`,
+  ],
   ['of the point itself', false, '%point = icmp ult i32 %x, 8  assume %point'],
 ])('an assume %s counts: %s', (_where, counts, body) => {
   expect(largestAtPoint(withBody(body))).toBe(counts ? 7n : 0xffff_ffffn);

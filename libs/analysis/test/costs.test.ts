@@ -25,14 +25,20 @@ test.each([
 const model = (name: keyof typeof costTables): CostModel => new CostModel(costTables[name]);
 
 test('a wide vector pays for each register', () => {
-  const sums = (['sse2', 'avx2', 'avx512', 'neon', 'mve'] as const).map((name) => model(name).arithmetic('add', vectorType(i32, 16)));
+  const sums = (['sse2', 'avx2', 'avx512', 'neon', 'mve'] as const).map((name) =>
+    model(name).arithmetic('add', vectorType(i32, 16)),
+  );
   expect(sums).toEqual([4, 2, 1, 4, 8]);
 });
 
 test('what a target lacks costs more than doing each lane', () => {
   expect(model('neon').arithmetic('mul', vectorType(i64, 2))).toBeGreaterThan(2 * model('neon').arithmetic('mul', i64));
-  expect(model('avx2').arithmetic('udiv', vectorType(i32, 8))).toBeGreaterThan(8 * model('avx2').arithmetic('udiv', i32));
-  const masksBytes = (['sse2', 'avx2', 'avx512', 'neon', 'mve'] as const).filter((name) => model(name).supports('maskedLoad', vectorType(i8, 16)));
+  expect(model('avx2').arithmetic('udiv', vectorType(i32, 8))).toBeGreaterThan(
+    8 * model('avx2').arithmetic('udiv', i32),
+  );
+  const masksBytes = (['sse2', 'avx2', 'avx512', 'neon', 'mve'] as const).filter((name) =>
+    model(name).supports('maskedLoad', vectorType(i8, 16)),
+  );
   expect(masksBytes).toEqual(['avx512', 'mve']);
 });
 
@@ -44,11 +50,15 @@ test('the first float lane and an identity shuffle are free', () => {
 
 test('every cost is a finite number, on every target and for odd types', () => {
   const types = ['i1', 'i7', 'i64', 'i256', '<3 x i1>', '<5 x i24>', '<2 x i128>', '<64 x i8>', '<vscale x 2 x i64>'];
-  const body = types.map((type, index) => `udiv ${type} %v${index}, %v${index}  icmp eq ${type} %v${index}, undef  load ${type}, ptr null`);
+  const body = types.map(
+    (type, index) => `udiv ${type} %v${index}, %v${index}  icmp eq ${type} %v${index}, undef  load ${type}, ptr null`,
+  );
   const { fn } = subjectOf(`define void @f(${types.map((type, index) => `${type} %v${index}`)}) {\n${body.join('\n')}
     fpext <4 x half> undef to <4 x fp128>  ptrtoint <2 x ptr> undef to <2 x i16>  frem <2 x float> undef, undef
     ret void }`);
   for (const table of Object.values(costTables)) {
-    expect(fn.instructions.filter((instruction) => !Number.isFinite(new CostModel(table).instruction(instruction)))).toHaveLength(0);
+    expect(
+      fn.instructions.filter((instruction) => !Number.isFinite(new CostModel(table).instruction(instruction))),
+    ).toHaveLength(0);
   }
 });

@@ -14,14 +14,18 @@ test('a block dominates what its removal cuts off, in random graphs', () => {
   for (let round = 0; round < 200; round++) {
     const count = random.between(2, 14);
     const label = (): string => `label %b${random.between(1, count - 1)}`;
-    const blocks = Array.from({ length: count }, (_, index) => `b${index}: ${random.chance(0.1) ? 'ret void' : `br i1 %c, ${label()}, ${label()}`}`);
+    const blocks = Array.from(
+      { length: count },
+      (_, index) => `b${index}: ${random.chance(0.1) ? 'ret void' : `br i1 %c, ${label()}, ${label()}`}`,
+    );
     const { fn, analyses } = subjectOf(`define void @f(i1 %c) {\n${blocks.join('\n')}\n}`);
     const tree = analyses.get(dominatorTree);
     const reachable = [...reachedWithout(fn.entry)];
     expect(fn.blocks.filter((block) => tree.isReachable(block)).length).toBe(reachable.length);
     for (const block of reachable) {
       const spared = reachedWithout(fn.entry, block);
-      const names = (accepts: (other: BasicBlock) => boolean): string[] => reachable.filter(accepts).map(({ name }) => name);
+      const names = (accepts: (other: BasicBlock) => boolean): string[] =>
+        reachable.filter(accepts).map(({ name }) => name);
       expect(names((other) => tree.blockDominates(block, other))).toEqual(names((other) => !spared.has(other)));
       const parent = tree.immediateDominator(block);
       const above = names((other) => other !== block && tree.blockDominates(other, block));
@@ -30,14 +34,24 @@ test('a block dominates what its removal cuts off, in random graphs', () => {
       const common = tree.nearestCommonDominator(block, partner) as BasicBlock;
       const aboveBoth = names((other) => tree.blockDominates(other, block) && tree.blockDominates(other, partner));
       expect(names((other) => tree.blockDominates(other, common))).toEqual(aboveBoth);
-      expect(tree.children(block).map(({ name }) => name).sort()).toEqual(names((other) => tree.immediateDominator(other) === block).sort());
+      expect(
+        tree
+          .children(block)
+          .map(({ name }) => name)
+          .sort(),
+      ).toEqual(names((other) => tree.immediateDominator(other) === block).sort());
     }
   }
 });
 
 test('a long chain of blocks does not exhaust the stack', () => {
-  const blocks = Array.from({ length: 20_000 }, (_, index) => `b${index + 1}: br i1 %c, label %b${index + 2}, label %b1`);
-  const { fn, analyses } = subjectOf(`define void @f(i1 %c) {\nbr label %b1\n${blocks.join('\n')}\nb20001: ret void\n}`);
+  const blocks = Array.from(
+    { length: 20_000 },
+    (_, index) => `b${index + 1}: br i1 %c, label %b${index + 2}, label %b1`,
+  );
+  const { fn, analyses } = subjectOf(
+    `define void @f(i1 %c) {\nbr label %b1\n${blocks.join('\n')}\nb20001: ret void\n}`,
+  );
   expect(analyses.get(dominatorTree).immediateDominator(fn.blocks[20_001])?.name).toBe('b20000');
 });
 
@@ -54,9 +68,14 @@ test("an invoke's result exists on its normal edge alone", () => {
       ret i32 %caught
     }
     declare i32 @g()`);
-  const dominates = (from: string, to: string): boolean => analyses.get(dominatorTree).dominates(value(from), value<Instruction>(to));
+  const dominates = (from: string, to: string): boolean =>
+    analyses.get(dominatorTree).dominates(value(from), value<Instruction>(to));
   expect([dominates('called', 'first'), dominates('first', 'second')]).toEqual([true, true]);
-  expect([dominates('called', 'caught'), dominates('second', 'first'), dominates('first', 'first')]).toEqual([false, false, false]);
+  expect([dominates('called', 'caught'), dominates('second', 'first'), dominates('first', 'first')]).toEqual([
+    false,
+    false,
+    false,
+  ]);
 });
 
 test("a phi's operand is used at the end of the block that it comes from", () => {

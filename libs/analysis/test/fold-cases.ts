@@ -19,14 +19,20 @@ function directives(text: string, verb: string): string[] {
 
 function checkCase(pass: Pass, text: string): void {
   const { module, remarks, changed, text: output } = runPassOnText(pass, text);
-  const messages = (kind: string): string[] => remarks.filter((remark) => remark.kind === kind).map(({ message }) => message);
+  const messages = (kind: string): string[] =>
+    remarks.filter((remark) => remark.kind === kind).map(({ message }) => message);
   const fired = messages('applied').map((message) => message.split(':')[0]);
   const [fires, misses] = [directives(text, 'fires'), directives(text, 'misses')];
   expect([...fires, ...misses]).not.toEqual([]);
   expect(fired).toEqual(expect.arrayContaining(fires));
   for (const [fold, reason] of misses.map((line) => line.split(': '))) {
     expect(fired).not.toContain(fold);
-    if (reason) expect(messages('missed').filter((message) => message.startsWith(`${fold}:`)).join('\n')).toContain(reason);
+    if (reason)
+      expect(
+        messages('missed')
+          .filter((message) => message.startsWith(`${fold}:`))
+          .join('\n'),
+      ).toContain(reason);
   }
   expect(messages('missed').join('\n')).not.toContain('stopped early');
   for (const part of directives(text, 'shows')) expect(output).toContain(part);
@@ -37,23 +43,34 @@ function checkCase(pass: Pass, text: string): void {
     return;
   }
   const [after] = module.definedFunctions;
-  expect(after.instructions.map(({ opcode }) => opcode).join(' ').replace(/ ?ret$/, '')).toBe(leaves);
+  expect(
+    after.instructions
+      .map(({ opcode }) => opcode)
+      .join(' ')
+      .replace(/ ?ret$/, ''),
+  ).toBe(leaves);
   runOk(text.includes('*') ? 'llvm-as-14' : 'llvm-as-19', ['--disable-output'], { input: output });
-  expect(checkRefinement(parseModule(text).definedFunctions[0], after, { inputs: 48 })).toMatchObject({ verdict: 'passed' });
+  expect(checkRefinement(parseModule(text).definedFunctions[0], after, { inputs: 48 })).toMatchObject({
+    verdict: 'passed',
+  });
   expect(runPassOnText(pass, output).changed).toEqual([]);
 }
 
 /** The names of the folds that the files of a folder export, alone or in lists. */
 async function foldsDefinedIn(folder: string): Promise<string[]> {
   const modules = await Promise.all(readdirSync(folder).map((file): Promise<object> => import(join(folder, file))));
-  return modules.flatMap((module) => Object.values(module).flat()).flatMap((value) => (value.consider ? value.name : []));
+  return modules
+    .flatMap((module) => Object.values(module).flat())
+    .flatMap((value) => (value.consider ? value.name : []));
 }
 
 export function describeFoldCases(pass: Pass, folder: string): void {
   const files = readdirSync(folder).filter((name) => name.endsWith('.ll'));
   const texts = files.map((name) => readFileSync(join(folder, name), 'utf8'));
   describe.each(files)('%s', (file) => {
-    const cases = texts[files.indexOf(file)].split(/\n\n+(?=;)/).map((text) => [/^define .*?@(\w+)/m.exec(text)?.[1], text]);
+    const cases = texts[files.indexOf(file)]
+      .split(/\n\n+(?=;)/)
+      .map((text) => [/^define .*?@(\w+)/m.exec(text)?.[1], text]);
     test.each(cases)('%s', (_name, text) => checkCase(pass, text as string));
   });
 

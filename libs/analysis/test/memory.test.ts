@@ -50,11 +50,14 @@ test.each([
 });
 
 test('alignment follows offsets', () => {
-  expect(['p.1', 'field', 'global', 'sized'].map((name) => knownAlignment(subject.value(name), layout))).toEqual([1, 4, 8, 8]);
+  expect(['p.1', 'field', 'global', 'sized'].map((name) => knownAlignment(subject.value(name), layout))).toEqual([
+    1, 4, 8, 8,
+  ]);
 });
 
 test('a load reads only what it may overlap', () => {
-  const reads = (name: string): boolean => mayReadFrom(subject.value('loaded'), { pointer: subject.value(name), size: 4 }, layout);
+  const reads = (name: string): boolean =>
+    mayReadFrom(subject.value('loaded'), { pointer: subject.value(name), size: 4 }, layout);
   expect(['p.1', 'q', 'own'].map(reads)).toEqual([true, true, false]);
 });
 

@@ -5,8 +5,27 @@ import { cannotBePoison, cannotBeUndefOrPoison, valueFacts } from '../src';
 import { subjectOf } from './subject';
 
 const operators = [
-  'add', 'add nuw', 'add nsw', 'sub', 'sub nuw', 'sub nsw', 'mul', 'mul nuw', 'mul nsw', 'udiv', 'sdiv', 'urem', 'srem',
-  'shl', 'lshr', 'ashr', 'and', 'and', 'or', 'or', 'xor',
+  'add',
+  'add nuw',
+  'add nsw',
+  'sub',
+  'sub nuw',
+  'sub nsw',
+  'mul',
+  'mul nuw',
+  'mul nsw',
+  'udiv',
+  'sdiv',
+  'urem',
+  'srem',
+  'shl',
+  'lshr',
+  'ashr',
+  'and',
+  'and',
+  'or',
+  'or',
+  'xor',
 ];
 const predicates = ['eq', 'eq', 'ne', 'ult', 'ult', 'ule', 'ugt', 'uge', 'slt', 'sle', 'sgt', 'sge'];
 const intrinsics = ['umin', 'umax', 'smin', 'smax'];
@@ -20,7 +39,10 @@ function randomFunction(random: Random): string {
     const compare = (subject: string): string => `icmp ${random.pick(predicates)} i4 ${subject}, ${operand()}`;
     const binary = `${name} = ${random.pick(operators)} i4 ${first}, ${operand()}`;
     const line = random.pick([
-      binary, binary, binary, binary,
+      binary,
+      binary,
+      binary,
+      binary,
       `${name} = call i4 @llvm.${random.pick(intrinsics)}.i4(i4 ${first}, i4 ${operand()})`,
       `${name}.c = ${compare(first)}  ${name} = select i1 ${name}.c, i4 ${operand()}, i4 ${operand()}`,
       `${name}.t = trunc i4 ${first} to i2  ${name} = ${random.pick(['zext', 'sext'])} i2 ${name}.t to i4`,
@@ -45,7 +67,8 @@ test('the facts about random functions hold on every input', () => {
     const { zeros, ones } = facts.knownBits(end.operands[0], end);
     const range = facts.range(end.operands[0], end);
     const isNeverPoison = facts.cannotBePoison(end.operands[0], end);
-    if (range.unsignedMax - range.unsignedMin === 15n && range.signedMax - range.signedMin === 15n && round % 8 !== 0) continue;
+    if (range.unsignedMax - range.unsignedMin === 15n && range.signedMax - range.signedMin === 15n && round % 8 !== 0)
+      continue;
     informative++;
     for (let input = 0; input < (fn.args[1].isUsed ? 256 : 16); input++) {
       const result = runFunction(fn, [input & 15, input >> 4]);
@@ -54,8 +77,12 @@ test('the facts about random functions hold on every input', () => {
       const holds =
         typeof value !== 'bigint'
           ? value !== 'poison' || !isNeverPoison
-          : (value & zeros) === 0n && (value & ones) === ones && value >= range.unsignedMin && value <= range.unsignedMax &&
-            BigInt.asIntN(4, value) >= range.signedMin && BigInt.asIntN(4, value) <= range.signedMax;
+          : (value & zeros) === 0n &&
+            (value & ones) === ones &&
+            value >= range.unsignedMin &&
+            value <= range.unsignedMax &&
+            BigInt.asIntN(4, value) >= range.signedMin &&
+            BigInt.asIntN(4, value) <= range.signedMax;
       if (!holds) throw new Error(`x = ${input & 15}, y = ${input >> 4} gives ${value} in\n${text}`);
     }
   }
@@ -74,7 +101,9 @@ test.each([
   ['br i1 %c, label %a, label %b  a: br label %b  b: %r = phi i32 [ 7, %0 ], [ %bounded, %a ]', 2n, 7n],
   ['%r = freeze i32 %bounded', 0n, undefined],
 ])('the range of %s', (body, least, greatest) => {
-  const { analyses, value } = subjectOf(`define void @f(i32 %x, i32 range(i32 2, 6) %bounded, <2 x i32> %v, ptr %p, i1 %c) {\n${body}\nret void }`);
+  const { analyses, value } = subjectOf(
+    `define void @f(i32 %x, i32 range(i32 2, 6) %bounded, <2 x i32> %v, ptr %p, i1 %c) {\n${body}\nret void }`,
+  );
   const unsignedMax = greatest ?? BigInt.asUintN(primitiveBits(value('r').type), -1n);
   expect(analyses.get(valueFacts).range(value('r'))).toMatchObject({ unsignedMin: least, unsignedMax });
 });

@@ -1,6 +1,12 @@
 import { defer, filter, map, switchMap, type Observable } from 'rxjs';
 import { BuildContext, buildProject, resolveProject } from '@defuse/compile';
-import type { BuildOptions as ProjectOptions, BuildResult as ResultLine, Config, ConfigFile, Outcome } from '@defuse/compile';
+import type {
+  BuildOptions as ProjectOptions,
+  BuildResult as ResultLine,
+  Config,
+  ConfigFile,
+  Outcome,
+} from '@defuse/compile';
 
 export type { Config, ConfigFile };
 

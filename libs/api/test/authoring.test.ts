@@ -24,5 +24,7 @@ const pass = definePass({ name: 'drop', run(fn) {
 } });
 console.log(runPassOnText(pass, 'define i8 @f(i8 %x) { %y = add i8 %x, 0 ret i8 %y }').text);
 try { parseModule('\\n oops', 'a.ll'); } catch (error) { console.log(error instanceof IrError, error.fileName, error.line, error.column); }`;
-  expect(runOk(process.execPath, ['--input-type=module'], { input: script })).toBe('define i8 @f(i8 %x) {\n  ret i8 %x\n}\n\ntrue a.ll 2 2\n');
+  expect(runOk(process.execPath, ['--input-type=module'], { input: script })).toBe(
+    'define i8 @f(i8 %x) {\n  ret i8 %x\n}\n\ntrue a.ll 2 2\n',
+  );
 });

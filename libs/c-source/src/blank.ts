@@ -55,13 +55,23 @@ function skeletonOf(interior: string): string | undefined {
  * braces stand in the source itself, last and first on their lines, gets a stub. The stub draws no warning: it uses
  * every parameter, and ends only where it may.
  */
-export function stubFor(lines: string, open: number, close: number, parameters: readonly string[], mayEnd: boolean): Stub | undefined {
+export function stubFor(
+  lines: string,
+  open: number,
+  close: number,
+  parameters: readonly string[],
+  mayEnd: boolean,
+): Stub | undefined {
   const opening = OPENING.exec(lines.slice(open, lines.indexOf('\n', open) + 1));
   if (!opening || close <= open || !CLOSING.test(lines.slice(close))) return undefined;
   const from = open + opening[1].length;
   const skeleton = skeletonOf(lines.slice(from - 1, close));
   if (skeleton === undefined) return undefined;
-  return { from, to: close, text: [...parameters.map((name) => `(void)${name};`), STUB, mayEnd ? '' : 'for(;;){}', skeleton].join('') };
+  return {
+    from,
+    to: close,
+    text: [...parameters.map((name) => `(void)${name};`), STUB, mayEnd ? '' : 'for(;;){}', skeleton].join(''),
+  };
 }
 
 export function isStubText(body: string): boolean {

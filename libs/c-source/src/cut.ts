@@ -6,7 +6,12 @@ import { Doubt } from './doubt';
  * What the preprocessor is told that these macros mean, so that their uses show. The numbers are invalid in `#if`,
  * where a stand-in would change what is compiled.
  */
-export const MARKS = { line: '0defuseline', counter: '0defusecounter', timestamp: '0defusetimestamp', clock: 'defuseclock' };
+export const MARKS = {
+  line: '0defuseline',
+  counter: '0defusecounter',
+  timestamp: '0defusetimestamp',
+  clock: 'defuseclock',
+};
 
 /** The end of a function's item. A declaration's ends in `;`, and a directive's begins with `#`. */
 export const DEFINED = '{}';
@@ -44,7 +49,8 @@ const OLD_STYLE_HEAD = /\w\s*\(\s*\w+(?:\s*,\s*\w+)*\s*\)\s*[^\s;,(]/;
 const NEAR_END_OF_NUMBER = /(?<![\w$])\d[\w.']*$/;
 
 function unescapePath(spelled: string): string {
-  const character = (_: string, code: string): string => (code.length === 3 ? String.fromCharCode(parseInt(code, 8)) : code);
+  const character = (_: string, code: string): string =>
+    code.length === 3 ? String.fromCharCode(parseInt(code, 8)) : code;
   return spelled.replace(/\\([0-7]{3}|.)/g, character);
 }
 
@@ -60,7 +66,13 @@ function opensFunction(head: string): boolean {
 }
 
 class Cutter {
-  readonly cut = { mainPath: '', items: [] as string[], functions: [] as CutFunction[], files: new Map(), anchors: [] as string[] };
+  readonly cut = {
+    mainPath: '',
+    items: [] as string[],
+    functions: [] as CutFunction[],
+    files: new Map(),
+    anchors: [] as string[],
+  };
   private readonly includes: string[] = [];
   /** The first line of each item. */
   private readonly lines: number[] = [];
@@ -173,7 +185,7 @@ class Cutter {
     } else if (!opensFunction(head)) return false;
     const item = this.add(head + DEFINED, firstLine);
     const [open, openLine, openPath, events] = [this.at - 1, this.line, this.path, this.events];
-    for (let depth = 1; depth > 0; ) {
+    for (let depth = 1; depth > 0;) {
       const stop = this.advance(STOP_IN_BODY);
       if (stop === undefined) throw new Doubt('the file ends within a function');
       if (stop === '\n') this.newLine();
@@ -182,7 +194,15 @@ class Cutter {
     }
     const path = startPath === openPath && openPath === this.path ? openPath : undefined;
     const body = text.slice(open, this.at);
-    cut.functions.push({ item, path, firstLine, openLine, closeLine: this.line, body, hasDirectives: events !== this.events });
+    cut.functions.push({
+      item,
+      path,
+      firstLine,
+      openLine,
+      closeLine: this.line,
+      body,
+      hasDirectives: events !== this.events,
+    });
     return true;
   }
 }

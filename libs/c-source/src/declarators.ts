@@ -6,7 +6,8 @@ const TOKEN = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\w$\x80-\xff]+|\S/g;
 const ANNOTATION = /^(?:__attribute(?:__)?|__declspec|(?:__)?asm(?:__)?|_Alignas|alignas)$/;
 const TYPE_WITH_OPERAND = /^(?:(?:__)?typeof(?:_unqual)?(?:__)?|_Atomic|_BitInt|_Static_assert|static_assert)$/;
 const TAG = /^(?:struct|union|enum)$/;
-const BASIC_TYPE = /^(?:void|char|short|int|long|float|double|(?:__)?signed(?:__)?|unsigned|_Bool|_Complex|__int128|_Float16|__auto_type)$/;
+const BASIC_TYPE =
+  /^(?:void|char|short|int|long|float|double|(?:__)?signed(?:__)?|unsigned|_Bool|_Complex|__int128|_Float16|__auto_type)$/;
 const QUALIFIER =
   /^(?:(?:__)?(?:const|volatile|restrict|inline)(?:__)?|static|extern|typedef|register|auto|_Noreturn|_Thread_local|__thread|__extension__|_Atomic|_Nonnull|_Nullable)$/;
 const CLOSERS: Record<string, string> = { '(': ')', '[': ']', '{': '}' };
@@ -88,6 +89,9 @@ export function declaratorsOf(text: string): Declarator[] {
     const open = tokens[position + 1] === ')' && tokens[position - 1] === '(' ? position + 2 : position + 1;
     if (tokens[open] !== '(') return { name: tokens[position] };
     const list = splitAtCommas(tokens.slice(open + 1, closerOf(tokens, open)));
-    return { name: tokens[position], parameters: list.flatMap((parameter) => parameter[namePosition(parameter)] ?? []) };
+    return {
+      name: tokens[position],
+      parameters: list.flatMap((parameter) => parameter[namePosition(parameter)] ?? []),
+    };
   });
 }

@@ -22,7 +22,8 @@ interface Diagnostic {
 const COLOUR = /\x1b\[[\d;]*m/g;
 const LINE = /^(?! +\d* \|)(?:(.*?):(\d+):(?:\d+:)? |.*?)(warning|error|remark|note): (.*)$/gm;
 const SCRATCH = '<scratch space>';
-const ABOUT_USE = /^(?:unused (?:function|variable) '([^']+)'|(?:function|variable) '([^']+)' (?:is not needed|set but not used))/;
+const ABOUT_USE =
+  /^(?:unused (?:function|variable) '([^']+)'|(?:function|variable) '([^']+)' (?:is not needed|set but not used))/;
 /** These are given for the first occurrence only, or in the order of code generation. */
 const DEPENDS_ON_OTHER_BODIES =
   /implicit(?:ly)? declar|undeclared|built-?in function|nullability|changes the ABI|atomic operation|requires inclusion|only available/;
@@ -56,7 +57,10 @@ export class Findings {
     for (const { message, places, uses } of parseDiagnostics(text)) {
       // The line of a pasted token counts the tokens that were pasted before it, in any body.
       for (const { path, line } of places.some(({ path }) => path === SCRATCH) ? uses : []) {
-        numbered = Math.max(numbered, definitions.findIndex((each) => each.path === path && line <= each.closeLine) + 1 || definitions.length);
+        numbered = Math.max(
+          numbered,
+          definitions.findIndex((each) => each.path === path && line <= each.closeLine) + 1 || definitions.length,
+        );
       }
       for (const { content } of places.flatMap(around)) this.touched.add(content.name);
       const owners = around(places[0]);
@@ -72,7 +76,9 @@ export class Findings {
   /** Throws unless all that differs from the earlier findings lies in these functions and could come from no other. */
   checkAgainst(earlier: Findings, changed: ReadonlySet<string>): void {
     const [before, after] = [earlier, this].map(({ others }) =>
-      others.filter(({ key, owners }) => !owners.some((name) => changed.has(name)) || DEPENDS_ON_OTHER_BODIES.test(key)).map(({ key }) => key),
+      others
+        .filter(({ key, owners }) => !owners.some((name) => changed.has(name)) || DEPENDS_ON_OTHER_BODIES.test(key))
+        .map(({ key }) => key),
     );
     if (before.join('\n') !== after.join('\n')) throw new Doubt('the edit changes diagnostics beyond its functions');
   }

@@ -1,5 +1,13 @@
 export { OUTLINING } from './blank';
 export { cutPreprocessed, MARKS, type Cut } from './cut';
 export { Doubt } from './doubt';
-export { editableFiles, makeOutline, UNTRACEABLE, type Content, type Definition, type Outline, type Texts } from './outline';
+export {
+  editableFiles,
+  makeOutline,
+  UNTRACEABLE,
+  type Content,
+  type Definition,
+  type Outline,
+  type Texts,
+} from './outline';
 export { rebuild, type Compiled, type Compiler, type Rebuilt, type Snapshot } from './rebuild';

@@ -58,15 +58,21 @@ export interface OutlineOptions {
 
 /** Text that parts the compiler's lines from the file's, or changes macros without a trace in its output. */
 export const UNTRACEABLE = /^[ \t]*#[ \t]*(?:line\b|\d)|\r(?!\n)/m;
-export const SILENT_PRAGMA = /\b(?:push_macro|pop_macro|poison|system_header|include_alias|clang +(?:deprecated|final|restrict_expansion))\b/;
+export const SILENT_PRAGMA =
+  /\b(?:push_macro|pop_macro|poison|system_header|include_alias|clang +(?:deprecated|final|restrict_expansion))\b/;
 
-const RENAMES = /\b(?:(?:__)?asm(?:__)?|(?:__)?(?:overloadable|target_clones|target_version|cpu_specific|cpu_dispatch|unavailable)(?:__)?)\b/;
-const STATEMENT_WORD = '(?:return|else|do|goto|case|default|if|while|for|switch|sizeof|typedef|asm|typeof|alignof|static_assert|volatile|_[_A-Z]\\w*)\\b';
+const RENAMES =
+  /\b(?:(?:__)?asm(?:__)?|(?:__)?(?:overloadable|target_clones|target_version|cpu_specific|cpu_dispatch|unavailable)(?:__)?)\b/;
+const STATEMENT_WORD =
+  '(?:return|else|do|goto|case|default|if|while|for|switch|sizeof|typedef|asm|typeof|alignof|static_assert|volatile|_[_A-Z]\\w*)\\b';
 const LOCAL_DECLARATION = new RegExp(
   `\\bextern\\b[^;]*|(?<=[;{}]\\s*)(?!${STATEMENT_WORD})\\w+[\\s*]+(?:\\w+[\\s*]+)*(?!${STATEMENT_WORD})\\w+\\s*\\((?!\\s*\\*)[^;]*`,
   'g',
 );
-const CALLED = new RegExp(`(?<![\\w$.]|->|\\. |-> )(?!${STATEMENT_WORD}|(?:void|int|char|long|short|unsigned|double|float|const)\\b)[A-Za-z_]\\w*(?= ?\\()`, 'g');
+const CALLED = new RegExp(
+  `(?<![\\w$.]|->|\\. |-> )(?!${STATEMENT_WORD}|(?:void|int|char|long|short|unsigned|double|float|const)\\b)[A-Za-z_]\\w*(?= ?\\()`,
+  'g',
+);
 const REACHES_OUT = /__attribute(?:__)? ?\(\([^;]*?\b_*(?:used|retain|section)_*\b/;
 const USES_POSITION = new RegExp(`${MARKS.line}|__builtin_LINE`);
 
@@ -81,9 +87,12 @@ export class Mentions {
     const { items } = this;
     if (++this.questions > 24 && !this.index) {
       this.index = new Map();
-      for (let at = items.length; at-- > 0; ) if (items[at][0] !== '#') for (const found of wordsOf(items[at])) this.index.set(found, at);
+      for (let at = items.length; at-- > 0;)
+        if (items[at][0] !== '#') for (const found of wordsOf(items[at])) this.index.set(found, at);
     }
-    const at = this.index ? this.index.get(word) : items.findIndex((item) => item[0] !== '#' && item.includes(word) && wordsOf(item).has(word));
+    const at = this.index
+      ? this.index.get(word)
+      : items.findIndex((item) => item[0] !== '#' && item.includes(word) && wordsOf(item).has(word));
     return at === undefined || at < 0 ? Infinity : at;
   }
 }
@@ -116,7 +125,13 @@ export class LineCursor {
 }
 
 /** Reads a function in full. `cursor` is in its file, at or before its first line, if the file may be edited. */
-export function readDefinition(found: CutFunction, head: string, declared: Mentions, options: OutlineOptions, cursor?: LineCursor): Definition {
+export function readDefinition(
+  found: CutFunction,
+  head: string,
+  declared: Mentions,
+  options: OutlineOptions,
+  cursor?: LineCursor,
+): Definition {
   const { path, firstLine, openLine, closeLine, body } = found;
   const [declarator] = declaratorsOf(head.slice(0, -DEFINED.length));
   if (!declarator?.parameters) throw new Doubt(`the definition at line ${firstLine} of ${path} is of an unknown form`);
@@ -124,7 +139,9 @@ export function readDefinition(found: CutFunction, head: string, declared: Menti
   const code = withoutLiterals(body.replace(/\n#.*/g, '\n'));
   const isImplicit = (callee: string): boolean =>
     declared.first(callee) > found.item && !new RegExp(`\\b${callee}\\b(?!\\s*\\()`).test(code);
-  const outer = [...(code.match(LOCAL_DECLARATION) ?? []), ...[...new Set(code.match(CALLED))].filter(isImplicit)].join(';');
+  const outer = [...(code.match(LOCAL_DECLARATION) ?? []), ...[...new Set(code.match(CALLED))].filter(isImplicit)].join(
+    ';',
+  );
   const pinned = outer !== '' || found.hasDirectives || REACHES_OUT.test(code) || undefined;
   let span: Span | undefined;
   let stub: Stub | undefined;
@@ -135,12 +152,22 @@ export function readDefinition(found: CutFunction, head: string, declared: Menti
     span = { start, end };
     const mayEnd = options.warnsOfNoReturn && new RegExp(`\\bvoid ${name.replaceAll('$', '\\$')} ?\\(`).test(head);
     const hasOwnLines = /^\{ *\n/.test(body) && /\n *\}$/.test(body);
-    if (!pinned && hasOwnLines) stub = stubFor(cursor.text.slice(start, end), open - start, close - start, parameters, mayEnd);
+    if (!pinned && hasOwnLines)
+      stub = stubFor(cursor.text.slice(start, end), open - start, close - start, parameters, mayEnd);
   }
   const dependsOn = body.includes(MARKS.clock) ? 'clock' : USES_POSITION.test(body) ? 'line' : undefined;
   const words = ` ${[...wordsOf(`${head} ${code}`)].join(' ')} `;
   // The copy lets go of the texts that the strings were cut from.
-  const content = structuredClone<Content>({ name, head, hash: hashOfBody(body), words, outer, dependsOn, pinned, stub });
+  const content = structuredClone<Content>({
+    name,
+    head,
+    hash: hashOfBody(body),
+    words,
+    outer,
+    dependsOn,
+    pinned,
+    stub,
+  });
   return { content, path, firstLine, openLine, closeLine, span };
 }
 
@@ -172,17 +199,23 @@ export function macrosAmong(items: readonly string[], names: readonly string[]):
 export function makeOutline(cut: Cut, texts: Texts, options: OutlineOptions): Outline {
   const { mainPath, items, anchors } = cut;
   for (const item of items) {
-    if (item.startsWith('#pragma redefine_extname') || (item.startsWith('#define') && /_Pragma.*(?:push|pop)_macro/.test(item) && !/^#define _/.test(item))) {
+    if (
+      item.startsWith('#pragma redefine_extname') ||
+      (item.startsWith('#define') && /_Pragma.*(?:push|pop)_macro/.test(item) && !/^#define _/.test(item))
+    ) {
       throw new Doubt('a pragma renames symbols or macros');
     }
   }
   const declared = new Mentions(items);
   const cursors = new Map([...texts].map(([path, text]) => [path, new LineCursor(text)]));
-  const definitions = cut.functions.map((found) => readDefinition(found, items[found.item], declared, options, cursors.get(found.path ?? '')));
+  const definitions = cut.functions.map((found) =>
+    readDefinition(found, items[found.item], declared, options, cursors.get(found.path ?? '')),
+  );
   const renamed = new Set<string>();
   const redeclared = new Set<string>();
   const defined = new Set<string>();
-  for (const { name } of definitions.map(({ content }) => content)) (defined.has(name) || /\W/.test(name) ? renamed : defined).add(name);
+  for (const { name } of definitions.map(({ content }) => content))
+    (defined.has(name) || /\W/.test(name) ? renamed : defined).add(name);
   const prototypes = new Map<string, string>();
   const firstBody = cut.functions.find(({ path }) => texts.has(path ?? ''))?.item ?? Infinity;
   items.forEach((item, index) => {
@@ -196,5 +229,11 @@ export function makeOutline(cut: Cut, texts: Texts, options: OutlineOptions): Ou
   });
   const variables = [...new Set(items.flatMap(staticVariablesOf))];
   const macros = macrosAmong(items, [...defined, ...variables]);
-  return { mainPath, items, anchors, definitions, ...structuredClone({ variables, renamed: [...renamed], redeclared: [...redeclared], macros }) };
+  return {
+    mainPath,
+    items,
+    anchors,
+    definitions,
+    ...structuredClone({ variables, renamed: [...renamed], redeclared: [...redeclared], macros }),
+  };
 }

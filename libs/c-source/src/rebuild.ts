@@ -132,13 +132,22 @@ function textsFor({ blanked, forced, used }: Request, texts: Texts, outline: Out
   const stubsIn = (path: string): [Span, Stub][] =>
     blanked.filter((each) => each.path === path).map(({ span, content }) => [span as Span, content.stub as Stub]);
   const trailer = trailerText(used, forced, new Set(outline.macros));
-  return new Map([...texts].map(([path, text]) => [path, blankText(text, stubsIn(path)) + (path === outline.mainPath ? trailer : '')]));
+  return new Map(
+    [...texts].map(([path, text]) => [
+      path,
+      blankText(text, stubsIn(path)) + (path === outline.mainPath ? trailer : ''),
+    ]),
+  );
 }
 
 /** Whether a run on `given` answers `needed` too. A static that goes unmarked shows itself by a warning. */
 function serves(given: Request, needed: Request): boolean {
   const [blanked, used] = [new Set(needed.blanked.map(nameOf)), new Set(needed.used)];
-  return given.forced.join() === needed.forced.join() && given.blanked.every((each) => blanked.has(nameOf(each))) && given.used.every((name) => used.has(name));
+  return (
+    given.forced.join() === needed.forced.join() &&
+    given.blanked.every((each) => blanked.has(nameOf(each))) &&
+    given.used.every((name) => used.has(name))
+  );
 }
 
 class Rebuilder<Run extends Compiled> {
@@ -162,7 +171,8 @@ class Rebuilder<Run extends Compiled> {
     this.builtins = builtinsOf(outline.definitions);
     // Until the preprocessor has answered, a function that was not found is taken to stay if its head does.
     const touched = this.relocation.touchedText;
-    const stays = (each: Definition): boolean => this.relocation.found.has(each) || new RegExp(`\\b${nameOf(each).replaceAll('$', '\\$')}\\b`).test(touched);
+    const stays = (each: Definition): boolean =>
+      this.relocation.found.has(each) || new RegExp(`\\b${nameOf(each).replaceAll('$', '\\$')}\\b`).test(touched);
     this.outline = { ...outline, definitions: outline.definitions.filter(stays) };
     this.selection = new Selection(this.old, this.outline);
   }
@@ -179,7 +189,8 @@ class Rebuilder<Run extends Compiled> {
         const run = await running;
         const spliced = this.examine(run, request);
         if (spliced) return this.finish(run, spliced, comparison);
-        if (serves(request, this.request())) throw new Doubt(run.module ? 'it is unclear which statics are emitted' : 'the compiler reports errors');
+        if (serves(request, this.request()))
+          throw new Doubt(run.module ? 'it is unclear which statics are emitted' : 'the compiler reports errors');
       }
       request = this.request();
       running = this.compile(textsFor(request, this.texts, this.outline));
@@ -196,7 +207,11 @@ class Rebuilder<Run extends Compiled> {
 
   private request(): Request {
     const { selection } = this;
-    return { blanked: selection.blanked(this.relocation.found.values()), forced: selection.forced(), used: selection.used() };
+    return {
+      blanked: selection.blanked(this.relocation.found.values()),
+      forced: selection.forced(),
+      used: selection.used(),
+    };
   }
 
   private guess(): void {
@@ -205,7 +220,8 @@ class Rebuilder<Run extends Compiled> {
       const { name, dependsOn, pinned, words } = definition.content;
       const moved = relocation.found.get(definition);
       if (!moved) for (const word of words.split(' ')) selection.watched.add(word);
-      if (!moved || dependsOn === 'clock' || (dependsOn === 'line' && moved.firstLine !== definition.firstLine)) selection.changed.add(name);
+      if (!moved || dependsOn === 'clock' || (dependsOn === 'line' && moved.firstLine !== definition.firstLine))
+        selection.changed.add(name);
       if (pinned) selection.want([name]);
     }
     selection.want(selection.changed);
@@ -251,19 +267,29 @@ class Rebuilder<Run extends Compiled> {
     if (this.outline.definitions.length === 0) throw new Doubt('the file has no functions');
     const { edited, redeclared } = comparison;
     const callers = (name: string): string[] =>
-      this.old.globals.has(name) ? previous.module.globals.filter((each) => each.traits && each.definition?.references.includes(name)).map((each) => each.name) : [];
+      this.old.globals.has(name)
+        ? previous.module.globals
+            .filter((each) => each.traits && each.definition?.references.includes(name))
+            .map((each) => each.name)
+        : [];
     for (const name of [...edited, ...redeclared]) selection.changed.add(name);
-    for (const name of redeclared) for (const user of [...selection.usersOf(name), ...callers(name)]) selection.changed.add(user);
+    for (const name of redeclared)
+      for (const user of [...selection.usersOf(name), ...callers(name)]) selection.changed.add(user);
     for (const name of redeclared) selection.watched.add(name);
     for (const { content } of previous.outline.definitions) {
-      if (edited.includes(content.name) || redeclared.has(content.name)) for (const word of content.words.split(' ')) selection.watched.add(word);
+      if (edited.includes(content.name) || redeclared.has(content.name))
+        for (const word of content.words.split(' ')) selection.watched.add(word);
     }
-    const hasVariant = (name: string): boolean => previous.module.globals.some((each) => each.kind !== 'variable' && each.name.startsWith(`${name}.`));
-    for (const name of [...selection.changed].filter((each) => this.outline.renamed.includes(each) || (!this.old.globals.has(each) && hasVariant(each)))) {
+    const hasVariant = (name: string): boolean =>
+      previous.module.globals.some((each) => each.kind !== 'variable' && each.name.startsWith(`${name}.`));
+    for (const name of [...selection.changed].filter(
+      (each) => this.outline.renamed.includes(each) || (!this.old.globals.has(each) && hasVariant(each)),
+    )) {
       throw new Doubt(`${name} may have another name in the object`);
     }
     selection.want(selection.changed);
-    for (const name of builtinsOf(this.outline.definitions.filter((each) => edited.includes(nameOf(each))))) this.builtins.add(name);
+    for (const name of builtinsOf(this.outline.definitions.filter((each) => edited.includes(nameOf(each)))))
+      this.builtins.add(name);
     this.wantFirstUsers();
     return comparison;
   }
@@ -286,7 +312,8 @@ class Rebuilder<Run extends Compiled> {
     const unsure = reach.missing.size > 0 ? [] : spliced.dropped.flatMap((name) => selection.usersOf(name));
     const uncompiled = unsure.filter((name) => reach.globals.get(name)?.traits && !compiled.has(name));
     selection.want(uncompiled);
-    if (reach.missing.size + unjustified.length + uncompiled.length > 0 || !serves(request, this.request())) return undefined;
+    if (reach.missing.size + unjustified.length + uncompiled.length > 0 || !serves(request, this.request()))
+      return undefined;
     findings.checkAgainst(this.findings, selection.changed);
     return spliced;
   }
@@ -299,7 +326,12 @@ class Rebuilder<Run extends Compiled> {
     const replaced = new Set([...compiled].filter((name) => selection.changed.has(name) || !old.globals.has(name)));
     const gone = new Set([...selection.changed, ...spliced.dropped]);
     checkRedeclared(outline.redeclared, redeclared, { old, reach, touched: [...gone, ...replaced] });
-    checkLateWeak(outline, [...previous.outline.definitions, ...outline.definitions].filter((each) => gone.has(nameOf(each)) || replaced.has(nameOf(each))));
+    checkLateWeak(
+      outline,
+      [...previous.outline.definitions, ...outline.definitions].filter(
+        (each) => gone.has(nameOf(each)) || replaced.has(nameOf(each)),
+      ),
+    );
     reaches.set(module, reach);
     const oldBodies = previous.outline.definitions.filter(({ content }) => gone.has(content.name));
     return {
@@ -314,12 +346,19 @@ class Rebuilder<Run extends Compiled> {
 }
 
 /** The module and diagnostics that a full compile of `texts` would give. Throws `Doubt` where that is not sure. */
-export async function rebuild<Run extends Compiled>(previous: Snapshot, texts: Texts, compiler: Compiler<Run>): Promise<Rebuilt<Run>> {
+export async function rebuild<Run extends Compiled>(
+  previous: Snapshot,
+  texts: Texts,
+  compiler: Compiler<Run>,
+): Promise<Rebuilt<Run>> {
   if (previous.module.globals.some(({ name }) => name.startsWith('llvm.') && name.includes('annotation'))) {
     throw new Doubt('the file has annotations, which hold line numbers');
   }
   // The trailer stands where the compiler would have met the end of the file.
-  const [before, after] = [previous.texts, texts].map((each) => /(\\\s*)?\n?$/.exec((each.get(previous.outline.mainPath) as string).slice(-8))?.[0]);
-  if (after !== '\n' && (after !== before || previous.diagnostics.includes('at end of file'))) throw new Doubt('the file does not end with a line break');
+  const [before, after] = [previous.texts, texts].map(
+    (each) => /(\\\s*)?\n?$/.exec((each.get(previous.outline.mainPath) as string).slice(-8))?.[0],
+  );
+  if (after !== '\n' && (after !== before || previous.diagnostics.includes('at end of file')))
+    throw new Doubt('the file does not end with a line break');
   return new Rebuilder(previous, texts, compiler).run();
 }

@@ -23,7 +23,8 @@ function sharedLength(limit: number, same: (skipped: number, length: number) => 
 function sharedEnds(old: string, now: string): [prefix: number, suffix: number] {
   const limit = Math.min(old.length, now.length);
   const prefix = sharedLength(limit, (at, length) => old.slice(at, at + length) === now.slice(at, at + length));
-  const tail = (text: string, at: number, length: number): string => text.slice(text.length - at - length, text.length - at);
+  const tail = (text: string, at: number, length: number): string =>
+    text.slice(text.length - at - length, text.length - at);
   return [prefix, sharedLength(limit - prefix, (at, length) => tail(old, at, length) === tail(now, at, length))];
 }
 
@@ -38,9 +39,16 @@ export class Relocation {
 
   constructor(definitions: readonly Definition[], before: Texts, after: Texts) {
     const isEdited = new Map([...before].map(([path, text]) => [path, text !== after.get(path)]));
-    for (const definition of definitions) if (!isEdited.get(definition.path ?? '')) this.found.set(definition, definition);
+    for (const definition of definitions)
+      if (!isEdited.get(definition.path ?? '')) this.found.set(definition, definition);
     for (const [path, text] of before) {
-      if (isEdited.get(path)) this.search(path, text, after.get(path) as string, definitions.filter((each) => each.path === path));
+      if (isEdited.get(path))
+        this.search(
+          path,
+          text,
+          after.get(path) as string,
+          definitions.filter((each) => each.path === path),
+        );
     }
   }
 
@@ -81,7 +89,8 @@ export class Relocation {
         if (++lost > MOST_LOST) throw new Doubt('much of the file changed');
         continue;
       }
-      if (start >= end && (start > prefix || at !== start) && (end <= old.length - suffix || at !== start + moved)) compareGap(start, at);
+      if (start >= end && (start > prefix || at !== start) && (end <= old.length - suffix || at !== start + moved))
+        compareGap(start, at);
       [end, endLine, moved] = [stop, definition.closeLine + 1, at - start];
       const { content, firstLine, openLine, closeLine } = definition;
       this.found.set(definition, {

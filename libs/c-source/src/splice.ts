@@ -11,7 +11,8 @@ function ownerOf(global: Global): string | undefined {
   if (global.kind !== 'variable' || !isLocal(global) || isAnonymous(global.name)) return undefined;
   const { name, labelsOf } = global;
   const dot = name.indexOf('.');
-  if (name[0] === '.' || name[0] === '"') throw new Doubt(`${name} is numbered by its place among the file's other objects`);
+  if (name[0] === '.' || name[0] === '"')
+    throw new Doubt(`${name} is numbered by its place among the file's other objects`);
   return labelsOf ?? (dot < 0 ? undefined : name.slice(0, dot));
 }
 
@@ -57,7 +58,9 @@ export class Reach {
     if (unnamed.some(({ name, definition }) => isAnonymous(name) && !definition?.references.every(isAnonymous))) {
       throw new Doubt('an unused constant names other definitions');
     }
-    return unnamed.filter((global) => !isAnonymous(global.name) && ownerOf(global) === undefined).map(({ name }) => name);
+    return unnamed
+      .filter((global) => !isAnonymous(global.name) && ownerOf(global) === undefined)
+      .map(({ name }) => name);
   }
 }
 
@@ -91,7 +94,8 @@ export function splice(previous: Module, old: Reach, partial: Module, changed: R
     }
     if (global.traits) compiled.add(name);
     const isSame = before !== undefined && identityOfGlobal(before) === identityOfGlobal(global);
-    if (before && !isSame && !changed.has(ownerOf(global) ?? name)) throw new Doubt(`${name} compiles differently, though it was not edited`);
+    if (before && !isSame && !changed.has(ownerOf(global) ?? name))
+      throw new Doubt(`${name} compiles differently, though it was not edited`);
     // The copy lets go of the IR text that the strings were cut from.
     fresh.set(name, isSame ? before : structuredClone(global));
   }
@@ -107,13 +111,24 @@ export function splice(previous: Module, old: Reach, partial: Module, changed: R
   const globals = pool.filter(({ name }) => live.has(name));
   for (const { name } of pool) if (!live.has(name)) reach.globals.delete(name);
   const isDropped = (global: Global): boolean =>
-    global.definition !== undefined && !live.has(global.name) && !isAnonymous(global.name) && ownerOf(global) === undefined;
+    global.definition !== undefined &&
+    !live.has(global.name) &&
+    !isAnonymous(global.name) &&
+    ownerOf(global) === undefined;
   const module = { ...previous, globals, shared: sharedFor(globals, previous, partial, fresh) };
   return { module, reach, compiled, dropped: previous.globals.filter(isDropped).map(({ name }) => name) };
 }
 
-function sharedFor(globals: readonly Global[], previous: Module, partial: Module, fresh: ReadonlyMap<string, Global>): Module['shared'] {
-  const idsOf = ({ declaration, definition }: Global): string[] => [...declaration.shared, ...(definition?.shared ?? [])];
+function sharedFor(
+  globals: readonly Global[],
+  previous: Module,
+  partial: Module,
+  fresh: ReadonlyMap<string, Global>,
+): Module['shared'] {
+  const idsOf = ({ declaration, definition }: Global): string[] => [
+    ...declaration.shared,
+    ...(definition?.shared ?? []),
+  ];
   if ([...fresh.values()].flatMap(idsOf).every((id) => id in previous.shared)) return previous.shared;
   const shared: Record<string, SharedEntry> = {};
   const add = (id: string): void => {
@@ -133,12 +148,14 @@ function sharedFor(globals: readonly Global[], previous: Module, partial: Module
 function orderedGlobals(module: Module): Set<string> {
   const words = hasLastingAssembly(module) ? assemblyWords(module) : undefined;
   const isOrdered = ({ name, placed, traits, definition }: Global): boolean =>
-    (placed && definition !== undefined) || (words !== undefined && ((traits?.assembly.length ?? 0) > 0 || words.has(symbolName(name))));
+    (placed && definition !== undefined) ||
+    (words !== undefined && ((traits?.assembly.length ?? 0) > 0 || words.has(symbolName(name))));
   const ordered = new Set(module.globals.filter(isOrdered).map(({ name }) => name));
   if (ordered.size < (words ? 1 : 2)) return new Set();
-  for (let size = 0; size < ordered.size; ) {
+  for (let size = 0; size < ordered.size;) {
     size = ordered.size;
-    for (const { name, definition } of module.globals) if (definition?.references.some((next) => ordered.has(next))) ordered.add(name);
+    for (const { name, definition } of module.globals)
+      if (definition?.references.some((next) => ordered.has(next))) ordered.add(name);
   }
   return ordered;
 }
@@ -147,14 +164,24 @@ function orderedGlobals(module: Module): Set<string> {
  * Clang orders globals by their first use, and the splice keeps the old order. That is the same where each changed
  * function leads to the ordered globals by at most one name, as it did before.
  */
-export function checkOrder(previous: Module, old: Reach, { module, reach }: Spliced, changed: ReadonlySet<string>, moved: ReadonlySet<string>): void {
+export function checkOrder(
+  previous: Module,
+  old: Reach,
+  { module, reach }: Spliced,
+  changed: ReadonlySet<string>,
+  moved: ReadonlySet<string>,
+): void {
   const [before, after] = [orderedGlobals(previous), orderedGlobals(module)];
   if (before.size + after.size === 0) return;
   const keepsOrder = (name: string): boolean => {
-    const [was, is] = [old, reach].map(({ globals }) => globals.get(name)?.definition?.references.filter((next) => next !== name && after.has(next)) ?? []);
+    const [was, is] = [old, reach].map(
+      ({ globals }) =>
+        globals.get(name)?.definition?.references.filter((next) => next !== name && after.has(next)) ?? [],
+    );
     const hasOrderedLocal = [...after].some((other) => other.startsWith(`${name}.`));
     return is.length <= 1 && was.join() === is.join() && !hasOrderedLocal && !(moved.has(name) && after.has(name));
   };
   const isSameSet = before.size === after.size && [...after].every((name) => before.has(name) && reach.named.has(name));
-  if (!isSameSet || ![...changed].every(keepsOrder)) throw new Doubt('the edit may reorder definitions in a named section or in assembly');
+  if (!isSameSet || ![...changed].every(keepsOrder))
+    throw new Doubt('the edit may reorder definitions in a named section or in assembly');
 }

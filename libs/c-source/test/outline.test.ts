@@ -28,7 +28,10 @@ void (*returns(int which))(int) { return 0; }
 `;
 
 test.each([
-  ['int (*handler)(int), plain(size_t count, char **);', [{ name: 'handler' }, { name: 'plain', parameters: ['count'] }]],
+  [
+    'int (*handler)(int), plain(size_t count, char **);',
+    [{ name: 'handler' }, { name: 'plain', parameters: ['count'] }],
+  ],
   ['static __attribute__((section("f(x)"))) struct tag { int a; } table[4] = {{1}};', [{ name: 'table' }]],
   ['size_t (length)(const char *text)', [{ name: 'length', parameters: ['text'] }]],
   ['struct alone;', []],
@@ -37,12 +40,23 @@ test.each([
 });
 
 test('functions are found whatever their heads and literals, and only those on lines of their own get stubs', () => {
-  const found = outlineOf(SOURCE).definitions.map(({ content, firstLine, closeLine }) => [content.name, firstLine, closeLine, !!content.stub]);
-  expect(found).toEqual([['first', 2, 7, true], ['old', 8, 13, true], ['returns', 14, 14, false]]);
+  const found = outlineOf(SOURCE).definitions.map(({ content, firstLine, closeLine }) => [
+    content.name,
+    firstLine,
+    closeLine,
+    !!content.stub,
+  ]);
+  expect(found).toEqual([
+    ['first', 2, 7, true],
+    ['old', 8, 13, true],
+    ['returns', 14, 14, false],
+  ]);
 });
 
 test('a blanked text keeps every line and directive in its place', () => {
-  const stubs = outlineOf(SOURCE).definitions.flatMap(({ span, content }): [Span, Stub][] => (span && content.stub ? [[span, content.stub]] : []));
+  const stubs = outlineOf(SOURCE).definitions.flatMap(({ span, content }): [Span, Stub][] =>
+    span && content.stub ? [[span, content.stub]] : [],
+  );
   const [before, after] = [SOURCE, blankText(SOURCE, stubs)].map((text) => text.split('\n'));
   const changed = before.flatMap((line, index) => (line === after[index] ? [] : index + 1));
   expect(after).toHaveLength(before.length);
@@ -51,9 +65,13 @@ test('a blanked text keeps every line and directive in its place', () => {
 
 test('unchanged functions are found again after an edit, and the lines below it shift', () => {
   const { definitions } = outlineOf(SOURCE);
-  const relocate = (after: string): Relocation => new Relocation(definitions, new Map([[PATH, SOURCE]]), new Map([[PATH, after]]));
+  const relocate = (after: string): Relocation =>
+    new Relocation(definitions, new Map([[PATH, SOURCE]]), new Map([[PATH, after]]));
   const relocation = relocate(SOURCE.replace("  return '{';", '  x++;\n\n  return x;'));
-  expect([...relocation.found.values()].map(({ content, firstLine }) => [content.name, firstLine])).toEqual([['old', 10], ['returns', 16]]);
+  expect([...relocation.found.values()].map(({ content, firstLine }) => [content.name, firstLine])).toEqual([
+    ['old', 10],
+    ['returns', 16],
+  ]);
   expect([5, 6, 7].map((line) => relocation.shift(PATH, line))).toEqual([5, NaN, 9]);
   expect(() => relocate(SOURCE.replace('int old', '#line 40\nint old'))).toThrow(Doubt);
 });

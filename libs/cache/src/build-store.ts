@@ -61,7 +61,13 @@ export function openStore(env: Environment, warn = printWarning): BuildStore {
     shared,
     async session(hints, willRepeat = false) {
       const cache = await shared();
-      if (!cache) return { ...view, isOneOff: async () => false, keep: (keys) => local.touch(keys), finish: async () => local.settle() };
+      if (!cache)
+        return {
+          ...view,
+          isOneOff: async () => false,
+          keep: (keys) => local.touch(keys),
+          finish: async () => local.settle(),
+        };
       return new (await loadRemote()).PackSession(cache, local, hints, willRepeat, finishing);
     },
     retain(keys) {
@@ -110,7 +116,12 @@ export function memoryStore(): BuildStore {
     local,
     remote: false,
     shared: async () => undefined,
-    session: async () => ({ ...local, isOneOff: async () => false, keep: () => undefined, finish: async () => undefined }),
+    session: async () => ({
+      ...local,
+      isOneOff: async () => false,
+      keep: () => undefined,
+      finish: async () => undefined,
+    }),
     retain: (keys) => keys.filter((key) => !values.has(key)),
     count: () => undefined,
     close: async () => undefined,

@@ -54,7 +54,11 @@ export function encodeEntry(key: string, value: Uint8Array): Buffer | Promise<Bu
   }
   // Clearing zlib's default tables takes as long as compressing a small value.
   const windowBits = Math.min(15, Math.ceil(Math.log2(value.length)));
-  return seal(key, value, deflateRawSync(value, { level, windowBits, memLevel: windowBits - 7, chunkSize: value.length }));
+  return seal(
+    key,
+    value,
+    deflateRawSync(value, { level, windowBits, memLevel: windowBits - 7, chunkSize: value.length }),
+  );
 }
 
 /** The value, or undefined if these are not the bytes that were written for this key. */

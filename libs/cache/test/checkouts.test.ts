@@ -19,8 +19,20 @@ afterAll(removeScratchFolders);
 type Files = Record<string, string>;
 
 /** Builds a new checkout with absolute paths, as CMake does. `ROOT` in a flag stands for its folder. */
-async function buildCheckout(files: Files, flags: string[], env: Environment, root = writeFiles(scratchFolder(), files)) {
-  const args = [join(root, Object.keys(files)[0]), '-o', 'out.o', '--', '-O2', ...flags.map((flag) => flag.replace('ROOT', root))];
+async function buildCheckout(
+  files: Files,
+  flags: string[],
+  env: Environment,
+  root = writeFiles(scratchFolder(), files),
+) {
+  const args = [
+    join(root, Object.keys(files)[0]),
+    '-o',
+    'out.o',
+    '--',
+    '-O2',
+    ...flags.map((flag) => flag.replace('ROOT', root)),
+  ];
   const result = await buildIn(root, args, env);
   return { ...result, root, object: readFileSync(join(root, 'out.o')) };
 }
@@ -36,7 +48,10 @@ async function isShared(first: Files, second: Files, flags: string[]): Promise<b
 }
 
 test('another checkout compiles nothing, and after an edit one function', async () => {
-  const files = { 'src/a.c': `#include "a.h"\n${manyFunctions(12)}int limit(void) { return LIMIT; }`, 'include/a.h': '#define LIMIT 1' };
+  const files = {
+    'src/a.c': `#include "a.h"\n${manyFunctions(12)}int limit(void) { return LIMIT; }`,
+    'include/a.h': '#define LIMIT 1',
+  };
   const flags = ['-IROOT/include', '-MD', '-MF', 'a.d'];
   const first = await buildCheckout(files, flags, remote);
   expect(first.rebuilt).toHaveLength(13);
@@ -61,11 +76,14 @@ test('another checkout compiles nothing, and after an edit one function', async 
 
 test.each(['build', 'opt'])('defuse %s shares what passes made of IR', async (command) => {
   const transform = async (addend: number) => {
-    const body = (name: string, value: number) => `define i32 @${name}(i32 %x) {\n  %y = add i32 %x, ${value}\n  ret i32 %y\n}\n`;
+    const body = (name: string, value: number) =>
+      `define i32 @${name}(i32 %x) {\n  %y = add i32 %x, ${value}\n  ret i32 %y\n}\n`;
     const root = writeFiles(scratchFolder(), { 'a.ll': body('f', 0) + body('g', addend) });
     const cache = scratchFolder();
     const args = [command, join(root, 'a.ll'), '-o', 'out.ll', '--passes', 'scalar-folds'];
-    expect(await start(defuse(...args), root, { ...remote, DEFUSE_CACHE_DIR: cache }).ended).toMatchObject({ status: 0 });
+    expect(await start(defuse(...args), root, { ...remote, DEFUSE_CACHE_DIR: cache }).ended).toMatchObject({
+      status: 0,
+    });
     return countersOf(cache);
   };
   await transform(1);
@@ -91,7 +109,12 @@ test.each<[string, Files, string[], boolean]>([
   ['__FILE__', usesFile, [], false],
   ['__FILE__ with a prefix map', usesFile, ['-ffile-prefix-map=ROOT=.'], true],
   ['__builtin_FILE', { 'a.c': 'const char *f(void) { return __builtin_FILE(); }' }, [], false],
-  ["a lambda's name", { 'a.cpp': 'template <class T> auto f(T) { return __PRETTY_FUNCTION__; } auto s = f([] {});' }, [], false],
+  [
+    "a lambda's name",
+    { 'a.cpp': 'template <class T> auto f(T) { return __PRETTY_FUNCTION__; } auto s = f([] {});' },
+    [],
+    false,
+  ],
   ['debug information', plain, ['-g'], false],
   ['debug information with a prefix map', plain, ['-g', '-ffile-prefix-map=ROOT=.'], true],
   ['a sanitizer', { 'a.c': 'int f(int x) { return x + 1; }' }, ['-fsanitize=undefined'], false],
@@ -110,12 +133,22 @@ test.each<[string, Files, Files]>([
 
 test('the launcher gets warnings back, over TLS from nginx and from Redis', async () => {
   const { certificate, key } = makeCertificate();
-  const https = await startNginx((text) => text.replace(/(listen .*);/, `$1 ssl; ssl_certificate ${certificate}; ssl_certificate_key ${key};`));
-  const redis = await startRedis(`port 0\ntls-port PORT\ntls-cert-file ${certificate}\ntls-key-file ${key}\ntls-auth-clients no\nrequirepass MAIN_TOKEN`);
+  const https = await startNginx((text) =>
+    text.replace(/(listen .*);/, `$1 ssl; ssl_certificate ${certificate}; ssl_certificate_key ${key};`),
+  );
+  const redis = await startRedis(
+    `port 0\ntls-port PORT\ntls-cert-file ${certificate}\ntls-key-file ${key}\ntls-auth-clients no\nrequirepass MAIN_TOKEN`,
+  );
   for (const url of [https.url.replace('http', 'https'), redis.url.replace('redis', 'rediss')]) {
     const launch = async (env: Environment) => {
       const root = writeFiles(scratchFolder(), { 'a.c': 'int f(void) { int unused; return 1; }' });
-      const settings = { ...remote, ...env, DEFUSE_REMOTE: url, DEFUSE_CACHE_DIR: scratchFolder(), DEFUSE_REPORT: 'report' };
+      const settings = {
+        ...remote,
+        ...env,
+        DEFUSE_REMOTE: url,
+        DEFUSE_CACHE_DIR: scratchFolder(),
+        DEFUSE_REPORT: 'report',
+      };
       const { status, stderr } = await start(defuse('clang-19', '-Wall', '-c', 'a.c'), root, settings).ended;
       expect([status, existsSync(join(root, 'a.o'))]).toEqual([0, true]);
       return { stderr, cached: JSON.parse(readFileSync(join(root, 'report'), 'utf8')).cached };
@@ -123,7 +156,10 @@ test('the launcher gets warnings back, over TLS from nginx and from Redis', asyn
     const first = await launch({ NODE_EXTRA_CA_CERTS: certificate });
     expect(first.stderr).toMatch(/^a.c:1:19: warning: unused variable/);
     expect(await launch({ NODE_EXTRA_CA_CERTS: certificate })).toEqual({ stderr: first.stderr, cached: true });
-    expect(await launch({})).toEqual({ stderr: expect.stringMatching(/^defuse: warning: .*self.signed certificate/), cached: undefined });
+    expect(await launch({})).toEqual({
+      stderr: expect.stringMatching(/^defuse: warning: .*self.signed certificate/),
+      cached: undefined,
+    });
   }
 });
 
@@ -131,7 +167,9 @@ test('the cache that version 0.1.0 wrote opens, and takes new builds', async () 
   const cache = scratchFolder();
   const fixture = join(__dirname, 'fixtures/version-0.1.0');
   cpSync(join(fixture, 'cache'), cache, { recursive: true });
-  const keys = readdirSync(cache, { recursive: true, encoding: 'utf8' }).map((path) => basename(path)).filter((name) => name.length === 64);
+  const keys = readdirSync(cache, { recursive: true, encoding: 'utf8' })
+    .map((path) => basename(path))
+    .filter((name) => name.length === 64);
   expect(keys.length).toBeGreaterThan(10);
   expect(await openStore({ DEFUSE_CACHE_DIR: cache }).get(keys)).not.toContain(undefined);
   expect(await countersOf(cache)).toMatchObject({ 'mode:functions': 1, 'functions:rebuilt': 2 });
@@ -146,12 +184,20 @@ test('the cache that version 0.1.0 wrote opens, and takes new builds', async () 
 test('defuse cache shows, prunes and clears', async () => {
   const { cache } = await buildCheckout(plain, ['-fsanitize=undefined'], {});
   const run = (...args: string[]) => start(defuse('cache', ...args), '.', { DEFUSE_CACHE_DIR: cache }).ended;
-  expect((await run('stats', '--reset')).stdout).toMatch(/of 5.0 GB\n\nFiles: 1,[^]*compiled whole +1\n +sanitizers .* 1\n/);
+  expect((await run('stats', '--reset')).stdout).toMatch(
+    /of 5.0 GB\n\nFiles: 1,[^]*compiled whole +1\n +sanitizers .* 1\n/,
+  );
   expect(await countersOf(cache)).toEqual({});
   expect((await run('prune', '--older-than', '1h')).stdout).toMatch(/^Removed 0 entries/);
   expect((await run('prune', '--max-size', '8KiB')).stdout).toMatch(/kept 2 \(8.2 kB\)/);
   expect((await run('clear')).stdout).toBe('Removed 2 entries (8.2 kB), kept 0 (0 B)\n');
   expect(await run('prun')).toMatchObject({ status: 2, stderr: expect.stringContaining("'prune'") });
-  expect(await run('clear', '--older-than', '1d')).toMatchObject({ status: 2, stderr: expect.stringContaining('does not apply') });
-  expect(await run('prune', '--max-size', 'big')).toMatchObject({ status: 1, stderr: expect.stringMatching(/^defuse: error: .*not a size.*\n$/) });
+  expect(await run('clear', '--older-than', '1d')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('does not apply'),
+  });
+  expect(await run('prune', '--max-size', 'big')).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^defuse: error: .*not a size.*\n$/),
+  });
 });

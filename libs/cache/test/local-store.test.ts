@@ -49,7 +49,7 @@ test.each([30, 5000])('every flipped byte and every truncation of a %i-byte valu
   const intact = readFileSync(path);
   for (let offset = 0; offset < intact.length; offset++) {
     const flipped = Buffer.from(intact);
-    flipped[offset] ^= 1 << offset % 8;
+    flipped[offset] ^= 1 << (offset % 8);
     for (const damaged of [flipped, intact.subarray(0, offset)]) {
       writeFileSync(path, damaged);
       expect(await store.get([entry.key])).toEqual([undefined]);
@@ -138,7 +138,9 @@ test('a folder written in format 1 opens', async () => {
   cpSync(join(__dirname, 'fixtures/format-1'), directory, { recursive: true });
   const values = await open(directory).get(['empty', 'stored', 'deflated'].map(keyOf));
   const digest = (value: Buffer | string) => createHash('sha256').update(value).digest('hex');
-  expect(values.map((value) => value && digest(value))).toEqual(['', 'ret void', 'ret void\n'.repeat(1000)].map(digest));
+  expect(values.map((value) => value && digest(value))).toEqual(
+    ['', 'ret void', 'ret void\n'.repeat(1000)].map(digest),
+  );
   expect(statistics(directory)).toEqual({ entries: 3, bytes: 3 * 4096, counters: new Map([['hit', 2]]) });
 });
 

@@ -7,7 +7,13 @@ import { type Environment, openLocalStore, openStore } from '@defuse/cache';
 import { Random, removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { actionResultFor, blobOfActionResult } from '../src/remote/action-result';
 import { keyOf, noise } from './entries';
-import { documentedRedisConfiguration, listen, startNginx, startRedis, stopServers } from '../../../tools/harness/servers';
+import {
+  documentedRedisConfiguration,
+  listen,
+  startNginx,
+  startRedis,
+  stopServers,
+} from '../../../tools/harness/servers';
 
 afterEach(stopServers);
 afterAll(removeScratchFolders);
@@ -71,7 +77,10 @@ describe.each([
     expect(await build({ DEFUSE_CACHE_DIR: second.directory }, names)).toMatchObject({ rebuilt: [] });
     expect(await build({ ...env, DEFUSE_CACHE_DIR: second.directory }, names)).toMatchObject({ requests: 1 });
     expect(await build(env, names.with(7, 'edited'))).toMatchObject({ rebuilt: ['edited'], uploaded: 1, requests: 5 });
-    expect(await build(env, names.with(7, 'edited'), ['a.c -O2 -DX', 'a.c'])).toMatchObject({ rebuilt: [], uploaded: 0 });
+    expect(await build(env, names.with(7, 'edited'), ['a.c -O2 -DX', 'a.c'])).toMatchObject({
+      rebuilt: [],
+      uploaded: 0,
+    });
   });
 
   test('a branch reads main and cannot write to it', async () => {
@@ -84,7 +93,10 @@ describe.each([
     expect(await build(branch, ['a', 'b', 'c', 'd'])).toMatchObject({ rebuilt: [], warnings: [] });
 
     const mistaken = await build({ ...branch, DEFUSE_REMOTE_NAMESPACES: 'main' }, ['a', 'c']);
-    expect(mistaken).toMatchObject({ rebuilt: ['c'], warnings: [expect.stringMatching(/(403|NOPERM).*not uploading/)] });
+    expect(mistaken).toMatchObject({
+      rebuilt: ['c'],
+      warnings: [expect.stringMatching(/(403|NOPERM).*not uploading/)],
+    });
     const reader = { ...login('reader'), DEFUSE_REMOTE_NAMESPACES: 'main', DEFUSE_REMOTE_READONLY: '1' };
     expect(await build(reader, ['a', 'b', 'c'])).toMatchObject({ rebuilt: ['c'], uploaded: 0, warnings: [] });
   });
@@ -169,7 +181,15 @@ describe('packs', () => {
   });
 
   test.each([
-    ['flipped', 1, (path: string) => writeFileSync(path, readFileSync(path).map((byte, at) => (at === 60 ? ~byte : byte)))],
+    [
+      'flipped',
+      1,
+      (path: string) =>
+        writeFileSync(
+          path,
+          readFileSync(path).map((byte, at) => (at === 60 ? ~byte : byte)),
+        ),
+    ],
     ['replaced by a web page', 1, (path: string) => writeFileSync(path, '<html>Sign in</html>')],
     ['deleted', 0, (path: string) => rmSync(path)],
   ])('any file on the server may be %s, and the next build heals it', async (_name, warnings, damage) => {
@@ -188,7 +208,9 @@ describe('packs', () => {
   test('basic authentication', async () => {
     const passwords = join(scratchFolder(), 'passwords');
     writeFileSync(passwords, 'ci:{PLAIN}p@ss/word\n');
-    const { nginx } = await start((text) => text.replace(/if .*/, `auth_basic cache; auth_basic_user_file ${passwords};`));
+    const { nginx } = await start((text) =>
+      text.replace(/if .*/, `auth_basic cache; auth_basic_user_file ${passwords};`),
+    );
     const as = (password: string) => ({ DEFUSE_REMOTE: `http://ci:${password}@127.0.0.1:${nginx.port}/team/` });
     await build(as('p%40ss%2Fword'), ['a']);
     expect(await build(as('p%40ss%2Fword'), ['a'])).toMatchObject({ rebuilt: [], warnings: [] });
@@ -211,7 +233,9 @@ describe('packs', () => {
     expect(digests).toContain(blobOfActionResult(readFileSync(result)));
 
     const digest = 'a'.repeat(64);
-    expect(actionResultFor(digest, 300).toString('latin1')).toBe(`\x12\x4f\x0a\x06defuse\x12\x45\x0a\x40${digest}\x10\xac\x02`);
+    expect(actionResultFor(digest, 300).toString('latin1')).toBe(
+      `\x12\x4f\x0a\x06defuse\x12\x45\x0a\x40${digest}\x10\xac\x02`,
+    );
     const withOtherFields = Buffer.concat([Buffer.from('2000' + '4a030a0178', 'hex'), actionResultFor(digest, 1)]);
     expect(blobOfActionResult(withOtherFields)).toBe(digest);
   });
@@ -241,9 +265,17 @@ describe('a faulty server costs one warning', () => {
     ['it speaks no Redis', () => raw('redis', 'hello\r\n'), /RESP/],
     ['it fails', () => http((_request, response) => response.writeHead(500).end()), /500/],
     ['it redirects', () => http((_request, response) => response.writeHead(302, { location: '/' }).end()), /302/],
-    ['it cuts an answer short', () => http((request, response) => response.write('x', () => request.destroy())), /abort|reset/i],
+    [
+      'it cuts an answer short',
+      () => http((request, response) => response.write('x', () => request.destroy())),
+      /abort|reset/i,
+    ],
     ['it sends rubbish', () => http((_request, response) => response.end('rubbish')), /damaged/],
-    ['HTTP is full', () => http(({ method }, response) => response.writeHead(method === 'GET' ? 404 : 507).end()), /full/],
+    [
+      'HTTP is full',
+      () => http(({ method }, response) => response.writeHead(method === 'GET' ? 404 : 507).end()),
+      /full/,
+    ],
     ['Redis is full', async () => (await startRedis('maxmemory 1')).url, /OOM/],
   ])('%s', async (_name, start, cause) => {
     const env = { DEFUSE_REMOTE: await start(), DEFUSE_REMOTE_TIMEOUT: '0.4', DEFUSE_CACHE_DIR: scratchFolder() };

@@ -9,7 +9,11 @@ export interface BuildListener {
 }
 
 /** Maps items to results in order, with at most `limit` at work. */
-export async function inParallel<Item, Result>(items: readonly Item[], limit: number, work: (item: Item) => Promise<Result>): Promise<Result[]> {
+export async function inParallel<Item, Result>(
+  items: readonly Item[],
+  limit: number,
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
   const results: Result[] = [];
   const queue = items.entries();
   const drain = async (): Promise<void> => {
@@ -20,7 +24,11 @@ export async function inParallel<Item, Result>(items: readonly Item[], limit: nu
 }
 
 /** Builds every file, on one worker pool. A file that fails does not stop the others. */
-export async function buildProject(project: Project, context: BuildContext, listener: BuildListener = {}): Promise<Outcome[]> {
+export async function buildProject(
+  project: Project,
+  context: BuildContext,
+  listener: BuildListener = {},
+): Promise<Outcome[]> {
   const pipeline = await loadPasses(project.passes);
   context.recorder.beginBuild();
   return inParallel(project.targets, context.settings.jobs, async (target) => {

@@ -27,20 +27,38 @@ export function compilerOf({ compiler, cwd }: Pick<FileTarget, 'compiler' | 'cwd
   const path = compiler === undefined ? findClang(context.env, cwd) : findCompiler(compiler, context.env, cwd);
   if (path !== undefined) return path;
   if (compiler !== undefined) throw new UserError(`the compiler '${compiler}' was not found`);
-  throw new UserError('no clang was found; install one (on Debian: apt install clang-19 llvm-19), or name it with --cc');
+  throw new UserError(
+    'no clang was found; install one (on Debian: apt install clang-19 llvm-19), or name it with --cc',
+  );
 }
 
-async function transformIr(target: FileTarget, context: BuildContext, request: TargetRequest, tracker: InputTracker): Promise<Unnamed> {
+async function transformIr(
+  target: FileTarget,
+  context: BuildContext,
+  request: TargetRequest,
+  tracker: InputTracker,
+): Promise<Unnamed> {
   const { optimiseModule } = await import('@defuse/plugins');
   const general = `ir ${CODE_IDENTITY} ${basename(target.input)}`;
   const hints = [`${general} ${relative(target.cwd, absolute(target.cwd, target.output))}`, general];
   const session = await context.store.session(hints, context.resident);
   try {
-    const { text, functions, rebuilt, report } = await optimiseModule(tracker.mainContent as Buffer, target.input, request.pipeline, { store: session, localStore: context.store.local, version: CODE_IDENTITY });
+    const { text, functions, rebuilt, report } = await optimiseModule(
+      tracker.mainContent as Buffer,
+      target.input,
+      request.pipeline,
+      { store: session, localStore: context.store.local, version: CODE_IDENTITY },
+    );
     request.signal?.throwIfAborted();
     writeOutput(absolute(target.cwd, target.output), text);
     const work = { files: [tracker.main], expanded: [], passes: request.pipeline.stages, ir: report };
-    return { fields: { ok: true, mode: 'functions', functions, rebuilt }, diagnostics: Buffer.alloc(0), status: 0, work, inputs: tracker.ofFiles([]) };
+    return {
+      fields: { ok: true, mode: 'functions', functions, rebuilt },
+      diagnostics: Buffer.alloc(0),
+      status: 0,
+      work,
+      inputs: tracker.ofFiles([]),
+    };
   } finally {
     context.defer(() => session.finish());
   }
@@ -51,7 +69,10 @@ async function targetFlags({ input, args, cwd }: FileTarget, compiler: string, c
   if (!/\.(?:ll|bc)$/.test(input) || args.some((arg) => /^--?target/.test(arg))) return [];
   const disassembler = join(dirname(realpathSync(compiler)), 'llvm-dis');
   const isBitcode = content.toString('latin1', 0, 2) === 'BC';
-  const text = isBitcode && statOf(disassembler) ? (await runProgram(disassembler, ['-'], { cwd, input: content })).stdout : content;
+  const text =
+    isBitcode && statOf(disassembler)
+      ? (await runProgram(disassembler, ['-'], { cwd, input: content })).stdout
+      : content;
   const triple = /^\s*target\s+triple\s*=\s*"([\w.-]+)"/m.exec(text.toString('latin1'))?.[1];
   return ['-Wno-override-module', ...(triple ? [`--target=${triple}`] : [])];
 }
@@ -63,12 +84,25 @@ export function dependenciesOf(compiler: string, { args, cwd }: FileTarget, cont
   return withScratch(async (folder) => {
     const list = join(folder, 'list');
     await runProgram(compiler, [...rest, '-M', '-MG', '-MT', 'target', '-MF', list], { cwd, env: context.env });
-    return statOf(list) ? (splitCommand(readFileSync(list, 'utf8').replace(/\\\n/g, ' ').replace(/['"]/g, '\\$&'))?.slice(1) ?? []) : [];
+    return statOf(list)
+      ? (splitCommand(readFileSync(list, 'utf8').replace(/\\\n/g, ' ').replace(/['"]/g, '\\$&'))?.slice(1) ?? [])
+      : [];
   });
 }
 
-async function passThrough(compiler: string, target: FileTarget, reason: string, context: BuildContext, tracker: InputTracker, signal?: AbortSignal): Promise<Unnamed> {
-  const { status, stdout, stderr } = await runProgram(compiler, target.args, { cwd: target.cwd, env: context.env, signal });
+async function passThrough(
+  compiler: string,
+  target: FileTarget,
+  reason: string,
+  context: BuildContext,
+  tracker: InputTracker,
+  signal?: AbortSignal,
+): Promise<Unnamed> {
+  const { status, stdout, stderr } = await runProgram(compiler, target.args, {
+    cwd: target.cwd,
+    env: context.env,
+    signal,
+  });
   const inputs = tracker.ofFiles(context.resident ? await dependenciesOf(compiler, target, context) : []);
   const failure = status === 0 ? {} : { error: new CompileError(stderr, status).message };
   const fields = { ok: status === 0, mode: 'passthrough', reason, functions: null, rebuilt: null, ...failure } as const;
@@ -93,28 +127,49 @@ export async function buildTarget(target: FileTarget, context: BuildContext, req
   const { cwd, input, output } = target;
   const began = performance.now();
   const tracker = new InputTracker(cwd, input, request.state.inputs);
-  const finish = ({ fields, ...rest }: Unnamed): Outcome => ({ ...rest, result: { input, output, ...fields, ms: Math.round(performance.now() - began) } });
+  const finish = ({ fields, ...rest }: Unnamed): Outcome => ({
+    ...rest,
+    result: { input, output, ...fields, ms: Math.round(performance.now() - began) },
+  });
   try {
     prepare(target, tracker);
-    if (target.emit === 'll' && input.endsWith('.ll')) return finish(await transformIr(target, context, request, tracker));
+    if (target.emit === 'll' && input.endsWith('.ll'))
+      return finish(await transformIr(target, context, request, tracker));
     const compiler = compilerOf(target, context);
     const args = [...(await targetFlags(target, compiler, tracker.mainContent as Buffer)), ...target.args];
-    const plan = await planCompile({ compiler, args, cwd, env: context.env, terminal: context.terminal }, context.store.local);
+    const plan = await planCompile(
+      { compiler, args, cwd, env: context.env, terminal: context.terminal },
+      context.store.local,
+    );
     const reading = readCommandLine(args, plan, cwd);
     if ('reason' in reading || reading.links || reading.invocations.length > 1) {
-      const { reason, compiles } = 'reason' in reading ? reading : { reason: 'the command does more than compile one file', compiles: true };
+      const { reason, compiles } =
+        'reason' in reading ? reading : { reason: 'the command does more than compile one file', compiles: true };
       if (compiles && request.pipeline.stages.length > 0) throw passesSkipped(reason);
       return finish(await passThrough(compiler, target, reason, context, tracker, request.signal));
     }
     const [invocation] = reading.invocations;
     const isSame = absolute(cwd, invocation.input) === tracker.main.path;
-    const outcome = await compileFile(context, { ...request, invocation, version: plan.version, cwd, output: invocation.output, began }, isSame ? tracker : undefined);
-    return { ...outcome, result: { ...outcome.result, input, output }, diagnostics: Buffer.concat([Buffer.from(plan.diagnostics), outcome.diagnostics]) };
+    const outcome = await compileFile(
+      context,
+      { ...request, invocation, version: plan.version, cwd, output: invocation.output, began },
+      isSame ? tracker : undefined,
+    );
+    return {
+      ...outcome,
+      result: { ...outcome.result, input, output },
+      diagnostics: Buffer.concat([Buffer.from(plan.diagnostics), outcome.diagnostics]),
+    };
   } catch (error) {
     request.signal?.throwIfAborted();
     if (!isUserFacing(error)) throw error;
     const fields = { ok: false, mode: 'functions', functions: null, rebuilt: [], error: error.message } as const;
     const located = /^\S[^\n]*:\d+:\d+: error: /.test(error.message);
-    return finish({ fields, diagnostics: Buffer.from(`${located ? '' : 'defuse: error: '}${error.message}\n`), status: 1, inputs: tracker.ofFiles([]) });
+    return finish({
+      fields,
+      diagnostics: Buffer.from(`${located ? '' : 'defuse: error: '}${error.message}\n`),
+      status: 1,
+      inputs: tracker.ofFiles([]),
+    });
   }
 }

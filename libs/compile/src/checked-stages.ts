@@ -5,7 +5,10 @@ import type { PassStage } from '@defuse/plugins';
 import type { Compilation } from './compilation';
 import { UserError } from './result';
 
-async function violationIn(unit: string, { context, invocation, toolchain, signal }: Compilation): Promise<Violation | null> {
+async function violationIn(
+  unit: string,
+  { context, invocation, toolchain, signal }: Compilation,
+): Promise<Violation | null> {
   context.pool.register(toolchain);
   const job = { stage: 'verify', subject: invocation.input, target: targetOf(invocation, toolchain), unit } as const;
   // Where the worker fails, the compile that follows has the last word.
@@ -14,7 +17,10 @@ async function violationIn(unit: string, { context, invocation, toolchain, signa
 }
 
 export function checkedStages(compilation: Compilation): PassStage[] {
-  const { pipeline, toolchain: { library, major } } = compilation;
+  const {
+    pipeline,
+    toolchain: { library, major },
+  } = compilation;
   const canVerify = library !== undefined && major >= SUPPORTED_LLVM.oldest && major <= SUPPORTED_LLVM.newest;
   return pipeline.stages.map((stage) => {
     if (stage.plugin === undefined || !canVerify) return stage;
@@ -23,7 +29,9 @@ export function checkedStages(compilation: Compilation): PassStage[] {
       const violation = result.text === text ? null : await violationIn(result.text, compilation);
       if (!violation || (await violationIn(text, compilation))) return result;
       const subject = violation.functionName === undefined ? 'the module' : `@${violation.functionName}`;
-      throw new UserError(`pass '${stage.name}' of the plugin ${stage.plugin} broke ${subject}, says LLVM: ${violation.message}`);
+      throw new UserError(
+        `pass '${stage.name}' of the plugin ${stage.plugin} broke ${subject}, says LLVM: ${violation.message}`,
+      );
     };
     return { ...stage, run };
   });

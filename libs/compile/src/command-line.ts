@@ -9,24 +9,35 @@ export type Reading =
   | { readonly reason: string; readonly compiles: boolean };
 
 /** Files that the driver itself writes or names after the output, and the compiler's own reports. */
-const DRIVER_EFFECTS = /^-(?:MJ|gen-cdb|-?save-temps|ftime-trace|fproc-stat|v$|-verbose|###|ccc-|fcrash|gen-reproducer)/;
+const DRIVER_EFFECTS =
+  /^-(?:MJ|gen-cdb|-?save-temps|ftime-trace|fproc-stat|v$|-verbose|###|ccc-|fcrash|gen-reproducer)/;
 const SOURCE = /^[^-].*\.(?:c|cc|cp|cpp|cxx|c\+\+|C|i|ii|ll|bc)$|^-x|^@/;
 
 export function readCommandLine(args: readonly string[], plan: DriverPlan, cwd: string): Reading {
   const stopsEarly = args.some((arg) => ['-E', '-M', '-MM', '-fsyntax-only', '-###'].includes(arg));
   const compiles = !stopsEarly && args.some((arg) => SOURCE.test(arg));
-  if (plan.version === '') return compiles ? { reason: 'the compiler is not clang', compiles } : { reason: 'nothing is compiled', compiles };
+  if (plan.version === '')
+    return compiles ? { reason: 'the compiler is not clang', compiles } : { reason: 'nothing is compiled', compiles };
   if (plan.failed) return { reason: 'the compiler refused the command line', compiles: false };
-  const invocations = plan.commands.filter((command) => command[1] === '-cc1').map((command) => new Invocation(command));
+  const invocations = plan.commands
+    .filter((command) => command[1] === '-cc1')
+    .map((command) => new Invocation(command));
   const generating = invocations.filter(({ action }) => action !== '');
   if (generating.length === 0 || args.includes('-###')) return { reason: 'nothing is compiled', compiles: false };
   const effect = args.find((arg) => DRIVER_EFFECTS.test(arg));
   if (effect) return { reason: `the driver handles ${effect.replace(/=.*/, '')}`, compiles: true };
   if (generating.some(({ input }) => input !== '-' && !statOf(absolute(cwd, input))?.isFile())) {
-    return { reason: 'an input is no regular file', compiles: generating.every(({ input }) => statOf(absolute(cwd, input))) };
+    return {
+      reason: 'an input is no regular file',
+      compiles: generating.every(({ input }) => statOf(absolute(cwd, input))),
+    };
   }
   const isDevice = (path = ''): boolean => path === '-' || path.startsWith('/dev/') || path.startsWith('/proc/');
-  if (generating.some((each) => (each.output !== '/dev/null' && isDevice(each.output)) || isDevice(each.value('-dependency-file')))) {
+  if (
+    generating.some(
+      (each) => (each.output !== '/dev/null' && isDevice(each.output)) || isDevice(each.value('-dependency-file')),
+    )
+  ) {
     return { reason: 'an output is no file', compiles: true };
   }
   const others = plan.commands.length - generating.length;

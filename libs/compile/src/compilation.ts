@@ -29,7 +29,11 @@ export interface Compilation {
 export type CompilerRun = Pick<Compilation, 'context' | 'invocation' | 'cwd' | 'tracker' | 'stdin' | 'signal'>;
 
 /** Runs `clang -cc1` with these arguments, and throws its diagnostics if it fails. */
-export async function runCompiler(compilation: CompilerRun, args: readonly string[], input?: Uint8Array | string): Promise<Finished> {
+export async function runCompiler(
+  compilation: CompilerRun,
+  args: readonly string[],
+  input?: Uint8Array | string,
+): Promise<Finished> {
   const { invocation, cwd, context, signal } = compilation;
   const finished = await runProgram(invocation.program, args, { cwd, env: context.env, input, signal });
   if (finished.status !== 0) throw new CompileError(finished.stderr, finished.status);
@@ -51,11 +55,16 @@ function readIfWritten(path: string): Buffer {
 }
 
 /** Runs the compiler on the source with the user's options and another action, and notes what it read. */
-export function runOnSource(compilation: CompilerRun, action: string, extra: readonly string[] = []): Promise<SourceRun> {
+export function runOnSource(
+  compilation: CompilerRun,
+  action: string,
+  extra: readonly string[] = [],
+): Promise<SourceRun> {
   const { invocation, tracker } = compilation;
   return withScratch(async (folder) => {
     const [output, graph] = [join(folder, 'output'), join(folder, 'includes')];
-    const note = (missing?: string[]): Inputs => tracker.ofCompile(invocation, readIfWritten(graph).toString(), missing);
+    const note = (missing?: string[]): Inputs =>
+      tracker.ofCompile(invocation, readIfWritten(graph).toString(), missing);
     try {
       const args = invocation.arguments(action, output, [...extra, '-dependency-dot', graph]);
       const running = runCompiler(compilation, args, compilation.stdin);
@@ -65,7 +74,8 @@ export function runOnSource(compilation: CompilerRun, action: string, extra: rea
       if (stdout.length > 0) process.stdout.write(stdout);
       return { output: readIfWritten(output), diagnostics: stderr, inputs: note() };
     } catch (error) {
-      if (error instanceof CompileError) note([...error.diagnostics.toString().matchAll(/'(.*?)' file not found/g)].map((match) => match[1]));
+      if (error instanceof CompileError)
+        note([...error.diagnostics.toString().matchAll(/'(.*?)' file not found/g)].map((match) => match[1]));
       throw error;
     }
   });

@@ -20,7 +20,7 @@ const PIECE = /\s+|'([^']*)'|"((?:[^"\\]|\\[^])*)"|\\(\r\n|[^])|([^\s'"\\]+)/y;
 export function splitCommand(command: string): string[] | undefined {
   const words: string[] = [];
   let inWord = false;
-  for (PIECE.lastIndex = 0; PIECE.lastIndex < command.length; ) {
+  for (PIECE.lastIndex = 0; PIECE.lastIndex < command.length;) {
     const match = PIECE.exec(command);
     if (!match) return undefined;
     if (match[3] === '\n' || match[3] === '\r\n') continue;
@@ -40,19 +40,26 @@ function commandOf(entry: Record<string, unknown> | null, folder: string): Compi
   const { directory = '.', file, command, arguments: listed, output } = entry ?? {};
   if (typeof file !== 'string' || file === '') return "has no 'file'";
   if (typeof directory !== 'string') return `(${file}) has a 'directory' that is no string`;
-  if ((listed ?? undefined) === undefined && typeof command !== 'string') return `(${file}) has neither 'arguments' nor 'command'`;
+  if ((listed ?? undefined) === undefined && typeof command !== 'string')
+    return `(${file}) has neither 'arguments' nor 'command'`;
   const words: unknown = listed ?? splitCommand(command as string);
   if (words === undefined) return `(${file}) has a 'command' with an open quote`;
-  if (!Array.isArray(words) || !words.every((word): word is string => typeof word === 'string')) return `(${file}) has 'arguments' that are no list of strings`;
+  if (!Array.isArray(words) || !words.every((word): word is string => typeof word === 'string'))
+    return `(${file}) has 'arguments' that are no list of strings`;
   const start = words.findIndex((word) => !LAUNCHERS.has(basename(word)));
   if (start < 0) return `(${file}) names no compiler`;
   const [compiler, ...args] = words.slice(start);
   const cwd = resolve(folder, directory);
   if (!statOf(cwd)?.isDirectory()) return `(${file}) names the directory '${cwd}', which does not exist`;
   const at = args.findLastIndex((arg) => /^-o(?!bj)|^--output(?:=|$)/.test(arg));
-  if (at < 0) return typeof output === 'string' && output !== '' ? { cwd, file, compiler, args: [...args, '-o', output], output } : { cwd, file, compiler, args };
+  if (at < 0)
+    return typeof output === 'string' && output !== ''
+      ? { cwd, file, compiler, args: [...args, '-o', output], output }
+      : { cwd, file, compiler, args };
   const named = args[at].replace(/^(?:--output=?|-o)/, '') || args[at + 1];
-  return named === undefined ? `(${file}) has no path after its ${args[at]}` : { cwd, file, compiler, args, output: named };
+  return named === undefined
+    ? `(${file}) has no path after its ${args[at]}`
+    : { cwd, file, compiler, args, output: named };
 }
 
 export async function readCompileCommands(path: string): Promise<CompileCommand[]> {

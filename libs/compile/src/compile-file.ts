@@ -26,22 +26,51 @@ export interface FileRequest extends Pick<Compilation, 'cwd' | 'stdin' | 'signal
 
 function manifestKey({ invocation, toolchain, pipeline, context, cwd, tracker }: Compilation): string {
   const passes = pipeline.stages.map(({ name, identity }) => `${name} ${identity}`);
-  const parts = [CODE_IDENTITY, toolchain.identity, context.settings.split, context.settings.frontEnd, cwd, tracker.main.hash, invocation.arguments(invocation.action, ''), passes];
+  const parts = [
+    CODE_IDENTITY,
+    toolchain.identity,
+    context.settings.split,
+    context.settings.frontEnd,
+    cwd,
+    tracker.main.hash,
+    invocation.arguments(invocation.action, ''),
+    passes,
+  ];
   return keyOf('manifest', JSON.stringify(parts));
 }
 
-function workOf({ invocation, toolchain, pipeline, context }: Compilation, { files }: Inputs, graph: Work['graph']): Work {
+function workOf(
+  { invocation, toolchain, pipeline, context }: Compilation,
+  { files }: Inputs,
+  graph: Work['graph'],
+): Work {
   const compiler = { name: `clang ${toolchain.version}`, identity: toolchain.identity, program: toolchain.program };
-  return { compiler, files, expanded: invocation.flags(), passes: pipeline.stages, split: context.settings.split, graph };
+  return {
+    compiler,
+    files,
+    expanded: invocation.flags(),
+    passes: pipeline.stages,
+    split: context.settings.split,
+    graph,
+  };
 }
 
 /** Whether the same inputs are sure to give the same outputs. */
 export async function isRepeatable({ invocation, cwd, context, stdin }: CompilerRun, inputs: Inputs): Promise<boolean> {
   if (stdin || !inputs.settled || inputs.files.some(({ readsUnknown }) => readsUnknown)) return false;
-  if (invocation.options.some(({ meaning }) => meaning.kind === 'unknown') || invocation.language.startsWith('assembler')) return false;
+  if (
+    invocation.options.some(({ meaning }) => meaning.kind === 'unknown') ||
+    invocation.language.startsWith('assembler')
+  )
+    return false;
   const flags = invocation.flags().join(' ');
   if (/has_include|incbin/i.test(flags)) return false;
-  if (!inputs.files.some(({ mentionsClock }) => mentionsClock) && !/__(?:DATE|TIME)/.test(flags) && !invocation.has('-include-pch')) return true;
+  if (
+    !inputs.files.some(({ mentionsClock }) => mentionsClock) &&
+    !/__(?:DATE|TIME)/.test(flags) &&
+    !invocation.has('-include-pch')
+  )
+    return true;
   // Most mentions of the clock are in comments or unused macros, and the preprocessor can tell.
   const quiet = invocation.without(({ name }) => /^-(?:W.*|w|dependency-file)$/.test(name));
   const args = quiet.arguments('-Eonly', '-', ['-Wsystem-headers', '-Wno-everything', '-Werror=date-time']);
@@ -69,31 +98,60 @@ export async function compileFile(context: BuildContext, request: FileRequest, b
       if (dependencyFile && dependencies) writeOutput(absolute(cwd, dependencyFile), dependencies);
       writeOutput(absolute(cwd, output), object);
       state.inputs = context.resident ? tracker.ofUnchanged(found.inputs) : found.inputs;
-      const result = resultOf({ ok: true, ...summary, rebuilt: summary.mode === 'functions' ? [] : null, cached: true });
+      const result = resultOf({
+        ok: true,
+        ...summary,
+        rebuilt: summary.mode === 'functions' ? [] : null,
+        cached: true,
+      });
       return { result, diagnostics, status: 0, inputs: state.inputs };
     }
     // After a save in the watcher, nobody else is likely to have the file.
     const shares = context.store.remote && !(context.resident && state.inputs);
     const shared = shares ? await (await import('./shared-product')).SharedProduct.of(compilation) : undefined;
     const fetched = await shared?.find();
-    const { inputs, rebuilt = null, graph, path, ...built } = fetched ?? (await (await import('./strategy')).compileByStrategy(compilation));
+    const {
+      inputs,
+      rebuilt = null,
+      graph,
+      path,
+      ...built
+    } = fetched ?? (await (await import('./strategy')).compileByStrategy(compilation));
     signal?.throwIfAborted();
     writeOutput(absolute(cwd, output), built.object);
     state.inputs = inputs;
-    const product: Product = { ...built, dependencies: dependencyFile ? readFileSync(absolute(cwd, dependencyFile)) : undefined };
+    const product: Product = {
+      ...built,
+      dependencies: dependencyFile ? readFileSync(absolute(cwd, dependencyFile)) : undefined,
+    };
     context.defer(async () => {
       if (isTransient(built.summary.reason) || !(await isRepeatable(compilation, inputs))) return;
-      await Promise.all([saveProduct(local, key, inputs, product), fetched ? undefined : shared?.save(product, inputs)]);
+      await Promise.all([
+        saveProduct(local, key, inputs, product),
+        fetched ? undefined : shared?.save(product, inputs),
+      ]);
     });
-    return { result: resultOf({ ok: true, ...built.summary, rebuilt, ...path, ...(fetched && { cached: true }) }), diagnostics: built.diagnostics, status: 0, inputs, work: fetched ? undefined : workOf(compilation, inputs, graph) };
+    return {
+      result: resultOf({ ok: true, ...built.summary, rebuilt, ...path, ...(fetched && { cached: true }) }),
+      diagnostics: built.diagnostics,
+      status: 0,
+      inputs,
+      work: fetched ? undefined : workOf(compilation, inputs, graph),
+    };
   } catch (error) {
     signal?.throwIfAborted();
     if (!(error instanceof CompileError) && !isUserFacing(error)) throw error;
     const result = resultOf({ ok: false, mode: 'functions', functions: null, rebuilt: [], error: error.message });
     const inputs = tracker.last ?? tracker.ofFiles([]);
-    if (error instanceof CompileError && error.status !== null) return { result, diagnostics: error.diagnostics, status: error.status, inputs };
+    if (error instanceof CompileError && error.status !== null)
+      return { result, diagnostics: error.diagnostics, status: error.status, inputs };
     const before = error instanceof CompileError ? error.diagnostics : Buffer.alloc(0);
-    return { result, diagnostics: Buffer.concat([before, Buffer.from(`defuse: error: ${invocation.input}: ${error.message}\n`)]), status: 1, inputs };
+    return {
+      result,
+      diagnostics: Buffer.concat([before, Buffer.from(`defuse: error: ${invocation.input}: ${error.message}\n`)]),
+      status: 1,
+      inputs,
+    };
   }
 }
 

@@ -33,7 +33,10 @@ export interface Config {
 type Check = readonly [expected: string, holds: (value: unknown) => boolean];
 
 const TEXT: Check = ['a string', (value) => typeof value === 'string' && value !== ''];
-const TEXTS: Check = ['a list of strings', (value) => Array.isArray(value) && value.every((item) => typeof item === 'string')];
+const TEXTS: Check = [
+  'a list of strings',
+  (value) => Array.isArray(value) && value.every((item) => typeof item === 'string'),
+];
 const CONFIG_KEYS: Record<keyof Config | '$schema', Check> = {
   $schema: TEXT,
   cc: TEXT,
@@ -50,9 +53,11 @@ type Fault = readonly [at: JsonPath, cause: string];
 
 function faultOfObject(value: unknown, keys: Record<string, Check>, at: JsonPath): Fault | undefined {
   const prefix = at.length === 0 ? '' : `files[${at[1]}]: `;
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return [at, `${prefix}expected ${prefix && 'a path or '}an object`];
+  if (typeof value !== 'object' || value === null || Array.isArray(value))
+    return [at, `${prefix}expected ${prefix && 'a path or '}an object`];
   for (const [key, item] of Object.entries(value)) {
-    if (!Object.hasOwn(keys, key)) return [[...at, key], `${prefix}unknown key '${key}'${suggestion(key, Object.keys(keys))}`];
+    if (!Object.hasOwn(keys, key))
+      return [[...at, key], `${prefix}unknown key '${key}'${suggestion(key, Object.keys(keys))}`];
     if (item !== undefined && !keys[key][1](item)) return [[...at, key], `${prefix}'${key}' must be ${keys[key][0]}`];
   }
   return undefined;
@@ -61,11 +66,16 @@ function faultOfObject(value: unknown, keys: Record<string, Check>, at: JsonPath
 function faultOfFile(file: string | ConfigFile, index: number): Fault | undefined {
   const at = ['files', index];
   if (typeof file === 'string') return file === '' ? [at, `files[${index}] is empty`] : undefined;
-  return faultOfObject(file, FILE_KEYS, at) ?? (file.input === undefined ? [at, `files[${index}]: 'input' is missing`] : undefined);
+  return (
+    faultOfObject(file, FILE_KEYS, at) ??
+    (file.input === undefined ? [at, `files[${index}]: 'input' is missing`] : undefined)
+  );
 }
 
 export function findConfig(folder: string): string | undefined {
-  return ['ts', 'js', 'json'].map((extension) => join(folder, `defuse.config.${extension}`)).find((path) => statOf(path));
+  return ['ts', 'js', 'json']
+    .map((extension) => join(folder, `defuse.config.${extension}`))
+    .find((path) => statOf(path));
 }
 
 async function evaluate(path: string): Promise<{ value: unknown; sources: string[] }> {
@@ -82,18 +92,38 @@ async function evaluate(path: string): Promise<{ value: unknown; sources: string
       write: false,
       metafile: true,
       logLevel: 'silent',
-      define: { 'import.meta.dirname': JSON.stringify(folder), 'import.meta.filename': JSON.stringify(path), 'import.meta.url': JSON.stringify(pathToFileURL(path)) },
+      define: {
+        'import.meta.dirname': JSON.stringify(folder),
+        'import.meta.filename': JSON.stringify(path),
+        'import.meta.url': JSON.stringify(pathToFileURL(path)),
+      },
     });
     const module: { exports: { default?: unknown } } = { exports: {} };
     const load = createRequire(path);
     // The package need not be installed beside a configuration that only wants its types checked.
-    const require = (name: string): unknown => (name === 'defuse-build' ? { defineConfig: (config: Config) => config } : load(name));
-    new Function('module', 'exports', 'require', '__dirname', '__filename', outputFiles[0].text)(module, module.exports, require, folder, path);
-    return { value: await (module.exports.default ?? module.exports), sources: Object.keys(metafile.inputs).map((input) => resolve(folder, input)) };
+    const require = (name: string): unknown =>
+      name === 'defuse-build' ? { defineConfig: (config: Config) => config } : load(name);
+    new Function('module', 'exports', 'require', '__dirname', '__filename', outputFiles[0].text)(
+      module,
+      module.exports,
+      require,
+      folder,
+      path,
+    );
+    return {
+      value: await (module.exports.default ?? module.exports),
+      sources: Object.keys(metafile.inputs).map((input) => resolve(folder, input)),
+    };
   } catch (error) {
-    const [first] = (error as { errors?: { text: string; location?: { file: string; line: number; column: number } }[] }).errors ?? [];
-    const where = first?.location ? `${resolve(folder, first.location.file)}:${first.location.line}:${first.location.column + 1}` : path;
-    throw new UserError(`${where}: ${first?.text ?? (error instanceof Error ? error.message.split('\n')[0] : String(error))}`);
+    const [first] =
+      (error as { errors?: { text: string; location?: { file: string; line: number; column: number } }[] }).errors ??
+      [];
+    const where = first?.location
+      ? `${resolve(folder, first.location.file)}:${first.location.line}:${first.location.column + 1}`
+      : path;
+    throw new UserError(
+      `${where}: ${first?.text ?? (error instanceof Error ? error.message.split('\n')[0] : String(error))}`,
+    );
   }
 }
 

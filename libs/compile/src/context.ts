@@ -72,15 +72,17 @@ export class BuildContext {
   async executorFor({ identity }: Toolchain): Promise<Executor> {
     if (!this.env['DEFUSE_QUEUE']) return this.pool;
     const { QueueExecutor } = await import('@defuse/remote-workers');
-    const queue = this.queues.get(identity) ?? new QueueExecutor({
-      env: this.env,
-      version: CODE_IDENTITY,
-      toolchain: identity,
-      local: this.pool,
-      localSlots: this.settings.jobs,
-      warn: (message) => this.warn(message),
-      count: (counter, amount) => this.store.count(counter, amount),
-    });
+    const queue =
+      this.queues.get(identity) ??
+      new QueueExecutor({
+        env: this.env,
+        version: CODE_IDENTITY,
+        toolchain: identity,
+        local: this.pool,
+        localSlots: this.settings.jobs,
+        warn: (message) => this.warn(message),
+        count: (counter, amount) => this.store.count(counter, amount),
+      });
     this.queues.set(identity, queue);
     return queue;
   }

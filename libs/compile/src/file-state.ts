@@ -47,7 +47,9 @@ export class FileState {
   async saveRecords(store: Store): Promise<void> {
     if (!this.records) return;
     const compare = (left: string, right: string): number => (left < right ? -1 : left > right ? 1 : 0);
-    const sorted = this.records.toSorted((left, right) => compare(left.subject, right.subject) || compare(left.stage, right.stage));
+    const sorted = this.records.toSorted(
+      (left, right) => compare(left.subject, right.subject) || compare(left.stage, right.stage),
+    );
     await store.put([{ key: this.key, value: Buffer.from(JSON.stringify(await this.shelf.save(store, sorted))) }]);
   }
 }

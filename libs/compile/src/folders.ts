@@ -25,7 +25,9 @@ type Tree = Map<string, Tree>;
 
 function list(path: string, sought: ReadonlySet<string> | Tree): string[] | null {
   try {
-    return readdirSync(path).filter((name) => sought.has(name)).sort();
+    return readdirSync(path)
+      .filter((name) => sought.has(name))
+      .sort();
   } catch {
     return null;
   }
@@ -52,7 +54,12 @@ export function noteFolders(
     const signature = signatureOf(statOf(path));
     const present = signature === '' ? null : list(path, tree);
     const changing = isNew(path);
-    states.push({ path, signature: changing ? '' : signature, sought: numbers.get(tree) as number, present: present && present.join('/') });
+    states.push({
+      path,
+      signature: changing ? '' : signature,
+      sought: numbers.get(tree) as number,
+      present: present && present.join('/'),
+    });
     for (const name of present ? [...present, ...(tree.has('..') ? ['..'] : [])] : []) {
       const below = tree.get(name) as Tree;
       if (below.size > 0) visit(`${path}/${name}`, below);
@@ -67,6 +74,9 @@ export function foldersHold({ sought, states }: Folders): boolean {
   return states.every((state) => {
     const signature = signatureOf(statOf(state.path));
     if (signature === '') return state.present === null;
-    return signature === state.signature || (list(state.path, new Set(sought[state.sought]))?.join('/') ?? null) === state.present;
+    return (
+      signature === state.signature ||
+      (list(state.path, new Set(sought[state.sought]))?.join('/') ?? null) === state.present
+    );
   });
 }

@@ -10,19 +10,35 @@ const FRONT_ENDS: Partial<Record<string, FrontEnd>> = { c: cFrontEnd, 'c++': cxx
 
 type Accepts = (inputs: Inputs) => boolean;
 
-async function translateInFull(compilation: Compilation, accepts: Accepts, reason: string): Promise<Translation | undefined> {
+async function translateInFull(
+  compilation: Compilation,
+  accepts: Accepts,
+  reason: string,
+): Promise<Translation | undefined> {
   const { invocation, toolchain, context, signal } = compilation;
   const isIr = invocation.language === 'ir';
-  const running = isIr ? runOnSource(compilation, '-emit-llvm-bc', ['-disable-llvm-passes']) : runOnSource(compilation, '-emit-llvm', EMIT_IR);
+  const running = isIr
+    ? runOnSource(compilation, '-emit-llvm-bc', ['-disable-llvm-passes'])
+    : runOnSource(compilation, '-emit-llvm', EMIT_IR);
   const { output, diagnostics, inputs } = await running;
   if (!accepts(inputs)) return undefined;
   let text = output;
   if (isIr) {
     // The index needs LLVM's own layout and no value names, and clang keeps the names of IR that it is given.
-    const job = { stage: 'print', subject: invocation.input, target: targetOf(invocation, toolchain), bitcode: output } as const;
+    const job = {
+      stage: 'print',
+      subject: invocation.input,
+      target: targetOf(invocation, toolchain),
+      bitcode: output,
+    } as const;
     text = (await context.pool.run([job], signal)[0]).bytes;
   }
-  return { ...indexIr(text.toString('latin1')), diagnostics, inputs, path: isIr ? {} : { frontEnd: 'full', frontEndReason: reason } };
+  return {
+    ...indexIr(text.toString('latin1')),
+    diagnostics,
+    inputs,
+    path: isIr ? {} : { frontEnd: 'full', frontEndReason: reason },
+  };
 }
 
 /** `accepts` sees what the compiler read, and may end the work here by returning false. */

@@ -2,7 +2,18 @@
 import { basename, relative, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { readElf, type ElfObject } from '@defuse/elf';
-import { Graph, JobFailure, keyOf, resultOf, Stages, type BackEnd, type JobResult, type NodeRecord, type Part, type Rebuild } from '@defuse/graph';
+import {
+  Graph,
+  JobFailure,
+  keyOf,
+  resultOf,
+  Stages,
+  type BackEnd,
+  type JobResult,
+  type NodeRecord,
+  type Part,
+  type Rebuild,
+} from '@defuse/graph';
 import type { GraphWork } from '@defuse/history';
 import { assembleObject, findPipelines, runProgram, targetOf, type ObjectPart } from '@defuse/llvm';
 import { displayName, Layout } from '@defuse/units';
@@ -26,9 +37,25 @@ const short = (...parts: string[]): string => keyOf(...parts).slice(0, 32);
 async function compileData(compilation: Compilation, unit: string, hasFunctions: boolean): Promise<JobResult> {
   const { invocation, cwd, context, signal } = compilation;
   const began = performance.now();
-  const args = ['-cc1', ...invocation.backEndFlags, '-emit-obj', ...(hasFunctions ? [] : ['-disable-llvm-passes']), '-o', '-', '-x', 'ir', '-'];
-  const { status, stdout, stderr } = await runProgram(invocation.program, args, { cwd, env: context.env, input: unit, signal });
-  if (status !== 0 || stderr.length > 0) throw new JobFailure('diagnostic', 'the data', stderr.toString().split('\n')[0]);
+  const args = [
+    '-cc1',
+    ...invocation.backEndFlags,
+    '-emit-obj',
+    ...(hasFunctions ? [] : ['-disable-llvm-passes']),
+    '-o',
+    '-',
+    '-x',
+    'ir',
+    '-',
+  ];
+  const { status, stdout, stderr } = await runProgram(invocation.program, args, {
+    cwd,
+    env: context.env,
+    input: unit,
+    signal,
+  });
+  if (status !== 0 || stderr.length > 0)
+    throw new JobFailure('diagnostic', 'the data', stderr.toString().split('\n')[0]);
   return { bytes: stdout, ms: performance.now() - began, worker: 'clang' };
 }
 
@@ -48,7 +75,13 @@ async function backEndFor(compilation: Compilation): Promise<BackEnd> {
 
 /** Names for this file and its flags in any checkout. The output's path tells two files of one name apart. */
 function hintsFor({ invocation, toolchain, cwd }: Compilation): string[] {
-  const general = short(CODE_IDENTITY, toolchain.identity, basename(invocation.input), `${invocation.hasDebugInfo}`, ...invocation.backEndFlags);
+  const general = short(
+    CODE_IDENTITY,
+    toolchain.identity,
+    basename(invocation.input),
+    `${invocation.hasDebugInfo}`,
+    ...invocation.backEndFlags,
+  );
   return [short(general, relative(cwd, resolve(cwd, invocation.output))), general];
 }
 
@@ -58,7 +91,9 @@ async function recallGraph({ state, context }: Compilation): Promise<readonly No
   await nextTurn();
   const records = await state.loadRecords(local);
   const keys = records.flatMap(({ stage, key }) => (stage === 'generate' && !state.objects.has(key) ? key : []));
-  (await local.get(keys)).forEach((stored, index) => stored && state.objects.set(keys[index], readElf(resultOf(stored))));
+  (await local.get(keys)).forEach(
+    (stored, index) => stored && state.objects.set(keys[index], readElf(resultOf(stored))),
+  );
   return records;
 }
 
@@ -76,12 +111,17 @@ async function readParts(parts: readonly Part[], { state }: Compilation): Promis
 }
 
 function rebuiltNames(rebuilds: readonly Rebuild[], layout: Layout, stages: Stages): string[] {
-  const names = rebuilds.flatMap(({ subject }) => (subject === '' ? stages.functionsInData().map(({ global }) => global.name) : subject));
+  const names = rebuilds.flatMap(({ subject }) =>
+    subject === '' ? stages.functionsInData().map(({ global }) => global.name) : subject,
+  );
   return [...new Set(names)].map((name) => displayName(layout.globals.get(name)?.inputName ?? name)).sort();
 }
 
 /** Undefined where `accepts` declines the file. Throws `Unsplittable`, `JobFailure` or `MergeError` on a doubt. */
-export async function buildFunctions(compilation: Compilation, accepts: (inputs: Inputs) => boolean): Promise<Built | undefined> {
+export async function buildFunctions(
+  compilation: Compilation,
+  accepts: (inputs: Inputs) => boolean,
+): Promise<Built | undefined> {
   const { context, invocation, toolchain, state, onProgress } = compilation;
   const { store, pool } = context;
   pool.register(toolchain);
@@ -114,7 +154,15 @@ export async function buildFunctions(compilation: Compilation, accepts: (inputs:
     });
     const { rebuilds } = graph;
     const summary = { mode: 'functions', functions: layout.functions.length } as const;
-    return { object, summary, diagnostics: front.diagnostics, inputs: front.inputs, path: front.path, graph: { graph, module: front.module }, rebuilt: rebuiltNames(rebuilds, layout, stages) };
+    return {
+      object,
+      summary,
+      diagnostics: front.diagnostics,
+      inputs: front.inputs,
+      path: front.path,
+      graph: { graph, module: front.module },
+      rebuilt: rebuiltNames(rebuilds, layout, stages),
+    };
   } finally {
     ended.abort();
     // The uploads go on beside whatever follows. Closing the store waits for them.

@@ -90,12 +90,17 @@ export class InputTracker {
   /** For a compile whose other inputs are these files, as they are now. */
   ofFiles(paths: readonly string[]): Inputs {
     const files = this.note(paths.map((path) => absolute(this.cwd, path)));
-    return { files, folders: { sought: [], states: [] }, settled: files.every(({ signature }) => signature !== UNSETTLED) };
+    return {
+      files,
+      folders: { sought: [], states: [] },
+      settled: files.every(({ signature }) => signature !== UNSETTLED),
+    };
   }
 
   /** The same inputs, with the signatures that they had when this build began. */
   ofUnchanged(inputs: Inputs): Inputs {
-    const current = (path: string): string => this.before.get(path) ?? (changedSince(statOf(path), this.began) ? UNSETTLED : signatureOf(statOf(path)));
+    const current = (path: string): string =>
+      this.before.get(path) ?? (changedSince(statOf(path), this.began) ? UNSETTLED : signatureOf(statOf(path)));
     return { ...inputs, files: inputs.files.map((file) => ({ ...file, signature: current(file.path) })) };
   }
 
@@ -116,14 +121,18 @@ export class InputTracker {
     }
     const forced = invocation.options.flatMap(({ name, value, meaning }) => {
       if (FORCED_INCLUDE.has(name)) return value ?? [];
-      return NAMES_A_LIST.exec(name)?.[1] ?? (meaning.kind === 'unknown' ? (/=(.+)/.exec(name)?.[1] ?? value ?? []) : []);
+      return (
+        NAMES_A_LIST.exec(name)?.[1] ?? (meaning.kind === 'unknown' ? (/=(.+)/.exec(name)?.[1] ?? value ?? []) : [])
+      );
     });
     const lookUp = (name: string): string[] => [cwd, ...searchPath].map((root) => absolute(root, name)).filter(exists);
     let files = this.note([...paths, ...forced.flatMap(lookUp)]);
     const assembled = files.flatMap(({ readsUnknown, probes }) => (readsUnknown ? (probes ?? []) : []));
     if (assembled.length > 0) files = this.note([...files.map(({ path }) => path), ...assembled.flatMap(lookUp)]);
 
-    const roots = [...new Set([...searchPath, ...files.map(({ path }) => dirname(path)), ...(forced.length > 0 ? [cwd] : [])])];
+    const roots = [
+      ...new Set([...searchPath, ...files.map(({ path }) => dirname(path)), ...(forced.length > 0 ? [cwd] : [])]),
+    ];
     const spellings = new Set([...forced, ...missing, ...files.flatMap(({ probes }) => probes ?? [])]);
     if ([...spellings].some(isAbsolute)) roots.push('/');
     for (const { path } of files.slice(1)) {
@@ -131,7 +140,11 @@ export class InputTracker {
     }
     const isNew = (path: string): boolean => this.changed(path, statOf(path));
     const { settled, ...folders } = noteFolders(roots, spellings, isNew);
-    return (this.last = { files, folders, settled: settled && complete && files.every(({ signature }) => signature !== UNSETTLED) });
+    return (this.last = {
+      files,
+      folders,
+      settled: settled && complete && files.every(({ signature }) => signature !== UNSETTLED),
+    });
   }
 
   private changed(path: string, stats: Stats | undefined): boolean {

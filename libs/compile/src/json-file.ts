@@ -29,7 +29,9 @@ export async function readJson(path: string): Promise<unknown> {
     const errors: Parameters<typeof parse>[1] = [];
     const value: unknown = parse(text, errors, { allowTrailingComma: true });
     if (errors.length === 0) return value;
-    const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&').toLowerCase();
+    const cause = printParseErrorCode(errors[0].error)
+      .replace(/\B[A-Z]/g, ' $&')
+      .toLowerCase();
     throw new UserError(`${placeOf(path, text, errors[0].offset)}: invalid JSON: ${cause}`);
   }
 }
@@ -43,5 +45,7 @@ export async function faultAt(path: string, at: JsonPath, cause: string): Promis
   const text = readText(path);
   const tree = parseTree(text, [], { allowTrailingComma: true });
   const node = tree && findNodeAtLocation(tree, [...at]);
-  return new UserError(`${node ? placeOf(path, text, (node.parent?.type === 'property' ? node.parent : node).offset) : path}: ${cause}`);
+  return new UserError(
+    `${node ? placeOf(path, text, (node.parent?.type === 'property' ? node.parent : node).offset) : path}: ${cause}`,
+  );
 }

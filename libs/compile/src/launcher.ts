@@ -19,7 +19,8 @@ export function findCompiler(name: string, env: Environment, cwd: string): strin
 
 function runDirectly(compiler: string, args: readonly string[], env: Environment): Promise<number> {
   return new Promise((settle, reject) => {
-    childProcesses().spawn(compiler, args, { env, stdio: 'inherit' })
+    childProcesses()
+      .spawn(compiler, args, { env, stdio: 'inherit' })
       .on('error', (error) => reject(new UserError(`cannot run ${compiler}: ${error.message}`)))
       .on('exit', (status, signal) => settle(status ?? 128 + constants.signals[signal as NodeJS.Signals]));
   });
@@ -39,9 +40,20 @@ function linkArguments(args: readonly string[], objects: ReadonlyMap<string, str
 
 function passthroughResult(args: readonly string[], reason: string, status: number, error?: string): BuildResult {
   const output = args.includes('-o') ? (args[args.lastIndexOf('-o') + 1] ?? '') : '';
-  const input = args.find((arg, at) => /^[^-].*\.\w+$/.test(arg) && !/^-(?:o|M[FTQ]|include)$/.test(args[at - 1] ?? '')) ?? '';
+  const input =
+    args.find((arg, at) => /^[^-].*\.\w+$/.test(arg) && !/^-(?:o|M[FTQ]|include)$/.test(args[at - 1] ?? '')) ?? '';
   const failure = status === 0 ? {} : { error: error ?? `the compiler ended with status ${status}` };
-  return { input, output, ok: status === 0, mode: 'passthrough', reason, functions: null, rebuilt: null, ...failure, ms: Math.round(performance.now()) };
+  return {
+    input,
+    output,
+    ok: status === 0,
+    mode: 'passthrough',
+    reason,
+    functions: null,
+    rebuilt: null,
+    ...failure,
+    ms: Math.round(performance.now()),
+  };
 }
 
 export function passesSkipped(reason: string): UserError {
@@ -52,7 +64,10 @@ export function passesSkipped(reason: string): UserError {
 export async function launch(compiler: string, args: readonly string[], env: Environment): Promise<number> {
   if (env['DEFUSE_DISABLE'] && env['DEFUSE_DISABLE'] !== '0') return runDirectly(compiler, args, env);
   const cwd = process.cwd();
-  const context = new BuildContext({ env, terminal: statOf('/dev/stderr')?.isCharacterDevice() && process.stderr.isTTY });
+  const context = new BuildContext({
+    env,
+    terminal: statOf('/dev/stderr')?.isCharacterDevice() && process.stderr.isTTY,
+  });
   try {
     const plugins = (env['DEFUSE_PLUGINS'] ?? '').split(new RegExp(`[,${delimiter}]`)).filter(Boolean);
     const passes = env['DEFUSE_PASSES']?.trim() ?? '';
@@ -61,7 +76,10 @@ export async function launch(compiler: string, args: readonly string[], env: Env
     if ('reason' in reading) {
       const refusal = passes !== '' && reading.compiles ? passesSkipped(reading.reason) : undefined;
       const status = refusal ? 1 : await runDirectly(compiler, args, env);
-      context.record(passthroughResult(args, reading.reason, status, refusal?.message), reading.compiles ? { cwd } : undefined);
+      context.record(
+        passthroughResult(args, reading.reason, status, refusal?.message),
+        reading.compiles ? { cwd } : undefined,
+      );
       if (refusal) throw refusal;
       return status;
     }
@@ -71,7 +89,16 @@ export async function launch(compiler: string, args: readonly string[], env: Env
     const compile = async (invocation: Invocation, output: string): Promise<number> => {
       const state = new FileState(`${absolute(cwd, invocation.input)}\0${reading.links ? '' : absolute(cwd, output)}`);
       const stdin = invocation.input === '-' ? readFileSync(0) : undefined;
-      const { result, diagnostics, status, work } = await compileFile(context, { invocation, version: plan.version, pipeline, cwd, output, state, stdin, began });
+      const { result, diagnostics, status, work } = await compileFile(context, {
+        invocation,
+        version: plan.version,
+        pipeline,
+        cwd,
+        output,
+        state,
+        stdin,
+        began,
+      });
       if (diagnostics.length > 0) process.stderr.write(diagnostics);
       // As with clang, a failed compile leaves no object that a build tool could take for current.
       if (status !== 0 && statOf(absolute(cwd, output))?.isFile()) rmSync(absolute(cwd, output), { force: true });
@@ -81,13 +108,19 @@ export async function launch(compiler: string, args: readonly string[], env: Env
     };
     const compileAll = async (outputOf: (invocation: Invocation, index: number) => string): Promise<number> => {
       let status = 0;
-      for (const [index, invocation] of reading.invocations.entries()) status = (await compile(invocation, outputOf(invocation, index))) || status;
+      for (const [index, invocation] of reading.invocations.entries())
+        status = (await compile(invocation, outputOf(invocation, index))) || status;
       return status;
     };
     if (!reading.links) return await compileAll(({ output }) => output);
     return await withScratch(async (folder) => {
-      const objects = new Map(reading.invocations.map(({ input, output }, index) => [input, join(folder, `${index}${extname(output)}`)]));
-      return (await compileAll(({ input }) => objects.get(input) as string)) || runDirectly(compiler, linkArguments(args, objects), env);
+      const objects = new Map(
+        reading.invocations.map(({ input, output }, index) => [input, join(folder, `${index}${extname(output)}`)]),
+      );
+      return (
+        (await compileAll(({ input }) => objects.get(input) as string)) ||
+        runDirectly(compiler, linkArguments(args, objects), env)
+      );
     });
   } finally {
     await context.close();

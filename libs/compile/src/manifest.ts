@@ -29,19 +29,36 @@ async function readManifests(store: Store, key: string): Promise<Manifest[]> {
   return stored ? (JSON.parse(stored.toString()) as Manifest[]) : [];
 }
 
-export async function findProduct(store: Store, key: string): Promise<{ product: Product; inputs: Inputs } | undefined> {
+export async function findProduct(
+  store: Store,
+  key: string,
+): Promise<{ product: Product; inputs: Inputs } | undefined> {
   const manifest = (await readManifests(store, key)).find(({ inputs }) => inputsHold(inputs));
   const [object] = manifest ? await store.get([manifest.object]) : [];
   if (!manifest || !object) return undefined;
   const { inputs, diagnostics, dependencies, summary } = manifest;
   const bytes = (text: string): Buffer => Buffer.from(text, 'latin1');
-  return { inputs, product: { object, summary, diagnostics: bytes(diagnostics), dependencies: dependencies === undefined ? undefined : bytes(dependencies) } };
+  return {
+    inputs,
+    product: {
+      object,
+      summary,
+      diagnostics: bytes(diagnostics),
+      dependencies: dependencies === undefined ? undefined : bytes(dependencies),
+    },
+  };
 }
 
 export async function saveProduct(store: Store, key: string, inputs: Inputs, product: Product): Promise<void> {
   const object = keyOf('object', hash('sha256', product.object));
   const { summary, diagnostics, dependencies } = product;
-  const manifest: Manifest = { inputs, object, summary, diagnostics: diagnostics.toString('latin1'), dependencies: dependencies?.toString('latin1') };
+  const manifest: Manifest = {
+    inputs,
+    object,
+    summary,
+    diagnostics: diagnostics.toString('latin1'),
+    dependencies: dependencies?.toString('latin1'),
+  };
   const manifests = [manifest, ...(await readManifests(store, key))].slice(0, STATES_KEPT);
   await store.put([
     { key: object, value: product.object },

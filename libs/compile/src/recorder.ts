@@ -32,7 +32,20 @@ export class Recorder {
     const file = keyOf(absolute(cwd, input), links ? '' : absolute(cwd, output)).slice(0, 16);
     const endedAt = Math.round((performance.timeOrigin + performance.now()) * 100) / 100;
     const counts = { functions, rebuilt: rebuilt && rebuilt.length, endedAt, ms };
-    const entry: JournalEntry = { build, process: process.pid, file, cwd, input, output, ok, mode, reason, error: error?.slice(0, 300), cached, ...counts };
+    const entry: JournalEntry = {
+      build,
+      process: process.pid,
+      file,
+      cwd,
+      input,
+      output,
+      ok,
+      mode,
+      reason,
+      error: error?.slice(0, 300),
+      cached,
+      ...counts,
+    };
     return async () => {
       if (store.directory === '') return;
       const defuse = { name: VERSION, identity: CODE_IDENTITY };

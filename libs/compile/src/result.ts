@@ -41,7 +41,9 @@ export class UserError extends Error {
 }
 
 export function isUserFacing(error: unknown): error is Error {
-  return error instanceof SettingError || (error instanceof Error && 'userFacing' in error && error.userFacing === true);
+  return (
+    error instanceof SettingError || (error instanceof Error && 'userFacing' in error && error.userFacing === true)
+  );
 }
 
 /** The compiler refused the input, and `diagnostics` says why. */
@@ -51,7 +53,10 @@ export class CompileError extends Error {
     readonly status: number | null,
   ) {
     // eslint-disable-next-line no-control-regex
-    const lines = diagnostics.toString().replace(/\x1b\[[\d;]*m/g, '').split('\n');
+    const lines = diagnostics
+      .toString()
+      .replace(/\x1b\[[\d;]*m/g, '')
+      .split('\n');
     const ending = status === null ? 'the compiler crashed' : `the compiler ended with status ${status}`;
     super(lines.find((line) => /error(?: \w+)?:/i.test(line)) ?? ending);
   }

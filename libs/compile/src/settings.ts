@@ -17,7 +17,8 @@ export interface Settings {
 function positive(env: Environment, name: string, pattern: RegExp): number | undefined {
   const text = env[name]?.trim();
   if (!text) return undefined;
-  if (!pattern.test(text) || Number(text) <= 0) throw new UserError(`${name} is '${text}', but must be a number above 0`);
+  if (!pattern.test(text) || Number(text) <= 0)
+    throw new UserError(`${name} is '${text}', but must be a number above 0`);
   return Number(text);
 }
 
@@ -27,7 +28,8 @@ export function readSettings(env: Environment): Settings {
     throw new UserError(`DEFUSE_SPLIT is '${split}', but must be auto, always or never`);
   }
   const frontEnd = env['DEFUSE_FRONT_END'] || 'auto';
-  if (frontEnd !== 'auto' && frontEnd !== 'full') throw new UserError(`DEFUSE_FRONT_END is '${frontEnd}', but must be auto or full`);
+  if (frontEnd !== 'auto' && frontEnd !== 'full')
+    throw new UserError(`DEFUSE_FRONT_END is '${frontEnd}', but must be auto or full`);
   return {
     split,
     frontEnd,

@@ -18,7 +18,10 @@ const FINDS_OR_NAMES_FILES =
   /^-(?:[IDU].*|i(?:quote|system|dirafter|sysroot|nclude|macros)|(?:internal|internal-externc|c|cxx)-isystem|resource-dir|dependency-file|M[TPV]|sys-header-deps|f(?:debug|coverage)-compilation-dir=.*|f(?:debug|coverage|macro)-prefix-map=.*)$/;
 
 /** The preprocessor leaves these for the compiler, which turns them into paths. In C++ a type's name can hold one. */
-const ASKS_FOR_PATH = { c: /__builtin_FILE\b|\boverloadable\b/, 'c++': /__builtin_(?:FILE|source_location)\b|__PRETTY_FUNCTION__/ };
+const ASKS_FOR_PATH = {
+  c: /__builtin_FILE\b|\boverloadable\b/,
+  'c++': /__builtin_(?:FILE|source_location)\b|__PRETTY_FUNCTION__/,
+};
 
 const LINE_MARKER = /^(# \d+ )"(.*)"/gm;
 
@@ -41,7 +44,9 @@ function pathsInObject(invocation: Invocation, cwd: string, text: string, spelli
   const maps = invocation.values('-fdebug-prefix-map');
   const described = invocation.hasDebugInfo ? [invocation.value('-fdebug-compilation-dir') ?? cwd, ...spellings] : [];
   const isAsked = ASKS_FOR_PATH[invocation.language as 'c' | 'c++'].test(text);
-  const expanded = isAsked ? spellings.map((path) => `${path}\0${remapped(path, invocation.values('-fmacro-prefix-map'))}`) : [];
+  const expanded = isAsked
+    ? spellings.map((path) => `${path}\0${remapped(path, invocation.values('-fmacro-prefix-map'))}`)
+    : [];
   return [...described.map((path) => remapped(path, maps)), ...expanded];
 }
 
@@ -63,14 +68,17 @@ export class SharedProduct {
   /** Undefined where the file's outputs cannot be shared. The preprocessor also writes the user's dependency file. */
   static async of(compilation: Compilation): Promise<SharedProduct | undefined> {
     const { context, invocation, toolchain, pipeline, cwd, stdin } = compilation;
-    const isKnown = invocation.options.every(({ name, meaning }) => meaning.kind !== 'unknown' && name !== '-include-pch');
+    const isKnown = invocation.options.every(
+      ({ name, meaning }) => meaning.kind !== 'unknown' && name !== '-include-pch',
+    );
     if (stdin || !isKnown || !(invocation.language in ASKS_FOR_PATH)) return undefined;
     const cache = await context.store.shared();
     if (!cache?.canDownload) return undefined;
     const preprocessed = await runOnSource(compilation, '-E').catch((error) => {
       if (!(error instanceof CompileError)) throw error;
     });
-    if (!preprocessed?.inputs.settled || preprocessed.inputs.files.some(({ readsUnknown }) => readsUnknown)) return undefined;
+    if (!preprocessed?.inputs.settled || preprocessed.inputs.files.some(({ readsUnknown }) => readsUnknown))
+      return undefined;
 
     const numbers = new Map<string, number>();
     const text = preprocessed.output.toString('latin1');
@@ -96,20 +104,29 @@ export class SharedProduct {
 
   async find(): Promise<Built | undefined> {
     const { cache, key } = this;
-    for (const record of await Promise.all(cache.settings.namespaces.map((namespace) => cache.getRecord(namespace, key)))) {
+    for (const record of await Promise.all(
+      cache.settings.namespaces.map((namespace) => cache.getRecord(namespace, key)),
+    )) {
       if (!record) continue;
       const end = record.indexOf('\n');
       const { summary, diagnostics, spelling } = JSON.parse(record.toString('utf8', 0, end)) as Header;
       if (diagnostics !== '' && spelling !== this.spelling) continue;
       const rebuilt = summary.mode === 'functions' ? [] : undefined;
-      return { object: record.subarray(end + 1), summary, diagnostics: Buffer.from(diagnostics, 'latin1'), inputs: this.inputs, rebuilt };
+      return {
+        object: record.subarray(end + 1),
+        summary,
+        diagnostics: Buffer.from(diagnostics, 'latin1'),
+        inputs: this.inputs,
+        rebuilt,
+      };
     }
     return undefined;
   }
 
   /** `inputs` are what the compile read. They must be what the preprocessor read before it. */
   async save({ object, summary, diagnostics }: Product, inputs: Inputs): Promise<void> {
-    const identify = ({ files }: Inputs): string => files.map((file) => `${file.path} ${file.signature} ${file.hash}`).join();
+    const identify = ({ files }: Inputs): string =>
+      files.map((file) => `${file.path} ${file.signature} ${file.hash}`).join();
     if (!this.cache.canUpload || identify(inputs) !== identify(this.inputs) || !inputsHold(this.inputs)) return;
     const header: Header = { summary, diagnostics: diagnostics.toString('latin1'), spelling: this.spelling };
     await this.cache.putRecord(this.key, Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), object]));

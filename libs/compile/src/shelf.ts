@@ -27,7 +27,8 @@ const RUN_LENGTH = 64;
 /** True for about one name in `RUN_LENGTH`. */
 export function beginsRun(name: string): boolean {
   let sum = name.length;
-  for (let at = Math.max(0, name.length - 32); at < name.length; at++) sum = (Math.imul(sum, 31) + name.charCodeAt(at)) | 0;
+  for (let at = Math.max(0, name.length - 32); at < name.length; at++)
+    sum = (Math.imul(sum, 31) + name.charCodeAt(at)) | 0;
   return (Math.imul(sum, 0x9e3779b1) >>> 16) % RUN_LENGTH === 0;
 }
 
@@ -62,7 +63,10 @@ export function bulkyList<Item>(nameOf: (item: Item) => string, bulk: Bulk<Item>
         const texts = JSON.stringify(parts.slice(start, start + BLOCK_LENGTH).map(([text]) => text));
         blocks.push(deflateRawSync(texts, { level: constants.Z_BEST_SPEED, memLevel: 6 }));
       }
-      return [Buffer.from(JSON.stringify([parts.map(([, rest]) => rest), blocks.map(({ length }) => length)])), Buffer.concat(blocks)];
+      return [
+        Buffer.from(JSON.stringify([parts.map(([, rest]) => rest), blocks.map(({ length }) => length)])),
+        Buffer.concat(blocks),
+      ];
     },
     decode([light, heavy]) {
       const [items, lengths] = JSON.parse(light.toString()) as [Item[], number[]];
@@ -91,7 +95,10 @@ export class Shelf<Item> {
   async load(store: Store, shelved: Shelved): Promise<Item[] | undefined> {
     const entries = await store.get(shelved.flat());
     if (entries.includes(undefined)) return undefined;
-    const runs = shelved.map((keys) => ({ keys, items: this.format.decode(entries.splice(0, keys.length) as Buffer[]) }));
+    const runs = shelved.map((keys) => ({
+      keys,
+      items: this.format.decode(entries.splice(0, keys.length) as Buffer[]),
+    }));
     this.runs = new Map(runs.map((run) => [run.items[0], run]));
     return runs.flatMap(({ items }) => items);
   }

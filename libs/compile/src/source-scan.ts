@@ -30,7 +30,8 @@ export function scanSource(bytes: Buffer): SourceScan {
     if (macro === undefined) probes.push(angled ?? quoted);
     else readsUnknown ||= !isWrapper(text, index, macro);
   }
-  if (readsUnknown) for (const [, name] of text.matchAll(/\.inc(?:bin|lude)\s*\\{0,1}(?:"|\\22)([^"\\\n]+)/g)) probes.push(name);
+  if (readsUnknown)
+    for (const [, name] of text.matchAll(/\.inc(?:bin|lude)\s*\\{0,1}(?:"|\\22)([^"\\\n]+)/g)) probes.push(name);
   return {
     weight: text.match(BRANCH)?.length ?? 0,
     mentionsClock: /__(?:DATE|TIME|TIMESTAMP)__/.test(text) || undefined,

@@ -21,7 +21,12 @@ const SECOND_LOOK_MS = 600;
 const LANGUAGES = new Set(['c', 'c++', 'cpp-output', 'c++-cpp-output', 'ir']);
 
 /** What rules splitting out before any work is done. Where the user can mend it, `advice` says how. */
-function obstacleOf({ invocation, toolchain, context, pipeline }: Compilation): { reason: string; advice?: string } | undefined {
+function obstacleOf({
+  invocation,
+  toolchain,
+  context,
+  pipeline,
+}: Compilation): { reason: string; advice?: string } | undefined {
   const { split } = context.settings;
   const triple = invocation.value('-triple') ?? '';
   const { major } = toolchain;
@@ -30,18 +35,26 @@ function obstacleOf({ invocation, toolchain, context, pipeline }: Compilation): 
   if (!LANGUAGES.has(invocation.language)) return { reason: `the language is ${invocation.language}` };
   if (invocation.has('-split-dwarf-file')) return { reason: 'its debug information is split into a file of its own' };
   // A unit holds neither the source's names nor its lines.
-  const reader = pipeline.stages.find(({ step }) => step?.pass.readsNames || (step?.pass.readsDebugInfo && invocation.hasDebugInfo));
-  if (reader) return { reason: `the pass ${reader.name} reads ${reader.step?.pass.readsNames ? 'names' : 'debug information'}` };
-  if (!isElf(triple)) return { reason: 'the target does not use ELF', advice: 'use clang 14 to 22 for an ELF target, as on Linux' };
+  const reader = pipeline.stages.find(
+    ({ step }) => step?.pass.readsNames || (step?.pass.readsDebugInfo && invocation.hasDebugInfo),
+  );
+  if (reader)
+    return { reason: `the pass ${reader.name} reads ${reader.step?.pass.readsNames ? 'names' : 'debug information'}` };
+  if (!isElf(triple))
+    return { reason: 'the target does not use ELF', advice: 'use clang 14 to 22 for an ELF target, as on Linux' };
   if (major < SUPPORTED_LLVM.oldest || major > SUPPORTED_LLVM.newest) {
-    return { reason: `clang ${major} is not supported`, advice: 'install clang 14 to 22 (on Debian: apt install clang-19 llvm-19)' };
+    return {
+      reason: `clang ${major} is not supported`,
+      advice: 'install clang 14 to 22 (on Debian: apt install clang-19 llvm-19)',
+    };
   }
   if (!toolchain.library) return { reason: 'no libLLVM was found', advice: libraryAdvice(major) };
   const reason = targetObstacle(invocation);
   if (reason) return { reason };
   for (const { name, value, meaning } of invocation.options) {
     if (meaning.kind === 'whole-module') return { reason: meaning.reason };
-    if (meaning.kind === 'unknown') return { reason: `unknown option ${name === '-mllvm' ? `-mllvm ${value}` : name.replace(/=.*/, '')}` };
+    if (meaning.kind === 'unknown')
+      return { reason: `unknown option ${name === '-mllvm' ? `-mllvm ${value}` : name.replace(/=.*/, '')}` };
   }
   const isChosen = split === 'always' || pipeline.stages.length > 0;
   return !isChosen && invocation.level === '0' ? { reason: 'unoptimised code compiles faster whole' } : undefined;
@@ -63,7 +76,9 @@ async function compileIfSmall(compilation: Compilation): Promise<Built | undefin
   const secondLook = async (): Promise<Built | undefined> => {
     await delay(SECOND_LOOK_MS, undefined, { signal });
     const quiet = compilation.invocation.without(({ name }) => name === '-dependency-file');
-    const preprocessed = await runOnSource({ ...compilation, invocation: quiet, signal }, '-Eonly').catch(() => undefined);
+    const preprocessed = await runOnSource({ ...compilation, invocation: quiet, signal }, '-Eonly').catch(
+      () => undefined,
+    );
     return preprocessed && isHeavy(preprocessed.inputs) ? undefined : whole;
   };
   try {
@@ -84,7 +99,9 @@ async function reasonOf(error: unknown, { context, toolchain, invocation }: Comp
   if (kind === 'diagnostic') return 'the back end has diagnostics';
   if (kind === 'rejected') return `LLVM rejected the unit of ${subject}: ${message}`;
   if (kind === 'unavailable') {
-    await context.warnOnce(`libLLVM cannot be used (${message}), so files are compiled whole; ${libraryAdvice(toolchain.major)}`);
+    await context.warnOnce(
+      `libLLVM cannot be used (${message}), so files are compiled whole; ${libraryAdvice(toolchain.major)}`,
+    );
     return 'libLLVM cannot be used';
   }
   const reason = `a worker ${kind === 'hang' ? 'hung' : 'crashed'} on ${subject} (${message})`;
@@ -96,7 +113,10 @@ async function reasonOf(error: unknown, { context, toolchain, invocation }: Comp
 export async function compileByStrategy(compilation: Compilation): Promise<Built> {
   const { context, invocation, pipeline, tracker, state, stdin } = compilation;
   const obstacle = obstacleOf(compilation);
-  if (obstacle?.advice) await context.warnOnce(`${obstacle.reason}, so files are compiled whole; to rebuild only what changed, ${obstacle.advice}`);
+  if (obstacle?.advice)
+    await context.warnOnce(
+      `${obstacle.reason}, so files are compiled whole; to rebuild only what changed, ${obstacle.advice}`,
+    );
   if (obstacle) return compileWhole(compilation, obstacle.reason);
 
   let accepts: (inputs: Inputs) => boolean = () => true;
@@ -106,7 +126,9 @@ export async function compileByStrategy(compilation: Compilation): Promise<Built
       if ((tracker.mainContent?.length ?? 0) < WORTH_SPLITTING.bytes) return compileWhole(compilation, SMALL);
     } else {
       accepts = isHeavy;
-      const looksHeavy = state.inputs ? isHeavy(state.inputs) : invocation.language === 'c++' || tracker.scanMain().weight >= WORTH_SPLITTING.weight;
+      const looksHeavy = state.inputs
+        ? isHeavy(state.inputs)
+        : invocation.language === 'c++' || tracker.scanMain().weight >= WORTH_SPLITTING.weight;
       const built = looksHeavy ? undefined : await compileIfSmall(compilation);
       if (built) return built;
     }

@@ -37,7 +37,8 @@ async function preprocess(run: CompilerRun, toolchain: string): Promise<{ inputs
 
 /** The driver always names the working folder, but only debug information and instrumentation record it. */
 function flagsThatMatter(invocation: Invocation): string[] {
-  const recordsFolder = invocation.hasDebugInfo || invocation.options.some(({ meaning }) => meaning.kind === 'whole-module');
+  const recordsFolder =
+    invocation.hasDebugInfo || invocation.options.some(({ meaning }) => meaning.kind === 'whole-module');
   return invocation.flags(({ name }) => recordsFolder || !/^-f(?:debug|coverage)-compilation-dir=/.test(name));
 }
 
@@ -52,7 +53,9 @@ async function traceByDriver(compiler: string, target: FileTarget, context: Buil
   });
   // A header that was not found is listed as its #include spells it, which may start from any of these folders.
   const missing = listed.filter((path) => !statOf(absolute(cwd, path)));
-  const places = [...new Set([...folders, ...reads.map(dirname)])].flatMap((folder) => missing.map((path) => absolute(folder, path)));
+  const places = [...new Set([...folders, ...reads.map(dirname)])].flatMap((folder) =>
+    missing.map((path) => absolute(folder, path)),
+  );
   const isComplete = listed.length > 1 && missing.length === 0;
   return { reads, writes: [absolute(cwd, target.output)], awaits: isComplete ? [] : [...folders, ...places] };
 }
@@ -62,7 +65,8 @@ export async function traceTarget(target: FileTarget, context: BuildContext): Pr
   const { cwd, input, args } = target;
   const tracker = new InputTracker(cwd, input);
   const writes = [absolute(cwd, target.output)];
-  if (target.emit === 'll' && input.endsWith('.ll')) return { reads: [tracker.main.path], writes, awaits: [], identity: tracker.main.hash };
+  if (target.emit === 'll' && input.endsWith('.ll'))
+    return { reads: [tracker.main.path], writes, awaits: [], identity: tracker.main.hash };
   const compiler = compilerOf(target, context);
   const plan = await planCompile({ compiler, args, cwd, env: context.env, terminal: false }, context.store.local);
   const reading = readCommandLine(args, plan, cwd);
@@ -71,11 +75,27 @@ export async function traceTarget(target: FileTarget, context: BuildContext): Pr
   const [full] = reading.invocations;
   writes.push(...full.values('-dependency-file').map((path) => absolute(cwd, path)));
   const invocation = full.without(({ name }) => name === '-dependency-file');
-  const toolchain = await findToolchain(absolute(cwd, invocation.program), plan.version, context.env, context.store.local);
+  const toolchain = await findToolchain(
+    absolute(cwd, invocation.program),
+    plan.version,
+    context.env,
+    context.store.local,
+  );
   try {
     const { inputs, repeatable } = await preprocess({ context, invocation, cwd, tracker }, toolchain.identity);
-    const identity = keyOf(toolchain.identity, full.action, full.input, ...flagsThatMatter(full), ...inputs.files.map(({ hash }) => hash));
-    return { reads: inputs.files.map(({ path }) => path), writes, awaits: [], identity: repeatable ? identity : undefined };
+    const identity = keyOf(
+      toolchain.identity,
+      full.action,
+      full.input,
+      ...flagsThatMatter(full),
+      ...inputs.files.map(({ hash }) => hash),
+    );
+    return {
+      reads: inputs.files.map(({ path }) => path),
+      writes,
+      awaits: [],
+      identity: repeatable ? identity : undefined,
+    };
   } catch (error) {
     if (!(error instanceof CompileError)) throw error;
     return { ...(await traceByDriver(compiler, target, context)), writes };

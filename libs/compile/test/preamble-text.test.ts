@@ -11,8 +11,14 @@ test.each([
 });
 
 test('only what stands outside function bodies counts as declarations', () => {
-  const text = 'struct alignas(8) S { int get() const { return 1; } };\nOPEN(space) { int inner; }\nint f() { return R"(})"[2]; }\n';
-  const counts = (before: string, after: string): boolean => declarationsOf(text.replace(before, after)) !== declarationsOf(text);
+  const text =
+    'struct alignas(8) S { int get() const { return 1; } };\nOPEN(space) { int inner; }\nint f() { return R"(})"[2]; }\n';
+  const counts = (before: string, after: string): boolean =>
+    declarationsOf(text.replace(before, after)) !== declarationsOf(text);
   expect([counts('return 1', 'return 5'), counts('[2]', '[0]')]).toEqual([false, false]);
-  expect([counts('int get', 'long get'), counts('inner', 'other'), counts('return 1;', '\n#define X\n')]).toEqual([true, true, true]);
+  expect([counts('int get', 'long get'), counts('inner', 'other'), counts('return 1;', '\n#define X\n')]).toEqual([
+    true,
+    true,
+    true,
+  ]);
 });

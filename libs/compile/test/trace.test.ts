@@ -15,7 +15,10 @@ async function trace(cwd, files, flags = []) {
   for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
   // A file written in the very tick in which the compiler starts counts as still changing.
   await delay(20);
-  return traceTarget((await resolveProject({ cwd, files: ['a.c'], cc: 'clang-19', flags: ['-Iinclude', ...flags] })).targets[0], context);
+  return traceTarget(
+    (await resolveProject({ cwd, files: ['a.c'], cc: 'clang-19', flags: ['-Iinclude', ...flags] })).targets[0],
+    context,
+  );
 }
 
 function checkout() {
@@ -29,7 +32,12 @@ const FILES = { 'a.c': '#include "a.h"\nint a = A;\n', 'include/a.h': '#define A
 test('it lists what is read and written, under an identity that follows contents and flags but not the folder', async () => {
   const cwd = checkout();
   const first = await trace(cwd, FILES, ['-MD']);
-  expect(first).toEqual({ reads: [`${cwd}/a.c`, `${cwd}/include/a.h`], writes: [`${cwd}/a.o`, `${cwd}/a.d`], awaits: [], identity: expect.any(String) });
+  expect(first).toEqual({
+    reads: [`${cwd}/a.c`, `${cwd}/include/a.h`],
+    writes: [`${cwd}/a.o`, `${cwd}/a.d`],
+    awaits: [],
+    identity: expect.any(String),
+  });
   expect((await trace(checkout(), FILES, ['-MD'])).identity).toBe(first.identity);
   const others = [await trace(cwd, {}, ['-MD', '-O2']), await trace(cwd, { 'include/a.h': '#define A 2\n' }, ['-MD'])];
   expect(new Set([first, ...others].map(({ identity }) => identity)).size).toBe(3);

@@ -137,7 +137,9 @@ export function withSortedLists(table: DebugTable): DebugTable {
     return `${entry.name} ${entry.tag} ${first} ${files[entry.file]?.name} ${label(entry.parent)}`;
   };
   const sorted = (list: readonly number[]): number[] =>
-    [...new Set(list)].sort((left, right) => entries[left].line - entries[right].line || compare(label(left), label(right)));
+    [...new Set(list)].sort(
+      (left, right) => entries[left].line - entries[right].line || compare(label(left), label(right)),
+    );
   const routines = [...table.routines].sort((left, right) => compare(left.key, right.key));
   return { ...table, routines, variables: sorted(table.variables), retained: sorted(table.retained) };
 }

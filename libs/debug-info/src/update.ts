@@ -122,7 +122,8 @@ class Source {
     const { shapes } = this.union;
     const entry = entries[index];
     const isNamedRecord = entry.name !== '' && (entry.tag === Tag.structure_type || entry.tag === Tag.union_type);
-    const head = ({ tag, name, file, line }: Entry): string => `${tag} ${name} ${line && this.files[file]} ${this.line(file, line)}`;
+    const head = ({ tag, name, file, line }: Entry): string =>
+      `${tag} ${name} ${line && this.files[file]} ${this.line(file, line)}`;
     const spell = (part: Entry): string => {
       let text = head(part);
       for (let at = 0; at < part.attributes.length; at += 3) {
@@ -180,7 +181,8 @@ export function updateDebugTable(previous: DebugTable, fresh: DebugTable, edit: 
     return (index) => owners.has(source.owner(index));
   };
   const [stays, arrives] = [survives(before, kept), survives(now, taken)];
-  const storage = ({ entries }: DebugTable, index: number): string => attributeOf(entries[index], At.location) as string;
+  const storage = ({ entries }: DebugTable, index: number): string =>
+    attributeOf(entries[index], At.location) as string;
   const newVariables = fresh.variables.filter((index) => arrives(index) && edit.defines(storage(fresh, index)));
   const renewed = new Set(newVariables.map((index) => storage(fresh, index)));
   const oldVariables = previous.variables.filter((index) => {
@@ -189,13 +191,21 @@ export function updateDebugTable(previous: DebugTable, fresh: DebugTable, edit: 
   });
   if (hasUnsettledConstant(before, now, edit, renewed)) return undefined;
 
-  const routines = [...kept.map((routine) => before.copyRoutine(routine)), ...taken.map((routine) => now.copyRoutine(routine))];
-  const variables = [...oldVariables.map((index) => before.copy(index)), ...newVariables.map((index) => now.copy(index))];
+  const routines = [
+    ...kept.map((routine) => before.copyRoutine(routine)),
+    ...taken.map((routine) => now.copyRoutine(routine)),
+  ];
+  const variables = [
+    ...oldVariables.map((index) => before.copy(index)),
+    ...newVariables.map((index) => now.copy(index)),
+  ];
   const touched = touchedByOldBodies(previous, edit);
   const retained = new Set(fresh.retained.filter(arrives).map((index) => now.copy(index)));
   const isSure = (index: number): boolean => before.owner(index) !== NONE || !touched.has(index);
   for (const index of previous.retained) if (stays(index) && isSure(index)) retained.add(before.copy(index));
-  const doubted = [...previous.unsure, ...previous.retained.filter((index) => !isSure(index))].map((index) => before.copy(index));
+  const doubted = [...previous.unsure, ...previous.retained.filter((index) => !isSure(index))].map((index) =>
+    before.copy(index),
+  );
   const unsure = [...new Set(doubted)].filter((index) => !retained.has(index));
 
   const { entries, files } = union;
@@ -212,7 +222,16 @@ export function updateDebugTable(previous: DebugTable, fresh: DebugTable, edit: 
     }
   }
   if (union.inconsistent) return undefined;
-  return withSortedLists({ unit: fresh.unit, files, entries, routines, variables, retained: [...retained], unsure, signatures: [...signatures] });
+  return withSortedLists({
+    unit: fresh.unit,
+    files,
+    entries,
+    routines,
+    variables,
+    retained: [...retained],
+    unsure,
+    signatures: [...signatures],
+  });
 }
 
 /** A constant that also has storage is described by its value or by its place, as its first use decides. */
@@ -229,14 +248,16 @@ function hasUnsettledConstant(before: Source, now: Source, edit: DebugEdit, rene
 function touchedByOldBodies({ entries, routines, variables, signatures }: DebugTable, edit: DebugEdit): Set<number> {
   const touched = new Set<number>();
   entries.forEach(({ tag, name }, index) => {
-    const isLocal = tag === Tag.member || tag === Tag.formal_parameter || (tag === Tag.variable && entries[index].listed);
+    const isLocal =
+      tag === Tag.member || tag === Tag.formal_parameter || (tag === Tag.variable && entries[index].listed);
     if (!isLocal && edit.mentioned.has(name)) touched.add(index);
   });
   for (const routine of routines) {
     const isGone = edit.replaced.has(routine.name) || !edit.defines(routine.name);
     if (isGone || edit.mentioned.has(routine.name)) typesOfRoutine(entries, routine, touched);
   }
-  for (const index of variables) if (!edit.defines(attributeOf(entries[index], At.location) as string)) touched.add(index);
+  for (const index of variables)
+    if (!edit.defines(attributeOf(entries[index], At.location) as string)) touched.add(index);
   for (const [name, types] of signatures) if (edit.mentioned.has(name)) for (const type of types) touched.add(type);
   return addReachable(entries, touched);
 }

@@ -21,12 +21,29 @@ const shapes: Program = {
     },
     // An unoptimised frame shows whatever the stack held in the locals that are not yet set.
     atStop: {
-      gdb: ['backtrace', isOptimised ? 'info locals' : 'print step', 'print *head->next', 'print head->corners', 'print visits', 'print walk::calls'],
-      lldb: ['thread backtrace -c 3', isOptimised ? 'frame variable' : 'frame variable -l', 'target variable *head visits'],
+      gdb: [
+        'backtrace',
+        isOptimised ? 'info locals' : 'print step',
+        'print *head->next',
+        'print head->corners',
+        'print visits',
+        'print walk::calls',
+      ],
+      lldb: [
+        'thread backtrace -c 3',
+        isOptimised ? 'frame variable' : 'frame variable -l',
+        'target variable *head visits',
+      ],
     },
     count: 22,
   }),
-  shown: [/in area \(shape=.*shapes\.c:\d+/, /width \(shape=.*shapes\.h:\d+/, /name = ADDRESS "tail".*layer = 9, colour = BLUE/, /= 101\n/, /generated\.y:9\d\d/],
+  shown: [
+    /in area \(shape=.*shapes\.c:\d+/,
+    /width \(shape=.*shapes\.h:\d+/,
+    /name = ADDRESS "tail".*layer = 9, colour = BLUE/,
+    /= 101\n/,
+    /generated\.y:9\d\d/,
+  ],
 };
 
 const accounts: Program = {
@@ -34,7 +51,14 @@ const accounts: Program = {
   script: (stops) => ({
     breakpoints: [...stops, 'bank::audit'],
     atStart: {
-      gdb: ['ptype books', 'print books', 'print books.capacity', 'print rate', 'print bank::Kind::Debit', 'print sizeof(Named)'],
+      gdb: [
+        'ptype books',
+        'print books',
+        'print books.capacity',
+        'print rate',
+        'print bank::Kind::Debit',
+        'print sizeof(Named)',
+      ],
       lldb: ['type lookup Named', 'target variable books'],
     },
     atStop: {
@@ -85,9 +109,19 @@ describe.each([
 
   it('gives every function its line in llvm-symbolizer', () => {
     const places = (name: string): string[] => {
-      const functions = [...checkout.run('llvm-nm-19', name).matchAll(/^(\w+) [TtW] (\w+)$/gm)].sort((left, right) => (left[2] < right[2] ? -1 : 1));
-      const text = checkout.run('llvm-symbolizer-19', '--verbose', `--obj=${name}`, ...functions.map(([, address]) => `0x${address}`));
-      return text.replace(/.*start address.*\n/g, '').split('\n\n').filter((place) => /Line: [1-9]/.test(place));
+      const functions = [...checkout.run('llvm-nm-19', name).matchAll(/^(\w+) [TtW] (\w+)$/gm)].sort((left, right) =>
+        left[2] < right[2] ? -1 : 1,
+      );
+      const text = checkout.run(
+        'llvm-symbolizer-19',
+        '--verbose',
+        `--obj=${name}`,
+        ...functions.map(([, address]) => `0x${address}`),
+      );
+      return text
+        .replace(/.*start address.*\n/g, '')
+        .split('\n\n')
+        .filter((place) => /Line: [1-9]/.test(place));
     };
     expect(places('ours')).toEqual(places('theirs'));
     expect(places('ours').length).toBeGreaterThan(4);

@@ -43,7 +43,14 @@ export class Checkout {
   /** `command` is a compiler with its flags and its input. */
   build(command: readonly string[], output = 'ours.o', settings: NodeJS.ProcessEnv = {}): BuildResult {
     const report = this.path('report');
-    const env = { ...process.env, DEFUSE_CACHE_DIR: this.cache, DEFUSE_SPLIT: 'always', DEFUSE_JOBS: '1', DEFUSE_REPORT: report, ...settings };
+    const env = {
+      ...process.env,
+      DEFUSE_CACHE_DIR: this.cache,
+      DEFUSE_SPLIT: 'always',
+      DEFUSE_JOBS: '1',
+      DEFUSE_REPORT: report,
+      ...settings,
+    };
     runOk(process.execPath, [defuseCommand, ...command, '-c', '-o', output], { cwd: this.folder, env });
     return JSON.parse(this.read('report').trimEnd().split('\n').at(-1) as string) as BuildResult;
   }
@@ -70,32 +77,59 @@ export class Checkout {
 
   /** The lines that are marked `// stop`, as `file:line`. */
   stops(...files: string[]): string[] {
-    return files.flatMap((file) => this.read(file).split('\n').flatMap((line, index) => (line.endsWith('// stop') ? `${file}:${index + 1}` : [])));
+    return files.flatMap((file) =>
+      this.read(file)
+        .split('\n')
+        .flatMap((line, index) => (line.endsWith('// stop') ? `${file}:${index + 1}` : [])),
+    );
   }
 
   /** Inserts blank and comment lines, and deletes some that were there. */
   shuffleLines(file: string, random: Random): void {
     const lines = this.read(file).split('\n');
     const kept = lines.filter((line) => !/^(?:\/\/ filler)?$/.test(line) || random.chance(0.5));
-    const filler = (): string[] => Array.from({ length: random.chance(0.2) ? random.between(1, 40) : 0 }, () => random.pick(['', '// filler']));
+    const filler = (): string[] =>
+      Array.from({ length: random.chance(0.2) ? random.between(1, 40) : 0 }, () => random.pick(['', '// filler']));
     this.write(file, `${kept.flatMap((line) => [...filler(), line]).join('\n')}\n`);
   }
 
   /** Runs `atStart` once `main` is reached, and `atStop` at each of the next `count` stops. */
   gdb(program: string, script: Script): string {
-    const commands = [...script.breakpoints.map((place) => `break ${place}`), 'tbreak main', 'run', ...script.atStart.gdb];
+    const commands = [
+      ...script.breakpoints.map((place) => `break ${place}`),
+      'tbreak main',
+      'run',
+      ...script.atStart.gdb,
+    ];
     for (let stop = 0; stop < script.count; stop++) commands.push('continue', ...script.atStop.gdb);
-    const args = ['-nx', '-batch', '-iex', 'set debuginfod enabled off', ...commands.flatMap((command) => ['-ex', command]), program];
+    const args = [
+      '-nx',
+      '-batch',
+      '-iex',
+      'set debuginfod enabled off',
+      ...commands.flatMap((command) => ['-ex', command]),
+      program,
+    ];
     const { stdout, stderr } = run('gdb', args, { cwd: this.folder });
     return withoutAddresses(stdout + stderr);
   }
 
   lldb(program: string, script: Script): string {
     const place = (text: string): string => (/:\d+$/.test(text) ? `-f ${text.replace(':', ' -l ')}` : `-n ${text}`);
-    const commands = ['settings set target.disable-aslr false', 'settings set stop-line-count-before 0', 'settings set stop-line-count-after 0'];
-    commands.push(...['main', ...script.breakpoints].map((text) => `breakpoint set ${place(text)}`), 'run', ...script.atStart.lldb);
+    const commands = [
+      'settings set target.disable-aslr false',
+      'settings set stop-line-count-before 0',
+      'settings set stop-line-count-after 0',
+    ];
+    commands.push(
+      ...['main', ...script.breakpoints].map((text) => `breakpoint set ${place(text)}`),
+      'run',
+      ...script.atStart.lldb,
+    );
     for (let stop = 0; stop < script.count; stop++) commands.push('continue', ...script.atStop.lldb);
-    const { stdout } = run('lldb-19', ['-x', '-b', ...commands.flatMap((command) => ['-o', command]), program], { cwd: this.folder });
+    const { stdout } = run('lldb-19', ['-x', '-b', ...commands.flatMap((command) => ['-o', command]), program], {
+      cwd: this.folder,
+    });
     return withoutAddresses(stdout);
   }
 }

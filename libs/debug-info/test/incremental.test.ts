@@ -59,7 +59,12 @@ describe("a compile of the edited functions alone gives the clean build's bytes"
   });
 
   it.each([
-    ['a new static and a new local type', '  observe(value * 2);', '  static struct Pair { int a, b; } pair;\n  observe(pair.b++);', 'short'],
+    [
+      'a new static and a new local type',
+      '  observe(value * 2);',
+      '  static struct Pair { int a, b; } pair;\n  observe(pair.b++);',
+      'short',
+    ],
     ['a new cast', '  observe(first + second);', '  observe((int_least8_t)first + second);', 'short'],
     ['a static and its type removed', '  static struct Pair { int a, b; } pair;\n  observe(pair.b++);', '', 'short'],
     ['the last cast to a type removed', '((struct OnlyCast *)shape)->first != 0', '1', 'full'],
@@ -83,8 +88,15 @@ describe('two checkouts with one cache', () => {
   });
 
   it.each(['-ffile-prefix-map', '-fdebug-prefix-map'])('get the same bytes under %s', (option) => {
-    const command = (checkout: Checkout): string[] => ['clang-19', '-O1', '-g', `${option}=${checkout.folder}=/source`, checkout.path('shapes.c')];
-    for (const checkout of [first, second]) expect(checkout.build(command(checkout))).toMatchObject({ mode: 'functions', rebuilt: [] });
+    const command = (checkout: Checkout): string[] => [
+      'clang-19',
+      '-O1',
+      '-g',
+      `${option}=${checkout.folder}=/source`,
+      checkout.path('shapes.c'),
+    ];
+    for (const checkout of [first, second])
+      expect(checkout.build(command(checkout))).toMatchObject({ mode: 'functions', rebuilt: [] });
     expect(first.read('ours.o') === second.read('ours.o')).toBe(true);
     expect(second.read('ours.o')).not.toContain(second.folder);
     expect(second.compare(command(second)).faults).toEqual([]);
@@ -94,24 +106,33 @@ describe('two checkouts with one cache', () => {
 describe('with passes of our own', () => {
   const settings = { DEFUSE_PASSES: 'scalar-folds,loop-vectorize<width=4>,vector-combine,vector-folds' };
 
-  it.each(['clang-14', 'clang-19', 'clang-22'])('%s keeps lines and inlined frames, and moves them without a rebuild', (compiler) => {
-    const command = [compiler, '-O2', '-g', '-fno-vectorize', '-fno-slp-vectorize', 'loops.c'];
-    const checkout = new Checkout();
-    checkout.build(command, 'ours.o', settings);
-    checkout.edit('loops.c', 'static inline', `${'\n'.repeat(100)}static inline`);
-    expect(checkout.build(command, 'ours.o', settings)).toMatchObject({ mode: 'functions', rebuilt: [] });
-    expect(verify(checkout.path('ours.o'))).toBe('No errors.');
-    checkout.run(compiler, 'ours.o', '-o', 'ours');
-    checkout.run('./ours');
-    const code = checkout.run('llvm-objdump-19', '--disassemble-symbols=fill', 'ours');
-    const vectorCode = [...code.matchAll(/^ +(\w+):.*\tp(?:addd|or|slld|subd)\t/gm)].map(([, address]) => `0x${address}`);
-    const frames = checkout.run('llvm-symbolizer-19', '--obj=ours', '--pretty-print', '--basenames', ...vectorCode);
-    expect(frames).toMatch(/twice at loops\.c:105:\d+\n \(inlined by\) fill at loops\.c:111:/);
-  });
+  it.each(['clang-14', 'clang-19', 'clang-22'])(
+    '%s keeps lines and inlined frames, and moves them without a rebuild',
+    (compiler) => {
+      const command = [compiler, '-O2', '-g', '-fno-vectorize', '-fno-slp-vectorize', 'loops.c'];
+      const checkout = new Checkout();
+      checkout.build(command, 'ours.o', settings);
+      checkout.edit('loops.c', 'static inline', `${'\n'.repeat(100)}static inline`);
+      expect(checkout.build(command, 'ours.o', settings)).toMatchObject({ mode: 'functions', rebuilt: [] });
+      expect(verify(checkout.path('ours.o'))).toBe('No errors.');
+      checkout.run(compiler, 'ours.o', '-o', 'ours');
+      checkout.run('./ours');
+      const code = checkout.run('llvm-objdump-19', '--disassemble-symbols=fill', 'ours');
+      const vectorCode = [...code.matchAll(/^ +(\w+):.*\tp(?:addd|or|slld|subd)\t/gm)].map(
+        ([, address]) => `0x${address}`,
+      );
+      const frames = checkout.run('llvm-symbolizer-19', '--obj=ours', '--pretty-print', '--basenames', ...vectorCode);
+      expect(frames).toMatch(/twice at loops\.c:105:\d+\n \(inlined by\) fill at loops\.c:111:/);
+    },
+  );
 });
 
 it('follows seeded edits to a real library', () => {
-  const { faults, source, code } = editAndCompare({ compiler: 'clang-19', flags: ['-O2', '-gdwarf-4'], prepare: stbLibrary('stb_rect_pack') }, 1, 4);
+  const { faults, source, code } = editAndCompare(
+    { compiler: 'clang-19', flags: ['-O2', '-gdwarf-4'], prepare: stbLibrary('stb_rect_pack') },
+    1,
+    4,
+  );
   expect(faults).toEqual([]);
   expect(Math.min(source, code)).toBeGreaterThan(50);
 });

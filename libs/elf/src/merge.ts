@@ -61,9 +61,15 @@ export function mergeObjects(parts: readonly MergePart[], options: MergeOptions)
   return { header, sections: layout.outputs, symbols: symbols.finish() };
 }
 
-function relocate({ offset, type, symbol, addend }: Relocation, member: Placement, symbols: SymbolTable, header: ElfHeader): Relocation {
+function relocate(
+  { offset, type, symbol, addend }: Relocation,
+  member: Placement,
+  symbols: SymbolTable,
+  header: ElfHeader,
+): Relocation {
   const at = member.offset + offset;
-  if (symbol?.type !== SymbolType.section) return { offset: at, type, addend, symbol: symbol && symbols.resolve(symbol) };
+  if (symbol?.type !== SymbolType.section)
+    return { offset: at, type, addend, symbol: symbol && symbols.resolve(symbol) };
   const target = symbols.placementOf(symbol);
   const sectionSymbol = symbols.ofSection(target.output);
   if (hasExplicitAddends(header)) return { offset: at, type, addend: addend + target.offset, symbol: sectionSymbol };
@@ -116,7 +122,8 @@ class SymbolTable {
         continue;
       }
       const earlier = this.globals.get(symbol.name);
-      if (earlier?.binding === Binding.global && symbol.binding === Binding.global) throw new MergeError(`${symbol.name} is defined twice`);
+      if (earlier?.binding === Binding.global && symbol.binding === Binding.global)
+        throw new MergeError(`${symbol.name} is defined twice`);
       if (!earlier || symbol.binding === Binding.global) this.globals.set(symbol.name, moved);
     }
   }
@@ -140,10 +147,12 @@ class SymbolTable {
   resolve(symbol: ElfSymbol): ElfSymbol {
     const { name } = symbol;
     // Assembly may define a label that C code declares as external.
-    const resolved = symbol.binding === Binding.local ? this.localOf.get(symbol) : (this.globals.get(name) ?? this.labels.get(name));
+    const resolved =
+      symbol.binding === Binding.local ? this.localOf.get(symbol) : (this.globals.get(name) ?? this.labels.get(name));
     if (!resolved) throw new MergeError(`no part defines ${name}`);
     if (!isUndefined(symbol) || !this.options.boundLocally.has(name)) return resolved;
-    if (!this.localAliases.has(name)) this.localAliases.set(name, { ...resolved, name: `.L${name}$local`, binding: Binding.local });
+    if (!this.localAliases.has(name))
+      this.localAliases.set(name, { ...resolved, name: `.L${name}$local`, binding: Binding.local });
     return this.localAliases.get(name) as ElfSymbol;
   }
 
@@ -163,7 +172,8 @@ class SymbolTable {
     const unsigned = new Map<string, OutputSection>();
     for (const section of this.layout.outputs) {
       const signature = section.group?.signature;
-      if (signature !== undefined && !this.globals.has(signature) && !unsigned.has(signature)) unsigned.set(signature, section);
+      if (signature !== undefined && !this.globals.has(signature) && !unsigned.has(signature))
+        unsigned.set(signature, section);
     }
     for (const { name } of this.locals) unsigned.delete(name);
     for (const [name, symbol] of this.globals) {
@@ -186,5 +196,14 @@ class SymbolTable {
 }
 
 function localSymbol(name: string, type: number): ElfSymbol {
-  return { name, binding: Binding.local, type, other: 0, section: undefined, special: SpecialIndex.undefined, value: 0, size: 0 };
+  return {
+    name,
+    binding: Binding.local,
+    type,
+    other: 0,
+    section: undefined,
+    special: SpecialIndex.undefined,
+    value: 0,
+    size: 0,
+  };
 }

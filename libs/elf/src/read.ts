@@ -50,7 +50,18 @@ export function readElf(bytes: Buffer): ElfObject {
   const sections = headers.map(({ name, type, flags, alignment, entrySize, size, offset }): Draft | undefined => {
     if (STRUCTURAL.has(type)) return undefined;
     const data = type === SectionType.nobits ? NO_DATA : bytes.subarray(offset, offset + size);
-    return { name: sectionName(name), type, flags, alignment, entrySize, size, data, relocations: [], link: undefined, group: undefined };
+    return {
+      name: sectionName(name),
+      type,
+      flags,
+      alignment,
+      entrySize,
+      size,
+      data,
+      relocations: [],
+      link: undefined,
+      group: undefined,
+    };
   });
 
   const table = headers.find(({ type }) => type === SectionType.symtab);
@@ -98,7 +109,8 @@ function readSymbols(
     const [info, other, stated] = [fields.byte(), fields.byte(), fields.half()];
     if (wide) [value, size] = [fields.address(), fields.address()];
     let section: Section | undefined;
-    if (stated === SpecialIndex.extended && extended) section = sections[fields.seek(extended.offset + index * 4).word()];
+    if (stated === SpecialIndex.extended && extended)
+      section = sections[fields.seek(extended.offset + index * 4).word()];
     else if (stated < SpecialIndex.reserved) section = sections[stated];
     const special = section || stated < SpecialIndex.reserved ? SpecialIndex.undefined : stated;
     symbols.push({ name, binding: info >> 4, type: info & 15, other, section, special, value, size });
@@ -106,9 +118,14 @@ function readSymbols(
   return symbols;
 }
 
-function readRelocations(fields: Fields, header: ElfHeader, table: SectionHeader, symbols: readonly ElfSymbol[]): Relocation[] {
+function readRelocations(
+  fields: Fields,
+  header: ElfHeader,
+  table: SectionHeader,
+  symbols: readonly ElfSymbol[],
+): Relocation[] {
   const relocations: Relocation[] = [];
-  for (fields.seek(table.offset); fields.at < table.offset + table.size; ) {
+  for (fields.seek(table.offset); fields.at < table.offset + table.size;) {
     const offset = fields.address();
     const first = fields.word();
     let [index, type] = [first >>> 8, first & 0xff];

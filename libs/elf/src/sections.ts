@@ -68,7 +68,17 @@ export class SectionLayout {
     if (!output) {
       const name = isolated ? isolatedName(input.name, isolation?.suffix ?? '') : input.name;
       const group = input.group && this.groupOf(input.group);
-      output = { ...input, name, flags, link, group, size: 0, relocations: [], members: [], number: this.outputs.length };
+      output = {
+        ...input,
+        name,
+        flags,
+        link,
+        group,
+        size: 0,
+        relocations: [],
+        members: [],
+        number: this.outputs.length,
+      };
       this.byKey.set(key, output);
       this.outputs.push(output);
     }

@@ -29,7 +29,10 @@ interface Row {
 /** `object.symbols` must hold each group's signature, and every symbol that a relocation names. */
 export function writeElf({ header, sections, symbols }: ElfObject): Buffer {
   const addressSize = header.wide ? 8 : 4;
-  const ordered = [...symbols.filter(({ binding }) => binding === Binding.local), ...symbols.filter(({ binding }) => binding !== Binding.local)];
+  const ordered = [
+    ...symbols.filter(({ binding }) => binding === Binding.local),
+    ...symbols.filter(({ binding }) => binding !== Binding.local),
+  ];
   const symbolIndex = new Map<ElfSymbol | undefined, number>();
   ordered.forEach((symbol, index) => symbolIndex.set(symbol, index + 1));
 
@@ -55,7 +58,13 @@ export function writeElf({ header, sections, symbols }: ElfObject): Buffer {
   const symbolSize = header.wide ? 24 : 16;
   const firstGlobal = ordered.findIndex(({ binding }) => binding !== Binding.local);
   const rows: Row[] = [
-    { name: strings.add('.strtab'), type: SectionType.strtab, size: 0, alignment: 1, write: ({ at }, output) => output.write(strings.text, at, 'latin1') },
+    {
+      name: strings.add('.strtab'),
+      type: SectionType.strtab,
+      size: 0,
+      alignment: 1,
+      write: ({ at }, output) => output.write(strings.text, at, 'latin1'),
+    },
     {
       name: strings.add('.symtab'),
       type: SectionType.symtab,
@@ -66,7 +75,9 @@ export function writeElf({ header, sections, symbols }: ElfObject): Buffer {
       entrySize: symbolSize,
       write: (fields) => {
         fields.at += symbolSize;
-        ordered.forEach((symbol, index) => writeSymbol(fields, header, symbol, names[index], sectionIndex.get(symbol.section)));
+        ordered.forEach((symbol, index) =>
+          writeSymbol(fields, header, symbol, names[index], sectionIndex.get(symbol.section)),
+        );
       },
     },
   ];
@@ -91,7 +102,16 @@ export function writeElf({ header, sections, symbols }: ElfObject): Buffer {
     const prefix = relocations.length === 0 ? '' : explicit ? '.rela' : '.rel';
     const name = strings.add(prefix + section.name);
     const link = sectionIndex.get(section.link);
-    rows.push({ name: name + prefix.length, type, flags, size, link, alignment, entrySize, write: ({ at }, output) => data.copy(output, at) });
+    rows.push({
+      name: name + prefix.length,
+      type,
+      flags,
+      size,
+      link,
+      alignment,
+      entrySize,
+      write: ({ at }, output) => data.copy(output, at),
+    });
     if (relocations.length === 0) continue;
     const relocationSize = addressSize * (explicit ? 3 : 2);
     rows.push({
@@ -122,11 +142,19 @@ export function writeElf({ header, sections, symbols }: ElfObject): Buffer {
   return writeFile(header, rows);
 }
 
-function writeSymbol(fields: Fields, { wide }: ElfHeader, symbol: ElfSymbol, name: number, section: number | undefined): void {
+function writeSymbol(
+  fields: Fields,
+  { wide }: ElfHeader,
+  symbol: ElfSymbol,
+  name: number,
+  section: number | undefined,
+): void {
   fields.putWord(name);
   if (!wide) fields.putWord(symbol.value).putWord(symbol.size);
   fields.putByte((symbol.binding << 4) | symbol.type).putByte(symbol.other);
-  fields.putHalf(section === undefined ? symbol.special : section < SpecialIndex.reserved ? section : SpecialIndex.extended);
+  fields.putHalf(
+    section === undefined ? symbol.special : section < SpecialIndex.reserved ? section : SpecialIndex.extended,
+  );
   if (wide) fields.putAddress(symbol.value).putAddress(symbol.size);
 }
 
@@ -144,7 +172,12 @@ function writeFile(header: ElfHeader, rows: readonly Row[]): Buffer {
   const output = Buffer.alloc(table + count * rowSize);
   const fields = new Fields(output, header);
   output.write('\x7fELF', 'latin1');
-  fields.seek(4).putByte(header.wide ? 2 : 1).putByte(header.littleEndian ? 1 : 2).putByte(1).putByte(header.osAbi);
+  fields
+    .seek(4)
+    .putByte(header.wide ? 2 : 1)
+    .putByte(header.littleEndian ? 1 : 2)
+    .putByte(1)
+    .putByte(header.osAbi);
   fields.seek(16).putHalf(1).putHalf(header.machine).putWord(1).putAddress(0).putAddress(0).putAddress(table);
   fields.putWord(header.flags).putHalf(headerSize).putHalf(0).putHalf(0).putHalf(rowSize);
   fields.putHalf(count < SpecialIndex.reserved ? count : 0).putHalf(1);
@@ -152,8 +185,17 @@ function writeFile(header: ElfHeader, rows: readonly Row[]): Buffer {
   if (count >= SpecialIndex.reserved) fields.seek(table + (header.wide ? 32 : 20)).putAddress(count);
   rows.forEach((row, index) => {
     row.write(fields.seek(offsets[index]), output);
-    fields.seek(table + (index + 1) * rowSize).putWord(row.name).putWord(row.type).putAddress(row.flags ?? 0).putAddress(0);
-    fields.putAddress(offsets[index]).putAddress(row.size).putWord(row.link ?? 0).putWord(row.info ?? 0);
+    fields
+      .seek(table + (index + 1) * rowSize)
+      .putWord(row.name)
+      .putWord(row.type)
+      .putAddress(row.flags ?? 0)
+      .putAddress(0);
+    fields
+      .putAddress(offsets[index])
+      .putAddress(row.size)
+      .putWord(row.link ?? 0)
+      .putWord(row.info ?? 0);
     fields.putAddress(row.alignment).putAddress(row.entrySize ?? 0);
   });
   return output;

@@ -23,7 +23,10 @@ export interface Rebuilt {
   readonly also: readonly string[];
 }
 
-export interface FileExplanation extends Pick<JournalEntry, 'input' | 'output' | 'ok' | 'mode' | 'reason' | 'error' | 'functions' | 'ms'> {
+export interface FileExplanation extends Pick<
+  JournalEntry,
+  'input' | 'output' | 'ok' | 'mode' | 'reason' | 'error' | 'functions' | 'ms'
+> {
   readonly cached: boolean;
   readonly savedMs: number;
   /** What was done, and then why. */
@@ -57,8 +60,12 @@ export class Explainer {
     const mentioned = (file.steps ?? []).flatMap(({ changes }) => changes ?? []).map(({ name }) => name);
     const names = [...file.functions.keys(), ...mentioned].map((subject) => file.nameOf(subject));
     const label = await demangle(names, file.notes.basis.compiler?.program, env);
-    const isPath = ({ kind, name }: FileChange): boolean => kind === 'source' || kind === 'header' || (kind === 'plugin' && name.startsWith('/'));
-    const changes = file.notes.changes?.map((change) => (isPath(change) ? { ...change, name: history.shown(change.name) } : change)) ?? null;
+    const isPath = ({ kind, name }: FileChange): boolean =>
+      kind === 'source' || kind === 'header' || (kind === 'plugin' && name.startsWith('/'));
+    const changes =
+      file.notes.changes?.map((change) =>
+        isPath(change) ? { ...change, name: history.shown(change.name) } : change,
+      ) ?? null;
     return new Explainer(file, label, changes, await Causes.of(file, changes, label));
   }
 
@@ -78,7 +85,9 @@ export class Explainer {
       stages: ran.map(({ stage }) => stageTitle(stage)),
       ms: Math.round(ran.reduce((sum, { run }) => sum + (run?.ms ?? 0), 0) * 10) / 10,
       reason: causes.describe(subject),
-      chain: causes.chainOf(subject, LONGEST_CHAIN).map(({ relation, callee }) => ({ relation, function: file.nameOf(callee) })),
+      chain: causes
+        .chainOf(subject, LONGEST_CHAIN)
+        .map(({ relation, callee }) => ({ relation, function: file.nameOf(callee) })),
       cause: { kind: reason.cause.kind, name: reason.cause.name },
       also: reason.also,
     };
@@ -86,7 +95,8 @@ export class Explainer {
 
   /** Causes first, and otherwise by name. */
   subjects(): string[] {
-    const rank = (subject: string): number => (subject === '' ? Infinity : (this.causes.reasons.get(subject)?.depth ?? 0));
+    const rank = (subject: string): number =>
+      subject === '' ? Infinity : (this.causes.reasons.get(subject)?.depth ?? 0);
     return [...this.causes.reasons.keys()].sort((left, right) => rank(left) - rank(right) || (left < right ? -1 : 1));
   }
 }
@@ -94,18 +104,22 @@ export class Explainer {
 export function summaryOf({ ok, error, cached, mode, reason, rebuilt, functions, ms }: JournalEntry): string {
   const time = formatDuration(ms);
   if (!ok) return `failed after ${time}: ${error}`;
-  if (cached) return `taken whole from the cache in ${time}${reason ? `; it was compiled whole because ${reason}` : ''}`;
-  if (mode === 'functions') return `${formatCount(rebuilt ?? 0)} of ${counted(functions ?? 0, 'function')} rebuilt in ${time}`;
+  if (cached)
+    return `taken whole from the cache in ${time}${reason ? `; it was compiled whole because ${reason}` : ''}`;
+  if (mode === 'functions')
+    return `${formatCount(rebuilt ?? 0)} of ${counted(functions ?? 0, 'function')} rebuilt in ${time}`;
   return `${mode === 'whole-file' ? 'compiled whole' : 'passed to the compiler'} in ${time}, because ${reason}`;
 }
 
 function becauseOf(entry: JournalEntry, explainer: Explainer | undefined): string | undefined {
-  if (entry.costMs === undefined) return entry.cached ? 'nothing that it reads differs from an earlier compile' : undefined;
+  if (entry.costMs === undefined)
+    return entry.cached ? 'nothing that it reads differs from an earlier compile' : undefined;
   if (!explainer || (entry.mode === 'functions' && !explainer.file.steps)) return 'the details have left the cache';
   const { changes, file } = explainer;
   const isIdle = file.steps?.length === 0;
   if (changes === null) return `this is its first build${isIdle ? ', but the cache had every function' : ''}`;
-  if (changes.length > 0) return `${listed(clausesOf(changes), 8)}${isIdle ? ", but the cache already had every function's result" : ''}`;
+  if (changes.length > 0)
+    return `${listed(clausesOf(changes), 8)}${isIdle ? ", but the cache already had every function's result" : ''}`;
   if (!file.notes.basis.compiler) return isIdle ? 'nothing changed' : 'nothing changed, but results had left the cache';
   return 'no input changed, but its object had left the cache, or depends on more than files (such as __TIME__)';
 }
@@ -132,5 +146,10 @@ export async function explainBuild(history: History, build: Build, env: Environm
     files.push(explainFile(history, entry, file && (await Explainer.of(history, file, env))));
   }
   files.sort((left, right) => (left.input < right.input ? -1 : left.input > right.input ? 1 : 0));
-  return { folder: history.folder, endedAt: new Date(build.endedAt).toISOString(), ms: Math.round(build.endedAt - build.beganAt), files };
+  return {
+    folder: history.folder,
+    endedAt: new Date(build.endedAt).toISOString(),
+    ms: Math.round(build.endedAt - build.beganAt),
+    files,
+  };
 }

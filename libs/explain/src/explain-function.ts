@@ -57,12 +57,19 @@ function impactOf(file: CompiledFile, subject: string, limit: number): EditImpac
   return {
     rebuilds: [...reached].map((name) => file.nameOf(name)),
     ms: Math.round([...reached].reduce((sum, name) => sum + file.costOf(name), 0) * 10) / 10,
-    ifAttributesChange: [...callers].filter((name) => !reached.has(name)).map((name) => file.nameOf(name)).sort(),
+    ifAttributesChange: [...callers]
+      .filter((name) => !reached.has(name))
+      .map((name) => file.nameOf(name))
+      .sort(),
     truncated,
   };
 }
 
-async function differencesOf({ file, causes }: Explainer, subject: string, stages: readonly StageIr[]): Promise<Difference[]> {
+async function differencesOf(
+  { file, causes }: Explainer,
+  subject: string,
+  stages: readonly StageIr[],
+): Promise<Difference[]> {
   if (!file.notes.mapsBefore) return [];
   const differences: Difference[] = [];
   const compare = (of: string, stage: string, before?: string, after?: string): void => {
@@ -71,19 +78,28 @@ async function differencesOf({ file, causes }: Explainer, subject: string, stage
   };
   const reason = causes.reasons.get(subject);
   const changed = (file.stepsOf.get(reason?.root ?? subject) ?? []).flatMap(({ changes }) => changes ?? []);
-  const globals = changed.filter(({ role, change }) => change === 'changed' && ['reads', 'names', 'defines'].includes(role)).map(({ name }) => name);
+  const globals = changed
+    .filter(({ role, change }) => change === 'changed' && ['reads', 'names', 'defines'].includes(role))
+    .map(({ name }) => name);
   for (const name of new Set([subject, ...(reason ? [reason.root] : []), ...globals.slice(0, 8)])) {
     compare(name, 'input', await file.irBefore.inputOf(name), await file.ir.inputOf(name));
   }
   if (!reason && differences.length === 0) return [];
   const last = stages.findLast(({ text }) => text !== undefined);
   const before = (await file.irBefore.stagesOf(subject)).findLast(({ text }) => text !== undefined);
-  if (last && last.stage !== 'input' && before?.stage !== 'input') compare(subject, last.stage, before?.text, last.text);
+  if (last && last.stage !== 'input' && before?.stage !== 'input')
+    compare(subject, last.stage, before?.text, last.text);
   return differences;
 }
 
 /** `entry` is the file's last one. `limit` bounds the lists of what an edit would rebuild. */
-export async function explainSubject(history: History, entry: JournalEntry, explainer: Explainer, subject: string, limit = Infinity): Promise<FunctionExplanation> {
+export async function explainSubject(
+  history: History,
+  entry: JournalEntry,
+  explainer: Explainer,
+  subject: string,
+  limit = Infinity,
+): Promise<FunctionExplanation> {
   const { file } = explainer;
   const rebuild = explainer.rebuilt(subject);
   const stages = await file.ir.stagesOf(subject);
@@ -112,12 +128,20 @@ function spellingsOf(label: string): string[] {
 
 function withSpellings(explanation: FunctionExplanation, { label }: Explainer): FunctionExplanation {
   const { edit, differences } = explanation;
-  const mangled = [...edit.rebuilds, ...edit.ifAttributesChange, ...differences.map(({ of }) => of)].filter((name) => label(name) !== name);
-  return mangled.length === 0 ? explanation : { ...explanation, spellings: Object.fromEntries(mangled.map((name) => [name, label(name)])) };
+  const mangled = [...edit.rebuilds, ...edit.ifAttributesChange, ...differences.map(({ of }) => of)].filter(
+    (name) => label(name) !== name,
+  );
+  return mangled.length === 0
+    ? explanation
+    : { ...explanation, spellings: Object.fromEntries(mangled.map((name) => [name, label(name)])) };
 }
 
 /** Every function of that name, in any file. Throws a `UserError` if there is none. */
-export async function explainFunction(history: History, name: string, env: Environment): Promise<FunctionExplanation[]> {
+export async function explainFunction(
+  history: History,
+  name: string,
+  env: Environment,
+): Promise<FunctionExplanation[]> {
   const wanted = name.replace(/^@/, '');
   const [exact, loose]: (() => Promise<FunctionExplanation>)[][] = [[], []];
   const known = new Set<string>();
@@ -137,7 +161,8 @@ export async function explainFunction(history: History, name: string, env: Envir
       const label = explainer.label(irName);
       const spellings = label === irName ? [irName] : spellingsOf(label);
       known.add(spellings[2] ?? irName);
-      const explain = async (): Promise<FunctionExplanation> => withSpellings(await explainSubject(history, entry, explainer, subject), explainer);
+      const explain = async (): Promise<FunctionExplanation> =>
+        withSpellings(await explainSubject(history, entry, explainer, subject), explainer);
       if (irName === wanted || spellings.slice(0, 3).includes(wanted)) exact.push(explain);
       else if (spellings.includes(wanted)) loose.push(explain);
     }
@@ -145,6 +170,8 @@ export async function explainFunction(history: History, name: string, env: Envir
   const found = exact.length > 0 ? exact : loose;
   if (found.length > 0) return Promise.all(found.map((explain) => explain()));
   const [whole] = unsplit;
-  const note = whole ? `\n${history.shown(whole.input, whole.cwd)} was ${summaryOf(whole)}, so its functions are not known. DEFUSE_SPLIT=always splits every file that can be split.` : '';
+  const note = whole
+    ? `\n${history.shown(whole.input, whole.cwd)} was ${summaryOf(whole)}, so its functions are not known. DEFUSE_SPLIT=always splits every file that can be split.`
+    : '';
   throw new UserError(`no build here has a function '${wanted}'${suggestion(wanted, [...known])}${note}`);
 }

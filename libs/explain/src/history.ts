@@ -30,7 +30,10 @@ function groupBuilds(entries: readonly JournalEntry[]): Build[] {
   for (const entry of entries) {
     const beganAt = entry.endedAt - entry.ms;
     let build = open.get(entry.build);
-    if (!build || (entry.build === undefined && (build.files.has(entry.file) || beganAt - build.endedAt > LAUNCHER_PAUSE_MS))) {
+    if (
+      !build ||
+      (entry.build === undefined && (build.files.has(entry.file) || beganAt - build.endedAt > LAUNCHER_PAUSE_MS))
+    ) {
       builds.push((build = { entries: [], beganAt, endedAt: entry.endedAt, files: new Set() }));
       open.set(entry.build, build);
     }
@@ -72,7 +75,8 @@ export class History {
     const within = (folder: string): JournalEntry[] =>
       all.filter((entry) => contains(folder, entry.cwd) || contains(folder, resolve(entry.cwd, entry.input)));
     const own = within(cwd);
-    const folder = own.length > 0 ? cwd : ((all.findLast((entry) => contains(entry.cwd, cwd)) ?? all.at(-1))?.cwd ?? cwd);
+    const folder =
+      own.length > 0 ? cwd : ((all.findLast((entry) => contains(entry.cwd, cwd)) ?? all.at(-1))?.cwd ?? cwd);
     return new History(store, folder, folder === cwd ? own : within(folder));
   }
 
@@ -85,7 +89,11 @@ export class History {
   static ofFilesOfThisProcess(store: Store, directory: string, cwd: string): History {
     const all = new Journal(directory).read();
     const files = new Set(all.filter(isOurs).map(({ file }) => file));
-    return new History(store, cwd, all.filter(({ file }) => files.has(file)));
+    return new History(
+      store,
+      cwd,
+      all.filter(({ file }) => files.has(file)),
+    );
   }
 
   /** The last build that did more than take whole files from the cache. */
@@ -96,8 +104,11 @@ export class History {
   /** The last good entry of each file that still exists, the most recent first. */
   latestEntries(): JournalEntry[] {
     const good = this.builds.flatMap(({ entries }) => entries).filter(({ ok }) => ok);
-    const exists = ({ cwd, input }: JournalEntry): boolean => input === '-' || statOf(resolve(cwd, input)) !== undefined;
-    return [...new Map(good.map((entry) => [entry.file, entry])).values()].filter(exists).sort((left, right) => right.endedAt - left.endedAt);
+    const exists = ({ cwd, input }: JournalEntry): boolean =>
+      input === '-' || statOf(resolve(cwd, input)) !== undefined;
+    return [...new Map(good.map((entry) => [entry.file, entry])).values()]
+      .filter(exists)
+      .sort((left, right) => right.endedAt - left.endedAt);
   }
 
   /** The file as it was last compiled, by this entry or by another. */

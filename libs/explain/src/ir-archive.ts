@@ -73,7 +73,8 @@ export class IrArchive {
       const [stored] = key === undefined ? [] : await this.store.get([key]);
       const pass = note?.passes?.[position];
       if (pass) stages.push({ ...named, text: pass.text ?? stages[position].text, remarks: pass.remarks });
-      else stages.push({ ...named, ...(stored && (await this.decode(stage, subject, resultOf(stored), note?.linkage))) });
+      else
+        stages.push({ ...named, ...(stored && (await this.decode(stage, subject, resultOf(stored), note?.linkage))) });
     }
     return stages;
   }
@@ -83,10 +84,15 @@ export class IrArchive {
     try {
       if (stage === 'simplify') {
         const { definitions, shared } = decodePiece(bytes);
-        return { text: await this.withFootnotes(definitions[0].definition as SharedEntry, linkage, async (id) => shared[id]) };
+        return {
+          text: await this.withFootnotes(definitions[0].definition as SharedEntry, linkage, async (id) => shared[id]),
+        };
       }
       const end = bytes.indexOf('\n');
-      const remarks = (JSON.parse(bytes.toString('utf8', 0, end)) as RemarkNote[]).map(({ kind, message }) => ({ kind, message: shortened(message) }));
+      const remarks = (JSON.parse(bytes.toString('utf8', 0, end)) as RemarkNote[]).map(({ kind, message }) => ({
+        kind,
+        message: shortened(message),
+      }));
       return { text: definitionIn(bytes.toString('utf8', end + 1), subject), remarks };
     } catch {
       // Another version of Defuse wrote it.
@@ -94,12 +100,18 @@ export class IrArchive {
     }
   }
 
-  private async withFootnotes(fragment: SharedEntry, linkage: string | undefined, entryOf: (id: string) => Promise<SharedEntry | undefined>): Promise<string> {
+  private async withFootnotes(
+    fragment: SharedEntry,
+    linkage: string | undefined,
+    entryOf: (id: string) => Promise<SharedEntry | undefined>,
+  ): Promise<string> {
     const lines = [spelled(fragment, linkage)];
-    for (const name of new Set(fragment.text.match(/(?<=@)\.c\.[0-9a-f]{32}/g))) lines.push((await this.inputOf(name)) ?? '');
+    for (const name of new Set(fragment.text.match(/(?<=@)\.c\.[0-9a-f]{32}/g)))
+      lines.push((await this.inputOf(name)) ?? '');
     for (const id of fragment.shared) {
       const entry = await entryOf(id);
-      const head = id[0] === 't' ? `%${id} = type` : id[0] === 'a' ? `attributes #${id.slice(0, 7)} =` : `!${id.slice(0, 7)} =`;
+      const head =
+        id[0] === 't' ? `%${id} = type` : id[0] === 'a' ? `attributes #${id.slice(0, 7)} =` : `!${id.slice(0, 7)} =`;
       if (entry) lines.push(`${head} ${spelled(entry)}`);
     }
     return shortened(lines.filter(Boolean).join('\n'));

@@ -16,7 +16,8 @@ function shapeOf(line: string): string {
 
 /** The numbers that a line defines: its result, its label, or a function's parameters and first block. */
 function definedBy(line: string): string[] {
-  if (!line.startsWith('define ')) return (/^\s*([%!]\d+) = |^(\d+):/.exec(line)?.slice(1) ?? []).filter(Boolean).map(keyOf);
+  if (!line.startsWith('define '))
+    return (/^\s*([%!]\d+) = |^(\d+):/.exec(line)?.slice(1) ?? []).filter(Boolean).map(keyOf);
   return line.match(/%\d+\b/g) ?? [];
 }
 
@@ -31,7 +32,8 @@ function align(before: readonly string[], after: readonly string[]): string[] {
   const rows: { old?: string; current?: string }[] = [];
   let [oldAt, currentAt] = [0, 0];
   for (const { added, removed, count } of parts) {
-    for (let line = 0; line < count; line++) rows.push({ old: added ? undefined : before[oldAt++], current: removed ? undefined : after[currentAt++] });
+    for (let line = 0; line < count; line++)
+      rows.push({ old: added ? undefined : before[oldAt++], current: removed ? undefined : after[currentAt++] });
   }
   const renamed = new Map<string, string>();
   const pair = (old: string, current: string): void => {
@@ -48,11 +50,14 @@ function align(before: readonly string[], after: readonly string[]): string[] {
   const defined = new Set(before.flatMap(definedBy));
   const corresponds = (old: string, current: string): boolean => {
     const now = current.match(NUMBERED) ?? [];
-    return (old.match(NUMBERED) ?? []).every((token, at) => !defined.has(keyOf(token)) || renamed.get(keyOf(token)) === keyOf(now[at]));
+    return (old.match(NUMBERED) ?? []).every(
+      (token, at) => !defined.has(keyOf(token)) || renamed.get(keyOf(token)) === keyOf(now[at]),
+    );
   };
   const [lines, additions]: string[][] = [[], []];
   for (const { old, current } of rows) {
-    if (old !== undefined && current !== undefined && corresponds(old, current)) lines.push(...additions.splice(0), ` ${current}`);
+    if (old !== undefined && current !== undefined && corresponds(old, current))
+      lines.push(...additions.splice(0), ` ${current}`);
     else {
       if (old !== undefined) lines.push(`-${old}`);
       if (current !== undefined) additions.push(`+${current}`);
@@ -64,6 +69,9 @@ function align(before: readonly string[], after: readonly string[]): string[] {
 /** Lines that begin with `-`, `+` or a space, and `…` where unchanged ones are left out. Empty if nothing differs. */
 export function differenceOf(before: string, after: string): string[] {
   const lines = before === after ? [] : align(linesOf(before), linesOf(after));
-  const isNear = (at: number): boolean => lines.slice(Math.max(0, at - CONTEXT_LINES), at + CONTEXT_LINES + 1).some((line) => line[0] !== ' ');
-  return lines.flatMap((line, at) => (isNear(at) ? line : at > 0 && isNear(at - 1) ? '…' : [])).filter((line, at, all) => line !== '…' || at + 1 < all.length);
+  const isNear = (at: number): boolean =>
+    lines.slice(Math.max(0, at - CONTEXT_LINES), at + CONTEXT_LINES + 1).some((line) => line[0] !== ' ');
+  return lines
+    .flatMap((line, at) => (isNear(at) ? line : at > 0 && isNear(at - 1) ? '…' : []))
+    .filter((line, at, all) => line !== '…' || at + 1 < all.length);
 }

@@ -42,7 +42,9 @@ ${data ?? ''}
 /** Details go in for the `wanted` functions first, then for the rebuilt ones, then by cost. */
 async function detailBlocks(report: Report, wanted: readonly string[]): Promise<string[]> {
   const { functions } = report;
-  const urgency = functions.map(({ name, demangled = name, rebuilt }) => (wanted.includes(name) || wanted.includes(demangled) ? 2 : rebuilt ? 1 : 0));
+  const urgency = functions.map(({ name, demangled = name, rebuilt }) =>
+    wanted.includes(name) || wanted.includes(demangled) ? 2 : rebuilt ? 1 : 0,
+  );
   const blocks: string[][] = [];
   let size = 0;
   for (const row of [...functions.keys()].sort((left, right) => urgency[right] - urgency[left] || left - right)) {
@@ -59,5 +61,10 @@ async function detailBlocks(report: Report, wanted: readonly string[]): Promise<
 export async function reportHtml(report: Report, wanted: readonly string[]): Promise<string> {
   // Without `<`, no name can end the element that holds the data.
   const overview = JSON.stringify(await report.overview()).replaceAll('<', '\\u003c');
-  return pageHtml([`<script type="application/json" id="overview" data-rows-per-block="${ROWS_PER_BLOCK}">${overview}</script>`, ...(await detailBlocks(report, wanted))].join('\n'));
+  return pageHtml(
+    [
+      `<script type="application/json" id="overview" data-rows-per-block="${ROWS_PER_BLOCK}">${overview}</script>`,
+      ...(await detailBlocks(report, wanted)),
+    ].join('\n'),
+  );
 }

@@ -19,7 +19,8 @@ interface Source {
 
 function buildRow({ entries, beganAt, endedAt }: Build): BuildRow {
   const good = entries.filter(({ ok }) => ok);
-  const sum = (amount: (entry: JournalEntry) => number): number => good.reduce((total, entry) => total + amount(entry), 0);
+  const sum = (amount: (entry: JournalEntry) => number): number =>
+    good.reduce((total, entry) => total + amount(entry), 0);
   const misses = sum(({ cached, rebuilt }) => (cached ? 0 : (rebuilt ?? 1)));
   return {
     endedAt,
@@ -47,8 +48,14 @@ export class Report {
 
   static async of(history: History, env: Environment): Promise<Report> {
     const entries = history.latestEntries();
-    const edited = new Set(history.lastEdit?.entries.filter(({ cached }) => !cached).map(({ file, endedAt }) => `${file} ${endedAt}`));
-    const costs = new Map(history.builds.flatMap((build) => build.entries).flatMap(({ file, costMs }) => (costMs === undefined ? [] : [[file, costMs]])));
+    const edited = new Set(
+      history.lastEdit?.entries.filter(({ cached }) => !cached).map(({ file, endedAt }) => `${file} ${endedAt}`),
+    );
+    const costs = new Map(
+      history.builds
+        .flatMap((build) => build.entries)
+        .flatMap(({ file, costMs }) => (costMs === undefined ? [] : [[file, costMs]])),
+    );
     const explainers = new Map<string, Explainer>();
     const sources: Source[] = [];
     for (const [index, entry] of entries.entries()) {
@@ -58,16 +65,39 @@ export class Report {
       if (explainer) explainers.set(entry.file, explainer);
       if (!file || !explainer || entry.mode !== 'functions' || file.functions.size === 0) {
         const name = history.shown(entry.input, entry.cwd);
-        sources.push({ entry, subject: '', row: { name, file: index, ms: costs.get(entry.file) ?? entry.ms, rebuilt: isEdited || undefined, isFile: true } });
+        sources.push({
+          entry,
+          subject: '',
+          row: {
+            name,
+            file: index,
+            ms: costs.get(entry.file) ?? entry.ms,
+            rebuilt: isEdited || undefined,
+            isFile: true,
+          },
+        });
         continue;
       }
       for (const subject of file.functions.keys()) {
         const { function: name, demangled } = explainer.named(subject);
-        sources.push({ entry, explainer, subject, row: { name, demangled, file: index, ms: file.costOf(subject), rebuilt: (isEdited && file.wasRebuilt(subject)) || undefined } });
+        sources.push({
+          entry,
+          explainer,
+          subject,
+          row: {
+            name,
+            demangled,
+            file: index,
+            ms: file.costOf(subject),
+            rebuilt: (isEdited && file.wasRebuilt(subject)) || undefined,
+          },
+        });
       }
     }
     const byCost = (left: Source, right: Source): number => right.row.ms - left.row.ms;
-    const kept = sources.sort((left, right) => Number(!!right.row.rebuilt) - Number(!!left.row.rebuilt) || byCost(left, right)).slice(0, MOST.functions);
+    const kept = sources
+      .sort((left, right) => Number(!!right.row.rebuilt) - Number(!!left.row.rebuilt) || byCost(left, right))
+      .slice(0, MOST.functions);
     return new Report(history, entries, explainers, kept.sort(byCost), sources.length - kept.length);
   }
 
@@ -85,7 +115,15 @@ export class Report {
       summary: summaryOf(entry),
     }));
     const builds = history.builds.slice(-MOST.builds).map(buildRow);
-    return { revision, folder: history.folder, builds, files, functions, omitted, lastEdit: history.lastEdit && (await this.describeEdit(history.lastEdit)) };
+    return {
+      revision,
+      folder: history.folder,
+      builds,
+      files,
+      functions,
+      omitted,
+      lastEdit: history.lastEdit && (await this.describeEdit(history.lastEdit)),
+    };
   }
 
   async detail(row: number): Promise<FunctionDetail | undefined> {
@@ -100,9 +138,15 @@ export class Report {
       const explainer = (await this.history.compileOf(entry)) && this.explainers.get(entry.file);
       const explanation = explainFile(this.history, entry, explainer);
       if (explainer) ripple.addFile(explanation, explainer, (name) => this.rows.get(`${entry.file} ${name}`));
-      if (lines.length === 0 || !entry.cached) lines.push({ input: explanation.input, summary: explanation.summary, because: explanation.because });
+      if (lines.length === 0 || !entry.cached)
+        lines.push({ input: explanation.input, summary: explanation.summary, because: explanation.because });
     }
-    return { endedAt: build.endedAt, lines: lines.slice(0, MOST.lines), ripple: ripple.finish(), timeline: await this.timeline(build) };
+    return {
+      endedAt: build.endedAt,
+      lines: lines.slice(0, MOST.lines),
+      ripple: ripple.finish(),
+      timeline: await this.timeline(build),
+    };
   }
 
   private async timeline(build: Build): Promise<Timeline> {
@@ -112,7 +156,12 @@ export class Report {
       name: lane.name,
       spans: lane.spans.map(({ stage, entry, subject, name, start, end }): SpanRow => {
         if (!stages.includes(stage)) stages.push(stage);
-        return [round(start), round(end - start), stages.indexOf(stage), (subject === undefined ? undefined : this.rows.get(`${entry.file} ${name}`)) ?? name];
+        return [
+          round(start),
+          round(end - start),
+          stages.indexOf(stage),
+          (subject === undefined ? undefined : this.rows.get(`${entry.file} ${name}`)) ?? name,
+        ];
       }),
     }));
     return { ms: round(build.endedAt - build.beganAt), stages, lanes };

@@ -14,12 +14,23 @@ export class RippleBuilder implements Ripple {
   private filesLeftOut = 0;
 
   /** `rowOf` finds a function of this file among the report's rows, by name. */
-  addFile({ input, changes, summary, mode }: FileExplanation, explainer: Explainer, rowOf: (name: string) => number | undefined): void {
+  addFile(
+    { input, changes, summary, mode }: FileExplanation,
+    explainer: Explainer,
+    rowOf: (name: string) => number | undefined,
+  ): void {
     if (this.nodes.length >= MOST.nodes) return void this.filesLeftOut++;
     const { file, causes, label } = explainer;
     const outside = clausesOf((changes ?? []).filter(({ kind }) => kind !== 'source'));
     const isEdited = changes?.some(({ kind }) => kind === 'source');
-    const note = changes === null ? 'first build' : mode !== 'functions' ? 'compiled whole' : isEdited ? 'edited' : summary.replace(/ in .*/, '');
+    const note =
+      changes === null
+        ? 'first build'
+        : mode !== 'functions'
+          ? 'compiled whole'
+          : isEdited
+            ? 'edited'
+            : summary.replace(/ in .*/, '');
     const origin = this.add({ kind: mode === 'functions' ? 'cause' : 'rebuilt', label: input, note });
     for (const clause of outside) {
       if (!this.causes.has(clause)) this.causes.set(clause, this.add({ kind: 'cause', label: clause, note: '' }));
@@ -41,24 +52,53 @@ export class RippleBuilder implements Ripple {
         continue;
       }
       const name = file.nameOf(subject);
-      const done = rebuilt ? `${rebuilt.stages.length > 2 ? counted(rebuilt.stages.length, 'stage') : rebuilt.stages.join(', ')} · ${formatDuration(rebuilt.ms)}` : 'found in the cache';
-      const node = this.add({ kind: rebuilt ? 'rebuilt' : 'recalled', label: label(name), note: done, row: rowOf(name) });
+      const done = rebuilt
+        ? `${rebuilt.stages.length > 2 ? counted(rebuilt.stages.length, 'stage') : rebuilt.stages.join(', ')} · ${formatDuration(rebuilt.ms)}`
+        : 'found in the cache';
+      const node = this.add({
+        kind: rebuilt ? 'rebuilt' : 'recalled',
+        label: label(name),
+        note: done,
+        row: rowOf(name),
+      });
       drawn.set(subject, node);
       children.set(parent, siblings + 1);
-      this.edges.push([parent, node, link ? (link.relation === 'calls' ? 'called by' : link.relation.endsWith('may inline') ? 'offered to' : 'inlined by') : (cause?.kind ?? '')]);
+      this.edges.push([
+        parent,
+        node,
+        link
+          ? link.relation === 'calls'
+            ? 'called by'
+            : link.relation.endsWith('may inline')
+              ? 'offered to'
+              : 'inlined by'
+          : (cause?.kind ?? ''),
+      ]);
     }
     for (const [parent, count] of leftOut) {
-      this.edges.push([parent, this.add({ kind: 'rebuilt', label: counted(count, children.has(parent) ? 'more function' : 'function'), note: 'rebuilt' }), '']);
+      this.edges.push([
+        parent,
+        this.add({
+          kind: 'rebuilt',
+          label: counted(count, children.has(parent) ? 'more function' : 'function'),
+          note: 'rebuilt',
+        }),
+        '',
+      ]);
     }
     for (const [subject, node] of drawn) {
       const { spared = [] } = cutoffOf(file, subject, label) ?? {};
-      const each = spared.length > MOST.spared ? [{ label: counted(spared.length, 'caller') }] : spared.map((name) => ({ label: label(name), row: rowOf(name) }));
+      const each =
+        spared.length > MOST.spared
+          ? [{ label: counted(spared.length, 'caller') }]
+          : spared.map((name) => ({ label: label(name), row: rowOf(name) }));
       for (const named of each) this.edges.push([node, this.sparedNode(named), 'cutoff']);
     }
   }
 
   finish(): Ripple {
-    if (this.filesLeftOut > 0) this.add({ kind: 'rebuilt', label: counted(this.filesLeftOut, 'more file'), note: 'not drawn' });
+    if (this.filesLeftOut > 0)
+      this.add({ kind: 'rebuilt', label: counted(this.filesLeftOut, 'more file'), note: 'not drawn' });
     return { nodes: this.nodes, edges: this.edges };
   }
 

@@ -20,7 +20,10 @@ class Writer {
 
   /** Names come from the user's code, so a control character in one is shown and not obeyed. */
   line(indent: number, head: string, style?: keyof typeof STYLES, rest = ''): void {
-    const safe = (text: string): string => text.replace(/\p{Cc}/gu, (code) => (code === '\t' ? code : `\\x${code.charCodeAt(0).toString(16).padStart(2, '0')}`));
+    const safe = (text: string): string =>
+      text.replace(/\p{Cc}/gu, (code) =>
+        code === '\t' ? code : `\\x${code.charCodeAt(0).toString(16).padStart(2, '0')}`,
+      );
     const styled = style && this.options.colour ? `\x1b[${STYLES[style]}m${safe(head)}\x1b[0m` : safe(head);
     this.lines.push(`${'  '.repeat(indent)}${styled}${safe(rest)}`);
   }
@@ -28,7 +31,8 @@ class Writer {
   some<Item>(indent: number, items: readonly Item[], limit: number, noun: string, write: (item: Item) => void): void {
     const shown = this.options.all ? items : items.slice(0, limit);
     shown.forEach(write);
-    if (shown.length < items.length) this.line(indent, `… and ${counted(items.length - shown.length, `more ${noun}`)} (--all shows them)`, 'dim');
+    if (shown.length < items.length)
+      this.line(indent, `… and ${counted(items.length - shown.length, `more ${noun}`)} (--all shows them)`, 'dim');
   }
 
   toString(): string {
@@ -40,7 +44,14 @@ const labelOf = (named: Pick<Rebuilt, 'function' | 'demangled'>): string => name
 
 function ago(time: string): string {
   const seconds = Math.max(0, Math.round((Date.now() - Date.parse(time)) / 1000));
-  const [size, unit] = seconds < 120 ? [1, 'second'] : seconds < 7200 ? [60, 'minute'] : seconds < 172_800 ? [3600, 'hour'] : [86_400, 'day'];
+  const [size, unit] =
+    seconds < 120
+      ? [1, 'second']
+      : seconds < 7200
+        ? [60, 'minute']
+        : seconds < 172_800
+          ? [3600, 'hour']
+          : [86_400, 'day'];
   return `${counted(Math.round(seconds / size), unit)} ago`;
 }
 
@@ -52,21 +63,30 @@ function writeFile(writer: Writer, { input, summary, because, rebuilt, cutoffs, 
   for (const each of rebuilt) append(alike, each.reason, each);
   const rows = [...alike].flatMap(([reason, group]): [string, string][] => {
     if (writer.options.all || group.length <= MOST.alike) return group.map((each) => [labelOf(each), reason]);
-    return [[listed(group.map(labelOf)), reason.replace(/^(?=[a-z]+s\b)(?!its )/, 'each ').replace(/^its /, "each one's ")]];
+    return [
+      [listed(group.map(labelOf)), reason.replace(/^(?=[a-z]+s\b)(?!its )/, 'each ').replace(/^its /, "each one's ")],
+    ];
   });
   writer.some(1, rows, MOST.lines, 'line', ([names, reason]) => writer.line(1, names, 'bold', `: ${reason}`));
   if (cutoffs.length > 0) writer.line(1, 'Early cutoff stopped the ripple at', 'dim');
   const labels = new Map(rebuilt.map((each) => [each.function, labelOf(each)]));
-  writer.some(2, cutoffs, MOST.alike, 'function', (cutoff) => writer.line(2, labels.get(cutoff.function) ?? cutoff.function, 'green', `: ${cutoff.reason}`));
+  writer.some(2, cutoffs, MOST.alike, 'function', (cutoff) =>
+    writer.line(2, labels.get(cutoff.function) ?? cutoff.function, 'green', `: ${cutoff.reason}`),
+  );
 }
 
 export function buildText({ endedAt, ms, files }: BuildExplanation, options: TextOptions): string {
   const writer = new Writer(options);
   const saved = files.reduce((sum, { savedMs }) => sum + savedMs, 0);
-  writer.line(0, `The last build, ${ago(endedAt)}, took ${formatDuration(ms)} for ${counted(files.length, 'file')}${saved > 0 ? `; the cache saved ${formatDuration(saved)} of compiling` : ''}.`);
+  writer.line(
+    0,
+    `The last build, ${ago(endedAt)}, took ${formatDuration(ms)} for ${counted(files.length, 'file')}${saved > 0 ? `; the cache saved ${formatDuration(saved)} of compiling` : ''}.`,
+  );
   const hits = files.filter(({ cached }) => cached);
   const foldsHits = !options.all && hits.length > MOST.hits;
-  const shown = (foldsHits ? files.filter(({ cached }) => !cached) : [...files]).sort((left, right) => Number(left.ok) - Number(right.ok));
+  const shown = (foldsHits ? files.filter(({ cached }) => !cached) : [...files]).sort(
+    (left, right) => Number(left.ok) - Number(right.ok),
+  );
   writer.some(0, shown, MOST.lines, 'file', (file) => writeFile(writer, file));
   if (foldsHits) {
     writer.line(0, '');
@@ -79,8 +99,13 @@ function writeFunction(writer: Writer, explanation: FunctionExplanation): void {
   const { input, status, compiledAt, rebuild, cutoff, differences, edit, stages } = explanation;
   const spellings = new Map(Object.entries(explanation.spellings ?? {}));
   const spell = (name: string): string => spellings.get(name) ?? name;
-  const names = (list: readonly string[]): string => listed(list.map(spell), writer.options.all ? Infinity : MOST.names);
-  const verdicts = { rebuilt: 'rebuilt by the last build', cached: 'not rebuilt by the last build', unused: 'not compiled, since nothing uses it' };
+  const names = (list: readonly string[]): string =>
+    listed(list.map(spell), writer.options.all ? Infinity : MOST.names);
+  const verdicts = {
+    rebuilt: 'rebuilt by the last build',
+    cached: 'not rebuilt by the last build',
+    unused: 'not compiled, since nothing uses it',
+  };
   writer.line(0, labelOf(explanation), 'bold', ` in ${input}: ${verdicts[status]}`);
   if (rebuild) {
     writer.line(1, status === 'rebuilt' ? 'Why: ' : `Rebuilt ${ago(compiledAt)}: `, 'dim', rebuild.reason);
@@ -88,19 +113,33 @@ function writeFunction(writer: Writer, explanation: FunctionExplanation): void {
     writer.line(1, 'Ran: ', 'dim', `${listed(rebuild.stages, Infinity)}, in ${formatDuration(rebuild.ms)}`);
   }
   if (cutoff) writer.line(1, 'Early cutoff: ', 'dim', cutoff.reason);
-  const remarks = stages.flatMap(({ stage, remarks: each }) => each.map(({ kind, message }) => `${stage}: ${kind}: ${message}`));
+  const remarks = stages.flatMap(({ stage, remarks: each }) =>
+    each.map(({ kind, message }) => `${stage}: ${kind}: ${message}`),
+  );
   writer.some(1, remarks, MOST.alike, 'remark', (remark) => writer.line(1, 'Remark: ', 'dim', remark));
   for (const { of, stage, lines } of differences) {
     writer.line(0, '');
-    writer.line(1, `The difference in ${of === explanation.function ? 'its IR' : `the IR of ${spell(of)}`}${stage === 'input' ? '' : ` after ${stage}`}:`, 'bold');
-    writer.some(1, lines, MOST.differenceLines, 'line', (line) => writer.line(1, line, line[0] === '+' ? 'green' : line[0] === '-' ? 'red' : 'dim'));
+    writer.line(
+      1,
+      `The difference in ${of === explanation.function ? 'its IR' : `the IR of ${spell(of)}`}${stage === 'input' ? '' : ` after ${stage}`}:`,
+      'bold',
+    );
+    writer.some(1, lines, MOST.differenceLines, 'line', (line) =>
+      writer.line(1, line, line[0] === '+' ? 'green' : line[0] === '-' ? 'red' : 'dim'),
+    );
   }
   if (status === 'unused') return;
   writer.line(0, '');
   const others = edit.rebuilds.slice(1);
-  writer.line(1, 'An edit to it would rebuild', 'bold', ` ${others.length === 0 ? 'it alone' : `up to ${counted(edit.rebuilds.length, 'function')}`}, about ${formatDuration(edit.ms)} of work.`);
+  writer.line(
+    1,
+    'An edit to it would rebuild',
+    'bold',
+    ` ${others.length === 0 ? 'it alone' : `up to ${counted(edit.rebuilds.length, 'function')}`}, about ${formatDuration(edit.ms)} of work.`,
+  );
   if (others.length > 0) writer.line(2, 'Given its body to inline: ', 'dim', names(others));
-  if (edit.ifAttributesChange.length > 0) writer.line(2, 'Only if its signature or inferred attributes change: ', 'dim', names(edit.ifAttributesChange));
+  if (edit.ifAttributesChange.length > 0)
+    writer.line(2, 'Only if its signature or inferred attributes change: ', 'dim', names(edit.ifAttributesChange));
 }
 
 export function functionText(explanations: readonly FunctionExplanation[], options: TextOptions): string {

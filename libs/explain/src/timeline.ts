@@ -57,16 +57,33 @@ export async function timelineOf(history: History, build: Build): Promise<Lane[]
       if (!run || !file) continue;
       const end = run.endedAt - build.beganAt;
       last = Math.max(last, end);
-      append(workers, `${entry.process}\t${run.worker}`, { stage: stageTitle(stage), entry, subject, name: file.nameOf(subject), start: Math.max(0, end - run.ms), end });
+      append(workers, `${entry.process}\t${run.worker}`, {
+        stage: stageTitle(stage),
+        entry,
+        subject,
+        name: file.nameOf(subject),
+        start: Math.max(0, end - run.ms),
+        end,
+      });
     }
     const part = (stage: string, start: number, end: number): Span => ({ stage, entry, name, start, end });
     const whole = !entry.ok ? 'failed' : entry.cached ? 'cache' : entry.mode === 'functions' ? 'stages' : 'whole file';
-    const staged = file?.notes.stagesBeganAt && Math.min(ended, Math.max(began, file.notes.stagesBeganAt - build.beganAt));
+    const staged =
+      file?.notes.stagesBeganAt && Math.min(ended, Math.max(began, file.notes.stagesBeganAt - build.beganAt));
     const merging = Math.min(ended, Math.max(staged ?? 0, last));
-    append(tracks, FILES, staged === undefined ? [part(whole, began, ended)] : [part('front end', began, staged), part('stages', staged, merging), part('merge', merging, ended)]);
+    append(
+      tracks,
+      FILES,
+      staged === undefined
+        ? [part(whole, began, ended)]
+        : [part('front end', began, staged), part('stages', staged, merging), part('merge', merging, ended)],
+    );
   }
   for (const [key, spans] of workers) append(tracks, key.slice(key.indexOf('\t') + 1), withoutOverlaps(spans));
-  const names = [FILES, ...[...tracks.keys()].slice(1).sort((left, right) => left.localeCompare(right, 'en', { numeric: true }))];
+  const names = [
+    FILES,
+    ...[...tracks.keys()].slice(1).sort((left, right) => left.localeCompare(right, 'en', { numeric: true })),
+  ];
   return names.flatMap((name) => packed(name, tracks.get(name) ?? []));
 }
 

@@ -18,13 +18,22 @@ describe('a C file, edit after edit', () => {
   const rebuild = (flags = ['-O2'], options = {}) => {
     const { rebuilt } = box.build('a.c', flags, options);
     const file = lastFile(box);
-    expect(file.rebuilt.map((each) => each.function).filter((name) => name !== '(data)').sort()).toEqual(rebuilt);
+    expect(
+      file.rebuilt
+        .map((each) => each.function)
+        .filter((name) => name !== '(data)')
+        .sort(),
+    ).toEqual(rebuilt);
     return file;
   };
   beforeAll(() => (box = new Sandbox(PARSER)));
 
   test('before any build, it says what to do', () => {
-    expect(box.defuse(['explain'])).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining('knows of no build yet') });
+    expect(box.defuse(['explain'])).toMatchObject({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringContaining('knows of no build yet'),
+    });
   });
 
   test('the first build', () => {
@@ -40,7 +49,10 @@ describe('a C file, edit after edit', () => {
       parse_stmt: 'inlines parse_expr, which inlines next_token, whose body changed',
     });
     expect(file.rebuilt[2]).toMatchObject({
-      chain: [{ relation: 'inlines', function: 'parse_expr' }, { relation: 'inlines', function: 'next_token' }],
+      chain: [
+        { relation: 'inlines', function: 'parse_expr' },
+        { relation: 'inlines', function: 'next_token' },
+      ],
       cause: { kind: 'body', name: 'next_token' },
     });
     expect(file.savedMs).toBeGreaterThan(0);
@@ -55,18 +67,28 @@ describe('a C file, edit after edit', () => {
       '+  %9 = add nsw i32 %8, 1',
     ]);
     expect(token.edit.rebuilds).toEqual(['next_token', 'parse_expr', 'parse_stmt']);
-    expect(explain(box, 'parse_expr')).toMatch(/difference in the IR of next_token:[^]*difference in its IR after simplify:[^]*inline: parse_stmt\n/);
-    expect(explain(box, '@weigh')).toMatch(/^weigh in a.c: not rebuilt by the last build\n[^]*it alone[^]*attributes change: total\n/);
+    expect(explain(box, 'parse_expr')).toMatch(
+      /difference in the IR of next_token:[^]*difference in its IR after simplify:[^]*inline: parse_stmt\n/,
+    );
+    expect(explain(box, '@weigh')).toMatch(
+      /^weigh in a.c: not rebuilt by the last build\n[^]*it alone[^]*attributes change: total\n/,
+    );
   });
 
   test('a mistyped function gets a suggestion', () => {
-    expect(box.defuse(['explain', 'parse_exp'])).toMatchObject({ status: 1, stderr: expect.stringContaining("did you mean 'parse_expr'?") });
+    expect(box.defuse(['explain', 'parse_exp'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("did you mean 'parse_expr'?"),
+    });
   });
 
   test('a global, and a ripple that ends at a declaration', () => {
     box.edit('a.c', '3, 5', '3, 7');
     const file = rebuild();
-    expect(reasonsOf(file)).toEqual({ weigh: 'reads the global weights, whose value changed', '(data)': 'holds the global weights, which changed' });
+    expect(reasonsOf(file)).toEqual({
+      weigh: 'reads the global weights, whose value changed',
+      '(data)': 'holds the global weights, which changed',
+    });
     expect(file.cutoffs).toMatchObject([{ function: 'weigh', spared: ['total'] }]);
     expect(explain(box, 'weigh')).toMatch(/\+@weights = .*i32 7\]/);
   });
@@ -129,7 +151,13 @@ describe('a C file, edit after edit', () => {
   test('a damaged journal and a pruned cache still give an answer, and clearing forgets all', () => {
     const cache = box.env.DEFUSE_CACHE_DIR;
     appendFileSync(join(cache, 'history-v1.jsonl'), '\n{"file":7}\nnull\n{"cwd":"/');
-    rmSync(join(cache, readdirSync(cache).find((name) => name.startsWith('store-'))), { recursive: true });
+    rmSync(
+      join(
+        cache,
+        readdirSync(cache).find((name) => name.startsWith('store-')),
+      ),
+      { recursive: true },
+    );
     expect(lastFile(box)).toMatchObject({ because: 'the details have left the cache', rebuilt: [] });
     expect(box.defuse(['report']).status).toBe(0);
     box.defuse(['cache', 'clear']);
@@ -139,20 +167,30 @@ describe('a C file, edit after edit', () => {
 
 test('passes and plugins, with their remarks', () => {
   const box = new Sandbox({ 'a.c': 'int f(int x) { return x + 1; }\n', 'count.ts': PLUGIN });
-  const build = (passes) => expect(box.defuse(['build', 'a.c', '--cc', CLANG, '--plugin', 'count.ts', '--passes', passes, '--', '-O2']).status).toBe(0);
+  const build = (passes) =>
+    expect(
+      box.defuse(['build', 'a.c', '--cc', CLANG, '--plugin', 'count.ts', '--passes', passes, '--', '-O2']).status,
+    ).toBe(0);
   build('scalar-folds');
   build('scalar-folds,counter');
   expect(reasonsOf(lastFile(box))).toEqual({ f: 'the pass counter was added' });
   box.edit('count.ts', 'saw ', 'counted ');
   build('scalar-folds,counter');
-  expect(lastFile(box).rebuilt).toMatchObject([{ reason: 'the plugin count.ts changed', stages: ['counter'], cause: { kind: 'plugin' } }]);
+  expect(lastFile(box).rebuilt).toMatchObject([
+    { reason: 'the plugin count.ts changed', stages: ['counter'], cause: { kind: 'plugin' } },
+  ]);
   const [{ stages }] = explain(box, 'f', '--json').functions;
   expect(stages.map(({ stage }) => stage)).toEqual(['input', 'simplify', 'scalar-folds', 'counter', 'generate']);
-  expect(stages[3]).toMatchObject({ text: expect.stringContaining('add nsw i32 %0, 1'), remarks: [{ kind: 'missed', message: 'counted 1 blocks' }] });
+  expect(stages[3]).toMatchObject({
+    text: expect.stringContaining('add nsw i32 %0, 1'),
+    remarks: [{ kind: 'missed', message: 'counted 1 blocks' }],
+  });
 });
 
 test.each(['-O0', '-O2 -g'])('an edit that adds a call, with %s', (flags) => {
-  const box = new Sandbox({ 'a.c': 'int puts(const char *);\nint f(int x) { return x + 1; }\nint g(int x) { return x; }\n' });
+  const box = new Sandbox({
+    'a.c': 'int puts(const char *);\nint f(int x) { return x + 1; }\nint g(int x) { return x; }\n',
+  });
   box.build('a.c', flags.split(' '));
   box.edit('a.c', 'return x + 1', 'return x + puts("hi")');
   box.build('a.c', flags.split(' '));
@@ -161,37 +199,54 @@ test.each(['-O0', '-O2 -g'])('an edit that adds a call, with %s', (flags) => {
 });
 
 test('whole-file facts and the inliner', () => {
-  const source = 'static int on;\nvoid work(int);\n__attribute__((noinline)) static void run(int n) { if (n) work(n); }\nvoid f(void) { run(3); }\nint g(void) { return on; }\nvoid h(void) { }\n';
+  const source =
+    'static int on;\nvoid work(int);\n__attribute__((noinline)) static void run(int n) { if (n) work(n); }\nvoid f(void) { run(3); }\nint g(void) { return on; }\nvoid h(void) { }\n';
   const box = new Sandbox({ 'a.c': source });
   box.build('a.c');
   box.edit('a.c', 'h(void) { }', 'h(void) { on = 1; run(4); }');
   box.build('a.c');
-  expect(reasonsOf(lastFile(box))).toMatchObject({ h: 'its body changed', run: 'its callers no longer all pass the same constant', g: 'uses on, whose value is no longer known' });
+  expect(reasonsOf(lastFile(box))).toMatchObject({
+    h: 'its body changed',
+    run: 'its callers no longer all pass the same constant',
+    g: 'uses on, whose value is no longer known',
+  });
 });
 
 test('a launcher is recorded too, and says why a file was compiled whole', () => {
   const box = new Sandbox({ 'b.c': 'int b(void) { return 2; }\n' });
   box.launch([CLANG, '-O2', '-c', 'b.c'], { DEFUSE_SPLIT: 'never' });
   box.launch([CLANG, '--version']);
-  expect(lastFile(box)).toMatchObject({ input: 'b.c', mode: 'whole-file', summary: expect.stringContaining('because DEFUSE_SPLIT is never') });
+  expect(lastFile(box)).toMatchObject({
+    input: 'b.c',
+    mode: 'whole-file',
+    summary: expect.stringContaining('because DEFUSE_SPLIT is never'),
+  });
   expect(box.defuse(['explain', 'b']).stderr).toMatch(/b\.c was compiled whole.*so its functions are not known/);
   box.launch([CLANG, '-O2', '-c', 'b.c']);
-  expect(explain(box, '--json').files).toMatchObject([{ because: 'the setting DEFUSE_SPLIT changed', rebuilt: [{ function: 'b' }, { function: '(data)' }] }]);
+  expect(explain(box, '--json').files).toMatchObject([
+    { because: 'the setting DEFUSE_SPLIT changed', rebuilt: [{ function: 'b' }, { function: '(data)' }] },
+  ]);
 });
 
 test('C++ names are shown and found as the source spells them', () => {
-  const box = new Sandbox({ 'v.cpp': 'namespace geo { template <class T> T twice(T x) { return x + x; } int use(int x) { return twice(x); } }\n' });
+  const box = new Sandbox({
+    'v.cpp':
+      'namespace geo { template <class T> T twice(T x) { return x + x; } int use(int x) { return twice(x); } }\n',
+  });
   box.build('v.cpp');
   box.edit('v.cpp', 'x + x', 'x * 3');
   box.build('v.cpp');
   expect(explain(box)).toContain('geo::use(int): inlines int geo::twice<int>(int), whose body changed');
-  for (const name of ['twice', 'geo::twice', '_ZN3geo5twiceIiEET_S1_']) expect(explain(box, name)).toContain('Given its body to inline: geo::use(int)\n');
+  for (const name of ['twice', 'geo::twice', '_ZN3geo5twiceIiEET_S1_'])
+    expect(explain(box, name)).toContain('Given its body to inline: geo::use(int)\n');
 });
 
 test('from IR to IR, with no LLVM', () => {
-  const ir = '@limit = constant i32 4\ndefine i32 @f(i32 %x) {\n  %a = add i32 %x, 1\n  %b = add i32 %a, 2\n  ret i32 %b\n}\ndefine i32 @g() {\n  %v = load i32, ptr @limit\n  ret i32 %v\n}\n';
+  const ir =
+    '@limit = constant i32 4\ndefine i32 @f(i32 %x) {\n  %a = add i32 %x, 1\n  %b = add i32 %a, 2\n  ret i32 %b\n}\ndefine i32 @g() {\n  %v = load i32, ptr @limit\n  ret i32 %v\n}\n';
   const box = new Sandbox({ 'a.ll': ir }, { PATH: '' });
-  const build = (passes = 'scalar-folds') => expect(box.defuse(['build', 'a.ll', '-o', 'b.ll', '--passes', passes]).status).toBe(0);
+  const build = (passes = 'scalar-folds') =>
+    expect(box.defuse(['build', 'a.ll', '-o', 'b.ll', '--passes', passes]).status).toBe(0);
   build();
   box.edit('a.ll', '%a, 2', '%a, 5');
   box.edit('a.ll', 'constant i32 4', 'global i32 4');
@@ -203,17 +258,27 @@ test('from IR to IR, with no LLVM', () => {
     ['scalar-folds', [expect.stringContaining('add i32 %x, 6')]],
   ]);
   build('scalar-folds,vector-folds');
-  expect(reasonsOf(lastFile(box))).toEqual({ f: 'the pass vector-folds was added', g: 'the pass vector-folds was added' });
+  expect(reasonsOf(lastFile(box))).toEqual({
+    f: 'the pass vector-folds was added',
+    g: 'the pass vector-folds was added',
+  });
 });
 
 test('--trace writes slices that never overlap on a thread, one for each stage that ran', () => {
   const box = new Sandbox(PARSER);
   expect(box.defuse(['build', 'a.c', '--cc', CLANG, '--trace', 'build.json', '--', '-O2']).status).toBe(0);
   const { traceEvents } = JSON.parse(box.read('build.json'));
-  const threads = new Map(traceEvents.filter(({ name }) => name === 'thread_name').map(({ tid, args }) => [tid, args.name]));
+  const threads = new Map(
+    traceEvents.filter(({ name }) => name === 'thread_name').map(({ tid, args }) => [tid, args.name]),
+  );
   const slices = traceEvents.filter(({ ph }) => ph === 'X');
   expect([...threads.values()]).toEqual(expect.arrayContaining(['files', 'worker 1']));
-  expect(slices.filter(({ name }) => name === 'parse_expr').map(({ cat }) => cat).sort()).toEqual(['generate', 'simplify']);
+  expect(
+    slices
+      .filter(({ name }) => name === 'parse_expr')
+      .map(({ cat }) => cat)
+      .sort(),
+  ).toEqual(['generate', 'simplify']);
   for (const tid of threads.keys()) {
     let end = 0;
     for (const { ts, dur } of slices.filter((slice) => slice.tid === tid)) {

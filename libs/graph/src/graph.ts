@@ -58,7 +58,12 @@ export function keyOf(...parts: readonly string[]): string {
 
 export function compareInputs(before: string, after: string): Change[] {
   const entries = (inputs: string): Map<string, string> =>
-    new Map(inputs.split('\n').filter(Boolean).map((line) => [line.slice(0, line.lastIndexOf('\t')), line]));
+    new Map(
+      inputs
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => [line.slice(0, line.lastIndexOf('\t')), line]),
+    );
   const [old, current] = [entries(before), entries(after)];
   return [...new Set([...current.keys(), ...old.keys()])]
     .filter((label) => old.get(label) !== current.get(label))
@@ -108,7 +113,12 @@ export class Graph {
   }
 
   /** The last build's node, if it has this key. `specify` is called only if its bytes are asked for. */
-  reuse<Summary>(stage: string, subject: string, key: string, specify: () => NodeSpec<Summary>): Node<Summary> | undefined {
+  reuse<Summary>(
+    stage: string,
+    subject: string,
+    key: string,
+    specify: () => NodeSpec<Summary>,
+  ): Node<Summary> | undefined {
     const before = this.previous.get(`${stage}\t${subject}`);
     if (before?.key !== key) return undefined;
     this.records.push(before);
@@ -119,7 +129,11 @@ export class Graph {
 
   /** The nodes whose inputs are not the last build's, but whose results the store had. */
   changedHits(): Pick<Rebuild, 'stage' | 'subject' | 'changes'>[] {
-    return this.recalled.map(([{ stage, subject, inputs }, now]) => ({ stage, subject, changes: compareInputs(inputs, now) }));
+    return this.recalled.map(([{ stage, subject, inputs }, now]) => ({
+      stage,
+      subject,
+      changes: compareInputs(inputs, now),
+    }));
   }
 
   /** Resolves once every result so far is in the store. */

@@ -37,7 +37,8 @@ function changedNames(before: Layout, after: Layout): Set<string> {
   };
   const changed = new Set(after.module.globals.filter((global) => !isSame(global)).map(({ name }) => name));
   for (const name of before.globals.keys()) if (!after.globals.has(name)) changed.add(name);
-  for (const caller of after.functions) if (!haveSameNames(before.calleesOf(caller), after.calleesOf(caller))) changed.add(caller.name);
+  for (const caller of after.functions)
+    if (!haveSameNames(before.calleesOf(caller), after.calleesOf(caller))) changed.add(caller.name);
   return changed;
 }
 

@@ -77,7 +77,9 @@ export class Stages {
     const generating: Promise<void>[] = [];
     let fail: (error: unknown) => void = () => undefined;
     const failed = new Promise<never>((_, reject) => (fail = reject));
-    const reached = this.reach(this.layout.roots(), (simplified) => generating.push(this.generate(simplified).catch(fail)));
+    const reached = this.reach(this.layout.roots(), (simplified) =>
+      generating.push(this.generate(simplified).catch(fail)),
+    );
     const data = await Promise.race([failed, reached.then(() => this.generateData())]);
     await Promise.race([failed, Promise.all(generating)]);
     return [...this.orderedParts(), data];
@@ -104,7 +106,9 @@ export class Stages {
             if (!layout.joinsData(simplified.global, simplified.summary)) found(simplified);
             mark([...simplified.summary.references, ...simplified.summary.added]);
           };
-          this.simplify(global as Defined).then(visit).catch(reject);
+          this.simplify(global as Defined)
+            .then(visit)
+            .catch(reject);
         }
         if (--waiting === 0) resolve();
       };
@@ -132,9 +136,14 @@ export class Stages {
     const callees = await Promise.all(this.layout.calleesOf(global).map((callee) => this.simplify(callee)));
     const { name } = global;
     const { earlier, plans, finished } = this;
-    const hasSameKey = ({ global: callee }: Simplified): boolean => plans.simplify.get(callee.name)?.key === earlier?.plans.simplify.get(callee.name)?.key;
+    const hasSameKey = ({ global: callee }: Simplified): boolean =>
+      plans.simplify.get(callee.name)?.key === earlier?.plans.simplify.get(callee.name)?.key;
     let note = callees.every(hasSameKey) ? earlier?.intact('simplify', name) : undefined;
-    let node = note && this.graph.reuse('simplify', name, note.key, () => this.simplifySpec(name, this.planner.simplifyUnit(global, callees)));
+    let node =
+      note &&
+      this.graph.reuse('simplify', name, note.key, () =>
+        this.simplifySpec(name, this.planner.simplifyUnit(global, callees)),
+      );
     if (!note || !node) {
       const plan = this.planner.simplifyUnit(global, callees);
       node = await this.graph.evaluate(this.simplifySpec(name, plan));
@@ -219,7 +228,14 @@ export class Stages {
       subject: name,
       inputs: settings + plan.inputs,
       summarise: () => null,
-      run: async () => this.submit({ stage: 'generate', subject: displayName(name), target, pipeline: pipelines.generate, unit: await plan.text() }),
+      run: async () =>
+        this.submit({
+          stage: 'generate',
+          subject: displayName(name),
+          target,
+          pipeline: pipelines.generate,
+          unit: await plan.text(),
+        }),
     };
   }
 
@@ -231,7 +247,9 @@ export class Stages {
 
   private async generateData(): Promise<Part> {
     const { layout, backEnd } = this;
-    const data = layout.module.globals.filter((global) => this.live.has(global.name) && !global.traits && !layout.ownerOf(global));
+    const data = layout.module.globals.filter(
+      (global) => this.live.has(global.name) && !global.traits && !layout.ownerOf(global),
+    );
     const functions = this.functionsInData();
     const unit = this.planner.dataUnit(data, functions);
     const plan = functions.length > 0 ? await this.applyPasses('', unit) : unit;
@@ -252,16 +270,20 @@ export class Stages {
   private orderedParts(): Part[] {
     const owners = [...this.parts.values()].map(({ owner }) => owner as Defined).sort(byName);
     const isEntry = ({ linkage }: Global): boolean => linkage === 'external';
-    const pending = [...owners.filter(isEntry), ...owners.filter((owner) => !isEntry(owner))].map(({ name }) => name).reverse();
+    const pending = [...owners.filter(isEntry), ...owners.filter((owner) => !isEntry(owner))]
+      .map(({ name }) => name)
+      .reverse();
     const ordered = new Set<Part>();
     for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
       const part = this.parts.get(name);
       if (!part || part.owner?.placed || ordered.has(part)) continue;
       ordered.add(part);
       const { references } = (this.liveFunctions.get(name) as Simplified).summary;
-      for (let index = references.length; index-- > 0; ) pending.push(references[index]);
+      for (let index = references.length; index-- > 0;) pending.push(references[index]);
     }
-    const placed = this.layout.functions.filter(({ placed }) => placed).flatMap(({ name }) => this.parts.get(name) ?? []);
+    const placed = this.layout.functions
+      .filter(({ placed }) => placed)
+      .flatMap(({ name }) => this.parts.get(name) ?? []);
     return [...ordered, ...placed];
   }
 

@@ -43,7 +43,10 @@ test('an unchanged result stops the rebuild, and each rebuild has its reason', a
   const { graph, ran, results } = await build(store, first.graph.records, { f: 'a ', g: 'bb', h: 'c' });
   expect(ran.sort()).toEqual(['count g', 'trim f', 'trim g']);
   expect(results).toEqual(['1', '2', '1']);
-  expect(graph.rebuilds.find(({ subject }) => subject === 'f')).toMatchObject({ cutoff: true, changes: [{ role: 'body', name: 'f', change: 'changed' }] });
+  expect(graph.rebuilds.find(({ subject }) => subject === 'f')).toMatchObject({
+    cutoff: true,
+    changes: [{ role: 'body', name: 'f', change: 'changed' }],
+  });
 });
 
 test('without records the store answers, in one request for each level', async () => {

@@ -22,7 +22,10 @@ export interface Given {
   readonly args: readonly string[];
   /** As the driver expanded them. */
   readonly expanded: readonly string[];
-  readonly passes: readonly (Identified & { readonly plugin?: string; readonly step?: { readonly parameters: object } })[];
+  readonly passes: readonly (Identified & {
+    readonly plugin?: string;
+    readonly step?: { readonly parameters: object };
+  })[];
   readonly split?: string;
 }
 
@@ -43,13 +46,19 @@ const NAMES_AN_OUTPUT = /^-(?:o|M[FTQ]|dependency-file|main-file-name)(?: |$)/;
 function flagTable(args: readonly string[]): Table {
   const flags: string[] = [];
   for (const arg of args) {
-    const takesIt = /^-(?:[DIUx]|o|M[FTQ]|X\w+|mllvm|i[a-z-]+|target[a-z-]*|triple|dependency-file|main-file-name)$/.test(flags.at(-1) ?? '');
+    const takesIt =
+      /^-(?:[DIUx]|o|M[FTQ]|X\w+|mllvm|i[a-z-]+|target[a-z-]*|triple|dependency-file|main-file-name)$/.test(
+        flags.at(-1) ?? '',
+      );
     if (takesIt) flags.push(`${flags.pop()?.replace(/^-[^DIU].*/, '$& ')}${arg}`);
     else flags.push(arg);
   }
   const versions = new Map<string, string>();
   for (const flag of flags.filter((each) => each.startsWith('-') && !NAMES_AN_OUTPUT.test(each))) {
-    const name = SHOWS_ITS_VALUE.test(flag) && !flag.includes('://') ? flag : (/^-[\w+.,-]*(?: -[\w-]+)?/.exec(flag) as RegExpExecArray)[0];
+    const name =
+      SHOWS_ITS_VALUE.test(flag) && !flag.includes('://')
+        ? flag
+        : (/^-[\w+.,-]*(?: -[\w-]+)?/.exec(flag) as RegExpExecArray)[0];
     versions.set(name, short(`${versions.get(name) ?? ''}${flag}`));
   }
   // What has no name of its own, and the order, show only as a whole.
@@ -64,7 +73,9 @@ export function basisOf({ defuse, compiler, files, args, expanded, passes, split
     flag: flagTable(args),
     expanded: flagTable(expanded),
     pass: passes.map(({ name, step }) => [name, short(JSON.stringify(step?.parameters ?? {}))] as const),
-    plugin: passes.flatMap(({ name, identity, plugin }) => (plugin ? [[`${name}\t${plugin}`, short(identity)] as const] : [])),
+    plugin: passes.flatMap(({ name, identity, plugin }) =>
+      plugin ? [[`${name}\t${plugin}`, short(identity)] as const] : [],
+    ),
     setting: split === undefined ? [] : [['DEFUSE_SPLIT', split] as const],
   };
   return { defuse, compiler, tables };
@@ -80,7 +91,13 @@ export function compareBases(before: Basis, after: Basis): FileChange[] {
   const tool = (kind: 'compiler' | 'defuse'): FileChange[] => {
     const [old, current] = [before[kind], after[kind]];
     if (!old || !current || old.identity === current.identity) return [];
-    return [{ kind, name: old.name === current.name ? `to another build of ${current.name}` : `from ${old.name} to ${current.name}`, change: 'changed' }];
+    return [
+      {
+        kind,
+        name: old.name === current.name ? `to another build of ${current.name}` : `from ${old.name} to ${current.name}`,
+        change: 'changed',
+      },
+    ];
   };
   const compiler = tool('compiler');
   // The expansion shows what a response file or `-march=native` hides, but differs all over between compilers.

@@ -40,13 +40,18 @@ function textNote({ kind, linkage, constant, definition, declaration }: Global):
   const { text, shared } = definition ?? declaration;
   if (kind === 'function') return { text, shared, linkage };
   const keyword = kind !== 'variable' ? kind : constant ? 'constant' : 'global';
-  return { text: `${keyword} ${text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text}`, shared, linkage };
+  return {
+    text: `${keyword} ${text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text}`,
+    shared,
+    linkage,
+  };
 }
 
 /** A unit is lent more bodies than the inliner takes. One that the result still names was only considered. */
 function withVerdicts(changes: Step['changes'], simplified: NodeRecord | undefined): Step['changes'] {
   const { references = [] } = (simplified?.summary ?? {}) as Partial<PieceSummary>;
-  const judge = (change: Change): Change => (change.role === 'inlines' && references.includes(change.name) ? { ...change, role: 'may inline' } : change);
+  const judge = (change: Change): Change =>
+    change.role === 'inlines' && references.includes(change.name) ? { ...change, role: 'may inline' } : change;
   return changes && changes.map(judge);
 }
 
@@ -65,7 +70,8 @@ export async function noteGraph(store: BuildStore, { graph, module }: GraphWork)
   const globals = module.globals.map((global) => {
     const { name, inputName, linkage, definition = global.declaration } = global;
     const item = global.traits && subjects.get(name);
-    if (item) functions.push(inputName === undefined ? item : { ...item, inputName, version: item.version + inputName });
+    if (item)
+      functions.push(inputName === undefined ? item : { ...item, inputName, version: item.version + inputName });
     return { name, version: linkage + definition.hash, global };
   });
   const entries = Object.keys(module.shared).map((name) => ({ name, version: '' }));
@@ -76,7 +82,12 @@ export async function noteGraph(store: BuildStore, { graph, module }: GraphWork)
   };
   const stagesBeganAt = performance.timeOrigin + graph.began;
   const ran = graph.rebuilds.map(({ stage, subject, changes, finishedAt, ms, worker, cutoff }): Step => {
-    const run = { endedAt: Math.round((stagesBeganAt + finishedAt) * 100) / 100, ms: Math.round(ms * 100) / 100, worker, cutoff };
+    const run = {
+      endedAt: Math.round((stagesBeganAt + finishedAt) * 100) / 100,
+      ms: Math.round(ms * 100) / 100,
+      worker,
+      cutoff,
+    };
     return { stage, subject, changes, run };
   });
   const steps = [...ran, ...(ran.length > 0 ? graph.changedHits() : [])].map((step) => ({

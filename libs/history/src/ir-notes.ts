@@ -26,7 +26,10 @@ const stageName = (pass: string, position: number): string => `pass ${position +
 
 export async function noteIr(store: BuildStore, report: ModuleReport, before: Notes | undefined): Promise<WorkNotes> {
   const known = new Map(before?.versions?.map(([name, text, version]) => [name, { text, version }]));
-  const [oldFunctions, oldTexts] = [new StoredMap<FunctionNote>(store.local, before?.maps?.functions), new StoredMap<TextNote>(store.local, before?.maps?.texts)];
+  const [oldFunctions, oldTexts] = [
+    new StoredMap<FunctionNote>(store.local, before?.maps?.functions),
+    new StoredMap<TextNote>(store.local, before?.maps?.texts),
+  ];
   const items = [...report.texts].map(([name, { text, digest }]) => {
     const [reported, old, textHash] = [report.functions.get(name), known.get(name), digest.slice(0, 16)];
     const inputs = reported && inputsOf(reported);
@@ -41,7 +44,11 @@ export async function noteIr(store: BuildStore, report: ModuleReport, before: No
     const stages = reported.steps.map(({ pass, run }, position) => {
       const stage = stageName(pass, position);
       // A function that came from the memo has no inputs on record, and then only its text can tell.
-      const changes = old?.inputs ? compareInputs(old.inputs, inputs) : old ? [{ role: 'body', name, change: 'changed' } as const] : null;
+      const changes = old?.inputs
+        ? compareInputs(old.inputs, inputs)
+        : old
+          ? [{ role: 'body', name, change: 'changed' } as const]
+          : null;
       const cutoff = position + 1 < reported.steps.length && !reported.steps[position + 1].run;
       if (run) steps.push({ stage, subject: name, changes, run: { ...run, worker: 'main', cutoff } });
       return { stage, ms: run?.ms ?? old?.stages.find((note) => note.stage === stage)?.ms ?? 0 };
@@ -57,7 +64,10 @@ export async function noteIr(store: BuildStore, report: ModuleReport, before: No
   const maps = {
     functions: await writeStoredMap(store, 'functions', items, ({ name }) => functions.get(name)),
     texts: await writeStoredMap(store, 'texts', items, async ({ name, text, reported, isKept }): Promise<TextNote> => {
-      const passes = reported?.steps.map(({ text: after, remarks }) => ({ text: after, remarks: remarks.map(({ kind, message }) => ({ kind, message })) }));
+      const passes = reported?.steps.map(({ text: after, remarks }) => ({
+        text: after,
+        remarks: remarks.map(({ kind, message }) => ({ kind, message })),
+      }));
       return (isKept ? await oldTexts.get(name) : undefined) ?? { text, shared: [], passes };
     }),
   };

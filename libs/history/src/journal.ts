@@ -30,7 +30,16 @@ export interface JournalEntry {
 /** The journal is two files of at most this size, the newer replacing the older when it is full. */
 const FULL_BYTES = 2 << 20;
 
-const REQUIRED = { file: 'string', cwd: 'string', input: 'string', output: 'string', ok: 'boolean', mode: 'string', endedAt: 'number', ms: 'number' };
+const REQUIRED = {
+  file: 'string',
+  cwd: 'string',
+  input: 'string',
+  output: 'string',
+  ok: 'boolean',
+  mode: 'string',
+  endedAt: 'number',
+  ms: 'number',
+};
 
 function parseEntry(line: string): JournalEntry[] {
   try {

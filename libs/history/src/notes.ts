@@ -90,6 +90,9 @@ export async function readSteps(store: Store, file: string, { endedAt }: Notes):
 }
 
 export function writeNotes(store: Store, file: string, notes: Notes, steps?: readonly Step[]): Promise<void> {
-  const entry = (kind: string, value: Notes | Steps) => ({ key: keyOf(kind, file), value: Buffer.from(JSON.stringify(value)) });
+  const entry = (kind: string, value: Notes | Steps) => ({
+    key: keyOf(kind, file),
+    value: Buffer.from(JSON.stringify(value)),
+  });
   return store.put([...(steps ? [entry('steps 1', { endedAt: notes.endedAt, steps })] : []), entry('notes 1', notes)]);
 }

@@ -22,7 +22,8 @@ function bucketCount(items: number): number {
 /** FNV-1a, over ever sparser characters from the end: mangled names are long, and begin alike. */
 function bucketOf(name: string, count: number): number {
   let hash = 0x811c9dc5 ^ name.length;
-  for (let back = 1; back <= name.length; back += 1 + (back >> 2)) hash = Math.imul(hash ^ name.charCodeAt(name.length - back), 0x01000193);
+  for (let back = 1; back <= name.length; back += 1 + (back >> 2))
+    hash = Math.imul(hash ^ name.charCodeAt(name.length - back), 0x01000193);
   return (hash >>> 8) % count;
 }
 
@@ -65,10 +66,14 @@ export class StoredMap<Value> {
   }
 
   async all(): Promise<Map<string, Value>> {
-    return new Map((await Promise.all(this.keys.map((_, index) => this.bucket(index)))).flatMap((bucket) => [...bucket]));
+    return new Map(
+      (await Promise.all(this.keys.map((_, index) => this.bucket(index)))).flatMap((bucket) => [...bucket]),
+    );
   }
 
   private bucket(index: number): Promise<Map<string, Value>> {
-    return (this.buckets[index] ??= this.store.get([this.keys[index]]).then(([stored]) => new Map(stored ? JSON.parse(stored.toString()) : [])));
+    return (this.buckets[index] ??= this.store
+      .get([this.keys[index]])
+      .then(([stored]) => new Map(stored ? JSON.parse(stored.toString()) : [])));
   }
 }

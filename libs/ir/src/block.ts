@@ -103,7 +103,8 @@ export class BasicBlock extends Value {
     }
     const step = end ? Math.floor((end.order - low) / (count + 1)) : orderGap;
     let order = low;
-    for (let moved: Instruction | undefined = instruction; moved && moved !== end; moved = moved.next) moved.order = order += step;
+    for (let moved: Instruction | undefined = instruction; moved && moved !== end; moved = moved.next)
+      moved.order = order += step;
   }
 
   /** @internal */
@@ -123,7 +124,8 @@ export class BasicBlock extends Value {
   numberInstructions(): void {
     if (this.isNumbered) return;
     let order = 0;
-    for (let instruction = this.first; instruction; instruction = instruction.next) instruction.order = order += orderGap;
+    for (let instruction = this.first; instruction; instruction = instruction.next)
+      instruction.order = order += orderGap;
     this.isNumbered = true;
   }
 

@@ -3,14 +3,41 @@ import { Constant, constantInt, constantSplat, poison } from './constants';
 import type { IrFunction } from './globals';
 import type { Instruction } from './instruction';
 import {
-  AllocaInst, BinaryInst, BranchInst, CallInst, CastInst, CompareInst, ExtractElementInst, ExtractValueInst, GetElementPtrInst,
-  InsertElementInst, InsertValueInst, LoadInst, OtherInst, PhiInst, ReturnInst, SelectInst, ShuffleVectorInst, StoreInst,
-  SwitchInst, UnaryInst,
+  AllocaInst,
+  BinaryInst,
+  BranchInst,
+  CallInst,
+  CastInst,
+  CompareInst,
+  ExtractElementInst,
+  ExtractValueInst,
+  GetElementPtrInst,
+  InsertElementInst,
+  InsertValueInst,
+  LoadInst,
+  OtherInst,
+  PhiInst,
+  ReturnInst,
+  SelectInst,
+  ShuffleVectorInst,
+  StoreInst,
+  SwitchInst,
+  UnaryInst,
 } from './instructions';
 import type { MetadataNode } from './metadata';
 import type { IrModule } from './module';
 import type { BinaryOpcode, CastOpcode, FloatPredicate, IntegerPredicate } from './opcodes';
-import { functionType, i32, i64, pointerType, primitiveBits, type Type, type VectorType, vectorType, withScalar } from './types';
+import {
+  functionType,
+  i32,
+  i64,
+  pointerType,
+  primitiveBits,
+  type Type,
+  type VectorType,
+  vectorType,
+  withScalar,
+} from './types';
 import type { Value } from './values';
 
 /** A number stands for an integer constant of the type that the operation needs. */
@@ -77,7 +104,10 @@ export class Builder {
   /** After a phi means after all the phis. */
   after(instruction: Instruction): this {
     this.debugLocation = instruction.debugLocation;
-    return this.moveTo(instruction.parent, instruction.opcode === 'phi' ? instruction.parent?.firstInsertionPoint : instruction.next);
+    return this.moveTo(
+      instruction.parent,
+      instruction.opcode === 'phi' ? instruction.parent?.firstInsertionPoint : instruction.next,
+    );
   }
 
   /** After the phis and any exception pad. */
@@ -105,18 +135,42 @@ export class Builder {
     return this.insert(new BinaryInst(opcode, left, operand(right, left.type), flags), name);
   }
 
-  add(left: Value, right: Operand, name = ''): BinaryInst { return this.binary('add', left, right, 0, name); }
-  sub(left: Value, right: Operand, name = ''): BinaryInst { return this.binary('sub', left, right, 0, name); }
-  mul(left: Value, right: Operand, name = ''): BinaryInst { return this.binary('mul', left, right, 0, name); }
-  udiv(left: Value, right: Operand, name = ''): BinaryInst { return this.binary('udiv', left, right, 0, name); }
-  urem(left: Value, right: Operand, name = ''): BinaryInst { return this.binary('urem', left, right, 0, name); }
-  and(left: Value, right: Operand, name = ''): BinaryInst { return this.binary('and', left, right, 0, name); }
-  or(left: Value, right: Operand, name = ''): BinaryInst { return this.binary('or', left, right, 0, name); }
-  xor(left: Value, right: Operand, name = ''): BinaryInst { return this.binary('xor', left, right, 0, name); }
-  shl(left: Value, right: Operand, name = ''): BinaryInst { return this.binary('shl', left, right, 0, name); }
-  lshr(left: Value, right: Operand, name = ''): BinaryInst { return this.binary('lshr', left, right, 0, name); }
-  ashr(left: Value, right: Operand, name = ''): BinaryInst { return this.binary('ashr', left, right, 0, name); }
-  not(value: Value, name = ''): BinaryInst { return this.binary('xor', value, -1, 0, name); }
+  add(left: Value, right: Operand, name = ''): BinaryInst {
+    return this.binary('add', left, right, 0, name);
+  }
+  sub(left: Value, right: Operand, name = ''): BinaryInst {
+    return this.binary('sub', left, right, 0, name);
+  }
+  mul(left: Value, right: Operand, name = ''): BinaryInst {
+    return this.binary('mul', left, right, 0, name);
+  }
+  udiv(left: Value, right: Operand, name = ''): BinaryInst {
+    return this.binary('udiv', left, right, 0, name);
+  }
+  urem(left: Value, right: Operand, name = ''): BinaryInst {
+    return this.binary('urem', left, right, 0, name);
+  }
+  and(left: Value, right: Operand, name = ''): BinaryInst {
+    return this.binary('and', left, right, 0, name);
+  }
+  or(left: Value, right: Operand, name = ''): BinaryInst {
+    return this.binary('or', left, right, 0, name);
+  }
+  xor(left: Value, right: Operand, name = ''): BinaryInst {
+    return this.binary('xor', left, right, 0, name);
+  }
+  shl(left: Value, right: Operand, name = ''): BinaryInst {
+    return this.binary('shl', left, right, 0, name);
+  }
+  lshr(left: Value, right: Operand, name = ''): BinaryInst {
+    return this.binary('lshr', left, right, 0, name);
+  }
+  ashr(left: Value, right: Operand, name = ''): BinaryInst {
+    return this.binary('ashr', left, right, 0, name);
+  }
+  not(value: Value, name = ''): BinaryInst {
+    return this.binary('xor', value, -1, 0, name);
+  }
 
   fneg(value: Value, flags = 0, name = ''): UnaryInst {
     return this.insert(new UnaryInst('fneg', value, flags), name);
@@ -177,7 +231,10 @@ export class Builder {
 
   /** `shape` is a lane count, or a vector type with the wanted lanes. */
   splat(shape: number | VectorType, scalar: Value, name = ''): Value {
-    const type = typeof shape === 'number' ? vectorType(scalar.type, shape) : vectorType(scalar.type, shape.length, shape.scalable);
+    const type =
+      typeof shape === 'number'
+        ? vectorType(scalar.type, shape)
+        : vectorType(scalar.type, shape.length, shape.scalable);
     if (scalar instanceof Constant) return constantSplat(type, scalar);
     const inserted = this.insertElement(poison(type), scalar, constantInt(i32, 0), name && `${name}.splatinsert`);
     return this.shuffle(inserted, undefined, new Array<number>(type.length).fill(0), name && `${name}.splat`);
@@ -198,7 +255,10 @@ export class Builder {
 
   /** Without `align` the type's ABI alignment is promised. */
   load(type: Type, pointer: Value, align?: number, name = ''): LoadInst {
-    return this.insert(new LoadInst(type, this.pointerCast(pointer, type), align ?? this.module.dataLayout.abiAlign(type)), name);
+    return this.insert(
+      new LoadInst(type, this.pointerCast(pointer, type), align ?? this.module.dataLayout.abiAlign(type)),
+      name,
+    );
   }
 
   store(value: Value, pointer: Value, align?: number): StoreInst {
@@ -208,7 +268,9 @@ export class Builder {
 
   /** A number among the indices becomes an i32, as a struct field needs. */
   gep(sourceType: Type, pointer: Value, indices: readonly Operand[], flags = 0, name = ''): GetElementPtrInst {
-    const values = indices.map((index) => operand(index, typeof index === 'number' && (index | 0) === index ? i32 : i64));
+    const values = indices.map((index) =>
+      operand(index, typeof index === 'number' && (index | 0) === index ? i32 : i64),
+    );
     return this.insert(new GetElementPtrInst(sourceType, this.pointerCast(pointer, sourceType), values, flags), name);
   }
 
@@ -229,7 +291,10 @@ export class Builder {
 
   /** Declares the intrinsic from the arguments' types. `overloads` are the types that its name carries. */
   intrinsic(baseName: string, overloads: readonly Type[], result: Type, args: readonly Value[], name = ''): CallInst {
-    const type = functionType(result, args.map((argument) => argument.type));
+    const type = functionType(
+      result,
+      args.map((argument) => argument.type),
+    );
     return this.call(this.module.getOrAddIntrinsic(baseName, overloads, type), args, name);
   }
 

@@ -4,7 +4,16 @@ import type { GlobalValue, IrFunction } from './globals';
 import { type Anchor, intern, nextId } from './interning';
 import type { Opcode, Predicate } from './opcodes';
 import {
-  type ArrayType, type FloatType, i1, i8, type IntegerType, memberType, type StructType, type Type, type VectorType, vectorType,
+  type ArrayType,
+  type FloatType,
+  i1,
+  i8,
+  type IntegerType,
+  memberType,
+  type StructType,
+  type Type,
+  type VectorType,
+  vectorType,
 } from './types';
 import { Value } from './values';
 

@@ -26,7 +26,13 @@ export class DataLayout {
   readonly nativeIntegerBits: readonly number[] = [];
   private readonly nonIntegralSpaces: readonly number[] = [];
   private readonly pointers = new Map<number, PointerLayout>([[0, { bits: 64, align: 8, indexBits: 64 }]]);
-  private readonly integerAligns = new Map([[1, 1], [8, 1], [16, 2], [32, 4], [64, 4]]);
+  private readonly integerAligns = new Map([
+    [1, 1],
+    [8, 1],
+    [16, 2],
+    [32, 4],
+    [64, 4],
+  ]);
   private readonly otherAligns = new Map<string, number>();
   private readonly aggregateAlign: number = 1;
   private readonly structs = new WeakMap<StructType, StructLayout>();
@@ -34,7 +40,9 @@ export class DataLayout {
   /** Throws a RangeError for a part that is no layout specification. */
   constructor(readonly text = '') {
     for (const part of text === '' ? [] : text.split('-')) {
-      const parsed = /^(?:m:[a-z]|F[in]\d+|(ni|p[a-z]*|[eEifvasnSAPG])(\d*)((?::\d+)*)(?:\(\w+\)(?::\d+)*)?)$/.exec(part);
+      const parsed = /^(?:m:[a-z]|F[in]\d+|(ni|p[a-z]*|[eEifvasnSAPG])(\d*)((?::\d+)*)(?:\(\w+\)(?::\d+)*)?)$/.exec(
+        part,
+      );
       if (!parsed) throw new RangeError(`'${part}' is not a data layout specification`);
       const letter = parsed[1] ?? '';
       const size = Number(parsed[2] ?? 0);

@@ -14,7 +14,7 @@ export class Dominance {
     const parents: number[] = [];
     const predecessors: number[][] = [];
     const stack: [BasicBlock, number][] = [[fn.entry, -1]];
-    for (let top; (top = stack.pop()); ) {
+    for (let top; (top = stack.pop());) {
       const [block, from] = top;
       const known = this.numbers.get(block);
       if (known !== undefined) {
@@ -67,7 +67,7 @@ function immediateDominators(parents: readonly number[], predecessors: readonly 
   /** The block of least semidominator on the way from `block` up to its root in the forest built so far. */
   const evaluate = (block: number): number => {
     for (let at = block; ancestor[at] >= 0 && ancestor[ancestor[at]] >= 0; at = ancestor[at]) path.push(at);
-    for (let at; (at = path.pop()) !== undefined; ) {
+    for (let at; (at = path.pop()) !== undefined;) {
       const above = ancestor[at];
       if (semi[best[above]] < semi[best[at]]) best[at] = best[above];
       ancestor[at] = ancestor[above];
@@ -86,6 +86,7 @@ function immediateDominators(parents: readonly number[], predecessors: readonly 
     }
     waitingFirst[parent] = -1;
   }
-  for (let block = 1; block < count; block++) if (dominators[block] !== semi[block]) dominators[block] = dominators[dominators[block]];
+  for (let block = 1; block < count; block++)
+    if (dominators[block] !== semi[block]) dominators[block] = dominators[dominators[block]];
   return dominators;
 }

@@ -71,7 +71,12 @@ export function convertFloatBits(from: FloatType, bits: bigint, to: FloatType): 
 
 /** The nearest value of the format to an integer, rounded once. */
 export function floatBitsOfInteger(type: FloatType, value: bigint): bigint {
-  return pack(type, { negative: value < 0n, category: 'finite', significand: value < 0n ? -value : value, exponent: 0 });
+  return pack(type, {
+    negative: value < 0n,
+    category: 'finite',
+    significand: value < 0n ? -value : value,
+    exponent: 0,
+  });
 }
 
 /** The nearest value of the format. */

@@ -10,8 +10,17 @@ import type { FunctionType, PointerType, Type } from './types';
 import { Value } from './values';
 
 export const linkages = [
-  'external', 'private', 'internal', 'available_externally', 'linkonce', 'linkonce_odr', 'weak', 'weak_odr',
-  'common', 'appending', 'extern_weak',
+  'external',
+  'private',
+  'internal',
+  'available_externally',
+  'linkonce',
+  'linkonce_odr',
+  'weak',
+  'weak_odr',
+  'common',
+  'appending',
+  'extern_weak',
 ] as const;
 export type Linkage = (typeof linkages)[number];
 
@@ -61,7 +70,12 @@ export abstract class GlobalValue extends Constant {
 
   /** The linker may choose another definition, which need not behave like this one. */
   get isInterposable(): boolean {
-    return this.linkage === 'weak' || this.linkage === 'linkonce' || this.linkage === 'common' || this.linkage === 'extern_weak';
+    return (
+      this.linkage === 'weak' ||
+      this.linkage === 'linkonce' ||
+      this.linkage === 'common' ||
+      this.linkage === 'extern_weak'
+    );
   }
 
   getMetadata(kind: string): MetadataNode | undefined {
@@ -90,7 +104,13 @@ export class GlobalAlias extends GlobalValue {
   target: Constant | undefined = undefined;
 
   /** @internal */
-  constructor(module: IrModule, name: string, valueType: Type, addressSpace: number, readonly keyword: 'alias' | 'ifunc') {
+  constructor(
+    module: IrModule,
+    name: string,
+    valueType: Type,
+    addressSpace: number,
+    readonly keyword: 'alias' | 'ifunc',
+  ) {
     super(module, name, valueType, addressSpace);
   }
 
@@ -103,7 +123,11 @@ export class Argument extends Value {
   attributes = AttributeSet.empty;
 
   /** @internal */
-  constructor(type: Type, readonly parent: IrFunction, readonly index: number) {
+  constructor(
+    type: Type,
+    readonly parent: IrFunction,
+    readonly index: number,
+  ) {
     super(type, '', true);
   }
 }
@@ -141,7 +165,12 @@ export class IrFunction extends GlobalValue {
   private blockList: BasicBlock[] = [];
 
   /** `module.getOrAddFunction` makes one and places it. */
-  constructor(module: IrModule, name: string, readonly functionType: FunctionType, addressSpace = 0) {
+  constructor(
+    module: IrModule,
+    name: string,
+    readonly functionType: FunctionType,
+    addressSpace = 0,
+  ) {
     super(module, name, functionType, addressSpace);
     this.args = functionType.parameters.map((type, index) => new Argument(type, this, index));
     this.intrinsicName = intrinsicBaseName(name);

@@ -5,7 +5,16 @@ import { IrFunction } from './globals';
 import { Instruction } from './instruction';
 import type { BinaryOpcode, CastOpcode, CompareOpcode, OtherOpcode, Predicate } from './opcodes';
 import {
-  type FunctionType, i1, memberType, type PointerType, pointerType, type Type, type VectorType, vectorType, voidType, withScalar,
+  type FunctionType,
+  i1,
+  memberType,
+  type PointerType,
+  pointerType,
+  type Type,
+  type VectorType,
+  vectorType,
+  voidType,
+  withScalar,
 } from './types';
 import type { Value } from './values';
 
@@ -16,8 +25,12 @@ export class BinaryInst extends Instruction {
     super(opcode, left.type, [left, right], flags);
   }
 
-  get left(): Value { return this.operands[0]; }
-  get right(): Value { return this.operands[1]; }
+  get left(): Value {
+    return this.operands[0];
+  }
+  get right(): Value {
+    return this.operands[1];
+  }
 }
 
 export class UnaryInst extends Instruction {
@@ -27,7 +40,9 @@ export class UnaryInst extends Instruction {
     super(opcode, operand.type, [operand], flags);
   }
 
-  get operand(): Value { return this.operands[0]; }
+  get operand(): Value {
+    return this.operands[0];
+  }
 }
 
 export class CastInst extends Instruction {
@@ -37,18 +52,30 @@ export class CastInst extends Instruction {
     super(opcode, type, [source], flags);
   }
 
-  get source(): Value { return this.operands[0]; }
+  get source(): Value {
+    return this.operands[0];
+  }
 }
 
 export class CompareInst extends Instruction {
   declare readonly opcode: CompareOpcode;
 
-  constructor(opcode: CompareOpcode, public predicate: Predicate, left: Value, right: Value, flags = 0) {
+  constructor(
+    opcode: CompareOpcode,
+    public predicate: Predicate,
+    left: Value,
+    right: Value,
+    flags = 0,
+  ) {
     super(opcode, withScalar(left.type, i1), [left, right], flags);
   }
 
-  get left(): Value { return this.operands[0]; }
-  get right(): Value { return this.operands[1]; }
+  get left(): Value {
+    return this.operands[0];
+  }
+  get right(): Value {
+    return this.operands[1];
+  }
 }
 
 export class SelectInst extends Instruction {
@@ -56,9 +83,15 @@ export class SelectInst extends Instruction {
     super('select', whenTrue.type, [condition, whenTrue, whenFalse], flags);
   }
 
-  get condition(): Value { return this.operands[0]; }
-  get whenTrue(): Value { return this.operands[1]; }
-  get whenFalse(): Value { return this.operands[2]; }
+  get condition(): Value {
+    return this.operands[0];
+  }
+  get whenTrue(): Value {
+    return this.operands[1];
+  }
+  get whenFalse(): Value {
+    return this.operands[2];
+  }
 }
 
 /** `operands[i]` arrives from `blocks[i]`. There is one entry for each edge. */
@@ -116,10 +149,16 @@ export class ExtractElementInst extends Instruction {
     super('extractelement', vector.type.scalar, [vector, index]);
   }
 
-  get vector(): Value { return this.operands[0]; }
-  get index(): Value { return this.operands[1]; }
+  get vector(): Value {
+    return this.operands[0];
+  }
+  get index(): Value {
+    return this.operands[1];
+  }
   /** The index where it is constant. It may be out of range. */
-  get lane(): number | undefined { return laneOf(this.operands[1]); }
+  get lane(): number | undefined {
+    return laneOf(this.operands[1]);
+  }
 }
 
 export class InsertElementInst extends Instruction {
@@ -129,11 +168,19 @@ export class InsertElementInst extends Instruction {
     super('insertelement', vector.type, [vector, element, index]);
   }
 
-  get vector(): Value { return this.operands[0]; }
-  get element(): Value { return this.operands[1]; }
-  get index(): Value { return this.operands[2]; }
+  get vector(): Value {
+    return this.operands[0];
+  }
+  get element(): Value {
+    return this.operands[1];
+  }
+  get index(): Value {
+    return this.operands[2];
+  }
   /** The index where it is constant. It may be out of range. */
-  get lane(): number | undefined { return laneOf(this.operands[2]); }
+  get lane(): number | undefined {
+    return laneOf(this.operands[2]);
+  }
 }
 
 export class ShuffleVectorInst extends Instruction {
@@ -145,13 +192,22 @@ export class ShuffleVectorInst extends Instruction {
     /** -1 is an undef or poison element. A scalable shuffle's is all 0 or all -1. A new mask must be as long. */
     public mask: readonly number[],
   ) {
-    super('shufflevector', vectorType(left.type.scalar, mask.length, (left.type as VectorType).scalable), [left, right]);
+    super('shufflevector', vectorType(left.type.scalar, mask.length, (left.type as VectorType).scalable), [
+      left,
+      right,
+    ]);
   }
 
-  get left(): Value { return this.operands[0]; }
-  get right(): Value { return this.operands[1]; }
+  get left(): Value {
+    return this.operands[0];
+  }
+  get right(): Value {
+    return this.operands[1];
+  }
   /** The lane count of each operand. */
-  get sourceLength(): number { return (this.operands[0].type as VectorType).length; }
+  get sourceLength(): number {
+    return (this.operands[0].type as VectorType).length;
+  }
 }
 
 /** The type that `extractvalue` reaches, if the indices are in range. */
@@ -165,22 +221,35 @@ export function aggregateMemberType(aggregate: Type, indices: readonly number[])
 }
 
 export class ExtractValueInst extends Instruction {
-  constructor(aggregate: Value, readonly indices: readonly number[]) {
+  constructor(
+    aggregate: Value,
+    readonly indices: readonly number[],
+  ) {
     const type = aggregateMemberType(aggregate.type, indices);
     if (!type) throw new TypeError(`${aggregate.type} has no member ${indices.join(', ')}`);
     super('extractvalue', type, [aggregate]);
   }
 
-  get aggregate(): Value { return this.operands[0]; }
+  get aggregate(): Value {
+    return this.operands[0];
+  }
 }
 
 export class InsertValueInst extends Instruction {
-  constructor(aggregate: Value, element: Value, readonly indices: readonly number[]) {
+  constructor(
+    aggregate: Value,
+    element: Value,
+    readonly indices: readonly number[],
+  ) {
     super('insertvalue', aggregate.type, [aggregate, element]);
   }
 
-  get aggregate(): Value { return this.operands[0]; }
-  get element(): Value { return this.operands[1]; }
+  get aggregate(): Value {
+    return this.operands[0];
+  }
+  get element(): Value {
+    return this.operands[1];
+  }
 }
 
 export class AllocaInst extends Instruction {
@@ -188,12 +257,19 @@ export class AllocaInst extends Instruction {
   /** `inalloca` and `swifterror`, each with a space before it. */
   keywords = '';
 
-  constructor(type: PointerType, readonly allocatedType: Type, count: Value | undefined, public align?: number) {
+  constructor(
+    type: PointerType,
+    readonly allocatedType: Type,
+    count: Value | undefined,
+    public align?: number,
+  ) {
     super('alloca', type, count ? [count] : []);
   }
 
   /** Undefined for one element. */
-  get count(): Value | undefined { return this.operands[0]; }
+  get count(): Value | undefined {
+    return this.operands[0];
+  }
 }
 
 export type AtomicOrdering = 'unordered' | 'monotonic' | 'acquire' | 'release' | 'acq_rel' | 'seq_cst';
@@ -227,7 +303,9 @@ export class LoadInst extends MemoryInst {
     super('load', type, [pointer], align);
   }
 
-  get pointer(): Value { return this.operands[0]; }
+  get pointer(): Value {
+    return this.operands[0];
+  }
 }
 
 export class StoreInst extends MemoryInst {
@@ -237,8 +315,12 @@ export class StoreInst extends MemoryInst {
     super('store', voidType, [value, pointer], align);
   }
 
-  get value(): Value { return this.operands[0]; }
-  get pointer(): Value { return this.operands[1]; }
+  get value(): Value {
+    return this.operands[0];
+  }
+  get pointer(): Value {
+    return this.operands[1];
+  }
 }
 
 /** `fence`, `cmpxchg pointer, expected, new` and `atomicrmw pointer, value`. */
@@ -271,14 +353,23 @@ export function elementPointerType(sourceType: Type, pointer: Value, indices: re
 }
 
 export class GetElementPtrInst extends Instruction {
-  constructor(readonly sourceType: Type, pointer: Value, indices: readonly Value[], flags = 0) {
+  constructor(
+    readonly sourceType: Type,
+    pointer: Value,
+    indices: readonly Value[],
+    flags = 0,
+  ) {
     const type = elementPointerType(sourceType, pointer, indices);
     if (!type) throw new TypeError(`these getelementptr indices do not lead from ${pointer.type} into ${sourceType}`);
     super('getelementptr', type, [pointer, ...indices], flags);
   }
 
-  get pointer(): Value { return this.operands[0]; }
-  get indices(): Value[] { return this.operands.slice(1); }
+  get pointer(): Value {
+    return this.operands[0];
+  }
+  get indices(): Value[] {
+    return this.operands.slice(1);
+  }
 }
 
 export interface OperandBundle {
@@ -311,17 +402,27 @@ export class CallInst extends Instruction {
   forwardsVariadicArguments = false;
   private readonly bundleShapes: readonly { tag: string; count: number }[] | undefined;
 
-  constructor(readonly functionType: FunctionType, callee: Value, args: readonly Value[], details: CallDetails = {}) {
+  constructor(
+    readonly functionType: FunctionType,
+    callee: Value,
+    args: readonly Value[],
+    details: CallDetails = {},
+  ) {
     const { opcode = 'call', bundles, destinations } = details;
-    const extra = bundles || destinations ? [...(bundles ?? []).flatMap(({ inputs }) => inputs), ...(destinations ?? [])] : [];
+    const extra =
+      bundles || destinations ? [...(bundles ?? []).flatMap(({ inputs }) => inputs), ...(destinations ?? [])] : [];
     super(opcode, functionType.result, [...args, ...extra, callee]);
     this.argumentCount = args.length;
     this.destinationCount = destinations?.length ?? 0;
     this.bundleShapes = bundles?.map(({ tag, inputs }) => ({ tag, count: inputs.length }));
   }
 
-  get callee(): Value { return this.operands[this.operands.length - 1]; }
-  get args(): Value[] { return this.operands.slice(0, this.argumentCount); }
+  get callee(): Value {
+    return this.operands[this.operands.length - 1];
+  }
+  get args(): Value[] {
+    return this.operands.slice(0, this.argumentCount);
+  }
 
   /** The callee of a direct call of the right type. */
   get calledFunction(): IrFunction | undefined {
@@ -341,7 +442,10 @@ export class CallInst extends Instruction {
 
   get bundles(): OperandBundle[] {
     let next = this.argumentCount;
-    return (this.bundleShapes ?? []).map(({ tag, count }) => ({ tag, inputs: this.operands.slice(next, (next += count)) }));
+    return (this.bundleShapes ?? []).map(({ tag, count }) => ({
+      tag,
+      inputs: this.operands.slice(next, (next += count)),
+    }));
   }
 
   /** On the call or on its callee. */
@@ -351,7 +455,9 @@ export class CallInst extends Instruction {
 
   /** On the call's argument or on the callee's parameter. */
   argumentHasAttribute(index: number, name: string): boolean {
-    return (this.argumentAttributes[index]?.has(name) || this.calledFunction?.args[index]?.attributes.has(name)) ?? false;
+    return (
+      (this.argumentAttributes[index]?.has(name) || this.calledFunction?.args[index]?.attributes.has(name)) ?? false
+    );
   }
 }
 
@@ -379,8 +485,12 @@ export class SwitchInst extends Instruction {
     super('switch', voidType, [condition, defaultBlock]);
   }
 
-  get condition(): Value { return this.operands[0]; }
-  get defaultBlock(): BasicBlock { return this.operands[1] as BasicBlock; }
+  get condition(): Value {
+    return this.operands[0];
+  }
+  get defaultBlock(): BasicBlock {
+    return this.operands[1] as BasicBlock;
+  }
 
   get cases(): { value: ConstantInt; block: BasicBlock }[] {
     return Array.from({ length: this.operands.length / 2 - 1 }, (_, index) => ({
@@ -401,7 +511,9 @@ export class ReturnInst extends Instruction {
     super('ret', voidType, value ? [value] : []);
   }
 
-  get value(): Value | undefined { return this.operands[0]; }
+  get value(): Value | undefined {
+    return this.operands[0];
+  }
 }
 
 /** `unreachable`, `indirectbr`, `va_arg` and exception handling. The operands are in the order of the text. */

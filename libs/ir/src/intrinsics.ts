@@ -28,7 +28,8 @@ export function mangleType(type: Type): string {
   }
 }
 
-const typeSuffixes = /\.(?:(?:p\d+|(?:nx)?v\d+|a\d+)*(?:(?:i\d+|b?f\d+|ppcf128|p\d+|x86amx|x86mmx)(?=\.|$)|s_|sl_|f_)).*$/s;
+const typeSuffixes =
+  /\.(?:(?:p\d+|(?:nx)?v\d+|a\d+)*(?:(?:i\d+|b?f\d+|ppcf128|p\d+|x86amx|x86mmx)(?=\.|$)|s_|sl_|f_)).*$/s;
 
 /** An intrinsic's name without its type suffixes. */
 export function intrinsicBaseName(name: string): string | undefined {

@@ -3,16 +3,39 @@
  * or undefined. A name that stands twice must capture the same thing twice.
  */
 import {
-  Constant, ConstantFloat, type ConstantInt, constantLanes, integerOrSplat, isUndefOrPoison, PoisonValue, UndefValue,
+  Constant,
+  ConstantFloat,
+  type ConstantInt,
+  constantLanes,
+  integerOrSplat,
+  isUndefOrPoison,
+  PoisonValue,
+  UndefValue,
 } from './constants';
 import { Instruction } from './instruction';
 import {
-  BinaryInst, CallInst, CastInst, CompareInst, ExtractElementInst, InsertElementInst, LoadInst, PhiInst, SelectInst,
-  ShuffleVectorInst, StoreInst, UnaryInst,
+  BinaryInst,
+  CallInst,
+  CastInst,
+  CompareInst,
+  ExtractElementInst,
+  InsertElementInst,
+  LoadInst,
+  PhiInst,
+  SelectInst,
+  ShuffleVectorInst,
+  StoreInst,
+  UnaryInst,
 } from './instructions';
 import {
-  type BinaryOpcode, type CastOpcode, type CompareOpcode, type FloatPredicate, type IntegerPredicate, isCommutative,
-  type Predicate, swappedPredicate,
+  type BinaryOpcode,
+  type CastOpcode,
+  type CompareOpcode,
+  type FloatPredicate,
+  type IntegerPredicate,
+  isCommutative,
+  type Predicate,
+  swappedPredicate,
 } from './opcodes';
 import type { Value } from './values';
 
@@ -59,7 +82,13 @@ function bind(name: string | undefined, captured: unknown, bindings: Bindings | 
   return rest({ name, captured, earlier: bindings });
 }
 
-function inTurn(patterns: readonly Pattern[], values: readonly Value[], bindings: Bindings | undefined, rest: Rest, at = 0): boolean {
+function inTurn(
+  patterns: readonly Pattern[],
+  values: readonly Value[],
+  bindings: Bindings | undefined,
+  rest: Rest,
+  at = 0,
+): boolean {
   if (at === patterns.length) return rest(bindings);
   return patterns[at].test(values[at], bindings, (next) => inTurn(patterns, values, next, rest, at + 1));
 }
@@ -85,12 +114,15 @@ function node<Captures, Matched extends Instruction>(
 ): Pattern<Captures, Matched> {
   return {
     test: (value, bindings, rest) =>
-      value instanceof kind && (opcode === undefined || value.opcode === opcode) && inTurn(operands, value.operands, bindings, rest),
+      value instanceof kind &&
+      (opcode === undefined || value.opcode === opcode) &&
+      inTurn(operands, value.operands, bindings, rest),
   };
 }
 
 function binary(opcode: BinaryOpcode | undefined) {
-  return <A, B>(left: Pattern<A>, right: Pattern<B>): Pattern<A & B, BinaryInst> => node(BinaryInst, opcode, [left, right]);
+  return <A, B>(left: Pattern<A>, right: Pattern<B>): Pattern<A & B, BinaryInst> =>
+    node(BinaryInst, opcode, [left, right]);
 }
 
 function commuted(opcode: BinaryOpcode | undefined) {
@@ -109,18 +141,30 @@ function cast(opcode: CastOpcode | undefined) {
 
 /** The first argument names the predicate's capture. A commuted match captures the swapped predicate. */
 function compare<P extends Predicate>(opcode: CompareOpcode | undefined, commutes: boolean) {
-  return <Name extends string, A, B>(name: Name, left: Pattern<A>, right: Pattern<B>): Pattern<Capture<Name, P> & A & B, CompareInst> => ({
+  return <Name extends string, A, B>(
+    name: Name,
+    left: Pattern<A>,
+    right: Pattern<B>,
+  ): Pattern<Capture<Name, P> & A & B, CompareInst> => ({
     test(value, bindings, rest) {
       if (!(value instanceof CompareInst) || (opcode !== undefined && value.opcode !== opcode)) return false;
       const attempt = (predicate: Predicate, operands: readonly Value[]): boolean =>
         bind(name, predicate, bindings, (next) => inTurn([left, right], operands, next, rest));
-      return attempt(value.predicate, value.operands) || (commutes && attempt(swappedPredicate(value.predicate), [value.right, value.left]));
+      return (
+        attempt(value.predicate, value.operands) ||
+        (commutes && attempt(swappedPredicate(value.predicate), [value.right, value.left]))
+      );
     },
   });
 }
 
-function where<A, Matched extends Value>(pattern: Pattern<A, Matched>, accepts: (value: Matched) => boolean): Pattern<A, Matched> {
-  return { test: (value, bindings, rest) => pattern.test(value, bindings, (next) => accepts(value as Matched) && rest(next)) };
+function where<A, Matched extends Value>(
+  pattern: Pattern<A, Matched>,
+  accepts: (value: Matched) => boolean,
+): Pattern<A, Matched> {
+  return {
+    test: (value, bindings, rest) => pattern.test(value, bindings, (next) => accepts(value as Matched) && rest(next)),
+  };
 }
 
 const allOnes = when<Constant>((value) => value instanceof Constant && value.isAllOnes);
@@ -128,7 +172,8 @@ const zero = when<Constant>((value) => value instanceof Constant && value.isZero
 
 export const m = {
   any: when<Value>(() => true),
-  specific: <Matched extends Value>(wanted: Matched): Pattern<unknown, Matched> => when<Matched>((value) => value === wanted)(),
+  specific: <Matched extends Value>(wanted: Matched): Pattern<unknown, Matched> =>
+    when<Matched>((value) => value === wanted)(),
   instruction: when<Instruction>((value) => value instanceof Instruction),
   phi: when<PhiInst>((value) => value instanceof PhiInst),
   /** Any constant, also a global's address or a constant expression. */
@@ -156,7 +201,10 @@ export const m = {
   undefOrPoison: when<UndefValue | PoisonValue>(isUndefOrPoison),
 
   /** Also captures the value that `pattern` matched. */
-  capture: <Name extends string, A, Matched extends Value>(name: Name, pattern: Pattern<A, Matched>): Pattern<A & Capture<Name, Matched>, Matched> => ({
+  capture: <Name extends string, A, Matched extends Value>(
+    name: Name,
+    pattern: Pattern<A, Matched>,
+  ): Pattern<A & Capture<Name, Matched>, Matched> => ({
     test: (value, bindings, rest) => pattern.test(value, bindings, (next) => bind(name, value, next, rest)),
   }),
   oneUse: <A, Matched extends Value>(pattern: Pattern<A, Matched>): Pattern<A, Matched> => ({
@@ -166,24 +214,48 @@ export const m = {
   /** An instruction that has all these bits of `Flag`. */
   withFlags: <A, Matched extends Instruction>(flags: number, pattern: Pattern<A, Matched>): Pattern<A, Matched> =>
     where(pattern, (instruction) => instruction.hasFlags(flags)),
-  either: <A, B, M extends Value, N extends Value>(first: Pattern<A, M>, second: Pattern<B, N>): Pattern<A | B, M | N> => ({
+  either: <A, B, M extends Value, N extends Value>(
+    first: Pattern<A, M>,
+    second: Pattern<B, N>,
+  ): Pattern<A | B, M | N> => ({
     test: (value, bindings, rest) => first.test(value, bindings, rest) || second.test(value, bindings, rest),
   }),
-  both: <A, B, M extends Value, N extends Value>(first: Pattern<A, M>, second: Pattern<B, N>): Pattern<A & B, M & N> => ({
+  both: <A, B, M extends Value, N extends Value>(
+    first: Pattern<A, M>,
+    second: Pattern<B, N>,
+  ): Pattern<A & B, M & N> => ({
     test: (value, bindings, rest) => inTurn([first, second], [value, value], bindings, rest),
   }),
 
   binary: binary(undefined),
-  add: binary('add'), sub: binary('sub'), mul: binary('mul'),
-  udiv: binary('udiv'), sdiv: binary('sdiv'), urem: binary('urem'), srem: binary('srem'),
-  shl: binary('shl'), lshr: binary('lshr'), ashr: binary('ashr'),
-  and: binary('and'), or: binary('or'), xor: binary('xor'),
-  fadd: binary('fadd'), fsub: binary('fsub'), fmul: binary('fmul'), fdiv: binary('fdiv'), frem: binary('frem'),
+  add: binary('add'),
+  sub: binary('sub'),
+  mul: binary('mul'),
+  udiv: binary('udiv'),
+  sdiv: binary('sdiv'),
+  urem: binary('urem'),
+  srem: binary('srem'),
+  shl: binary('shl'),
+  lshr: binary('lshr'),
+  ashr: binary('ashr'),
+  and: binary('and'),
+  or: binary('or'),
+  xor: binary('xor'),
+  fadd: binary('fadd'),
+  fsub: binary('fsub'),
+  fmul: binary('fmul'),
+  fdiv: binary('fdiv'),
+  frem: binary('frem'),
   /** The operands in either order, where the operation allows that. */
   commuted: {
     binary: commuted(undefined),
-    add: commuted('add'), mul: commuted('mul'), and: commuted('and'), or: commuted('or'), xor: commuted('xor'),
-    fadd: commuted('fadd'), fmul: commuted('fmul'),
+    add: commuted('add'),
+    mul: commuted('mul'),
+    and: commuted('and'),
+    or: commuted('or'),
+    xor: commuted('xor'),
+    fadd: commuted('fadd'),
+    fmul: commuted('fmul'),
     icmp: compare<IntegerPredicate>('icmp', true),
     fcmp: compare<FloatPredicate>('fcmp', true),
   },
@@ -197,16 +269,32 @@ export const m = {
   fcmp: compare<FloatPredicate>('fcmp', false),
 
   cast: cast(undefined),
-  trunc: cast('trunc'), zext: cast('zext'), sext: cast('sext'), fptrunc: cast('fptrunc'), fpext: cast('fpext'),
-  fptoui: cast('fptoui'), fptosi: cast('fptosi'), uitofp: cast('uitofp'), sitofp: cast('sitofp'),
-  ptrtoint: cast('ptrtoint'), inttoptr: cast('inttoptr'), bitcast: cast('bitcast'), addrspacecast: cast('addrspacecast'),
+  trunc: cast('trunc'),
+  zext: cast('zext'),
+  sext: cast('sext'),
+  fptrunc: cast('fptrunc'),
+  fpext: cast('fpext'),
+  fptoui: cast('fptoui'),
+  fptosi: cast('fptosi'),
+  uitofp: cast('uitofp'),
+  sitofp: cast('sitofp'),
+  ptrtoint: cast('ptrtoint'),
+  inttoptr: cast('inttoptr'),
+  bitcast: cast('bitcast'),
+  addrspacecast: cast('addrspacecast'),
 
-  select: <A, B, C>(condition: Pattern<A>, whenTrue: Pattern<B>, whenFalse: Pattern<C>): Pattern<A & B & C, SelectInst> =>
-    node(SelectInst, undefined, [condition, whenTrue, whenFalse]),
+  select: <A, B, C>(
+    condition: Pattern<A>,
+    whenTrue: Pattern<B>,
+    whenFalse: Pattern<C>,
+  ): Pattern<A & B & C, SelectInst> => node(SelectInst, undefined, [condition, whenTrue, whenFalse]),
   extractElement: <A, B>(vector: Pattern<A>, index: Pattern<B>): Pattern<A & B, ExtractElementInst> =>
     node(ExtractElementInst, undefined, [vector, index]),
-  insertElement: <A, B, C>(vector: Pattern<A>, element: Pattern<B>, index: Pattern<C>): Pattern<A & B & C, InsertElementInst> =>
-    node(InsertElementInst, undefined, [vector, element, index]),
+  insertElement: <A, B, C>(
+    vector: Pattern<A>,
+    element: Pattern<B>,
+    index: Pattern<C>,
+  ): Pattern<A & B & C, InsertElementInst> => node(InsertElementInst, undefined, [vector, element, index]),
   /** The last argument names the mask's capture. */
   shuffle: <A, B, Name extends string = never>(
     left: Pattern<A>,
@@ -214,13 +302,21 @@ export const m = {
     mask?: Name,
   ): Pattern<A & B & Capture<NoInfer<Name>, readonly number[]>, ShuffleVectorInst> => ({
     test: (value, bindings, rest) =>
-      value instanceof ShuffleVectorInst && inTurn([left, right], value.operands, bindings, (next) => bind(mask, value.mask, next, rest)),
+      value instanceof ShuffleVectorInst &&
+      inTurn([left, right], value.operands, bindings, (next) => bind(mask, value.mask, next, rest)),
   }),
   load: <A>(pointer: Pattern<A>): Pattern<A, LoadInst> => node(LoadInst, undefined, [pointer]),
-  store: <A, B>(value: Pattern<A>, pointer: Pattern<B>): Pattern<A & B, StoreInst> => node(StoreInst, undefined, [value, pointer]),
+  store: <A, B>(value: Pattern<A>, pointer: Pattern<B>): Pattern<A & B, StoreInst> =>
+    node(StoreInst, undefined, [value, pointer]),
   /** A call of the intrinsic, named without its type suffixes, whose first arguments match. */
-  intrinsic: <const Args extends readonly Pattern[]>(name: string, ...args: Args): Pattern<AllCaptures<Args>, CallInst> => ({
+  intrinsic: <const Args extends readonly Pattern[]>(
+    name: string,
+    ...args: Args
+  ): Pattern<AllCaptures<Args>, CallInst> => ({
     test: (value, bindings, rest) =>
-      value instanceof CallInst && value.isIntrinsic(name) && args.length <= value.argumentCount && inTurn(args, value.operands, bindings, rest),
+      value instanceof CallInst &&
+      value.isIntrinsic(name) &&
+      args.length <= value.argumentCount &&
+      inTurn(args, value.operands, bindings, rest),
   }),
 };

@@ -60,7 +60,11 @@ export class MetadataNode {
   /** A tuple such as `!{!"llvm.loop.isvectorized", i32 1}`. */
   static of(...operands: (string | Value | Metadata)[]): MetadataNode {
     const wrap = (operand: string | Value | Metadata): Metadata =>
-      typeof operand === 'string' ? new MetadataString(operand) : operand instanceof Value ? new ValueMetadata(operand) : operand;
+      typeof operand === 'string'
+        ? new MetadataString(operand)
+        : operand instanceof Value
+          ? new ValueMetadata(operand)
+          : operand;
     return new MetadataNode(operands.map(wrap));
   }
 

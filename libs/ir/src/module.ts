@@ -123,13 +123,17 @@ export class IrModule {
   getOrAddGlobal(name: string, valueType: Type, definition: GlobalDefinition = {}): GlobalVariable {
     const existing = this.byName.get(name);
     if (existing instanceof GlobalVariable && existing.valueType === valueType) return existing;
-    if (existing) throw new TypeError(`@${name} is wanted as ${valueType}, but the module has it as ${existing.valueType}`);
+    if (existing)
+      throw new TypeError(`@${name} is wanted as ${valueType}, but the module has it as ${existing.valueType}`);
     const variable = new GlobalVariable(this, name, valueType, this.dataLayout.globalsAddressSpace);
     variable.initializer = definition.initializer;
     variable.linkage = definition.initializer ? (definition.linkage ?? 'linkonce_odr') : 'external';
     variable.isConstant = definition.isConstant ?? false;
     variable.align = definition.align;
-    variable.qualifiers = [...(definition.hidden ? ['hidden'] : []), ...(definition.threadLocal ? ['thread_local'] : [])];
+    variable.qualifiers = [
+      ...(definition.hidden ? ['hidden'] : []),
+      ...(definition.threadLocal ? ['thread_local'] : []),
+    ];
     // In a comdat the linker drops the other copies' storage too. Mach-O and XCOFF have none.
     if (definition.initializer && variable.linkage !== 'common' && !/apple|darwin|macho|aix/.test(this.triple)) {
       variable.comdat = name;

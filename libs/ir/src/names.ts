@@ -38,7 +38,9 @@ export function unescapeBytes(spelling: string): Buffer {
   if (!spelling.includes('\\')) return raw;
   const plain = raw
     .toString('latin1')
-    .replace(/\\(\\|[0-9a-fA-F]{2})/g, (_, code: string) => (code === '\\' ? code : String.fromCharCode(parseInt(code, 16))));
+    .replace(/\\(\\|[0-9a-fA-F]{2})/g, (_, code: string) =>
+      code === '\\' ? code : String.fromCharCode(parseInt(code, 16)),
+    );
   return Buffer.from(plain, 'latin1');
 }
 

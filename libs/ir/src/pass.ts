@@ -59,11 +59,12 @@ export type Parameter = { readonly description: string } & (
 export type ParameterTable = Readonly<Record<string, Parameter>>;
 
 type ParameterValue<P extends Parameter> =
-  | { flag: boolean; integer: number; string: string }[P['type']]
-  | (P extends { default: unknown } ? never : undefined);
+  { flag: boolean; integer: number; string: string }[P['type']] | (P extends { default: unknown } ? never : undefined);
 
 /** A parameter with no default is undefined unless it is given. */
-export type ParameterValues<Table extends ParameterTable> = { readonly [Name in keyof Table]: ParameterValue<Table[Name]> };
+export type ParameterValues<Table extends ParameterTable> = {
+  readonly [Name in keyof Table]: ParameterValue<Table[Name]>;
+};
 
 export interface PassContext<Table extends ParameterTable = ParameterTable> extends Analyses {
   readonly module: IrModule;

@@ -13,7 +13,7 @@ export function flattenRecords(list: RecordList): readonly DebugRecord[] {
   if (!('earlier' in list)) return list;
   const records: DebugRecord[] = [];
   const pending: RecordList[] = [list];
-  for (let part; (part = pending.pop()); ) {
+  for (let part; (part = pending.pop());) {
     if ('earlier' in part) pending.push(part.later, part.earlier);
     else for (const record of part) records.push(record);
   }

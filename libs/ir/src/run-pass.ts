@@ -4,7 +4,14 @@ import { CallInst } from './instructions';
 import { MetadataNode } from './metadata';
 import type { IrModule } from './module';
 import {
-  AnalysisCache, type Change, type ParameterTable, type ParameterValues, type Pass, type PassContext, PassError, type Remark,
+  AnalysisCache,
+  type Change,
+  type ParameterTable,
+  type ParameterValues,
+  type Pass,
+  type PassContext,
+  PassError,
+  type Remark,
 } from './pass';
 import { parseModule } from './text/module-parser';
 import { printModule } from './text/printer';
@@ -28,7 +35,11 @@ export interface RunOptions {
 
 /** `available_externally` bodies are never emitted, and `optnone` ones are left to the lowerings. */
 export function passAppliesTo(pass: Pass, fn: IrFunction): boolean {
-  return !fn.isDeclaration && fn.linkage !== 'available_externally' && (pass.lowering === true || !fn.attributes.has('optnone'));
+  return (
+    !fn.isDeclaration &&
+    fn.linkage !== 'available_externally' &&
+    (pass.lowering === true || !fn.attributes.has('optnone'))
+  );
 }
 
 const changes: readonly unknown[] = ['nothing', 'instructions', 'control-flow'] satisfies Change[];
@@ -39,7 +50,10 @@ function locateNewCalls(fn: IrFunction): void {
   if (!scope) return;
   for (const call of fn.instructions) {
     if (!(call instanceof CallInst) || call.sourceOffset >= 0 || call.debugLocation || call.intrinsicName) continue;
-    const storedFields = [{ name: 'line', value: '0' }, { name: 'scope', value: scope }];
+    const storedFields = [
+      { name: 'line', value: '0' },
+      { name: 'scope', value: scope },
+    ];
     call.debugLocation = Object.assign(new MetadataNode(), { kind: 'DILocation', inline: true, storedFields });
   }
 }
@@ -74,7 +88,8 @@ export function runPass(pass: Pass, fn: IrFunction, options: RunOptions = {}): P
       change.catch(() => undefined);
       context.fail('run cannot be async');
     }
-    if (!changes.includes(change)) context.fail(`run must return 'nothing', 'instructions' or 'control-flow', not ${String(change)}`);
+    if (!changes.includes(change))
+      context.fail(`run must return 'nothing', 'instructions' or 'control-flow', not ${String(change)}`);
     if (change === 'nothing') return { change, remarks };
     fn.useListOrders = [];
     fn.module.useListOrders = [];

@@ -3,8 +3,17 @@ import { integerOrSplat } from './constants';
 import { fastMathFlags, Flag, spellFlags } from './flags';
 import type { Instruction } from './instruction';
 import {
-  aggregateMemberType, type AllocaInst, type AtomicInst, type CallInst, type CompareInst, elementPointerType, type ExtractValueInst,
-  type GetElementPtrInst, type InsertValueInst, type MemoryInst, type ShuffleVectorInst,
+  aggregateMemberType,
+  type AllocaInst,
+  type AtomicInst,
+  type CallInst,
+  type CompareInst,
+  elementPointerType,
+  type ExtractValueInst,
+  type GetElementPtrInst,
+  type InsertValueInst,
+  type MemoryInst,
+  type ShuffleVectorInst,
 } from './instructions';
 import { binaryOpcodeSet, type CastOpcode, castOpcodeSet, floatPredicates, integerPredicates } from './opcodes';
 import { limits } from './text/source';
@@ -20,10 +29,18 @@ function sameShape(a: Type, b: Type): boolean {
 
 /** The kinds of the source and the result, and the sign of the change in width where that is fixed. */
 const castRules: Record<Exclude<CastOpcode, 'bitcast'>, readonly [Type['kind'], Type['kind'], number?]> = {
-  trunc: ['integer', 'integer', -1], zext: ['integer', 'integer', 1], sext: ['integer', 'integer', 1],
-  fptrunc: ['float', 'float', -1], fpext: ['float', 'float', 1],
-  fptoui: ['float', 'integer'], fptosi: ['float', 'integer'], uitofp: ['integer', 'float'], sitofp: ['integer', 'float'],
-  ptrtoint: ['pointer', 'integer'], ptrtoaddr: ['pointer', 'integer'], inttoptr: ['integer', 'pointer'],
+  trunc: ['integer', 'integer', -1],
+  zext: ['integer', 'integer', 1],
+  sext: ['integer', 'integer', 1],
+  fptrunc: ['float', 'float', -1],
+  fpext: ['float', 'float', 1],
+  fptoui: ['float', 'integer'],
+  fptosi: ['float', 'integer'],
+  uitofp: ['integer', 'float'],
+  sitofp: ['integer', 'float'],
+  ptrtoint: ['pointer', 'integer'],
+  ptrtoaddr: ['pointer', 'integer'],
+  inttoptr: ['integer', 'pointer'],
   addrspacecast: ['pointer', 'pointer'],
 };
 
@@ -37,8 +54,11 @@ function isValidCast(opcode: CastOpcode, from: Type, to: Type): boolean {
   }
   const lanes = (type: Type): number => (type.kind === 'vector' ? type.length : 1);
   if ((from.kind === 'vector' && from.scalable) !== (to.kind === 'vector' && to.scalable)) return false;
-  if (source.kind === 'pointer' && result.kind === 'pointer') return source.addressSpace === result.addressSpace && lanes(from) === lanes(to);
-  return primitiveBits(from) === primitiveBits(to) && (primitiveBits(from) > 0 || (from === to && from.kind === 'target'));
+  if (source.kind === 'pointer' && result.kind === 'pointer')
+    return source.addressSpace === result.addressSpace && lanes(from) === lanes(to);
+  return (
+    primitiveBits(from) === primitiveBits(to) && (primitiveBits(from) > 0 || (from === to && from.kind === 'target'))
+  );
 }
 
 export function castProblem(opcode: CastOpcode, from: Type, to: Type): Problem {
@@ -51,11 +71,14 @@ const structDepths = new WeakMap<StructType, number>();
 function nestingOf(type: Type, outer: number): number {
   if (outer > limits.nesting) return Infinity;
   if (type.kind === 'array') return 1 + nestingOf(type.element, outer + 1);
-  if (type.kind !== 'struct') return ['void', 'label', 'metadata', 'token', 'function'].includes(type.kind) ? Infinity : 0;
+  if (type.kind !== 'struct')
+    return ['void', 'label', 'metadata', 'token', 'function'].includes(type.kind) ? Infinity : 0;
   let depth = structDepths.get(type);
   if (depth === undefined) {
     structDepths.set(type, Infinity);
-    depth = type.opaque ? Infinity : type.fields.reduce((deepest, field) => Math.max(deepest, 1 + nestingOf(field, outer + 1)), 1);
+    depth = type.opaque
+      ? Infinity
+      : type.fields.reduce((deepest, field) => Math.max(deepest, 1 + nestingOf(field, outer + 1)), 1);
     structDepths.set(type, depth);
   }
   return depth;
@@ -77,16 +100,30 @@ function mismatch(what: string, found: Type, wanted: Type): Problem {
 
 const wrapFlags = Flag.nuw | Flag.nsw;
 const allowedFlags = new Map<string, number>([
-  ['add', wrapFlags], ['sub', wrapFlags], ['mul', wrapFlags], ['shl', wrapFlags], ['trunc', wrapFlags],
-  ['udiv', Flag.exact], ['sdiv', Flag.exact], ['lshr', Flag.exact], ['ashr', Flag.exact],
-  ['or', Flag.disjoint], ['zext', Flag.nneg], ['uitofp', Flag.nneg], ['icmp', Flag.samesign],
+  ['add', wrapFlags],
+  ['sub', wrapFlags],
+  ['mul', wrapFlags],
+  ['shl', wrapFlags],
+  ['trunc', wrapFlags],
+  ['udiv', Flag.exact],
+  ['sdiv', Flag.exact],
+  ['lshr', Flag.exact],
+  ['ashr', Flag.exact],
+  ['or', Flag.disjoint],
+  ['zext', Flag.nneg],
+  ['uitofp', Flag.nneg],
+  ['icmp', Flag.samesign],
   ['getelementptr', Flag.inbounds | Flag.nusw | Flag.nuw],
-  ...['fadd', 'fsub', 'fmul', 'fdiv', 'frem', 'fneg', 'fcmp', 'fptrunc', 'fpext'].map((opcode) => [opcode, fastMathFlags] as const),
+  ...['fadd', 'fsub', 'fmul', 'fdiv', 'frem', 'fneg', 'fcmp', 'fptrunc', 'fpext'].map(
+    (opcode) => [opcode, fastMathFlags] as const,
+  ),
 ]);
 
 function holdsFloats(type: Type): boolean {
   if (type.kind === 'array') return holdsFloats(type.element);
-  return type.kind === 'struct' ? type.fields.every((field) => field.scalar.kind === 'float') : type.scalar.kind === 'float';
+  return type.kind === 'struct'
+    ? type.fields.every((field) => field.scalar.kind === 'float')
+    : type.scalar.kind === 'float';
 }
 
 function flagProblem({ opcode, flags, type }: Instruction): Problem {
@@ -96,16 +133,20 @@ function flagProblem({ opcode, flags, type }: Instruction): Problem {
 }
 
 function accessProblem(access: MemoryInst, pointer: Value, type: Type): Problem {
-  if (access.align !== undefined && !Number.isInteger(Math.log2(access.align))) return 'an alignment must be a power of two';
+  if (access.align !== undefined && !Number.isInteger(Math.log2(access.align)))
+    return 'an alignment must be a power of two';
   return pointeeProblem(pointer.type, type) ?? sizeProblem(type);
 }
 
 function compareProblem({ opcode, predicate, left, right, type }: CompareInst): Problem {
   const kind = left.type.scalar.kind;
-  if (opcode === 'fcmp' ? kind !== 'float' : kind !== 'integer' && kind !== 'pointer') return `${opcode} cannot compare ${left.type}`;
+  if (opcode === 'fcmp' ? kind !== 'float' : kind !== 'integer' && kind !== 'pointer')
+    return `${opcode} cannot compare ${left.type}`;
   const predicates: readonly string[] = opcode === 'fcmp' ? floatPredicates : integerPredicates;
   if (!predicates.includes(predicate)) return `'${predicate}' is no predicate of ${opcode}`;
-  return mismatch('the second operand', right.type, left.type) ?? mismatch('the result', type, withScalar(left.type, i1));
+  return (
+    mismatch('the second operand', right.type, left.type) ?? mismatch('the result', type, withScalar(left.type, i1))
+  );
 }
 
 function shuffleProblem({ left, right, mask, type }: ShuffleVectorInst): Problem {
@@ -113,8 +154,10 @@ function shuffleProblem({ left, right, mask, type }: ShuffleVectorInst): Problem
   const end = left.type.scalable ? 1 : 2 * left.type.length;
   const outside = mask.find((lane) => !Number.isInteger(lane) || lane < -1 || lane >= end);
   if (outside !== undefined) return `the mask element ${outside} is out of range`;
-  if (type.scalable && mask.some((lane) => lane !== mask[0])) return "a scalable shuffle's mask must be all zero or all poison";
-  if (mask.length !== type.length || type.element !== left.type.element) return `these operands and this mask do not give ${type}`;
+  if (type.scalable && mask.some((lane) => lane !== mask[0]))
+    return "a scalable shuffle's mask must be all zero or all poison";
+  if (mask.length !== type.length || type.element !== left.type.element)
+    return `these operands and this mask do not give ${type}`;
   return mismatch('the second operand', right.type, left.type);
 }
 
@@ -126,11 +169,13 @@ function elementPointerProblem(instruction: GetElementPtrInst): Problem {
     if (index.type.kind === 'vector' && !sameShape(index.type, type)) return 'the vector operands differ in length';
     if (reached?.kind === 'struct' && index.type.scalar !== i32) return "a struct's index must be an i32 constant";
     if (!reached) reached = sourceType;
-    else if (reached.kind === 'struct') reached = reached.fields[Number(integerOrSplat(index)?.value ?? -1)] ?? voidType;
+    else if (reached.kind === 'struct')
+      reached = reached.fields[Number(integerOrSplat(index)?.value ?? -1)] ?? voidType;
     else if (reached.kind === 'array' || reached.kind === 'vector') reached = reached.element;
   }
   if (pointer.type.kind === 'vector' && !sameShape(pointer.type, type)) return 'the vector operands differ in length';
-  if (elementPointerType(sourceType, pointer, indices) !== type) return `these getelementptr operands do not give ${type}`;
+  if (elementPointerType(sourceType, pointer, indices) !== type)
+    return `these getelementptr operands do not give ${type}`;
   return pointeeProblem(pointer.type.scalar, sourceType) ?? (indices.length > 0 ? sizeProblem(sourceType) : undefined);
 }
 
@@ -140,7 +185,8 @@ function callProblem(call: CallInst): Problem {
     return `${call.functionType} takes ${parameters.length} arguments, but ${call.argumentCount} are given`;
   }
   for (let index = 0; index < parameters.length; index++) {
-    if (call.operands[index].type !== parameters[index]) return mismatch(`argument ${index + 1}`, call.operands[index].type, parameters[index]);
+    if (call.operands[index].type !== parameters[index])
+      return mismatch(`argument ${index + 1}`, call.operands[index].type, parameters[index]);
   }
   return pointeeProblem(call.callee.type, call.functionType);
 }
@@ -149,7 +195,8 @@ function switchProblem(operands: readonly Value[]): Problem {
   const type = operands[0].type;
   if (type.kind !== 'integer') return `switch needs an integer, not ${type}`;
   const cases = operands.filter((_, index) => index >= 2 && index % 2 === 0);
-  if (cases.some((value) => value.type !== type || !integerOrSplat(value))) return `each case must be a constant of type ${type}`;
+  if (cases.some((value) => value.type !== type || !integerOrSplat(value)))
+    return `each case must be a constant of type ${type}`;
   return new Set(cases).size === cases.length ? undefined : 'this switch has two cases of one value';
 }
 
@@ -178,7 +225,8 @@ function operandProblem(instruction: Instruction, returnType: Type): Problem {
     case 'fcmp':
       return compareProblem(instruction as CompareInst);
     case 'alloca':
-      if (operands.length > 0 && operands[0].type.kind !== 'integer') return `a count must be an integer, not ${operands[0].type}`;
+      if (operands.length > 0 && operands[0].type.kind !== 'integer')
+        return `a count must be an integer, not ${operands[0].type}`;
       return sizeProblem((instruction as AllocaInst).allocatedType);
     case 'phi':
       return mismatch('an incoming value', operands.find((value) => value.type !== type)?.type ?? type, type);
@@ -186,16 +234,23 @@ function operandProblem(instruction: Instruction, returnType: Type): Problem {
       return mismatch('the returned value', operands[0]?.type ?? voidType, returnType);
     case 'select': {
       const condition = operands[0].type;
-      if (condition !== i1 && condition !== withScalar(type, i1)) return `${condition} cannot select between values of type ${type}`;
-      return mismatch('the first choice', operands[1].type, type) ?? mismatch('the second choice', operands[2].type, type);
+      if (condition !== i1 && condition !== withScalar(type, i1))
+        return `${condition} cannot select between values of type ${type}`;
+      return (
+        mismatch('the first choice', operands[1].type, type) ?? mismatch('the second choice', operands[2].type, type)
+      );
     }
     case 'switch':
       return switchProblem(operands);
     case 'fneg':
     case 'freeze':
-      return opcode === 'fneg' && type.scalar.kind !== 'float' ? `fneg cannot work on ${type}` : mismatch('the operand', operands[0].type, type);
+      return opcode === 'fneg' && type.scalar.kind !== 'float'
+        ? `fneg cannot work on ${type}`
+        : mismatch('the operand', operands[0].type, type);
     case 'extractelement':
-      return laneProblem(opcode, operands[0].type, operands[1].type) ?? mismatch('the result', type, operands[0].type.scalar);
+      return (
+        laneProblem(opcode, operands[0].type, operands[1].type) ?? mismatch('the result', type, operands[0].type.scalar)
+      );
     case 'insertelement':
       return (
         laneProblem(opcode, type, operands[2].type) ??
@@ -205,9 +260,17 @@ function operandProblem(instruction: Instruction, returnType: Type): Problem {
     case 'shufflevector':
       return shuffleProblem(instruction as ShuffleVectorInst);
     case 'extractvalue':
-      return mismatch('the result', type, aggregateMemberType(operands[0].type, (instruction as ExtractValueInst).indices) ?? voidType);
+      return mismatch(
+        'the result',
+        type,
+        aggregateMemberType(operands[0].type, (instruction as ExtractValueInst).indices) ?? voidType,
+      );
     case 'insertvalue':
-      return mismatch('the element', operands[1].type, aggregateMemberType(type, (instruction as InsertValueInst).indices) ?? voidType);
+      return mismatch(
+        'the element',
+        operands[1].type,
+        aggregateMemberType(type, (instruction as InsertValueInst).indices) ?? voidType,
+      );
     case 'cmpxchg':
     case 'atomicrmw':
       return (
@@ -220,7 +283,9 @@ function operandProblem(instruction: Instruction, returnType: Type): Problem {
   if (castOpcodeSet.has(opcode)) return castProblem(opcode as CastOpcode, operands[0].type, type);
   if (!binaryOpcodeSet.has(opcode)) return undefined;
   if (type.scalar.kind !== (opcode[0] === 'f' ? 'float' : 'integer')) return `${opcode} cannot work on ${type}`;
-  return mismatch('the first operand', operands[0].type, type) ?? mismatch('the second operand', operands[1].type, type);
+  return (
+    mismatch('the first operand', operands[0].type, type) ?? mismatch('the second operand', operands[1].type, type)
+  );
 }
 
 export function instructionProblem(instruction: Instruction, returnType: Type): Problem {

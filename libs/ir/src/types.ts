@@ -3,15 +3,7 @@ import { quote, spellName } from './names';
 
 /** Types are interned: two are the same type exactly when they are `===`. Narrow with `kind` or `instanceof`. */
 export type Type =
-  | SimpleType
-  | IntegerType
-  | FloatType
-  | PointerType
-  | VectorType
-  | ArrayType
-  | StructType
-  | FunctionType
-  | TargetType;
+  SimpleType | IntegerType | FloatType | PointerType | VectorType | ArrayType | StructType | FunctionType | TargetType;
 
 abstract class TypeBase {
   /** @internal */
@@ -238,7 +230,11 @@ export function functionType(result: Type, parameters: readonly Type[], variadic
 }
 
 export function targetType(name: string, types: readonly Type[], integers: readonly number[]): TargetType {
-  return intern(`t${quote(name)}${integers.join(' ')}`, types, (anchor) => new TargetType(name, types, integers, anchor));
+  return intern(
+    `t${quote(name)}${integers.join(' ')}`,
+    types,
+    (anchor) => new TargetType(name, types, integers, anchor),
+  );
 }
 
 /** `scalar` in the shape of `shape`: a vector of as many lanes, or the scalar itself. */

@@ -26,16 +26,20 @@ class FunctionVerifier {
   run(): Violation | undefined {
     const { blocks, entry, returnType } = this.fn;
     for (const block of blocks) {
-      if (!block.terminator) return { reason: `the block ${describeValue(block)} does not end with a terminator`, instruction: block.last };
+      if (!block.terminator)
+        return { reason: `the block ${describeValue(block)} does not end with a terminator`, instruction: block.last };
     }
-    if (entry.predecessors.length > 0) return { reason: 'nothing may branch to the entry block', instruction: entry.users[0] };
+    if (entry.predecessors.length > 0)
+      return { reason: 'nothing may branch to the entry block', instruction: entry.users[0] };
     for (const block of blocks) {
       block.numberInstructions();
       let edges: Map<BasicBlock, number> | undefined;
       for (let instruction = block.first; instruction; instruction = instruction.next) {
         const reason =
           this.placementProblem(instruction) ??
-          (instruction.opcode === 'phi' ? this.phiProblem(instruction as PhiInst, (edges ??= countEdges(block.predecessors))) : undefined) ??
+          (instruction.opcode === 'phi'
+            ? this.phiProblem(instruction as PhiInst, (edges ??= countEdges(block.predecessors)))
+            : undefined) ??
           instructionProblem(instruction, returnType) ??
           this.operandsProblem(instruction, block);
         if (reason !== undefined) return { reason, instruction };
@@ -53,20 +57,24 @@ class FunctionVerifier {
       if (padOpcodes.has(opcode)) return `only phis may stand before ${opcode}`;
     }
     if (opcode !== 'invoke') return undefined;
-    return padOpcodes.has(instruction.successors[1].firstNonPhi?.opcode ?? '') ? undefined : 'an invoke must unwind to an exception pad';
+    return padOpcodes.has(instruction.successors[1].firstNonPhi?.opcode ?? '')
+      ? undefined
+      : 'an invoke must unwind to an exception pad';
   }
 
   private phiProblem(phi: PhiInst, edges: ReadonlyMap<BasicBlock, number>): string | undefined {
     const values = new Map<BasicBlock, Value>();
     for (const [index, block] of phi.blocks.entries()) {
       if (!edges.has(block)) return `this phi has a value for ${describeValue(block)}, which is no predecessor`;
-      if ((values.get(block) ?? phi.operands[index]) !== phi.operands[index]) return `this phi has two values for ${describeValue(block)}`;
+      if ((values.get(block) ?? phi.operands[index]) !== phi.operands[index])
+        return `this phi has two values for ${describeValue(block)}`;
       values.set(block, phi.operands[index]);
     }
     const listed = countEdges(phi.blocks);
     for (const [block, count] of edges) {
       if (!listed.has(block)) return `this phi has no value for the predecessor ${describeValue(block)}`;
-      if (listed.get(block) !== count) return `this phi needs ${count} entries for ${describeValue(block)}, one for each edge`;
+      if (listed.get(block) !== count)
+        return `this phi needs ${count} entries for ${describeValue(block)}, one for each edge`;
     }
     return undefined;
   }
@@ -79,11 +87,14 @@ class FunctionVerifier {
       if (operand instanceof Instruction) {
         const home = operand.parent;
         if (home === block && operand.order < user.order && user.opcode !== 'phi') continue;
-        if (home?.parent !== this.fn) return `operand ${index + 1} is an instruction that was erased, or is not in this function`;
-        if (!this.isAvailable(operand, home, user, index)) return `${describeValue(operand)} does not dominate this use`;
+        if (home?.parent !== this.fn)
+          return `operand ${index + 1} is an instruction that was erased, or is not in this function`;
+        if (!this.isAvailable(operand, home, user, index))
+          return `${describeValue(operand)} does not dominate this use`;
       } else if (operand instanceof BasicBlock || operand instanceof Argument) {
         if (operand.parent !== this.fn) return `operand ${index + 1} was erased, or is not in this function`;
-      } else if (operand instanceof GlobalValue && operand.module !== this.fn.module) return `${operand.reference} belongs to another module`;
+      } else if (operand instanceof GlobalValue && operand.module !== this.fn.module)
+        return `${operand.reference} belongs to another module`;
     }
     return undefined;
   }
@@ -99,7 +110,10 @@ class FunctionVerifier {
     // An invoke's result exists only on the edge to its normal destination.
     const normal = definition.successors[0];
     if (isPhi && block === home) return user.parent === normal;
-    return dominance.dominates(normal, block) && normal.predecessors.every((other) => other === home || dominance.dominates(normal, other));
+    return (
+      dominance.dominates(normal, block) &&
+      normal.predecessors.every((other) => other === home || dominance.dominates(normal, other))
+    );
   }
 }
 

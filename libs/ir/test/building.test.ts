@@ -1,6 +1,23 @@
 import {
-  Builder, cloneBlocks, constantInt, defineAnalysis, definePass, doubleType, Flag, i1, i32, i64, i8, MetadataNode, parseModule, type Pass,
-  printFunction, runPassOnText, structType, undef, verifyFunction,
+  Builder,
+  cloneBlocks,
+  constantInt,
+  defineAnalysis,
+  definePass,
+  doubleType,
+  Flag,
+  i1,
+  i32,
+  i64,
+  i8,
+  MetadataNode,
+  parseModule,
+  type Pass,
+  printFunction,
+  runPassOnText,
+  structType,
+  undef,
+  verifyFunction,
 } from '@defuse/ir';
 import { Random, run } from '@defuse/testing';
 import { assemble } from '../../../tools/differential/ir/round-trip';
@@ -49,13 +66,18 @@ it.each([
     result.addIncoming(seven, even);
     builder.ret(builder.shl(result, 1));
   });
-  expect(statusUnderLli(runPassOnText(pass, `${pointer}\ndefine i32 @main() {\n  ret i32 0\n}`).text, release)).toBe(42);
+  expect(statusUnderLli(runPassOnText(pass, `${pointer}\ndefine i32 @main() {\n  ret i32 0\n}`).text, release)).toBe(
+    42,
+  );
 });
 
 it('splitting a block mends the phis', () => {
-  const { text } = runPassOnText(passOf(({ blocks: [, loop] }) => {
-    Builder.atEnd(loop).br(loop.splitBefore(loop.terminator, 'latch'));
-  }), counting);
+  const { text } = runPassOnText(
+    passOf(({ blocks: [, loop] }) => {
+      Builder.atEnd(loop).br(loop.splitBefore(loop.terminator, 'latch'));
+    }),
+    counting,
+  );
   expect(text).toContain('[ 0, %entry ], [ %next, %latch ]');
   expect(statusUnderLli(text)).toBe(5);
 });
@@ -63,7 +85,9 @@ it('splitting a block mends the phis', () => {
 it('cloned blocks use their own values', () => {
   const [fn] = parseModule(counting).functions;
   cloneBlocks([fn.blocks[1]], new Map(), '.copy');
-  expect(printFunction(fn)).toContain('%i.copy = phi i32 [ 0, %entry ], [ %next.copy, %loop.copy ]\n  %next.copy = add i32 %i.copy, 1');
+  expect(printFunction(fn)).toContain(
+    '%i.copy = phi i32 [ 0, %entry ], [ %next.copy, %loop.copy ]\n  %next.copy = add i32 %i.copy, 1',
+  );
 });
 
 it('use lists and the order of instructions stay right under random edits', () => {
@@ -83,7 +107,9 @@ it('use lists and the order of instructions stay right under random edits', () =
   verifyFunction(fn);
   const { instructions } = fn;
   for (const value of [...fn.args, ...instructions]) {
-    const wanted = instructions.flatMap((user, at) => user.operands.flatMap((operand, index) => (operand === value ? `${at} ${index}` : [])));
+    const wanted = instructions.flatMap((user, at) =>
+      user.operands.flatMap((operand, index) => (operand === value ? `${at} ${index}` : [])),
+    );
     expect(value.uses.map(({ user, index }) => `${instructions.indexOf(user)} ${index}`).sort()).toEqual(wanted.sort());
   }
 });
@@ -95,20 +121,33 @@ it('debug records keep their order, in whatever order their instructions are era
   const random = new Random(3);
   while (fn.entry.first) random.pick(fn.instructions).erase();
   Builder.atEnd(fn.entry).ret();
-  expect(printFunction(fn).match(/(?<=i32 )\d+/g).map(Number)).toEqual(numbers);
+  expect(
+    printFunction(fn)
+      .match(/(?<=i32 )\d+/g)
+      .map(Number),
+  ).toEqual(numbers);
 });
 
 it('new metadata is numbered after the old', () => {
-  const { text } = runPassOnText(passOf((fn) => {
-    fn.blocks[1].terminator.setMetadata('llvm.loop', MetadataNode.selfReferencing([MetadataNode.of('llvm.loop.unroll.disable')]));
-  }), `${counting}!7 = !{}`);
+  const { text } = runPassOnText(
+    passOf((fn) => {
+      fn.blocks[1].terminator.setMetadata(
+        'llvm.loop',
+        MetadataNode.selfReferencing([MetadataNode.of('llvm.loop.unroll.disable')]),
+      );
+    }),
+    `${counting}!7 = !{}`,
+  );
   expect(text).toContain('!8 = distinct !{!8, !9}\n!9 = !{!"llvm.loop.unroll.disable"}');
 });
 
 it('a new call with no location gets one that LLVM accepts', () => {
   const flags = ['-g', '-O1', '-S', '-emit-llvm', '-xc', '-', '-o', '-'];
   const input = run('clang-19', flags, { input: 'void hook(void) {}\nvoid f(void) {}' }).stdout;
-  const { text } = runPassOnText(passOf((fn, { module }) => Builder.atStart(fn.entry).call(module.getFunction('hook'), [])), input);
+  const { text } = runPassOnText(
+    passOf((fn, { module }) => Builder.atStart(fn.entry).call(module.getFunction('hook'), [])),
+    input,
+  );
   expect(text).toContain('!DILocation(line: 0');
   expect(run('llvm-as-19', ['-o', '/dev/null'], { input: text }).stderr).toBe('');
   expect(assemble(text, 19)).not.toHaveProperty('message');
@@ -116,24 +155,44 @@ it('a new call with no location gets one that LLVM accepts', () => {
 
 it('an analysis is computed on demand, and again only after a change that it depends on', () => {
   const computed: string[] = [];
-  const analysisOf = (dependsOn) => defineAnalysis({ name: dependsOn, dependsOn, compute: () => computed.push(dependsOn) });
+  const analysisOf = (dependsOn) =>
+    defineAnalysis({ name: dependsOn, dependsOn, compute: () => computed.push(dependsOn) });
   const both = [analysisOf('instructions'), analysisOf('control-flow')];
   const after: string[][] = [];
-  runPassOnText(passOf((_, context) => {
-    for (const change of ['nothing', 'nothing', 'instructions', 'control-flow']) {
-      context.invalidate(change);
-      for (const analysis of both) context.get(analysis);
-      after.push(computed.splice(0));
-    }
-  }), counting);
+  runPassOnText(
+    passOf((_, context) => {
+      for (const change of ['nothing', 'nothing', 'instructions', 'control-flow']) {
+        context.invalidate(change);
+        for (const analysis of both) context.get(analysis);
+        after.push(computed.splice(0));
+      }
+    }),
+    counting,
+  );
   expect(after).toEqual([['instructions', 'control-flow'], [], ['instructions'], ['instructions', 'control-flow']]);
 });
 
 it.each([
-  ['erases a used value', (fn) => fn.instructions[2].erase(), /broke @main: operand 2 is an instruction that was erased/],
-  ['drops a terminator', (fn) => fn.entry.terminator.erase(), /broke @main: the block %entry does not end with a terminator/],
-  ['mixes types', (fn) => fn.instructions[2].setOperand(1, constantInt(i8, 1)), /has type i8, but i32 is expected\n {2}%next = add/],
-  ['moves a use before its definition', (fn) => fn.instructions[3].insertBefore(fn.instructions[2]), /%next does not dominate/],
+  [
+    'erases a used value',
+    (fn) => fn.instructions[2].erase(),
+    /broke @main: operand 2 is an instruction that was erased/,
+  ],
+  [
+    'drops a terminator',
+    (fn) => fn.entry.terminator.erase(),
+    /broke @main: the block %entry does not end with a terminator/,
+  ],
+  [
+    'mixes types',
+    (fn) => fn.instructions[2].setOperand(1, constantInt(i8, 1)),
+    /has type i8, but i32 is expected\n {2}%next = add/,
+  ],
+  [
+    'moves a use before its definition',
+    (fn) => fn.instructions[3].insertBefore(fn.instructions[2]),
+    /%next does not dominate/,
+  ],
   ['gives up', (_, context) => context.fail('too hard'), /^pass 'test' failed on @main: too hard$/],
 ])('a pass that %s is named, with the function', (_, body, message) => {
   expect(() => runPassOnText(passOf(body), counting)).toThrow(message);
@@ -144,11 +203,18 @@ it('a pass is refused if it is async, forgets its answer or is ill defined', () 
   expect(running(() => Promise.reject(new Error('late')))).toThrow('run cannot be async');
   expect(running(() => undefined)).toThrow("run must return 'nothing', 'instructions' or 'control-flow'");
   expect(() => definePass({ name: 'a,b', run: () => 'nothing' })).toThrow('a pass needs a name');
-  expect(() => definePass({ name: 'a', parameters: { n: 3 }, run: () => 'nothing' } as never)).toThrow("the parameter 'n' of 'a' needs a type");
+  expect(() => definePass({ name: 'a', parameters: { n: 3 }, run: () => 'nothing' } as never)).toThrow(
+    "the parameter 'n' of 'a' needs a type",
+  );
 });
 
 it('only a lowering runs on optnone functions', () => {
   const text = 'define void @f() noinline optnone {\n  ret void\n}';
-  expect(runPassOnText(passOf(() => undefined), text).changed).toEqual([]);
+  expect(
+    runPassOnText(
+      passOf(() => undefined),
+      text,
+    ).changed,
+  ).toEqual([]);
   expect(runPassOnText({ ...passOf(() => undefined), lowering: true }, text).changed).toEqual(['f']);
 });

@@ -67,10 +67,19 @@ describe('the verifier refuses, at its place,', () => {
     [inFunction('  ▶ret i8 0'), 'the returned value has type i8'],
     [inFunction('a:\n  ▶br label %a'), 'the entry block'],
     [inFunction('  ▶switch i32 %x, label %b [i32 1, label %b i32 1, label %b]\nb:\n  ret i32 0'), 'two cases'],
-    [inFunction('  br i1 %c, label %a, label %b\na:\n  %y = add i32 1, 1\n  br label %b\nb:\n  ▶ret i32 %y'), '%y does not dominate'],
-    [inFunction('e:\n  br i1 %c, label %a, label %b\na:\n  br label %b\nb:\n  ▶%y = phi i32 [1, %e]\n  ret i32 %y'), 'no value for the predecessor %a'],
+    [
+      inFunction('  br i1 %c, label %a, label %b\na:\n  %y = add i32 1, 1\n  br label %b\nb:\n  ▶ret i32 %y'),
+      '%y does not dominate',
+    ],
+    [
+      inFunction('e:\n  br i1 %c, label %a, label %b\na:\n  br label %b\nb:\n  ▶%y = phi i32 [1, %e]\n  ret i32 %y'),
+      'no value for the predecessor %a',
+    ],
     [inFunction('e:\n  br label %b\nb:\n  ▶%y = phi i32 [1, %e], [2, %b]\n  ret i32 %y'), 'no predecessor'],
-    [inFunction('e:\n  br label %b\nb:\n  %z = add i32 1, 1\n  ▶%y = phi i32 [1, %e]\n  ret i32 %y'), 'at the start of its block'],
+    [
+      inFunction('e:\n  br label %b\nb:\n  %z = add i32 1, 1\n  ▶%y = phi i32 [1, %e]\n  ret i32 %y'),
+      'at the start of its block',
+    ],
   ])('%j', expectFault);
 
   it('but lets unreachable code use any value', () => {
@@ -81,7 +90,9 @@ describe('the verifier refuses, at its place,', () => {
 
 it('counts lines and columns alike with CRLF and a byte-order mark', () => {
   const text = Buffer.from(`\ufeff${returning('%y = frob').replaceAll('\n', '\r\n')}`);
-  expect(() => throughLibrary(text, 'a.ll')).toThrow("a.ll:2:8: error: 'frob' is not an instruction\n  %y = frob\n       ^");
+  expect(() => throughLibrary(text, 'a.ll')).toThrow(
+    "a.ll:2:8: error: 'frob' is not an instruction\n  %y = frob\n       ^",
+  );
 });
 
 it('shows only the part of a very long line that holds the fault', () => {
@@ -98,7 +109,8 @@ describe('limits', () => {
     arrays: (depth: number) => `@g = external global ${'[1 x '.repeat(depth)}i8${']'.repeat(depth)}`,
     structs: (depth: number) => `@g = external global ${'{'.repeat(depth)}i8${'}'.repeat(depth)}`,
     pointers: (depth: number) => `@g = external global i8${'*'.repeat(depth)}`,
-    expressions: (depth: number) => `@g = global ptr ${'getelementptr (i8, ptr '.repeat(depth)}@g${', i8 1)'.repeat(depth)}`,
+    expressions: (depth: number) =>
+      `@g = global ptr ${'getelementptr (i8, ptr '.repeat(depth)}@g${', i8 1)'.repeat(depth)}`,
     metadata: (depth: number) => `!0 = ${'!{'.repeat(depth)}${'}'.repeat(depth)}`,
   };
 
@@ -124,7 +136,9 @@ describe('limits', () => {
     const chain = (link: (at: number) => string) => Array.from({ length: count }, (_, at) => link(at)).join('\n');
     const nodes = `${chain((at) => `!${at} = !{!${at + 1}}`)}\n!${count} = !{}`;
     const blocks = `${chain((at) => `b${at}:\n  br label %b${at + 1}`)}\nb${count}:\n  ret void, !note !0`;
-    expect(await throughPipeline(`define void @f() {\n${blocks}\n}\n${nodes}\n`)).toContain(`b${count}:\n  ret void, !note !0`);
+    expect(await throughPipeline(`define void @f() {\n${blocks}\n}\n${nodes}\n`)).toContain(
+      `b${count}:\n  ret void, !note !0`,
+    );
   });
 });
 

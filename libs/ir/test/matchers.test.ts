@@ -1,5 +1,15 @@
 import {
-  castOpcodes, describeValue, Flag, floatBinaryOpcodes, integerBinaryOpcodes, m, match, parseModule, type Pattern, Value, verifyModule,
+  castOpcodes,
+  describeValue,
+  Flag,
+  floatBinaryOpcodes,
+  integerBinaryOpcodes,
+  m,
+  match,
+  parseModule,
+  type Pattern,
+  Value,
+  verifyModule,
 } from '@defuse/ir';
 
 const parameters = 'i8 %a, i8 %b, i1 %c, float %f, float %g, <2 x i8> %v, <2 x i8> %w, ptr %p, i32 %n';
@@ -14,7 +24,8 @@ function last(...lines: string[]) {
 /** The captures, spelled. */
 function captures(pattern: Pattern, ...lines: string[]) {
   const found = match(last(...lines), pattern);
-  const spell = (captured) => (captured instanceof Value ? describeValue(captured) : Array.isArray(captured) ? captured.map(spell) : captured);
+  const spell = (captured) =>
+    captured instanceof Value ? describeValue(captured) : Array.isArray(captured) ? captured.map(spell) : captured;
   return found && Object.fromEntries(Object.entries(found).map(([name, captured]) => [name, spell(captured)]));
 }
 
@@ -22,10 +33,21 @@ const [x, y, z] = [m.any('x'), m.any('y'), m.any('z')];
 
 describe('constants', () => {
   const operands = {
-    argument: 'i8 %a', zero: 'i8 0', ones: 'i8 -1', five: 'i8 5', undef: 'i8 undef', poison: 'i8 poison', float: 'float 2.0',
-    zeros: '<2 x i8> zeroinitializer', splat: '<2 x i8> <i8 5, i8 5>', splatOnes: '<2 x i8> splat (i8 -1)',
-    mixed: '<2 x i8> <i8 5, i8 6>', partial: '<2 x i8> <i8 5, i8 undef>', scalable: '<vscale x 2 x i8> splat (i8 5)',
-    null: 'ptr null', global: 'ptr @t',
+    argument: 'i8 %a',
+    zero: 'i8 0',
+    ones: 'i8 -1',
+    five: 'i8 5',
+    undef: 'i8 undef',
+    poison: 'i8 poison',
+    float: 'float 2.0',
+    zeros: '<2 x i8> zeroinitializer',
+    splat: '<2 x i8> <i8 5, i8 5>',
+    splatOnes: '<2 x i8> splat (i8 -1)',
+    mixed: '<2 x i8> <i8 5, i8 6>',
+    partial: '<2 x i8> <i8 5, i8 undef>',
+    scalable: '<vscale x 2 x i8> splat (i8 5)',
+    null: 'ptr null',
+    global: 'ptr @t',
   };
   const all = Object.keys(operands);
 
@@ -54,10 +76,15 @@ describe('constants', () => {
 describe.each([...integerBinaryOpcodes, ...floatBinaryOpcodes])('%s', (opcode) => {
   const [type, name, constant] = opcode.startsWith('f') ? ['float', '%f', '2.0'] : ['i8', '%a', '2'];
   const commutes = ['add', 'mul', 'and', 'or', 'xor', 'fadd', 'fmul'].includes(opcode);
-  const [straight, swapped] = [`%r = ${opcode} ${type} ${name}, ${constant}`, `%r = ${opcode} ${type} ${constant}, ${name}`];
+  const [straight, swapped] = [
+    `%r = ${opcode} ${type} ${name}, ${constant}`,
+    `%r = ${opcode} ${type} ${constant}, ${name}`,
+  ];
 
   it('matches its own operation, in order', () => {
-    const matching = [...integerBinaryOpcodes, ...floatBinaryOpcodes].filter((other) => captures(m[other](x, m.constant()), straight));
+    const matching = [...integerBinaryOpcodes, ...floatBinaryOpcodes].filter((other) =>
+      captures(m[other](x, m.constant()), straight),
+    );
     expect(matching).toEqual([opcode]);
     expect(captures(m[opcode](x, m.constant()), straight)).toEqual({ x: name });
     expect(captures(m[opcode](x, m.constant()), swapped)).toBeUndefined();
@@ -70,9 +97,19 @@ describe.each([...integerBinaryOpcodes, ...floatBinaryOpcodes])('%s', (opcode) =
 });
 
 it.each([
-  'trunc i8 %a to i1', 'zext i8 %a to i9', 'sext i8 %a to i9', 'fptrunc float %f to half', 'fpext float %f to double',
-  'fptoui float %f to i8', 'fptosi float %f to i8', 'uitofp i8 %a to half', 'sitofp i8 %a to half', 'ptrtoint ptr %p to i8',
-  'inttoptr i8 %a to ptr', 'bitcast float %f to i32', 'addrspacecast ptr %p to ptr addrspace(1)',
+  'trunc i8 %a to i1',
+  'zext i8 %a to i9',
+  'sext i8 %a to i9',
+  'fptrunc float %f to half',
+  'fpext float %f to double',
+  'fptoui float %f to i8',
+  'fptosi float %f to i8',
+  'uitofp i8 %a to half',
+  'sitofp i8 %a to half',
+  'ptrtoint ptr %p to i8',
+  'inttoptr i8 %a to ptr',
+  'bitcast float %f to i32',
+  'addrspacecast ptr %p to ptr addrspace(1)',
 ])('%s matches its own cast', (line) => {
   const [opcode, , source] = line.split(' ');
   expect(castOpcodes.filter((other) => other in m && captures(m[other](x), `%r = ${line}`))).toEqual([opcode]);
@@ -83,24 +120,63 @@ it.each([
   ['icmp', m.icmp('is', x, y), 'icmp ult i8 %a, %b', { is: 'ult', x: '%a', y: '%b' }, 'fcmp ult float %f, %g'],
   ['fcmp', m.fcmp('is', x, y), 'fcmp ult float %f, %g', { is: 'ult', x: '%f', y: '%g' }, 'icmp ult i8 %a, %b'],
   ['compare', m.compare('is', x, m.zero()), 'icmp eq ptr %p, null', { is: 'eq', x: '%p' }, 'icmp eq ptr null, %p'],
-  ['commuted icmp', m.commuted.icmp('is', x, m.int()), 'icmp slt i8 3, %a', { is: 'sgt', x: '%a' }, 'icmp slt i8 %b, %a'],
+  [
+    'commuted icmp',
+    m.commuted.icmp('is', x, m.int()),
+    'icmp slt i8 3, %a',
+    { is: 'sgt', x: '%a' },
+    'icmp slt i8 %b, %a',
+  ],
   ['select', m.select(x, y, m.zero()), 'select i1 %c, i8 %a, i8 0', { x: '%c', y: '%a' }, 'select i1 %c, i8 0, i8 %a'],
   ['not', m.not(x), 'xor i8 -1, %a', { x: '%a' }, 'xor i8 %a, 1'],
   ['neg', m.neg(x), 'sub i8 0, %a', { x: '%a' }, 'sub i8 %a, 0'],
   ['fneg', m.fneg(x), 'fneg float %f', { x: '%f' }, 'freeze float %f'],
   ['load', m.load(x), 'load i8, ptr %p', { x: '%p' }, 'freeze ptr %p'],
-  ['extract', m.extractElement(x, m.int('at')), 'extractelement <2 x i8> %v, i8 1', { x: '%v', at: '1' }, 'extractelement <2 x i8> %v, i8 %a'],
-  ['insert', m.insertElement(m.poison(), y, z), 'insertelement <2 x i8> poison, i8 %a, i8 %b', { y: '%a', z: '%b' }, 'insertelement <2 x i8> undef, i8 %a, i8 %b'],
   [
-    'shuffle', m.shuffle(x, y, 'mask'), 'shufflevector <2 x i8> %v, <2 x i8> %w, <3 x i32> <i32 3, i32 undef, i32 0>',
-    { x: '%v', y: '%w', mask: [3, -1, 0] }, 'add <2 x i8> %v, %w',
+    'extract',
+    m.extractElement(x, m.int('at')),
+    'extractelement <2 x i8> %v, i8 1',
+    { x: '%v', at: '1' },
+    'extractelement <2 x i8> %v, i8 %a',
   ],
-  ['intrinsic', m.intrinsic('llvm.smax', x, m.int()), 'call i8 @llvm.smax.i8(i8 %a, i8 1)', { x: '%a' }, 'call i8 @llvm.smin.i8(i8 %a, i8 1)'],
-  ['withFlags', m.withFlags(Flag.nsw | Flag.nuw, m.add(x, y)), 'add nuw nsw i8 %a, 1', { x: '%a', y: '1' }, 'add nsw i8 %a, 1'],
+  [
+    'insert',
+    m.insertElement(m.poison(), y, z),
+    'insertelement <2 x i8> poison, i8 %a, i8 %b',
+    { y: '%a', z: '%b' },
+    'insertelement <2 x i8> undef, i8 %a, i8 %b',
+  ],
+  [
+    'shuffle',
+    m.shuffle(x, y, 'mask'),
+    'shufflevector <2 x i8> %v, <2 x i8> %w, <3 x i32> <i32 3, i32 undef, i32 0>',
+    { x: '%v', y: '%w', mask: [3, -1, 0] },
+    'add <2 x i8> %v, %w',
+  ],
+  [
+    'intrinsic',
+    m.intrinsic('llvm.smax', x, m.int()),
+    'call i8 @llvm.smax.i8(i8 %a, i8 1)',
+    { x: '%a' },
+    'call i8 @llvm.smin.i8(i8 %a, i8 1)',
+  ],
+  [
+    'withFlags',
+    m.withFlags(Flag.nsw | Flag.nuw, m.add(x, y)),
+    'add nuw nsw i8 %a, 1',
+    { x: '%a', y: '1' },
+    'add nsw i8 %a, 1',
+  ],
   ['a repeated name', m.sub(x, x), 'sub i8 %a, %a', { x: '%a' }, 'sub i8 %a, %b'],
   ['capture', m.capture('all', m.add(x, m.int())), 'add i8 %a, 1', { all: '%r', x: '%a' }, 'add i8 1, %a'],
   ['both', m.add(m.both(x, m.int()), y), 'add i8 1, %a', { x: '1', y: '%a' }, 'add i8 %a, 1'],
-  ['where', m.where(m.binary(x, y), ({ type }) => type.kind === 'vector'), 'or <2 x i8> %v, %w', { x: '%v', y: '%w' }, 'or i8 %a, %b'],
+  [
+    'where',
+    m.where(m.binary(x, y), ({ type }) => type.kind === 'vector'),
+    'or <2 x i8> %v, %w',
+    { x: '%v', y: '%w' },
+    'or i8 %a, %b',
+  ],
 ])('%s captures, and refuses a near miss', (_, pattern, line, wanted, miss) => {
   expect(captures(pattern, `%r = ${line}`)).toEqual(wanted);
   expect(captures(pattern, `%r = ${miss}`)).toBeUndefined();
@@ -124,5 +200,8 @@ it('an alternative that fails leaves no capture behind', () => {
 });
 
 it('a commuted form is tried again when a later operand fails', () => {
-  expect(captures(m.sub(m.commuted.add(x, y), x), '%s = add i8 %a, %b', '%r = sub i8 %s, %b')).toEqual({ x: '%b', y: '%a' });
+  expect(captures(m.sub(m.commuted.add(x, y), x), '%s = add i8 %a, %b', '%r = sub i8 %s, %b')).toEqual({
+    x: '%b',
+    y: '%a',
+  });
 });

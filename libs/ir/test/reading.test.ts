@@ -1,5 +1,16 @@
 import { readFileSync } from 'node:fs';
-import { Builder, definePass, functionType, i32, parseModule, poison, printModule, runPassOnText, vectorType, voidType } from '@defuse/ir';
+import {
+  Builder,
+  definePass,
+  functionType,
+  i32,
+  parseModule,
+  poison,
+  printModule,
+  runPassOnText,
+  vectorType,
+  voidType,
+} from '@defuse/ir';
 import { Random } from '@defuse/testing';
 import { sample } from '../../../tools/differential/ir/compiled';
 import { assemble, roundTripFaults, throughLibrary, throughPipeline } from '../../../tools/differential/ir/round-trip';
@@ -27,7 +38,9 @@ describe.each([
 
 describe('names', () => {
   it('are decoded, and one name may have several spellings', () => {
-    const [fn] = parseModule('define i8 @"größe"(i8 %"\\61") {\n"ü 1":\n  %"7" = call i8 @"gr\\C3\\B6\\C3\\9Fe"(i8 %a)\n  ret i8 %"7"\n}').functions;
+    const [fn] = parseModule(
+      'define i8 @"größe"(i8 %"\\61") {\n"ü 1":\n  %"7" = call i8 @"gr\\C3\\B6\\C3\\9Fe"(i8 %a)\n  ret i8 %"7"\n}',
+    ).functions;
     const [call] = fn.instructions;
     expect([fn.name, fn.entry.name, call.name]).toEqual(['größe', 'ü 1', '7']);
     expect(call.operands[0]).toBe(fn.args[0]);
@@ -60,7 +73,8 @@ define:
 
 describe('numbers', () => {
   const random = new Random(5);
-  const hex = (digits: number) => Array.from({ length: digits }, () => random.pick([...'0000FFF123456789ABCDE'])).join('');
+  const hex = (digits: number) =>
+    Array.from({ length: digits }, () => random.pick([...'0000FFF123456789ABCDE'])).join('');
 
   it('integers are exact at any width', async () => {
     const [global] = parseModule('@g = global i129 -340282366920938463463374607431768211455').variables;
@@ -73,12 +87,23 @@ describe('numbers', () => {
 
   it('floats are kept bit for bit, NaN payloads and subnormals too', async () => {
     const makers = [
-      () => `half 0xH${hex(4)}`, () => `bfloat 0xR${hex(4)}`, () => `double 0x${hex(16)}`, () => `double 0x7FF${hex(13)}`,
-      () => `float 0x${random.pick(['7FF', 'FFF', '3F0', 'C7E', '381'])}${hex(5)}${random.pick([...'02468ACE'])}0000000`,
-      () => `x86_fp80 0xK${hex(20)}`, () => `fp128 0xL${hex(32)}`, () => `ppc_fp128 0xM${hex(32)}`,
+      () => `half 0xH${hex(4)}`,
+      () => `bfloat 0xR${hex(4)}`,
+      () => `double 0x${hex(16)}`,
+      () => `double 0x7FF${hex(13)}`,
+      () =>
+        `float 0x${random.pick(['7FF', 'FFF', '3F0', 'C7E', '381'])}${hex(5)}${random.pick([...'02468ACE'])}0000000`,
+      () => `x86_fp80 0xK${hex(20)}`,
+      () => `fp128 0xL${hex(32)}`,
+      () => `ppc_fp128 0xM${hex(32)}`,
       () => `double ${((random.next() - 0.5) * 10 ** random.between(-320, 300)).toExponential(random.between(1, 20))}`,
     ];
-    const values = ['float 0x36A0000000000000', 'half 0x3E70000000000000', 'double -0.0', ...Array.from({ length: 600 }, () => random.pick(makers)())];
+    const values = [
+      'float 0x36A0000000000000',
+      'half 0x3E70000000000000',
+      'double -0.0',
+      ...Array.from({ length: 600 }, () => random.pick(makers)()),
+    ];
     expect(await roundTripFaults(values.map((value, at) => `@g${at} = global ${value}`).join('\n'), 19)).toEqual([]);
   });
 });
@@ -108,7 +133,7 @@ describe('a pass writes the dialect that was read', () => {
     expect(assemble(text, 14)).not.toHaveProperty('message');
   });
 
-  it("of LLVM 8, with no poison and no numbered labels", () => {
+  it('of LLVM 8, with no poison and no numbered labels', () => {
     const old = `define void @f(i8* byval) {
   br label %2
 
@@ -127,7 +152,11 @@ describe('a pass writes the dialect that was read', () => {
 
   it.each([
     ['records', '    #dbg_value(i32 %y, !0, !DIExpression(), !0)', '#dbg_value(i32 %x, !0'],
-    ['intrinsics', '  call void @llvm.dbg.value(metadata i32 %y, metadata !0, metadata !DIExpression()), !dbg !0', '@llvm.dbg.value(metadata i32 %x,'],
+    [
+      'intrinsics',
+      '  call void @llvm.dbg.value(metadata i32 %y, metadata !0, metadata !DIExpression()), !dbg !0',
+      '@llvm.dbg.value(metadata i32 %x,',
+    ],
   ])('with debug %s, which are no instructions and follow a replaced value', (_, line, wanted) => {
     const module = parseModule(`define i32 @f(i32 %x) {\n  %y = add i32 %x, 0\n${line}\n  ret i32 %y\n}\n!0 = !{}`);
     const [fn] = module.functions;

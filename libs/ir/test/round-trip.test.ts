@@ -28,11 +28,14 @@ describe.each([14, 19, 22])("clang %i's IR", (release) => {
 
 const rustcLlvm = /LLVM version: (\d+)/.exec(run('sh', ['-c', 'rustc -vV']).stdout)?.[1];
 
-(Number(rustcLlvm) <= 22 ? describe : describe.skip)("rustc's IR (skipped without a rustc whose LLVM is 22 or older)", () => {
-  it.each(['-g', '-O'])('at %s comes back the same', async (flag) => {
-    expect(await roundTripFaults(fromRustc(sample('features.rs'), [flag]), 22)).toEqual([]);
-  });
-});
+(Number(rustcLlvm) <= 22 ? describe : describe.skip)(
+  "rustc's IR (skipped without a rustc whose LLVM is 22 or older)",
+  () => {
+    it.each(['-g', '-O'])('at %s comes back the same', async (flag) => {
+      expect(await roundTripFaults(fromRustc(sample('features.rs'), [flag]), 22)).toEqual([]);
+    });
+  },
+);
 
 (hasLlvmTests ? describe : describe.skip)("LLVM's regression files (skipped without ../shared)", () => {
   it('all come back the same', async () => {

@@ -21,7 +21,12 @@ function isBoundLocally({ definition, dsoLocal, visibility, linkage, comdat, kin
   return !!definition && dsoLocal && !visibility && linkage === 'external' && !comdat && kind !== 'ifunc';
 }
 
-export function assembleObject(layout: Layout, parts: readonly ObjectPart[], invocation: Invocation, debug?: DebugTable): Buffer {
+export function assembleObject(
+  layout: Layout,
+  parts: readonly ObjectPart[],
+  invocation: Invocation,
+  debug?: DebugTable,
+): Buffer {
   const { module } = layout;
   const isSharedLibrary = invocation.value('-mrelocation-model') === 'pic' && !invocation.has('-pic-is-pie');
   const promoted = new Map<string, 'internal' | 'private'>();
@@ -38,10 +43,24 @@ export function assembleObject(layout: Layout, parts: readonly ObjectPart[], inv
     const id = symbolName(owner.name);
     const isRetained = retained.has(owner.name);
     // A jump table names its function, and would keep it from being collected if it shared a section.
-    return { object, isolation: { id, suffix: hasUniqueNames ? id : '', code: code || isRetained, data: code || data, retained: isRetained } };
+    return {
+      object,
+      isolation: {
+        id,
+        suffix: hasUniqueNames ? id : '',
+        code: code || isRetained,
+        data: code || data,
+        retained: isRetained,
+      },
+    };
   });
   const fileName = module.sourceFileName.slice(module.sourceFileName.lastIndexOf('/') + 1);
-  const described = debug && linkDebugInfo(debug, parts.map(({ object }) => object));
+  const described =
+    debug &&
+    linkDebugInfo(
+      debug,
+      parts.map(({ object }) => object),
+    );
   if (described) merged.push({ object: described });
   const omits = (section: Section): boolean =>
     isShadow(section) || (!!described && isReplacedSection(section) && !described.sections.includes(section));

@@ -31,7 +31,9 @@ const OTHER_WITH_VALUE = words(`
   -mlink-bitcode-file -mlink-builtin-bitcode -aux-triple -msmall-data-limit -internal-iframework`);
 
 export function takesValue(option: string): boolean {
-  return [SEARCH_PATH, FORCED_INCLUDE, FRONT_END_WITH_VALUE, BACK_END_WITH_VALUE, OTHER_WITH_VALUE].some((set) => set.has(option));
+  return [SEARCH_PATH, FORCED_INCLUDE, FRONT_END_WITH_VALUE, BACK_END_WITH_VALUE, OTHER_WITH_VALUE].some((set) =>
+    set.has(option),
+  );
 }
 
 /** Spelled without `-f` or `-fno-`, and without a value. All their effect is in the IR or the diagnostics. */
@@ -88,7 +90,10 @@ const LLVM_OPTION_FOR_DWARF = /^--?(?:generate-(?:arange-section|type-units)|acc
 /** They work on the whole module, and read and write no file that we do not know of. */
 const WHOLE_MODULE: readonly (readonly [RegExp, string])[] = [
   [/^-f(?:no-)?sanitize(?!.*list=)/, 'sanitizers work on the whole module'],
-  [/^-f(?:profile-instrument(?:-path)?=|coverage-mapping$|profile-update=)/, 'profile instrumentation works on the whole module'],
+  [
+    /^-f(?:profile-instrument(?:-path)?=|coverage-mapping$|profile-update=)/,
+    'profile instrumentation works on the whole module',
+  ],
   [/^-f(?:lto(?:=.*|-unit)?|(?:no-)?split-lto-unit)$/, 'link-time optimisation defers code generation'],
   [/^-debugger-tuning=/, 'its debug information is tuned for one debugger'],
   [/^-g(?:gnu-)?pubnames$/, 'its debug information has name tables'],
@@ -99,7 +104,8 @@ const WHOLE_MODULE: readonly (readonly [RegExp, string])[] = [
 export const NAMES_A_LIST = /^-fsanitize.*list=(.*)$/;
 
 /** An `-mllvm` option that prints, or that reads or writes a file. */
-const LLVM_OPTION_WITH_EFFECTS = /^--?(?:print|debug|stats|time-|view-|dot-|opt-bisect|pass-remarks|help|version)|file|path|[/]/;
+const LLVM_OPTION_WITH_EFFECTS =
+  /^--?(?:print|debug|stats|time-|view-|dot-|opt-bisect|pass-remarks|help|version)|file|path|[/]/;
 
 export type Meaning =
   | { readonly kind: 'front-end' | 'back-end' | 'debug' | 'unknown' }
@@ -108,7 +114,9 @@ export type Meaning =
 export function meaningOf(option: string, value: string | undefined): Meaning {
   if (option === '-mllvm') {
     if (LLVM_OPTION_WITH_EFFECTS.test(value ?? '')) return { kind: 'unknown' };
-    return LLVM_OPTION_FOR_DWARF.test(value ?? '') ? { kind: 'whole-module', reason: OTHER_DWARF } : { kind: 'back-end' };
+    return LLVM_OPTION_FOR_DWARF.test(value ?? '')
+      ? { kind: 'whole-module', reason: OTHER_DWARF }
+      : { kind: 'back-end' };
   }
   // A path under `=` or `$SYSROOT` is resolved inside the compiler, and a header map redirects names.
   if (SEARCH_PATH.has(option)) return { kind: /^[=$]|\.hmap$/.test(value ?? '') ? 'unknown' : 'front-end' };
@@ -116,7 +124,8 @@ export function meaningOf(option: string, value: string | undefined): Meaning {
   if (DEBUG_PATTERN.test(option)) return { kind: 'debug' };
   const feature = /^-f(?:no-)?([^=]+)/.exec(option)?.[1] ?? '';
   const sets = [FORCED_INCLUDE, FRONT_END_WITH_VALUE, FRONT_END];
-  if (sets.some((set) => set.has(option)) || FRONT_END_FEATURES.has(feature) || FRONT_END_PATTERN.test(option)) return { kind: 'front-end' };
+  if (sets.some((set) => set.has(option)) || FRONT_END_FEATURES.has(feature) || FRONT_END_PATTERN.test(option))
+    return { kind: 'front-end' };
   const whole = WHOLE_MODULE.find(([pattern]) => pattern.test(NAMES_A_LIST.test(option) ? '-fsanitize' : option));
   return whole ? { kind: 'whole-module', reason: whole[1] } : { kind: 'unknown' };
 }

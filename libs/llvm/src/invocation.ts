@@ -65,7 +65,9 @@ export class Invocation {
   }
 
   get searchPath(): string[] {
-    return this.options.flatMap(({ name, value }) => (SEARCH_PATH.has(name) ? (value ?? []) : /^-I./.test(name) ? name.slice(2) : []));
+    return this.options.flatMap(({ name, value }) =>
+      SEARCH_PATH.has(name) ? (value ?? []) : /^-I./.test(name) ? name.slice(2) : [],
+    );
   }
 
   /** The options that `keeps` picks, as arguments. */
@@ -79,7 +81,17 @@ export class Invocation {
 
   without(drops: (option: Option) => boolean): Invocation {
     const options = this.flags((option) => !drops(option));
-    return new Invocation([this.program, '-cc1', ...options, this.action, '-o', this.output, '-x', this.language, this.input]);
+    return new Invocation([
+      this.program,
+      '-cc1',
+      ...options,
+      this.action,
+      '-o',
+      this.output,
+      '-x',
+      this.language,
+      this.input,
+    ]);
   }
 
   /** The arguments of the same compile with another action and output. */

@@ -30,7 +30,12 @@ function splitPasses(pipeline: string): string[] {
 function forUnits(pipeline: string): string[] {
   return splitPasses(pipeline)
     .filter((pass) => !WHOLE_MODULE.test(pass))
-    .map((pass) => pass.replace(/^((?:cgscc|devirt<\d+>)\()(.*)\)$/, (_, head: string, inner: string) => `${head}${forUnits(inner).join()})`));
+    .map((pass) =>
+      pass.replace(
+        /^((?:cgscc|devirt<\d+>)\()(.*)\)$/,
+        (_, head: string, inner: string) => `${head}${forUnits(inner).join()})`,
+      ),
+    );
 }
 
 export function cutPipeline(printed: string): Pipelines {
@@ -47,22 +52,46 @@ export function cutPipeline(printed: string): Pipelines {
 }
 
 async function printedByClang(invocation: Invocation): Promise<string> {
-  const args = ['-cc1', ...invocation.backEndFlags, '-emit-obj', '-mllvm', '-print-pipeline-passes', '-x', 'ir', '-', '-o', '/dev/null'];
+  const args = [
+    '-cc1',
+    ...invocation.backEndFlags,
+    '-emit-obj',
+    '-mllvm',
+    '-print-pipeline-passes',
+    '-x',
+    'ir',
+    '-',
+    '-o',
+    '/dev/null',
+  ];
   return (await runProgram(invocation.program, args, { input: '' })).stdout.toString();
 }
 
 /** Older versions of clang cannot print their pipeline, but their `opt` builds the same one. */
 async function printedByOpt(invocation: Invocation, { program, major }: Toolchain): Promise<string> {
   const opt = join(dirname(realpathSync(program)), 'opt');
-  if (!existsSync(opt)) throw new Unsplittable(`clang ${major} needs its opt beside it (on Debian: apt install llvm-${major})`);
+  if (!existsSync(opt))
+    throw new Unsplittable(`clang ${major} needs its opt beside it (on Debian: apt install llvm-${major})`);
   const { level } = invocation;
-  const unrolls = !invocation.has('-fno-unroll-loops') && (invocation.has('-funroll-loops') || !['0', '1'].includes(level));
-  const args = [...invocation.values('-mllvm'), '-print-pipeline-passes', `-passes=default<O${level}>`, '-disable-output'];
+  const unrolls =
+    !invocation.has('-fno-unroll-loops') && (invocation.has('-funroll-loops') || !['0', '1'].includes(level));
+  const args = [
+    ...invocation.values('-mllvm'),
+    '-print-pipeline-passes',
+    `-passes=default<O${level}>`,
+    '-disable-output',
+  ];
   const printed = (await runProgram(opt, args, { input: '' })).stdout.toString();
   const forcedOnly = (on: boolean, what: string): string => `${on ? 'no-' : ''}${what}-forced-only;`;
   const tuned = printed
-    .replace(/loop-vectorize<[^>]*>/, `loop-vectorize<${forcedOnly(unrolls, 'interleave')}${forcedOnly(invocation.has('-vectorize-loops'), 'vectorize')}>`)
-    .replace(/(?:slp-vectorizer,)?(vector-combine,instcombine,loop-unroll)/, `${invocation.has('-vectorize-slp') ? 'slp-vectorizer,' : ''}$1`);
+    .replace(
+      /loop-vectorize<[^>]*>/,
+      `loop-vectorize<${forcedOnly(unrolls, 'interleave')}${forcedOnly(invocation.has('-vectorize-loops'), 'vectorize')}>`,
+    )
+    .replace(
+      /(?:slp-vectorizer,)?(vector-combine,instcombine,loop-unroll)/,
+      `${invocation.has('-vectorize-slp') ? 'slp-vectorizer,' : ''}$1`,
+    );
   return unrolls ? tuned : tuned.replace(/,loop-unroll(?:-full|<[^>]*>)/g, '');
 }
 

@@ -69,14 +69,24 @@ export class WorkerPool implements Executor {
   run(jobs: readonly Job[], signal?: AbortSignal): Promise<JobResult>[] {
     if (signal && !this.signals.has(signal)) {
       this.signals.add(signal);
-      signal.addEventListener('abort', () => setTimeout(() => this.stopCancelled(), CANCEL_GRACE_MS).unref(), { once: true });
+      signal.addEventListener('abort', () => setTimeout(() => this.stopCancelled(), CANCEL_GRACE_MS).unref(), {
+        once: true,
+      });
     }
     const results = jobs.map(
       (job) =>
         new Promise<JobResult>((resolve, reject) => {
-          if (!this.libraries.has(job.target.toolchain)) throw new JobFailure('unavailable', job.subject, 'no libLLVM for this toolchain');
+          if (!this.libraries.has(job.target.toolchain))
+            throw new JobFailure('unavailable', job.subject, 'no libLLVM for this toolchain');
           if (this.closed) throw new Error('the worker pool is closed');
-          this.enqueue({ job, size: job.stage === 'print' ? job.bitcode.length : job.unit.length, signal, crashes: 0, resolve, reject });
+          this.enqueue({
+            job,
+            size: job.stage === 'print' ? job.bitcode.length : job.unit.length,
+            signal,
+            crashes: 0,
+            resolve,
+            reject,
+          });
         }),
     );
     this.dispatch();
@@ -86,7 +96,11 @@ export class WorkerPool implements Executor {
   close(): void {
     this.closed = true;
     clearTimeout(this.timer);
-    const unfinished = [...this.urgent.splice(0), ...this.rest.splice(0), ...[...this.workers].flatMap(({ tasks }) => tasks)];
+    const unfinished = [
+      ...this.urgent.splice(0),
+      ...this.rest.splice(0),
+      ...[...this.workers].flatMap(({ tasks }) => tasks),
+    ];
     for (const worker of this.workers) worker.stop();
     this.workers.clear();
     for (const task of unfinished) task.reject(new Error('the worker pool is closed'));
@@ -126,12 +140,15 @@ export class WorkerPool implements Executor {
     if (this.closed) return;
     for (let task = this.peek(); task; task = this.peek()) {
       const kind = kindOf(task.job.target);
-      const [worker] = [...this.workers].filter((each) => each.slot && each.kind === kind).sort((left, right) => left.load - right.load);
+      const [worker] = [...this.workers]
+        .filter((each) => each.slot && each.kind === kind)
+        .sort((left, right) => left.load - right.load);
       const hasIdleHand = [...this.workers].some((each) => !each.slot && each.kind === kind);
       const fits = worker && worker.tasks.length < AHEAD.jobs && worker.load + task.size < AHEAD.size;
       if (worker && (worker.tasks.length === 0 || (fits && !hasIdleHand))) worker.send(this.take());
       else {
-        if (!worker || hasIdleHand || this.queuedSize + worker.load > WORTH_A_WORKER) void this.seekWorker(task.job.target);
+        if (!worker || hasIdleHand || this.queuedSize + worker.load > WORTH_A_WORKER)
+          void this.seekWorker(task.job.target);
         if (!worker || !fits || this.seeking) return;
         worker.send(this.take());
       }
@@ -178,7 +195,8 @@ export class WorkerPool implements Executor {
     this.timer = setTimeout(() => {
       this.timer = undefined;
       if (this.peek()) this.dispatch();
-      else if (this.options.resident) for (const worker of this.workers) if (worker.tasks.length === 0) worker.releaseSlot();
+      else if (this.options.resident)
+        for (const worker of this.workers) if (worker.tasks.length === 0) worker.releaseSlot();
     }, ms);
   }
 

@@ -27,7 +27,12 @@ export function childProcesses(): typeof ChildProcesses {
 export function runProgram(program: string, args: readonly string[], options: RunOptions = {}): Promise<Finished> {
   return new Promise((settle, reject) => {
     const { cwd, env, input, signal } = options;
-    const child = childProcesses().spawn(program, args, { cwd, env, signal, stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] });
+    const child = childProcesses().spawn(program, args, {
+      cwd,
+      env,
+      signal,
+      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+    });
     const [stdout, stderr]: Buffer[][] = [[], []];
     child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
     child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk));

@@ -13,7 +13,9 @@ export function backEndOf(triple: string): 'X86' | 'AArch64' | 'ARM' | undefined
 }
 
 export function isElf(triple: string): boolean {
-  return !/-(?:apple|darwin|macos|ios|windows|mingw|cygwin|uefi|aix|zos|macho|coff)|^(?:wasm|spir|nvptx|dxil)/.test(triple);
+  return !/-(?:apple|darwin|macos|ios|windows|mingw|cygwin|uefi|aix|zos|macho|coff)|^(?:wasm|spir|nvptx|dxil)/.test(
+    triple,
+  );
 }
 
 /** Why the target machine that the C interface makes would not be the one that clang makes, if it would not. */

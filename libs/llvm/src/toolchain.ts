@@ -25,9 +25,10 @@ function identityOf(path: string): string {
   try {
     const chunk = Buffer.alloc(1 << 20);
     const match = BUILD_ID.exec(chunk.toString('latin1', 0, readSync(file, chunk, 0, 4096, 0)));
-    if (match) return `${fstatSync(file).size} ${Buffer.from(match[2], 'latin1').toString('hex', 0, match[1].charCodeAt(0))}`;
+    if (match)
+      return `${fstatSync(file).size} ${Buffer.from(match[2], 'latin1').toString('hex', 0, match[1].charCodeAt(0))}`;
     const content = createHash('sha256');
-    for (let read; (read = readSync(file, chunk)) > 0; ) content.update(chunk.subarray(0, read));
+    for (let read; (read = readSync(file, chunk)) > 0;) content.update(chunk.subarray(0, read));
     return content.digest('hex');
   } finally {
     closeSync(file);
@@ -48,7 +49,12 @@ function libraryBeside(program: string, major: number): string | undefined {
   return name && join(folder, name);
 }
 
-export async function findToolchain(program: string, version: string, env: Environment, store: Store): Promise<Toolchain> {
+export async function findToolchain(
+  program: string,
+  version: string,
+  env: Environment,
+  store: Store,
+): Promise<Toolchain> {
   const chosen = env['DEFUSE_LIBLLVM'];
   const key = keyOf('toolchain 1', program, version, env['LD_LIBRARY_PATH'] ?? '', chosen ?? '');
   const [stored] = await store.get([key]);
@@ -62,7 +68,13 @@ export async function findToolchain(program: string, version: string, env: Envir
   const library = found && existsSync(found) ? found : undefined;
   const files = [...new Set([real, ...linked, ...(library ? [library] : [])])];
   const stamps = stamp([program, ...files, join(dirname(real), '../lib'), ...(chosen ? [chosen] : [])]);
-  const toolchain = { program, version, major, library, identity: keyOf(version, ...files.map(identityOf)).slice(0, 32) };
+  const toolchain = {
+    program,
+    version,
+    major,
+    library,
+    identity: keyOf(version, ...files.map(identityOf)).slice(0, 32),
+  };
   await store.put([{ key, value: Buffer.from(JSON.stringify({ ...toolchain, stamps })) }]);
   return toolchain;
 }

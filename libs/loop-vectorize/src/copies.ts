@@ -1,7 +1,16 @@
 /** Recognises a loop whose body is several copies of a shorter one, as unrolling leaves it. */
 import { countTrips, type Evolution, type Expression, type LoopEvolution } from '@defuse/analysis';
 import {
-  type BasicBlock, CallInst, CompareInst, GetElementPtrInst, type Instruction, isCommutative, LoadInst, PhiInst, StoreInst, type Value,
+  type BasicBlock,
+  CallInst,
+  CompareInst,
+  GetElementPtrInst,
+  type Instruction,
+  isCommutative,
+  LoadInst,
+  PhiInst,
+  StoreInst,
+  type Value,
 } from '@defuse/ir';
 import { checkOperation, isAnnotation } from './legality/operations';
 import { type Path, pathConditions, pathParts, Paths } from './legality/paths';
@@ -34,17 +43,27 @@ export function inductionOf(value: Value, evolution: LoopEvolution): Evolution |
 export function findCopies(evolution: LoopEvolution): Copies | undefined {
   const { loop, facts } = evolution;
   const body = loop.instructions.filter((instruction) => !instruction.isTerminator);
-  const isPlain = loop.hasAcyclicBody && [...loop.blocks].every(({ terminator, successors }) => terminator!.opcode === 'br' && successors[0] !== successors[1]);
-  if (!isPlain || body.length > mostInstructions || loop.exitingBlocks.some((block) => block !== loop.latch)) return undefined;
+  const isPlain =
+    loop.hasAcyclicBody &&
+    [...loop.blocks].every(
+      ({ terminator, successors }) => terminator!.opcode === 'br' && successors[0] !== successors[1],
+    );
+  if (!isPlain || body.length > mostInstructions || loop.exitingBlocks.some((block) => block !== loop.latch))
+    return undefined;
   const accesses = body.filter((instruction) => instruction instanceof LoadInst || instruction instanceof StoreInst);
-  if (accesses.length < 2 || body.some((instruction) => isAnnotation(instruction) || checkOperation(instruction, false))) return undefined;
+  if (
+    accesses.length < 2 ||
+    body.some((instruction) => isAnnotation(instruction) || checkOperation(instruction, false))
+  )
+    return undefined;
   const count = countTrips(evolution);
   if (typeof count === 'string' || count.requirements.length > 0) return undefined;
   const backedges = facts.widen(count.backedges, Math.max(count.backedges.bits, evolution.layout.indexType().bits));
   const paths = new Paths(evolution);
   for (let factor = Math.min(mostCopies, accesses.length); factor >= 2; factor--) {
     const fits = (facts.range(backedges).high + 1n) * BigInt(factor) <= 1n << BigInt(backedges.bits);
-    const copies = fits && accesses.length % factor === 0 && new Matcher(evolution, paths, body, accesses, factor).match();
+    const copies =
+      fits && accesses.length % factor === 0 && new Matcher(evolution, paths, body, accesses, factor).match();
     if (copies) return { ...copies, evolution, factor, backedges };
   }
   return undefined;
@@ -75,7 +94,8 @@ class Matcher {
     for (const phi of loop.header.phis.filter((candidate) => !inductionOf(candidate, evolution))) {
       const next = phi.incomingFor(loop.latch!)!;
       const closes = (): boolean => this.after(phi, factor) === next;
-      if (!closes() && !body.some((candidate) => this.attempt(() => this.pair(candidate, next) && closes()))) return undefined;
+      if (!closes() && !body.some((candidate) => this.attempt(() => this.pair(candidate, next) && closes())))
+        return undefined;
       carried.set(phi, this.later.get(phi)!);
     }
 
@@ -88,7 +108,8 @@ class Matcher {
     }
     const first = body.filter((instruction) => needed.has(instruction) && !inductionOf(instruction, evolution));
     const blocks = this.blocksOf(first);
-    const isConditional = (value: Value): boolean => loop.contains(value) && !evolution.runsAlways((value as Instruction).parent!);
+    const isConditional = (value: Value): boolean =>
+      loop.contains(value) && !evolution.runsAlways((value as Instruction).parent!);
     if (!blocks || [...carried.values()].some(isConditional)) return undefined;
     const leaving = new Map(first.map((instruction) => [this.after(instruction, factor - 1)!, instruction]));
     const isKnownAfter = (value: Instruction): boolean =>
@@ -99,7 +120,13 @@ class Matcher {
       alignments.set(original, align && Math.min(align, alignments.get(original) ?? align));
     }
     if (!body.every(isKnownAfter)) return undefined;
-    return { blocks, first: first.filter((instruction) => !carried.has(instruction as PhiInst)), carried, alignments, leaving };
+    return {
+      blocks,
+      first: first.filter((instruction) => !carried.has(instruction as PhiInst)),
+      carried,
+      alignments,
+      leaving,
+    };
   }
 
   /** Undefined where a branch among them decides nothing in the first copy, and so was not compared with the others. */
@@ -109,14 +136,20 @@ class Matcher {
     const reached = all.indexOf(first.at(-1)!.parent!);
     const blocks = all.slice(0, all.findIndex((block, index) => index >= reached && evolution.runsAlways(block)) + 1);
     const parts = [...pathParts(...first.flatMap((instruction) => this.pathsOf(instruction)))];
-    const isCompared = ({ terminator }: BasicBlock): boolean => parts.some((path) => path.kind === 'edge' && path.branch === terminator);
-    return blocks.slice(0, -1).every((block) => block.successors.length === 1 || isCompared(block)) ? blocks : undefined;
+    const isCompared = ({ terminator }: BasicBlock): boolean =>
+      parts.some((path) => path.kind === 'edge' && path.branch === terminator);
+    return blocks.slice(0, -1).every((block) => block.successors.length === 1 || isCompared(block))
+      ? blocks
+      : undefined;
   }
 
   /** What decides whether it runs, and for a phi that joins paths, which value it takes. */
   private pathsOf(instruction: Instruction): (Path | undefined)[] {
     const joins = instruction instanceof PhiInst && instruction.parent !== this.evolution.loop.header;
-    return [this.paths.to(instruction.parent!), ...(joins ? this.paths.choices(instruction).map(({ path }) => path) : [])];
+    return [
+      this.paths.to(instruction.parent!),
+      ...(joins ? this.paths.choices(instruction).map(({ path }) => path) : []),
+    ];
   }
 
   private pairPaths(early: readonly (Path | undefined)[], late: readonly (Path | undefined)[]): boolean {
@@ -129,7 +162,11 @@ class Matcher {
     if (early.kind === 'either') return late.kind === 'either' && this.pairPaths(early.paths, late.paths);
     if (late.kind === 'either') return false;
     const isSameSide = early.branch.successors.indexOf(early.target) === late.branch.successors.indexOf(late.target);
-    return isSameSide && this.pair(early.branch.operands[0], late.branch.operands[0]) && this.pairPath(early.within, late.within);
+    return (
+      isSameSide &&
+      this.pair(early.branch.operands[0], late.branch.operands[0]) &&
+      this.pairPath(early.within, late.within)
+    );
   }
 
   private after(value: Value | undefined, copies: number): Value | undefined {
@@ -162,7 +199,8 @@ class Matcher {
       if (!this.pairPaths(this.pathsOf(one), this.pathsOf(other))) return false;
       const [position, laterPosition] = [one, other].map((instruction) => accesses.indexOf(instruction as LoadInst));
       if (position >= 0 && laterPosition !== position + this.accessesPerCopy) return false;
-      const pairWith = (operands: readonly Value[]): boolean => one.operands.every((operand, index) => this.pair(operand, operands[index]));
+      const pairWith = (operands: readonly Value[]): boolean =>
+        one.operands.every((operand, index) => this.pair(operand, operands[index]));
       const isPaired = isCommutative(one.opcode)
         ? this.attempt(() => pairWith(other.operands)) || pairWith(other.operands.toReversed())
         : pairWith(other.operands);

@@ -1,14 +1,35 @@
 /** Estimates plans with the target's cost table, and picks the width and the interleave count. */
 import { type CostModel, isPowerOfTwo, magnitude } from '@defuse/analysis';
 import {
-  BinaryInst, CallInst, CastInst, CompareInst, Constant, ConstantInt, constantInt, doubleType, GetElementPtrInst, type Instruction, integerType, isDivision, type Type,
-  type Value, vectorType,
+  BinaryInst,
+  CallInst,
+  CastInst,
+  CompareInst,
+  Constant,
+  ConstantInt,
+  constantInt,
+  doubleType,
+  GetElementPtrInst,
+  type Instruction,
+  integerType,
+  isDivision,
+  type Type,
+  type Value,
+  vectorType,
 } from '@defuse/ir';
 import { type Request, widestVector } from './hints';
 import type { LegalLoop } from './legality/legality';
 import { pathParts } from './legality/paths';
 import { fieldLanes, interleavingMask } from './plan/access-groups';
-import { isMemoryRecipe, makePlan, type MemoryRecipe, pathsOf, type Plan, type Recipe, runTimeChecks } from './plan/plan';
+import {
+  isMemoryRecipe,
+  makePlan,
+  type MemoryRecipe,
+  pathsOf,
+  type Plan,
+  type Recipe,
+  runTimeChecks,
+} from './plan/plan';
 import { Refusal } from './refusal';
 
 export interface Choice {
@@ -39,8 +60,10 @@ export function choosePlan(legal: LegalLoop, request: Request, costs: CostModel)
     : cheapestPlan(candidateWidths(legal, request, safeWidth, costs).map(planAt), legal, request, costs);
   if (plan instanceof Refusal) return plan;
   const checks = runTimeChecks(plan);
-  if (checks.some((check) => legal.evolution.facts.decide(check) === false)) return new Refusal('its run-time checks could never pass');
-  if (checks.length > mostChecks[request.isForced ? 'forced' : 'chosen']) return new Refusal(`it would need ${checks.length} run-time checks`);
+  if (checks.some((check) => legal.evolution.facts.decide(check) === false))
+    return new Refusal('its run-time checks could never pass');
+  if (checks.length > mostChecks[request.isForced ? 'forced' : 'chosen'])
+    return new Refusal(`it would need ${checks.length} run-time checks`);
   return { plan, interleave: request.interleave ?? chooseInterleave(plan, costs) };
 }
 
@@ -56,8 +79,16 @@ function candidateWidths(legal: LegalLoop, request: Request, safeWidth: number, 
   const laneBits = costs.target === 'mve' ? Math.min(32, Math.max(...sizes)) : Math.min(64, ...sizes);
   const trips = Number(legal.mostTrips);
   // A total that fills more than two registers leaves none for interleaving.
-  const byTotals = [...legal.reductions.keys()].map(({ type }) => (2 * costs.registerBits) / legal.evolution.layout.sizeInBits(type));
-  const widest = Math.min(safeWidth, costs.registerBits / laneBits, ...byTotals, request.foldTail ? 2 * trips - 1 : trips, request.widest ?? Infinity);
+  const byTotals = [...legal.reductions.keys()].map(
+    ({ type }) => (2 * costs.registerBits) / legal.evolution.layout.sizeInBits(type),
+  );
+  const widest = Math.min(
+    safeWidth,
+    costs.registerBits / laneBits,
+    ...byTotals,
+    request.foldTail ? 2 * trips - 1 : trips,
+    request.widest ?? Infinity,
+  );
   const widths: number[] = [];
   for (let width = 2; width <= widest; width *= 2) widths.push(width);
   return widths;
@@ -65,7 +96,9 @@ function candidateWidths(legal: LegalLoop, request: Request, safeWidth: number, 
 
 function cheapestPlan(plans: readonly Plan[], legal: LegalLoop, request: Request, costs: CostModel): Plan | Refusal {
   if (plans.length === 0) {
-    return new Refusal(costs.registerBits === 0 ? 'the target has no vector registers' : 'it runs too few times to fill a vector');
+    return new Refusal(
+      costs.registerBits === 0 ? 'the target has no vector registers' : 'it runs too few times to fill a vector',
+    );
   }
   const hasChecks = runTimeChecks(plans[0]).length > 0;
   const isShort = legal.mostTrips < 16n && (hasChecks || legal.backedges.unsigned === undefined);
@@ -76,14 +109,21 @@ function cheapestPlan(plans: readonly Plan[], legal: LegalLoop, request: Request
     .sort((first, second) => first.cost - second.cost);
   const scalar = scalarCost(legal, costs);
   if (request.isForced || best.cost * requiredGain <= scalar) return best.plan;
-  return new Refusal(`it would not be faster: ${best.cost.toFixed(1)} for each iteration at width ${best.plan.width}, against ${scalar.toFixed(1)}`);
+  return new Refusal(
+    `it would not be faster: ${best.cost.toFixed(1)} for each iteration at width ${best.plan.width}, against ${scalar.toFixed(1)}`,
+  );
 }
 
 function chooseInterleave(plan: Plan, costs: CostModel): number {
   const { legal, width, tail, recipes } = plan;
   if (tail === 'folded' || (width > 1 && legal.memory.widthLimit?.lanes === width)) return 1;
   // Each lane of a stride that is not constant takes a scalar register for its offset.
-  if ([...recipes.values()].some((recipe) => recipe.kind === 'lane-by-lane' && recipe.access.address.step.signed === undefined)) return 1;
+  if (
+    [...recipes.values()].some(
+      (recipe) => recipe.kind === 'lane-by-lane' && recipe.access.address.step.signed === undefined,
+    )
+  )
+    return 1;
   const totals = [...recipes].filter(([, { kind }]) => kind === 'reduction');
   const totalRegisters = totals.reduce((sum, [{ type }]) => sum + costs.registersFor(vectorType(type, width)), 0);
   // Separate totals hide the latency of the operation, and are worth their registers in a longer body too.
@@ -98,7 +138,10 @@ function scalarCost(legal: LegalLoop, costs: CostModel): number {
   let total = loopOverhead;
   for (const [instruction, { kind }] of recipes) {
     const share = legal.evolution.runsAlways(instruction.parent!) ? 1 : 0.5;
-    const extendsLoad = /^[sz]ext$/.test(instruction.opcode) && instruction.operands[0].hasOneUse && legal.memory.accesses.has(instruction.operands[0] as Instruction);
+    const extendsLoad =
+      /^[sz]ext$/.test(instruction.opcode) &&
+      instruction.operands[0].hasOneUse &&
+      legal.memory.accesses.has(instruction.operands[0] as Instruction);
     if (!extendsLoad) total += share * (kind.endsWith('induction') ? 1 : costs.instruction(instruction));
   }
   const branches = [...legal.loop.blocks].filter((block) => new Set(block.successors).size > 1).length;
@@ -133,7 +176,10 @@ function recipeCost(instruction: Instruction, recipe: Recipe, plan: Plan, costs:
     case 'reduction':
       return plan.tail === 'folded' ? costs.select(type) : 0;
     case 'recurrence':
-      return costs.shuffle(type, Array.from({ length: width }, (_, lane) => width - 1 + lane));
+      return costs.shuffle(
+        type,
+        Array.from({ length: width }, (_, lane) => width - 1 + lane),
+      );
     case 'blend':
       return (recipe.choices.length - 1) * costs.select(type);
     case 'replicate':
@@ -149,26 +195,35 @@ function widenedCost(instruction: Instruction, { legal, width }: Plan, costs: Co
   if (instruction instanceof BinaryInst) {
     const { opcode, right } = instruction;
     // Division by a constant needs the high half of a product, which no vector unit gives for 64-bit lanes.
-    const needsWideProduct = isDivision(opcode) && right instanceof ConstantInt && right.type.bits > 32 && !isPowerOfTwo(right.value);
-    if (needsWideProduct) return width * costs.instruction(instruction) + costs.scalarization(vectorType(right.type, width), 1, 1);
+    const needsWideProduct =
+      isDivision(opcode) && right instanceof ConstantInt && right.type.bits > 32 && !isPowerOfTwo(right.value);
+    if (needsWideProduct)
+      return width * costs.instruction(instruction) + costs.scalarization(vectorType(right.type, width), 1, 1);
     const shiftsAllAlike = /^(shl|[la]shr)$/.test(opcode) && !legal.loop.contains(right);
     return costs.arithmetic(opcode, type, shiftsAllAlike ? constantInt(right.type, 1) : right);
   }
   if (instruction instanceof CompareInst) return costs.compare(wide(instruction.left));
   if (instruction instanceof CastInst) {
     // One instruction loads and extends by any factor.
-    const extendsLoad = /^[sz]ext$/.test(instruction.opcode) && legal.memory.accesses.has(instruction.source as Instruction);
+    const extendsLoad =
+      /^[sz]ext$/.test(instruction.opcode) && legal.memory.accesses.has(instruction.source as Instruction);
     const cost = costs.cast(instruction.opcode, wide(instruction.source), type);
     if (extendsLoad) return Math.min(cost, costs.registersFor(type));
     // Without an instruction for it, an unsigned integer is converted in two halves by adding magic numbers.
-    return instruction.opcode === 'uitofp' && instruction.type === doubleType ? Math.min(cost, 6 * costs.arithmetic('fadd', type)) : cost;
+    return instruction.opcode === 'uitofp' && instruction.type === doubleType
+      ? Math.min(cost, 6 * costs.arithmetic('fadd', type))
+      : cost;
   }
   if (instruction instanceof CallInst) return costs.intrinsic(instruction.intrinsicName!, type);
   if (instruction instanceof GetElementPtrInst) {
     const variables = instruction.indices.filter((index) => !(index instanceof Constant)).length;
     return variables * costs.arithmetic('add', vectorType(integerType(legal.backedges.bits), width));
   }
-  return instruction.opcode === 'select' ? costs.select(type) : instruction.opcode === 'fneg' ? costs.arithmetic('fneg', type) : 0;
+  return instruction.opcode === 'select'
+    ? costs.select(type)
+    : instruction.opcode === 'fneg'
+      ? costs.arithmetic('fneg', type)
+      : 0;
 }
 
 function memoryCost(recipe: MemoryRecipe, width: number, costs: CostModel): number {
@@ -178,8 +233,16 @@ function memoryCost(recipe: MemoryRecipe, width: number, costs: CostModel): numb
     case 'uniform':
       return recipe.isHoisted ? 0 : costs.memory(type) + (isWrite ? costs.extract(vector, width - 1) : 0);
     case 'consecutive': {
-      const reversal = address.step.signed! < 0n ? costs.shuffle(vector, Array.from({ length: width }, (_, lane) => width - 1 - lane)) : 0;
-      return recipe.guard ? costs.maskedMemory(isWrite ? 'maskedStore' : 'maskedLoad', vector) + 2 * reversal : costs.memory(vector) + reversal;
+      const reversal =
+        address.step.signed! < 0n
+          ? costs.shuffle(
+              vector,
+              Array.from({ length: width }, (_, lane) => width - 1 - lane),
+            )
+          : 0;
+      return recipe.guard
+        ? costs.maskedMemory(isWrite ? 'maskedStore' : 'maskedLoad', vector) + 2 * reversal
+        : costs.memory(vector) + reversal;
     }
     case 'lane-by-lane':
       // Stores have fewer ports than anything else, and moving their lanes out competes for the same ones.
@@ -191,7 +254,10 @@ function memoryCost(recipe: MemoryRecipe, width: number, costs: CostModel): numb
       if (group.anchor !== recipe.access) return 0;
       const records = vectorType(type, width * group.factor);
       if (!isWrite) {
-        return group.members.reduce((sum, { field }) => sum + costs.shuffle(records, fieldLanes(group, field, width)), costs.memory(records));
+        return group.members.reduce(
+          (sum, { field }) => sum + costs.shuffle(records, fieldLanes(group, field, width)),
+          costs.memory(records),
+        );
       }
       // Every vector unit has instructions that zip two vectors.
       const zipping = group.factor === 2 ? 2 * costs.memory(records) : Infinity;

@@ -37,7 +37,8 @@ export function applyHints(loop: Loop, parameters: Request): Request | Refusal {
   const hintedWidth = count('vectorize.width', widestVector);
   const hintedInterleave = count('interleave.count', highestInterleave);
   const isDisabled = enabled === 0 || (hintedWidth === 1 && (hintedInterleave ?? 1) === 1);
-  if (isDisabled || (!enabled && property(loop, 'disable_nonforced'))) return new Refusal('its llvm.loop hints forbid it');
+  if (isDisabled || (!enabled && property(loop, 'disable_nonforced')))
+    return new Refusal('its llvm.loop hints forbid it');
   const width = hintedWidth ?? parameters.width;
   const interleave = hintedInterleave ?? parameters.interleave ?? (property(loop, 'unroll.disable') ? 1 : undefined);
   if (width === 1 && interleave === 1) return new Refusal('width 1 without interleaving is the loop as it stands');

@@ -1,4 +1,13 @@
-import { canCanonicalize, ensurePreheader, ensureSingleLatch, type Loop, LoopEvolution, loops, rotate, targetCosts } from '@defuse/analysis';
+import {
+  canCanonicalize,
+  ensurePreheader,
+  ensureSingleLatch,
+  type Loop,
+  LoopEvolution,
+  loops,
+  rotate,
+  targetCosts,
+} from '@defuse/analysis';
 import { type BasicBlock, type Change, definePass, describeValue, type IrFunction, type PassContext } from '@defuse/ir';
 import { type Copies, findCopies } from './copies';
 import { type Choice, choosePlan } from './cost';
@@ -10,9 +19,23 @@ import { Refusal } from './refusal';
 import { reroll } from './reroll';
 
 const parameters = {
-  width: { type: 'integer', minimum: 1, maximum: widestVector, description: 'lanes in a vector; chosen by cost if not given' },
-  interleave: { type: 'integer', minimum: 1, maximum: highestInterleave, description: 'copies of the vector body; chosen by cost if not given' },
-  'fold-tail': { type: 'flag', default: false, description: 'run the last iterations under a lane mask, with no remainder loop' },
+  width: {
+    type: 'integer',
+    minimum: 1,
+    maximum: widestVector,
+    description: 'lanes in a vector; chosen by cost if not given',
+  },
+  interleave: {
+    type: 'integer',
+    minimum: 1,
+    maximum: highestInterleave,
+    description: 'copies of the vector body; chosen by cost if not given',
+  },
+  'fold-tail': {
+    type: 'flag',
+    default: false,
+    description: 'run the last iterations under a lane mask, with no remainder loop',
+  },
 } as const;
 
 type Context = PassContext<typeof parameters>;
@@ -28,7 +51,10 @@ export const loopVectorize = definePass({
   run(fn, context): Change {
     let change: Change = 'nothing';
     for (const loop of context.get(loops)) {
-      const isChanged = loop.children.length === 0 ? vectorize(loop.header, fn, context) : leave(loop.header, 'it is not innermost', context);
+      const isChanged =
+        loop.children.length === 0
+          ? vectorize(loop.header, fn, context)
+          : leave(loop.header, 'it is not innermost', context);
       if (isChanged) change = 'control-flow';
     }
     return change;
@@ -63,7 +89,8 @@ function vectorize(header: BasicBlock, fn: IrFunction, context: Context): boolea
   const copies = findCopies(evolutionAt(start, context));
   const rolled = copies && chooseRolled(copies, request, context);
   const choice = rolled ?? choose(start, request, context);
-  if (choice instanceof Refusal) return leave(header, choice.reason, context) || canonical !== undefined || copies !== undefined;
+  if (choice instanceof Refusal)
+    return leave(header, choice.reason, context) || canonical !== undefined || copies !== undefined;
   execute(choice, context);
   const epilogue = request.width === undefined ? chooseEpilogue(choice, context) : undefined;
   if (epilogue) execute(epilogue, context);
@@ -81,7 +108,11 @@ function canonicalize(loop: Loop, { foldTail }: Request, context: Context): Basi
     ensureSingleLatch(loop);
     context.invalidate('control-flow');
   }
-  const legal = foldTail && loop.exitingBlocks.includes(header) && header !== loop.latch && checkLegality(evolutionAt(header, context));
+  const legal =
+    foldTail &&
+    loop.exitingBlocks.includes(header) &&
+    header !== loop.latch &&
+    checkLegality(evolutionAt(header, context));
   const rotated = legal && !(legal instanceof Refusal) ? rotate(legal.loop) : undefined;
   if (rotated) context.invalidate('control-flow');
   return rotated ?? (isIrregular ? header : undefined);
@@ -117,7 +148,9 @@ function choose(header: BasicBlock, request: Request, context: Context): Choice 
   const choice = choosePlan(legal, { ...request, interleave, foldTail }, context.get(targetCosts));
   if (choice instanceof Refusal || !savesSpace) return choice;
   const keepsScalarLoop = leavesIterations(choice) || runTimeChecks(choice.plan).length > 0;
-  return keepsScalarLoop ? new Refusal('the function is optimised for size, and the scalar loop would have to stay') : choice;
+  return keepsScalarLoop
+    ? new Refusal('the function is optimised for size, and the scalar loop would have to stay')
+    : choice;
 }
 
 /** Whether the vector loop may leave some iterations to the scalar one. */
@@ -143,5 +176,7 @@ function describeChoice({ plan, interleave }: Choice, request: Request, epilogue
     epilogue && `remainder at width ${epilogue.plan.width}`,
     request.foldTail && tail !== 'folded' && `tail not folded because ${obstacleToFolding(legal)}`,
     width < (request.width ?? 0) && `narrower than asked because ${legal.memory.widthLimit!.reason}`,
-  ].filter(Boolean).join(', ');
+  ]
+    .filter(Boolean)
+    .join(', ');
 }

@@ -11,11 +11,22 @@ export interface Rerolled {
   undo(): void;
 }
 
-export function reroll({ factor, backedges, blocks, first, carried, alignments, leaving, evolution }: Copies): Rerolled {
+export function reroll({
+  factor,
+  backedges,
+  blocks,
+  first,
+  carried,
+  alignments,
+  leaving,
+  evolution,
+}: Copies): Rerolled {
   const { loop } = evolution;
   const unrolled = loop.header;
   const fn = unrolled.parent!;
-  const inductions = new Map(loop.instructions.map((instruction) => [instruction as Value, inductionOf(instruction, evolution)]));
+  const inductions = new Map(
+    loop.instructions.map((instruction) => [instruction as Value, inductionOf(instruction, evolution)]),
+  );
   const preheader = ensurePreheader(loop);
   closeLoop(loop);
   const [exit] = loop.exitBlocks;
@@ -39,10 +50,12 @@ export function reroll({ factor, backedges, blocks, first, carried, alignments, 
     }
     return rolled.get(value) ?? value;
   };
-  for (const phi of carried.keys()) rolled.set(phi, builder.phi(phi.type, phi.name).addIncoming(phi.incomingFor(preheader)!, entry));
+  for (const phi of carried.keys())
+    rolled.set(phi, builder.phi(phi.type, phi.name).addIncoming(phi.incomingFor(preheader)!, entry));
   const branches = blocks.slice(0, -1).map(({ terminator }) => terminator!);
   // The inductions come first, since they belong in the header.
-  for (const value of [...[...first, ...branches].flatMap(({ operands }) => operands), ...carried.values()]) valueOf(value);
+  for (const value of [...[...first, ...branches].flatMap(({ operands }) => operands), ...carried.values()])
+    valueOf(value);
   const trips = counter(constantInt(integerType(backedges.bits), 0), 1n);
   for (const instruction of [...first, ...branches]) {
     const copy = rolledBlocks.get(instruction.parent!)!.append(instruction.clone(valueOf));
@@ -58,7 +71,8 @@ export function reroll({ factor, backedges, blocks, first, carried, alignments, 
   for (const phi of exit.phis) {
     const value = phi.incomingFor(loop.latch!)!;
     const induction = inductions.get(value);
-    const final = induction && lanes.valueAfter(before, expander, induction, backedges.resize(induction.step.bits), value.type);
+    const final =
+      induction && lanes.valueAfter(before, expander, induction, backedges.resize(induction.step.bits), value.type);
     phi.addIncoming(final ?? valueOf(leaving.get(value) ?? value), latch);
   }
   before.br(header);

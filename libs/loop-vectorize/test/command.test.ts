@@ -10,7 +10,9 @@ const flags = ['-O2', '-fno-vectorize', '-fno-slp-vectorize'];
 
 function functionsWithVectors(sandbox: Sandbox): string[] {
   const listing = sandbox.exec('llvm-objdump-19', '-d', 'program.o').split(/^\w+ </m);
-  return vectorizable.filter((name) => listing.some((code) => code.startsWith(`${name}>`) && /\tp(add|sub|cmp|srl)/.test(code)));
+  return vectorizable.filter((name) =>
+    listing.some((code) => code.startsWith(`${name}>`) && /\tp(add|sub|cmp|srl)/.test(code)),
+  );
 }
 
 let scalarOutput: string;
@@ -27,14 +29,30 @@ test.each([
 ])('the launcher with clang %i %s and %s, split %s, keeps the results', (release, debug, passes, split) => {
   const sandbox = new Sandbox({ 'program.c': source }, { DEFUSE_PASSES: passes, DEFUSE_SPLIT: split });
   const { status, stderr, result } = sandbox.launch([`clang-${release}`, ...flags, debug, '-c', 'program.c']);
-  expect({ status, stderr, mode: result.mode }).toEqual({ status: 0, stderr: '', mode: split === 'never' ? 'whole-file' : 'functions' });
+  expect({ status, stderr, mode: result.mode }).toEqual({
+    status: 0,
+    stderr: '',
+    mode: split === 'never' ? 'whole-file' : 'functions',
+  });
   expect(functionsWithVectors(sandbox)).toEqual(vectorizable);
   expect(sandbox.output('clang-19', 'program.o')).toBe(scalarOutput);
 });
 
 test('an edit rebuilds one function, to the bytes of a clean build', () => {
   const build = (sandbox: Sandbox) => {
-    const args = ['build', 'program.c', '-o', 'program.o', '--cc', 'clang-19', '--passes', 'loop-vectorize', '--json', '--', ...flags];
+    const args = [
+      'build',
+      'program.c',
+      '-o',
+      'program.o',
+      '--cc',
+      'clang-19',
+      '--passes',
+      'loop-vectorize',
+      '--json',
+      '--',
+      ...flags,
+    ];
     return JSON.parse(sandbox.defuse(args).stdout);
   };
   const sandbox = new Sandbox({ 'program.c': source });
@@ -55,7 +73,16 @@ test.each([
   const sandbox = new Sandbox();
   const kernels = join(workspaceRoot, 'tools/bench/kernels/kernels.c');
   sandbox.exec(`clang-${release}`, ...flags, '-mavx2', '-g', '-DVARIANT=kernels', '-S', '-emit-llvm', kernels);
-  const { status, stderr } = sandbox.defuse(['opt', '--passes', passes, '--check', '--remarks', 'kernels.ll', '-o', 'vectorized.ll']);
+  const { status, stderr } = sandbox.defuse([
+    'opt',
+    '--passes',
+    passes,
+    '--check',
+    '--remarks',
+    'kernels.ll',
+    '-o',
+    'vectorized.ll',
+  ]);
   expect(stderr).toMatch(/@conditional_sum: .* 2 unrolled copies rolled up first/);
   expect(stderr).toMatch(/check: [3-9]\d passed, 0 failed/);
   expect(status).toBe(0);

@@ -9,7 +9,9 @@ import { vectorizerCoverage } from '../../../tools/bench/loop-coverage';
   });
 
   test('we vectorize every loop of iv_outside_user.ll that LLVM does', () => {
-    const { peer, misses } = vectorizerCoverage(llvmTestFiles('loop-vectorize').filter(({ name }) => name.endsWith('/iv_outside_user.ll')));
+    const { peer, misses } = vectorizerCoverage(
+      llvmTestFiles('loop-vectorize').filter(({ name }) => name.endsWith('/iv_outside_user.ll')),
+    );
     expect(peer).toBeGreaterThan(10);
     expect(misses).toEqual([]);
   });

@@ -19,7 +19,15 @@ interface Parts {
 const copy = 'store i32 %loaded, ptr %to';
 
 /** `%loaded` is `b[i]`, and `%to` is `&a[i]`. */
-function loop({ body = copy, phis = '', bound = '%n', attributes = '', hints = [], rest = '', result = '0.0' }: Parts): string {
+function loop({
+  body = copy,
+  phis = '',
+  bound = '%n',
+  attributes = '',
+  hints = [],
+  rest = '',
+  result = '0.0',
+}: Parts): string {
   return `
 define float @f(ptr %a, ptr %b, i64 %n, i64 %x) ${attributes} {
 entry:
@@ -67,7 +75,10 @@ const avx2 = { attributes: '"target-features"="+avx2"', rest: 'target triple = "
 function vectorized(source: string, parameters = {}): { text: string; remark: string } {
   const { text, module, remarks } = runPassOnText(loopVectorize, source, parameters);
   expect(remarks.at(-1)).toMatchObject({ kind: 'applied' });
-  const checked = checkRefinement(parseModule(source).getFunction('f')!, module.getFunction('f')!, { inputs: 12, maxSteps: 3000 });
+  const checked = checkRefinement(parseModule(source).getFunction('f')!, module.getFunction('f')!, {
+    inputs: 12,
+    maxSteps: 3000,
+  });
   expect(checked).toMatchObject({ verdict: 'passed' });
   runOk('llvm-as-19', ['-o', '/dev/null'], { input: text });
   return { text, remark: remarks.map(({ message }) => message).join('\n') };
@@ -82,7 +93,17 @@ function expectRefusal(source: string, cause: string, parameters: object = { wid
 describe('the skeleton', () => {
   test('has its checks, the vector loop and the scalar remainder', () => {
     const { text } = vectorized(loop({}), { width: 4, interleave: 1 });
-    const labels = ['entry', 'vector.memcheck', 'vector.ph', 'vector.body', 'middle.block', 'scalar.ph', 'loop', 'latch', 'exit'];
+    const labels = [
+      'entry',
+      'vector.memcheck',
+      'vector.ph',
+      'vector.body',
+      'middle.block',
+      'scalar.ph',
+      'loop',
+      'latch',
+      'exit',
+    ];
     expect(text.match(/^[\w.]+(?=:)/gm)).toEqual(labels);
     expect(text).toMatch(/%min\.iters\.check = [^]*load <4 x i32>[^]*%bc\.resume\.val = phi/);
   });
@@ -94,7 +115,9 @@ describe('the skeleton', () => {
   });
 
   test('gives the value before the step as ind.escape, folded for a constant count', () => {
-    expect(vectorized(exitCases['the counter, before and after its step'], { width: 4 }).text).toMatch(/%ind\.escape = sub i64 %n\.vec, 1/);
+    expect(vectorized(exitCases['the counter, before and after its step'], { width: 4 }).text).toMatch(
+      /%ind\.escape = sub i64 %n\.vec, 1/,
+    );
     const { text } = vectorized(exitCases['a constant count'], { width: 4 });
     expect(text).toContain('%v.lcssa = phi i32 [ %v, %latch ], [ 2, %middle.block ]');
     expect(text).toContain('%v.next.lcssa = phi i32 [ %v.next, %latch ], [ 0, %middle.block ]');
@@ -140,8 +163,17 @@ describe('a loop that is left alone gets a remark with the cause', () => {
     ['its trip count is unknown', { body: '%limit = zext i32 %loaded to i64', bound: '%limit' }],
     ['touch the same memory 1 iteration apart', readsBehind(1)],
     ['the bounds of one are unknown', { body: '%at = getelementptr i32, ptr %a, i32 %loaded\n  store i32 0, ptr %at' }],
-    ['is not a step of a reduction', { phis: '%h = phi i32 [ 1, %entry ], [ %h.next, %latch ]', body: '%h.next = lshr i32 %h, %loaded' }],
-    ['a constant expression that may trap', { body: onlyIf('store i32 udiv (i32 1, i32 ptrtoint (ptr @g to i32)), ptr %to'), rest: '@g = extern_weak global i8' }],
+    [
+      'is not a step of a reduction',
+      { phis: '%h = phi i32 [ 1, %entry ], [ %h.next, %latch ]', body: '%h.next = lshr i32 %h, %loaded' },
+    ],
+    [
+      'a constant expression that may trap',
+      {
+        body: onlyIf('store i32 udiv (i32 1, i32 ptrtoint (ptr @g to i32)), ptr %to'),
+        rest: '@g = extern_weak global i8',
+      },
+    ],
     ['the function is noimplicitfloat', { attributes: 'noimplicitfloat' }],
     ['its llvm.loop hints forbid it', { hints: ['vectorize.enable, i1 false'] }],
     ['its llvm.loop hints forbid it', { hints: ['vectorize.width, i32 1'] }],
@@ -166,7 +198,8 @@ describe('floating point is reordered only where the flags allow it, whatever is
     ['fadd FLAGS float %total, 2.0', 'nnan nsz', 'reassoc'],
     ['call FLAGS float @llvm.minnum.f32(float %total, float %number)', 'reassoc', 'nnan nsz'],
   ])('%s', (step, tooFew, enough) => {
-    const source = (flags: string): string => loop({ ...floatLoop(step.replace('FLAGS', flags)), hints: ['vectorize.enable, i1 true'] });
+    const source = (flags: string): string =>
+      loop({ ...floatLoop(step.replace('FLAGS', flags)), hints: ['vectorize.enable, i1 true'] });
     expectRefusal(source(tooFew), `needs the ${enough.replace(' ', ' and ')} flag`);
     expect(vectorized(source(enough), { width: 4 }).text).toContain('<4 x float>');
   });
@@ -184,7 +217,9 @@ describe('the width and the interleave count', () => {
   });
 
   test('stay below the distance of a dependence', () => {
-    expect(vectorized(loop(readsBehind(3)), { width: 8 }).remark).toMatch(/width 2, .*narrower than asked because .* 3 iterations apart/);
+    expect(vectorized(loop(readsBehind(3)), { width: 8 }).remark).toMatch(
+      /width 2, .*narrower than asked because .* 3 iterations apart/,
+    );
   });
 
   test('may be 1 and more than 1', () => {
@@ -195,7 +230,10 @@ describe('the width and the interleave count', () => {
 });
 
 test('hints for the loops that follow are passed on', () => {
-  const source = loop({ hints: ['vectorize.followup_all, !1'], rest: '!1 = distinct !{!1, !{!"llvm.loop.unroll.count", i32 2}}' });
+  const source = loop({
+    hints: ['vectorize.followup_all, !1'],
+    rest: '!1 = distinct !{!1, !{!"llvm.loop.unroll.count", i32 2}}',
+  });
   const { text } = vectorized(source, { width: 4 });
   expect(text).toContain('llvm.loop.unroll.count');
   expect(text).not.toContain('llvm.loop.unroll.runtime.disable');
@@ -205,7 +243,9 @@ describe('nothing that can trap runs on more lanes than before', () => {
   const lookUp = (bound: string): string =>
     loop({
       bound,
-      body: onlyIf('%at = getelementptr i32, ptr @table, i64 %i\n  %found = load i32, ptr %at, align 4\n  store i32 %found, ptr %to'),
+      body: onlyIf(
+        '%at = getelementptr i32, ptr @table, i64 %i\n  %found = load i32, ptr %at, align 4\n  store i32 %found, ptr %to',
+      ),
       rest: '@table = global [32 x i32] zeroinitializer, align 4',
     });
 

@@ -25,7 +25,9 @@ export function passGenerator(tree: Tree, { name, directory = `passes/${name}` }
   if (!/^[a-z][a-z0-9]*(-[a-z0-9]+)*$/.test(name)) {
     throw new Error(`'${name}' is not a pass name: use lower-case words joined by '-', such as shift-multiplies`);
   }
-  const [pass, test, project] = [`${name}.ts`, `${name}.test.mjs`, 'project.json'].map((file) => posix.join(directory, file));
+  const [pass, test, project] = [`${name}.ts`, `${name}.test.mjs`, 'project.json'].map((file) =>
+    posix.join(directory, file),
+  );
   const existing = [pass, test].find((path) => tree.exists(path));
   if (existing) throw new Error(`${existing} already exists`);
 

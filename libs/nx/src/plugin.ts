@@ -1,6 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import type { CreateDependencies, CreateNodesContext, CreateNodesResultV2, CreateNodesV2, RawProjectGraphDependency } from '@nx/devkit';
+import type {
+  CreateDependencies,
+  CreateNodesContext,
+  CreateNodesResultV2,
+  CreateNodesV2,
+  RawProjectGraphDependency,
+} from '@nx/devkit';
 import { inferTargets, packageName, type PluginOptions } from './inferred-targets';
 import { type ProjectScan, scanProjects } from './project-scan';
 
@@ -22,7 +28,9 @@ function rootsUsedBy(scan: ProjectScan, roots: ReadonlyMap<string, unknown>): Se
 }
 
 function rootsOnCycles(scans: ReadonlyMap<string, ProjectScan>): Set<string> {
-  const edges = new Map([...scans].map(([root, scan]) => [root, [...rootsUsedBy(scan, scans)].filter((to) => to !== root)]));
+  const edges = new Map(
+    [...scans].map(([root, scan]) => [root, [...rootsUsedBy(scan, scans)].filter((to) => to !== root)]),
+  );
   const reachesItself = (root: string) => {
     const reached = new Set(edges.get(root));
     for (const from of reached) for (const to of edges.get(from) ?? []) reached.add(to);
@@ -42,9 +50,15 @@ const extensionsByPrecedence = ['.ts', '.js', '.json'];
 
 export const createNodesV2: CreateNodesV2<PluginOptions> = [
   '**/defuse.config.{ts,js,json}',
-  async (configs: readonly string[], options: PluginOptions = {}, { workspaceRoot }: CreateNodesContext): Promise<CreateNodesResultV2> => {
+  async (
+    configs: readonly string[],
+    options: PluginOptions = {},
+    { workspaceRoot }: CreateNodesContext,
+  ): Promise<CreateNodesResultV2> => {
     const rank = (config: string) => extensionsByPrecedence.indexOf(posix.extname(config));
-    const configOfRoot = new Map(configs.toSorted((a, b) => rank(b) - rank(a)).map((file) => [posix.dirname(file), file]));
+    const configOfRoot = new Map(
+      configs.toSorted((a, b) => rank(b) - rank(a)).map((file) => [posix.dirname(file), file]),
+    );
     const scanned = await scanProjects(workspaceRoot, [...configOfRoot.values()]);
     const scans = new Map(scanned.map((scan) => [posix.dirname(scan.config), scan]));
     latestScans.clear();

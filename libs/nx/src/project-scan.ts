@@ -3,7 +3,15 @@ import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, relative, resolve } from 'node:path';
-import { BuildContext, CODE_IDENTITY, inParallel, isUserFacing, loadPasses, resolveProject, traceTarget } from '@defuse/compile';
+import {
+  BuildContext,
+  CODE_IDENTITY,
+  inParallel,
+  isUserFacing,
+  loadPasses,
+  resolveProject,
+  traceTarget,
+} from '@defuse/compile';
 import { keyOf } from '@defuse/graph';
 
 /** Paths are relative to the workspace's root, sorted, and lie inside it. */
@@ -35,9 +43,11 @@ function isInside(path: string): boolean {
 /** A configuration that cannot be read has no inputs or outputs. Its build says why, and other projects still work. */
 async function traceProject(workspaceRoot: string, config: string, context: BuildContext): Promise<Traced> {
   const root = realpathSync(workspaceRoot);
-  const inWorkspace = (paths: readonly string[]) => [...new Set(paths.map((path) => relative(root, path) || '.'))].sort();
+  const inWorkspace = (paths: readonly string[]) =>
+    [...new Set(paths.map((path) => relative(root, path) || '.'))].sort();
   // A header that is reached through a link belongs to the project that really holds it.
-  const real = (paths: readonly string[]) => [...new Set(paths)].map((path) => (existsSync(path) ? realpathSync.native(path) : path));
+  const real = (paths: readonly string[]) =>
+    [...new Set(paths)].map((path) => (existsSync(path) ? realpathSync.native(path) : path));
   try {
     const project = await resolveProject({ cwd: root, config });
     const pipeline = await loadPasses(project.passes);
@@ -46,10 +56,14 @@ async function traceProject(workspaceRoot: string, config: string, context: Buil
     const passes = pipeline.stages.map(({ name, identity }) => `${name} ${identity}`);
     const files = traces.map(({ identity, writes }) => identity && `${identity} ${relative(root, writes[0])}`);
     return {
-      reads: inWorkspace(real([...project.sources, ...pipeline.files, ...traces.flatMap(({ reads }) => reads)])).filter(isInside),
+      reads: inWorkspace(real([...project.sources, ...pipeline.files, ...traces.flatMap(({ reads }) => reads)])).filter(
+        isInside,
+      ),
       awaits: inWorkspace(real(traces.flatMap(({ awaits }) => awaits))).filter(isInside),
       outputs: outputs.every(isInside) ? outputs : [],
-      identity: files.every(Boolean) ? keyOf(CODE_IDENTITY, context.settings.split, ...passes, files.join()) : undefined,
+      identity: files.every(Boolean)
+        ? keyOf(CODE_IDENTITY, context.settings.split, ...passes, files.join())
+        : undefined,
     };
   } catch (error) {
     if (!isUserFacing(error)) throw error;
@@ -73,7 +87,9 @@ function ignoredByGit(workspaceRoot: string, paths: readonly string[]): Set<stri
 
 export async function scanProjects(workspaceRoot: string, configs: readonly string[]): Promise<ProjectScan[]> {
   if (configs.length === 0) return [];
-  const traced = await withContext((context) => inParallel(configs, 2, (config) => traceProject(workspaceRoot, config, context)));
+  const traced = await withContext((context) =>
+    inParallel(configs, 2, (config) => traceProject(workspaceRoot, config, context)),
+  );
   const ignored = ignoredByGit(workspaceRoot, [...new Set(traced.flatMap(({ reads }) => reads))]);
   return traced.map(({ reads, awaits, outputs }, index) => {
     const ownReads = reads.filter((path) => !/(?:^|\/)node_modules\//.test(path));
@@ -81,7 +97,9 @@ export async function scanProjects(workspaceRoot: string, configs: readonly stri
       config: configs[index],
       usedPaths: [...reads, ...awaits],
       trackedFiles: ownReads.filter((path) => !ignored.has(path)),
-      missingNames: [...new Set(awaits.filter((path) => !existsSync(resolve(workspaceRoot, path))).map((path) => basename(path)))],
+      missingNames: [
+        ...new Set(awaits.filter((path) => !existsSync(resolve(workspaceRoot, path))).map((path) => basename(path))),
+      ],
       readsGenerated: awaits.length > 0 || ownReads.some((path) => ignored.has(path)),
       outputs,
     };

@@ -26,7 +26,8 @@ const env = {
   npm_config_userconfig: runOk('npm', ['config', 'get', 'userconfig']).trim(),
 };
 const nxCommand = (...args: string[]) => [join(root, 'node_modules/.bin/nx'), ...args];
-const git = (...args: string[]) => runOk('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: root });
+const git = (...args: string[]) =>
+  runOk('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: root });
 
 async function nx(...args: string[]): Promise<string> {
   const { status, stdout, stderr } = await start(nxCommand(...args), root, env).ended;
@@ -38,7 +39,9 @@ async function nx(...args: string[]): Promise<string> {
 function takeRebuilt(): Record<string, BuildResult['rebuilt']> {
   const lines = existsSync(report) ? readFileSync(report, 'utf8').trim().split('\n') : [];
   rmSync(report, { force: true });
-  return Object.fromEntries(lines.map((line) => JSON.parse(line) as BuildResult).map(({ input, rebuilt }) => [input, rebuilt]));
+  return Object.fromEntries(
+    lines.map((line) => JSON.parse(line) as BuildResult).map(({ input, rebuilt }) => [input, rebuilt]),
+  );
 }
 
 async function linkAndRun(): Promise<{ rebuilt: ReturnType<typeof takeRebuilt>; printed: string }> {
@@ -48,17 +51,29 @@ async function linkAndRun(): Promise<{ rebuilt: ReturnType<typeof takeRebuilt>; 
 
 /** The builds that `nx affected` selects for these changed files. */
 async function affectedBy(...changed: string[]): Promise<string[]> {
-  const graph = await nx('affected', '-t', 'build', `--files=${changed.join()}`, '--exclude-task-dependencies', '--graph=stdout');
+  const graph = await nx(
+    'affected',
+    '-t',
+    'build',
+    `--files=${changed.join()}`,
+    '--exclude-task-dependencies',
+    '--graph=stdout',
+  );
   return Object.keys(JSON.parse(graph).tasks.tasks).sort();
 }
 
-const config = (...includes: string[]) => ({ cc: 'clang-19', flags: ['-O2', ...includes.map((path) => `-I${path}`)], files: ['src/*.c'] });
+const config = (...includes: string[]) => ({
+  cc: 'clang-19',
+  flags: ['-O2', ...includes.map((path) => `-I${path}`)],
+  files: ['src/*.c'],
+});
 const shapesHeader = (sides: number) => `#define SIDES ${sides}\nint perimeter(int), area(int);\n`;
 const objects = 'build/src/main.o ../../libs/shapes/build/src/shapes.o ../../libs/text/build/src/text.o';
 const files = {
   '.gitignore': 'node_modules\n.nx\nbuild\ngenerated\nlocal.h\napps/app/app\n',
   'package.json': '{ "name": "sample", "private": true }',
-  'nx.json': '{\n  // Comments are allowed here.\n  "analytics": false, "neverConnectToCloud": true, "cacheDirectory": ".nx/cache"\n}',
+  'nx.json':
+    '{\n  // Comments are allowed here.\n  "analytics": false, "neverConnectToCloud": true, "cacheDirectory": ".nx/cache"\n}',
   'libs/shapes/defuse.config.ts': `export default ${JSON.stringify(config('include'))} satisfies object;`,
   'libs/shapes/include/shapes.h': shapesHeader(4),
   'libs/shapes/src/shapes.c': `#include "shapes.h"\n#include "../../../loose.h"\n#if __has_include("local.h")\n#include "local.h"\n#endif
@@ -67,15 +82,23 @@ const files = {
   'libs/text/defuse.config.js': `module.exports = ${JSON.stringify(config('generated'))};`,
   'libs/text/project.json': JSON.stringify({
     name: 'text',
-    targets: { generate: { command: 'mkdir -p generated && cp version.in generated/version.h', options: { cwd: '{projectRoot}' } } },
+    targets: {
+      generate: {
+        command: 'mkdir -p generated && cp version.in generated/version.h',
+        options: { cwd: '{projectRoot}' },
+      },
+    },
   }),
   'libs/text/version.in': '#define VERSION 1\n',
   'libs/text/include/text.h': 'int version(void), width(void);\n',
-  'libs/text/src/text.c': '#include "version.h"\nint version(void) { return VERSION; }\nint width(void) { return 80; }\n',
+  'libs/text/src/text.c':
+    '#include "version.h"\nint version(void) { return VERSION; }\nint width(void) { return 80; }\n',
   'apps/app/defuse.config.json': JSON.stringify(config('../../libs/shapes/include', '../../libs/text/include')),
   'apps/app/project.json': JSON.stringify({
     name: 'app',
-    targets: { link: { command: `clang-19 ${objects} -o app`, options: { cwd: '{projectRoot}' }, dependsOn: ['build'] } },
+    targets: {
+      link: { command: `clang-19 ${objects} -o app`, options: { cwd: '{projectRoot}' }, dependsOn: ['build'] },
+    },
   }),
   'apps/app/src/main.c': `#include <stdio.h>\n#include "shapes.h"\n#include "text.h"\nint sides(void) { return SIDES; }
     int main(void) { printf("%d %d", perimeter(10), version()); }\n`,
@@ -94,7 +117,8 @@ beforeAll(async () => {
     runOk('tar', ['xzf', tarball, '--strip-components=1', '-C', installed]);
     symlinkSync(join(workspaceRoot, 'node_modules'), join(installed, 'node_modules'));
     mkdirSync(join(root, 'node_modules/.bin'));
-    for (const name of ['nx', '.bin/nx']) symlinkSync(join(workspaceRoot, 'node_modules', name), join(root, 'node_modules', name));
+    for (const name of ['nx', '.bin/nx'])
+      symlinkSync(join(workspaceRoot, 'node_modules', name), join(root, 'node_modules', name));
     await nx('generate', 'defuse-build:init');
   }
 }, 600_000);
@@ -107,7 +131,11 @@ afterAll(async () => {
 test('the first build works, and the second is a hit that restores the objects', async () => {
   expect(await linkAndRun()).toEqual({
     printed: '40 1',
-    rebuilt: { 'src/shapes.c': ['area', 'perimeter'], 'src/text.c': ['version', 'width'], 'src/main.c': ['main', 'sides'] },
+    rebuilt: {
+      'src/shapes.c': ['area', 'perimeter'],
+      'src/text.c': ['version', 'width'],
+      'src/main.c': ['main', 'sides'],
+    },
   });
   rmSync(join(root, 'libs/shapes/build'), { recursive: true });
   expect(await linkAndRun()).toEqual({ printed: '40 1', rebuilt: {} });
@@ -117,9 +145,15 @@ test('an edited header reruns the projects that include it, and in them the func
   git('add', '.');
   git('commit', '-qm', 'Start');
   writeFiles(root, { 'libs/shapes/include/shapes.h': shapesHeader(5) });
-  expect(JSON.parse(await nx('show', 'projects', '--affected', '--base=main', '--json')).sort()).toEqual(['app', 'shapes']);
+  expect(JSON.parse(await nx('show', 'projects', '--affected', '--base=main', '--json')).sort()).toEqual([
+    'app',
+    'shapes',
+  ]);
   expect(await affectedBy('libs/shapes/include/shapes.h')).toEqual(['app:build', 'shapes:build']);
-  expect(await linkAndRun()).toEqual({ printed: '50 1', rebuilt: { 'src/shapes.c': ['perimeter'], 'src/main.c': ['sides'] } });
+  expect(await linkAndRun()).toEqual({
+    printed: '50 1',
+    rebuilt: { 'src/shapes.c': ['perimeter'], 'src/main.c': ['sides'] },
+  });
 });
 
 test('a generated header that git ignores is an input, read after it is made', async () => {
@@ -155,7 +189,10 @@ test('the daemon, which watches no ignored file, gives no stale hit when one cha
 test('another compiler under the same name is a miss', async () => {
   const folder = scratchFolder();
   symlinkSync(runOk('which', ['clang-22']).trim(), join(folder, 'clang-19'));
-  const { status } = await start(nxCommand('build', 'shapes'), root, { ...env, PATH: `${folder}:${process.env['PATH']}` }).ended;
+  const { status } = await start(nxCommand('build', 'shapes'), root, {
+    ...env,
+    PATH: `${folder}:${process.env['PATH']}`,
+  }).ended;
   expect([status, takeRebuilt()]).toEqual([0, { 'src/shapes.c': ['area', 'perimeter'] }]);
 });
 
@@ -179,7 +216,9 @@ test('projects may include each other and headers yet to be generated, and a bro
     'libs/shapes/src/late.c': '#include "../../tables/generated/table.h"\n',
     'libs/tables/project.json': JSON.stringify({
       name: 'tables',
-      targets: { generate: { command: 'mkdir -p generated && touch generated/table.h', options: { cwd: '{projectRoot}' } } },
+      targets: {
+        generate: { command: 'mkdir -p generated && touch generated/table.h', options: { cwd: '{projectRoot}' } },
+      },
     }),
     'libs/broken/defuse.config.json': '{ "flag": [] }',
   });

@@ -4,7 +4,9 @@ import type { FunctionOutput } from './function-job';
 
 /** Gives the nodes from `firstFree` on numbers that are higher by `shift`. */
 function shiftNodes(text: string, firstFree: number, shift: number): string {
-  return text.replace(/"[^"]*"|!(\d+)/g, (found, digits?: string) => (Number(digits) >= firstFree ? `!${Number(digits) + shift}` : found));
+  return text.replace(/"[^"]*"|!(\d+)/g, (found, digits?: string) =>
+    Number(digits) >= firstFree ? `!${Number(digits) + shift}` : found,
+  );
 }
 
 /**
@@ -44,7 +46,10 @@ export function assembleModule(
         globals.set(global.key, { ...global, text: shifted(global.text) });
         if (global.comdat && !index.byKey.has(global.comdat.replace(/ = comdat \w+$/, ''))) comdats.add(global.comdat);
       } else if (existing !== global.signature) {
-        throw new PassError(`${global.addedBy} failed on ${entity.key}: it wants ${global.key} as ${global.signature}, but the module has it as ${existing}`, entity.name);
+        throw new PassError(
+          `${global.addedBy} failed on ${entity.key}: it wants ${global.key} as ${global.signature}, but the module has it as ${existing}`,
+          entity.name,
+        );
       }
     }
   }

@@ -10,7 +10,11 @@ function functionsByKey(text: string): Map<string, IrFunction> {
 }
 
 /** Runs each changed function before and after, within the whole module, so that its callees run too. */
-export async function checkStage(pass: string, before: string, { text, changed }: StageOutcome): Promise<FunctionCheck[]> {
+export async function checkStage(
+  pass: string,
+  before: string,
+  { text, changed }: StageOutcome,
+): Promise<FunctionCheck[]> {
   if (changed.length === 0) return [];
   const { checkRefinement } = await import('@defuse/interpreter');
   const [originals, results] = [functionsByKey(before), functionsByKey(text)];

@@ -21,7 +21,9 @@ function isStringList(value: unknown): value is string[] {
 export function defineExternalPass(pass: ExternalPass): ExternalPass {
   requirePassName(pass?.name);
   if (!isStringList(pass.command) || pass.command.length === 0) {
-    throw new TypeError(`the command of '${pass.name}' must be a list of strings, such as ['opt', '-S', '-passes=dce']`);
+    throw new TypeError(
+      `the command of '${pass.name}' must be a list of strings, such as ['opt', '-S', '-passes=dce']`,
+    );
   }
   if (!isStringList(pass.inputs ?? [])) throw new TypeError(`the inputs of '${pass.name}' must be a list of paths`);
   return Object.assign(pass, { [externalMark]: true });

@@ -29,14 +29,19 @@ export class FileMemo {
     const source = facts.index.source.text;
     const between = functions.map((fn, at) => source.slice(functions[at - 1]?.end ?? 0, fn.bodyStart));
     // The dialect and the taken addresses are found in the bodies too.
-    const addressed = JSON.stringify([facts.dialect, Array.from(facts.addressedBlocks, ([fn, blocks]) => [fn, ...blocks])]);
+    const addressed = JSON.stringify([
+      facts.dialect,
+      Array.from(facts.addressedBlocks, ([fn, blocks]) => [fn, ...blocks]),
+    ]);
     this.surroundings = digestOf(addressed, between.join('\0'), source.slice(functions.at(-1)?.end ?? 0));
     if (entry?.toString('latin1', 0, this.surroundings.length) !== this.surroundings) return;
     this.isCurrent = true;
     const listEnd = entry.indexOf('\n');
     const texts = entry.toString('latin1', listEnd + 1);
     let at = 0;
-    for (const [digest, length, rest] of JSON.parse(entry.toString('utf8', this.surroundings.length, listEnd)) as Listed[]) {
+    for (const [digest, length, rest] of JSON.parse(
+      entry.toString('utf8', this.surroundings.length, listEnd),
+    ) as Listed[]) {
       this.known.set(digest, length === 0 ? rest : { ...rest, text: texts.slice(at, (at += length)) });
     }
   }
@@ -49,6 +54,8 @@ export class FileMemo {
   encode(outputs: ReadonlyMap<Entity, FunctionOutput>): Buffer {
     const kept = [...outputs].filter(([, { text = '' }]) => Buffer.byteLength(text) === text.length);
     const list = kept.map(([fn, { text = '', ...rest }]): Listed => [textDigest(fn), text.length, rest]);
-    return Buffer.from(`${this.surroundings}${JSON.stringify(list)}\n${kept.map(([, { text = '' }]) => text).join('')}`);
+    return Buffer.from(
+      `${this.surroundings}${JSON.stringify(list)}\n${kept.map(([, { text = '' }]) => text).join('')}`,
+    );
   }
 }

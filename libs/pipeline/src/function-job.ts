@@ -1,8 +1,23 @@
 import {
-  type AddedGlobal, type FunctionUnit, type ModuleFacts, parseUnit, restoreMessage, restoreResult, unitOf,
+  type AddedGlobal,
+  type FunctionUnit,
+  type ModuleFacts,
+  parseUnit,
+  restoreMessage,
+  restoreResult,
+  unitOf,
 } from '@defuse/analysis';
 import {
-  type Entity, indexModule, IrError, type IrFunction, localValues, type Pass, PassError, type Remark, UserError, verifyFunction,
+  type Entity,
+  indexModule,
+  IrError,
+  type IrFunction,
+  localValues,
+  type Pass,
+  PassError,
+  type Remark,
+  UserError,
+  verifyFunction,
 } from '@defuse/ir';
 import { runStep, type StepResult } from './run-step';
 import { type Step, titleOf } from './stage';
@@ -36,7 +51,8 @@ export class FunctionJob {
 
   unitFor(pass: Pass): FunctionUnit {
     const view = `${pass.readsNames === true} ${pass.readsDebugInfo === true}`;
-    if (this.unit?.view !== view) this.unit = { value: this.orOriginalError(() => unitOf(this.facts, this.current, this.added, pass)), view };
+    if (this.unit?.view !== view)
+      this.unit = { value: this.orOriginalError(() => unitOf(this.facts, this.current, this.added, pass)), view };
     return this.unit.value;
   }
 
@@ -46,7 +62,9 @@ export class FunctionJob {
     } catch (error) {
       if (this.current === this.original) this.verifyOriginal(this.original);
       if (!(error instanceof IrError)) throw error;
-      throw new UserError(`${this.facts.index.source.fileName}: error: ${this.original.key} cannot be read on its own: ${error.reason}`);
+      throw new UserError(
+        `${this.facts.index.source.fileName}: error: ${this.original.key} cannot be read on its own: ${error.reason}`,
+      );
     }
   }
 
@@ -58,7 +76,8 @@ export class FunctionJob {
       return parsed;
     });
     // A result with an implied number may clash with a written one, which the unit has renamed.
-    const mayClash = unit.renamesNumbers && this.current === this.original && localValues(fn).some((local) => local.name === '');
+    const mayClash =
+      unit.renamesNumbers && this.current === this.original && localValues(fn).some((local) => local.name === '');
     if (mayClash) this.verifyOriginal(this.original);
     return fn;
   }
@@ -96,12 +115,22 @@ export class FunctionJob {
     const { pass } = step;
     const unit = this.unitFor(pass);
     const functionName = this.original.name;
-    const restored = remarks.map(({ kind, message }) => ({ pass: pass.name, functionName, kind, message: restoreMessage(unit, message) }));
+    const restored = remarks.map(({ kind, message }) => ({
+      pass: pass.name,
+      functionName,
+      kind,
+      message: restoreMessage(unit, message),
+    }));
     const earlier = (this.output = { ...this.output, remarks: [...this.output.remarks, ...restored] });
     if (!rewritten) return;
     const { text, globals, nodes } = restoreResult(unit, rewritten, this.facts.firstFreeNode + earlier.nodes.length);
     const added = globals.map((global) => ({ ...global, addedBy: titleOf(step) }));
-    this.output = { text, globals: [...earlier.globals, ...added], nodes: [...earlier.nodes, ...nodes], remarks: earlier.remarks };
+    this.output = {
+      text,
+      globals: [...earlier.globals, ...added],
+      nodes: [...earlier.nodes, ...nodes],
+      remarks: earlier.remarks,
+    };
     const piece = [text, ...globals.map((global) => global.text), ...nodes].join('\n');
     const [fn, ...others] = indexModule({ text: piece, fileName: this.facts.index.source.fileName }).entities;
     for (const entity of others) this.added.set(entity.key, entity);

@@ -1,8 +1,19 @@
 /** Runs a row of function passes over a module, each cached per function under the fingerprint of what it is given. */
 import { ModuleFacts, signatureOf } from '@defuse/analysis';
 import {
-  definePass, type Entity, entityText, type GlobalValue, indexModule, IrFunction, type IrModule, parseIndexedModule, printModule, type Remark,
-  type Source, verifyAndForget, verifyFunction,
+  definePass,
+  type Entity,
+  entityText,
+  type GlobalValue,
+  indexModule,
+  IrFunction,
+  type IrModule,
+  parseIndexedModule,
+  printModule,
+  type Remark,
+  type Source,
+  verifyAndForget,
+  verifyFunction,
 } from '@defuse/ir';
 import { assembleModule } from './assemble';
 import { FileMemo, textDigest } from './file-memo';
@@ -43,7 +54,11 @@ export interface FunctionPassResult {
 }
 
 /** With no passes, functions are still read and verified when they are first seen. */
-const readOnly: Step = { pass: definePass({ name: 'verify', run: () => 'nothing' }), parameters: {}, identity: 'verify' };
+const readOnly: Step = {
+  pass: definePass({ name: 'verify', run: () => 'nothing' }),
+  parameters: {},
+  identity: 'verify',
+};
 
 /** Functions go through the passes in groups of about this many characters: a lookup is a batch, and memory stays flat. */
 const groupSize = 1 << 18;
@@ -100,7 +115,9 @@ class ModuleRun {
   }
 
   assemble(outputs: ReadonlyMap<Entity, FunctionOutput>): string {
-    return assembleModule(this.facts, outputs, (entity) => signatureOf(this.parseSurroundings().get(entity.key) as GlobalValue));
+    return assembleModule(this.facts, outputs, (entity) =>
+      signatureOf(this.parseSurroundings().get(entity.key) as GlobalValue),
+    );
   }
 
   private readonly verifyOriginal = (entity: Entity): void => {
@@ -112,13 +129,19 @@ class ModuleRun {
     const { store, version = '', report } = this.options;
     const jobs = functions.map((fn) => new FunctionJob(this.facts, fn, this.verifyOriginal));
     for (const [position, step] of this.steps.entries()) {
-      const keys = store ? jobs.map((job) => digestOf('pass', version, step.identity, job.unitFor(step.pass).fingerprint)) : [];
+      const keys = store
+        ? jobs.map((job) => digestOf('pass', version, step.identity, job.unitFor(step.pass).fingerprint))
+        : [];
       const cached = (await store?.get(keys)) ?? [];
       jobs.forEach((job, at) => {
         const hit = cached[at];
         const [began, given] = [performance.now(), job.output];
         const reported = store && report && reportOf(report, job.original.name, job.unitFor(step.pass).text);
-        const result = hit ? (JSON.parse(hit.toString()) as StepResult) : step === readOnly ? job.verify() : job.run(step);
+        const result = hit
+          ? (JSON.parse(hit.toString()) as StepResult)
+          : step === readOnly
+            ? job.verify()
+            : job.run(step);
         if (!hit) this.rebuilt.add(job.original.name);
         if (!hit && store) this.results.push({ key: keys[at], value: Buffer.from(JSON.stringify(result)) });
         job.apply(step, result);
@@ -137,7 +160,11 @@ class ModuleRun {
   }
 }
 
-export async function runFunctionPasses(source: Source, steps: readonly Step[], options: FunctionPassOptions): Promise<FunctionPassResult> {
+export async function runFunctionPasses(
+  source: Source,
+  steps: readonly Step[],
+  options: FunctionPassOptions,
+): Promise<FunctionPassResult> {
   const { memoStore, version = '' } = options;
   const given = new ModuleFacts(indexModule(source));
   const facts = steps.length > 0 ? nameAddressedBlocks(given) : given;
@@ -148,7 +175,10 @@ export async function runFunctionPasses(source: Source, steps: readonly Step[], 
   const run = new ModuleRun(facts, steps.length > 0 ? steps : [readOnly], options);
 
   const memoKey = digestOf('file memo', version, source.fileName, ...steps.map((step) => step.identity));
-  const memo = memoStore && !options.keepsHistory ? new FileMemo(facts, functions, (await memoStore.get([memoKey]))[0]) : undefined;
+  const memo =
+    memoStore && !options.keepsHistory
+      ? new FileMemo(facts, functions, (await memoStore.get([memoKey]))[0])
+      : undefined;
   if (!memo?.isCurrent && !options.isTrusted) run.parseSurroundings();
   const remaining = functions.filter((fn) => {
     const output = memo?.outputOf(fn);
@@ -167,7 +197,9 @@ export async function runFunctionPasses(source: Source, steps: readonly Step[], 
     remarks: outputs.flatMap((output) => output.remarks),
     history: run.history.slice(0, steps.length).map((after, position) => ({
       text: run.assemble(after),
-      changed: functions.filter((fn) => after.get(fn)?.text !== run.history[position - 1]?.get(fn)?.text).map((fn) => fn.key),
+      changed: functions
+        .filter((fn) => after.get(fn)?.text !== run.history[position - 1]?.get(fn)?.text)
+        .map((fn) => fn.key),
     })),
     results: run.results,
     memos: isStale ? [{ key: memoKey, value: memo.encode(run.outputs) }] : [],

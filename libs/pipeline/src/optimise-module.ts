@@ -52,7 +52,9 @@ export function functionStage(step: Step): PassStage {
 
 function definitionsOf(source: Source): Map<string, { name: string; text: string }> {
   const definitions = indexModule(source).entities.filter((entity) => entity.kind === 'define');
-  return new Map(definitions.map((entity) => [entity.key, { name: entity.name, text: withoutComments(entityText(entity)) }]));
+  return new Map(
+    definitions.map((entity) => [entity.key, { name: entity.name, text: withoutComments(entityText(entity)) }]),
+  );
 }
 
 class Optimisation {
@@ -78,7 +80,13 @@ class Optimisation {
   async runSteps(steps: readonly Step[]): Promise<void> {
     const { store, localStore = store, version, check, printAfter } = this.options;
     const keepsHistory = check === true || printAfter !== undefined;
-    const result = await runFunctionPasses(this.source, steps, { store, memoStore: localStore, version, keepsHistory, report: this.report });
+    const result = await runFunctionPasses(this.source, steps, {
+      store,
+      memoStore: localStore,
+      version,
+      keepsHistory,
+      report: this.report,
+    });
     for (const [position, outcome] of result.history.entries()) await this.advance(steps[position].pass.name, outcome);
     this.source = { ...this.source, text: result.text };
     this.functions ??= result.functions;
@@ -105,7 +113,10 @@ class Optimisation {
       const step = { pass: stage.name, identity: stage.identity, run, text: after.get(fn)?.text, remarks: [] };
       reportOf(this.report, name, given).steps.push(step);
     });
-    await this.advance(stage.name, { text, changed: [...before.keys()].filter((fn) => after.get(fn)?.text !== before.get(fn)?.text) });
+    await this.advance(stage.name, {
+      text,
+      changed: [...before.keys()].filter((fn) => after.get(fn)?.text !== before.get(fn)?.text),
+    });
   }
 }
 

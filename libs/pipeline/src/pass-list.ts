@@ -21,7 +21,8 @@ function parameterValue(title: string, parameter: Parameter, text: string | unde
   const refuse = (wanted: string): never => {
     throw new UserError(`${title} takes ${wanted}${text === undefined ? '' : `, not '${text}'`}`);
   };
-  if (parameter.type === 'flag') return text === undefined || text === 'true' || (text === 'false' ? false : refuse('no value'));
+  if (parameter.type === 'flag')
+    return text === undefined || text === 'true' || (text === 'false' ? false : refuse('no value'));
   if (parameter.type === 'string') {
     if (text !== undefined && (parameter.choices?.includes(text) ?? true)) return text;
     return refuse(parameter.choices ? `one of ${parameter.choices.join(', ')}` : 'a value');
@@ -38,8 +39,10 @@ function parseParameters({ name: passName, parameters: table = {} }: NamedPass, 
   for (const setting of text.split(';').filter((part) => part.trim() !== '')) {
     const [name, value] = setting.split(/=(.*)/s).map((part) => part.trim()) as [string, string?];
     const negated = name.slice('no-'.length);
-    if (names.includes(name)) values[name] = parameterValue(`the parameter '${name}' of ${passName}`, table[name], value);
-    else if (name.startsWith('no-') && value === undefined && names.includes(negated) && table[negated].type === 'flag') values[negated] = false;
+    if (names.includes(name))
+      values[name] = parameterValue(`the parameter '${name}' of ${passName}`, table[name], value);
+    else if (name.startsWith('no-') && value === undefined && names.includes(negated) && table[negated].type === 'flag')
+      values[negated] = false;
     else {
       const known = names.length === 0 ? 'It takes none.' : `It takes ${names.join(', ')}.`;
       throw new UserError(`${passName} has no parameter '${name}'.${suggestion(name, names)} ${known}`);
@@ -55,12 +58,16 @@ export function parsePassList<P extends NamedPass>(list: string, available: read
   for (let at = 0; list.slice(at).trim() !== ''; at = item.lastIndex) {
     const found = item.exec(list);
     if (!found) {
-      throw new UserError(`cannot read the pass list from '${list.slice(at).trim()}' on. It looks like: scalar-folds,loop-vectorize<width=4;fold-tail>`);
+      throw new UserError(
+        `cannot read the pass list from '${list.slice(at).trim()}' on. It looks like: scalar-folds,loop-vectorize<width=4;fold-tail>`,
+      );
     }
     const pass = available.find(({ name }) => name === found[1]);
     if (!pass) {
       const names = available.map(({ name }) => name);
-      throw new UserError(`unknown pass '${found[1]}'.${suggestion(found[1], names)} The passes are ${names.join(', ')}.`);
+      throw new UserError(
+        `unknown pass '${found[1]}'.${suggestion(found[1], names)} The passes are ${names.join(', ')}.`,
+      );
     }
     listed.push({ pass, parameters: parseParameters(pass, found[2] ?? '') });
   }

@@ -7,4 +7,11 @@ import { vectorCombine } from '@defuse/vector-combine';
 import { vectorFolds } from '@defuse/vector-folds';
 
 /** Every built-in pass, in an order in which they work well together. */
-export const builtInPasses: readonly Pass[] = [scalarFolds, loopVectorize, tailPredication, amxLower, vectorFolds, vectorCombine];
+export const builtInPasses: readonly Pass[] = [
+  scalarFolds,
+  loopVectorize,
+  tailPredication,
+  amxLower,
+  vectorFolds,
+  vectorCombine,
+];

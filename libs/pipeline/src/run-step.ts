@@ -1,7 +1,18 @@
 import { captureResult, placeholderPattern, type UnitResult } from '@defuse/analysis';
 import {
-  type GlobalValue, indexModule, IrError, type IrFunction, parseIndexedModule, PassError, passAppliesTo, Printer, printFunction,
-  printModule, type Remark, requireValid, runPass,
+  type GlobalValue,
+  indexModule,
+  IrError,
+  type IrFunction,
+  parseIndexedModule,
+  PassError,
+  passAppliesTo,
+  Printer,
+  printFunction,
+  printModule,
+  type Remark,
+  requireValid,
+  runPass,
 } from '@defuse/ir';
 import { type Step, titleOf } from './stage';
 
@@ -17,7 +28,10 @@ function surroundings(fn: IrFunction, globals: readonly GlobalValue[]): string {
   const printer = new Printer(fn.module);
   const { triple, dataLayout, numberedMetadata, namedMetadata } = fn.module;
   return [
-    fn.name, triple, dataLayout.text, namedMetadata.size,
+    fn.name,
+    triple,
+    dataLayout.text,
+    namedMetadata.size,
     ...globals.map((global) => (global === fn ? '' : printer.global(global))),
     ...Array.from(numberedMetadata.values(), (node) => printer.nodeContents(node)),
   ].join('\n');
@@ -27,12 +41,17 @@ function surroundings(fn: IrFunction, globals: readonly GlobalValue[]): string {
 function pluginProblem(fn: IrFunction, added: readonly GlobalValue[], result: UnitResult): string | undefined {
   const defined = added.find((global) => !global.isDeclaration && !/^(linkonce|weak|common)/.test(global.linkage));
   if (defined) return `it defined ${defined.reference}, and a pass may add only declarations and mergeable variables`;
-  if (result.globals.some(({ text }) => text.startsWith('define'))) return 'it defined a function, and a pass may only declare one';
-  const strings = [result.text, ...result.globals.map(({ text }) => text)].flatMap((text) => text.match(/ c"[^"]*"/g) ?? []);
-  if (strings.some((text) => text.search(placeholderPattern) >= 0)) return 'it stored a name as data: set readsNames in definePass';
+  if (result.globals.some(({ text }) => text.startsWith('define')))
+    return 'it defined a function, and a pass may only declare one';
+  const strings = [result.text, ...result.globals.map(({ text }) => text)].flatMap(
+    (text) => text.match(/ c"[^"]*"/g) ?? [],
+  );
+  if (strings.some((text) => text.search(placeholderPattern) >= 0))
+    return 'it stored a name as data: set readsNames in definePass';
   try {
     const index = indexModule({ text: printModule(fn.module), fileName: '' });
-    for (const reread of parseIndexedModule(index, { dialect: fn.module.dialect, isUnit: true }).functions) reread.materialise();
+    for (const reread of parseIndexedModule(index, { dialect: fn.module.dialect, isUnit: true }).functions)
+      reread.materialise();
     return undefined;
   } catch (error) {
     if (error instanceof IrError) return `${error.reason}\n${error.message.split('\n')[1]}`;
@@ -53,7 +72,8 @@ export function runStep(step: Step, fn: IrFunction): StepResult {
   const known = [...fn.module.globals];
   const before = plugin && { body: printFunction(fn), surroundings: surroundings(fn, known) };
   const outcome = runPass(pass, fn, { parameters, title, describeError: plugin?.describeError });
-  const remarks = outcome.remarks.length > 0 ? outcome.remarks.map(({ kind, message }) => ({ kind, message })) : undefined;
+  const remarks =
+    outcome.remarks.length > 0 ? outcome.remarks.map(({ kind, message }) => ({ kind, message })) : undefined;
   const added = fn.module.globals.slice(known.length);
   if (!before) return outcome.change === 'nothing' ? { remarks } : { remarks, rewritten: captureResult(fn, added) };
   try {

@@ -40,8 +40,15 @@ const marking = definePass({
   name: 'mark',
   run(fn, { module: unit, remark }) {
     const builder = Builder.before(fn.entry.terminator);
-    const count = builder.load(i32, unit.getOrAddGlobal('marks', i32, { initializer: constantInt(i32, 0) }), 4, `${fn.args[0].name}.count`);
-    builder.call(unit.getOrAddFunction('mark', functionType(voidType, [i32])), [count]).setMetadata('mark', MetadataNode.of(fn.name));
+    const count = builder.load(
+      i32,
+      unit.getOrAddGlobal('marks', i32, { initializer: constantInt(i32, 0) }),
+      4,
+      `${fn.args[0].name}.count`,
+    );
+    builder
+      .call(unit.getOrAddFunction('mark', functionType(voidType, [i32])), [count])
+      .setMetadata('mark', MetadataNode.of(fn.name));
     remark('applied', `after ${describeValue(fn.args[0])}`);
     return 'instructions';
   },
@@ -104,48 +111,67 @@ it("what a pass adds is put back in the module's names, once", async () => {
   expect(text).toContain('call void @mark(i32 %text.count), !mark !5');
   expect(text).toContain('!4 = !{!"first"}\n!5 = !{!"callee"}');
   expect(text.match(/^@marks = linkonce_odr|^declare void @mark/gm)).toHaveLength(2);
-  expect(remarks.filter(({ pass }) => pass === 'mark').map(({ message }) => message)).toEqual(['after %x', 'after %text']);
+  expect(remarks.filter(({ pass }) => pass === 'mark').map(({ message }) => message)).toEqual([
+    'after %x',
+    'after %text',
+  ]);
 });
 
 it('an unchanged result stops the rebuild, and a changed pass reruns alone', async () => {
   const seen: string[] = [];
-  const watching = (identity: string) => stageOf(definePass({ name: 'watch', run: (fn) => (seen.push(`${identity} ${fn.name}`), 'nothing') }), identity);
+  const watching = (identity: string) =>
+    stageOf(definePass({ name: 'watch', run: (fn) => (seen.push(`${identity} ${fn.name}`), 'nothing') }), identity);
   const store = new MemoryStore();
   const run = async (text: string, ...given) => {
     await optimiseModule(text, 'a.ll', { stages: given }, { store, version: '1' });
     return seen.splice(0);
   };
   await run(input, stages[0], watching('a'), watching('b'));
-  expect(await run(input.replace('%x, 1', '%x, 2').replace('%a, 2', '%a, 1'), stages[0], watching('a'), watching('b'))).toEqual([]);
+  expect(
+    await run(input.replace('%x, 1', '%x, 2').replace('%a, 2', '%a, 1'), stages[0], watching('a'), watching('b')),
+  ).toEqual([]);
   expect(await run(input, stages[0], watching('edited'), watching('b'))).toEqual(['edited first', 'edited callee']);
 });
 
 it('under -g a moved line reruns only the passes that read lines', async () => {
-  const compile = (source: string) => runOk('clang-19', ['-g', '-O1', '-S', '-emit-llvm', '-xc', '-', '-o', '-'], { input: source });
+  const compile = (source: string) =>
+    runOk('clang-19', ['-g', '-O1', '-S', '-emit-llvm', '-xc', '-', '-o', '-'], { input: source });
   const [top, bottom] = ['int top(int x) { return x * 3; }\n', 'int bottom(int x) { return x * 5; }\n'];
   const lines = (readsDebugInfo: boolean) =>
-    stageOf(definePass({
-      name: 'lines',
-      readsDebugInfo,
-      run: (fn, { remark }) => (remark('applied', String(fn.entry.terminator.debugLocation.field('line'))), 'nothing'),
-    }));
+    stageOf(
+      definePass({
+        name: 'lines',
+        readsDebugInfo,
+        run: (fn, { remark }) => (
+          remark('applied', String(fn.entry.terminator.debugLocation.field('line'))),
+          'nothing'
+        ),
+      }),
+    );
   const store = new MemoryStore();
   await store.run(compile(top + bottom), ...stages, lines(true));
   const moved = compile(`${top}\n\n${bottom}`);
   expect((await store.run(moved, ...stages)).rebuilt).toEqual([]);
   const { remarks, rebuilt } = await store.run(moved, lines(true));
-  expect([remarks.map(({ message }) => message), rebuilt]).toEqual([['1', '4'], ['bottom', 'top']]);
+  expect([remarks.map(({ message }) => message), rebuilt]).toEqual([
+    ['1', '4'],
+    ['bottom', 'top'],
+  ]);
   await expect(new MemoryStore().run(moved, lines(false))).rejects.toThrow('set readsDebugInfo');
 });
 
 it('a remark says why an optnone function was left alone', async () => {
   const { remarks } = await new MemoryStore().run(input.replace('nounwind', 'noinline optnone'), stages[0]);
-  expect(remarks).toMatchObject([{ functionName: 'first', kind: 'missed', message: expect.stringContaining('optnone') }]);
+  expect(remarks).toMatchObject([
+    { functionName: 'first', kind: 'missed', message: expect.stringContaining('optnone') },
+  ]);
 });
 
 it('a run that fails stores nothing', async () => {
   const store = new MemoryStore();
-  const failing = stageOf(definePass({ name: 'late', run: (fn, { fail }) => (fn.name === 'callee' ? fail('no') : 'nothing') }));
+  const failing = stageOf(
+    definePass({ name: 'late', run: (fn, { fail }) => (fn.name === 'callee' ? fail('no') : 'nothing') }),
+  );
   await expect(store.run(input, stages[0], failing)).rejects.toThrow("pass 'late' failed on @callee: no");
   expect(store.entries.size).toBe(0);
 });
@@ -157,10 +183,19 @@ it('a declaration that disagrees with the module is an error, not a miscompile',
 });
 
 it('after any edit, good or bad, a warm cache gives what no cache gives', async () => {
-  const seeds = [input, readFileSync(sample('syntax.ll'), 'utf8').replace(/define internal ptr @pick\(\)/, 'define internal ptr @pick(i8 %a)')];
+  const seeds = [
+    input,
+    readFileSync(sample('syntax.ll'), 'utf8').replace(
+      /define internal ptr @pick\(\)/,
+      'define internal ptr @pick(i8 %a)',
+    ),
+  ];
   const store = new MemoryStore();
   const outcome = (text: string, options) =>
-    optimiseModule(text, 'a.ll', { stages }, { version: '1', ...options }).then((result) => result.text, (error) => `failed: ${error.message}`);
+    optimiseModule(text, 'a.ll', { stages }, { version: '1', ...options }).then(
+      (result) => result.text,
+      (error) => `failed: ${error.message}`,
+    );
   let accepted = 0;
   for (let seed = 0; seed < 300; seed++) {
     await outcome(seeds[seed % 2], { store });

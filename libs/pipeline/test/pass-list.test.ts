@@ -8,7 +8,8 @@ const sample = {
     mode: { type: 'string', choices: ['a', 'b'], description: '' },
   },
 } as const;
-const parse = (list: string) => parsePassList(list, [...builtInPasses, sample]).map(({ pass, parameters }) => [pass.name, parameters]);
+const parse = (list: string) =>
+  parsePassList(list, [...builtInPasses, sample]).map(({ pass, parameters }) => [pass.name, parameters]);
 
 it('reads names and parameters, and fills in the defaults', () => {
   expect(parse(' ')).toEqual([]);
@@ -17,7 +18,9 @@ it('reads names and parameters, and fills in the defaults', () => {
     ['scalar-folds', {}],
     ['sample', { count: 8, eager: false, mode: 'b' }],
   ]);
-  expect(parse('loop-vectorize<width=4;interleave=1;fold-tail>')).toMatchObject([['loop-vectorize', { width: 4, interleave: 1, 'fold-tail': true }]]);
+  expect(parse('loop-vectorize<width=4;interleave=1;fold-tail>')).toMatchObject([
+    ['loop-vectorize', { width: 4, interleave: 1, 'fold-tail': true }],
+  ]);
 });
 
 it.each([

@@ -22,15 +22,24 @@ function findProgram(name: string, folder: string): string | undefined {
 
 function runProgram(program: string, pass: ExternalPass, folder: string, input: string): Promise<Buffer> {
   const { command, timeoutSeconds = 600 } = pass;
-  const options = { cwd: folder, encoding: 'buffer', maxBuffer: limits.sourceBytes, timeout: timeoutSeconds * 1000, killSignal: 'SIGKILL' } as const;
+  const options = {
+    cwd: folder,
+    encoding: 'buffer',
+    maxBuffer: limits.sourceBytes,
+    timeout: timeoutSeconds * 1000,
+    killSignal: 'SIGKILL',
+  } as const;
   return new Promise((done, failed) => {
     const child = execFile(program, command.slice(1), options, (error, output, diagnostics) => {
       if (!error) return done(output);
       const ending =
-        typeof error.code === 'string' ? `failed: ${error.message}`
-        : error.killed ? `did not end within ${timeoutSeconds} s`
-        : error.signal ? `was killed by ${error.signal}`
-        : `ended with status ${error.code}`;
+        typeof error.code === 'string'
+          ? `failed: ${error.message}`
+          : error.killed
+            ? `did not end within ${timeoutSeconds} s`
+            : error.signal
+              ? `was killed by ${error.signal}`
+              : `ended with status ${error.code}`;
       failed(new UserError(`${command[0]} ${ending}\n${diagnostics.toString().slice(0, 4000)}`.trimEnd()));
     });
     // A program that fails early closes its input; its status tells why.
@@ -64,14 +73,26 @@ export function externalStage(pass: ExternalPass, plugin: PluginFile): { stage: 
   const missing = listed.find((path) => !isFile(path));
   if (missing) throw new PluginError(`${title} cannot read its input ${missing}`, [...plugin.files, missing]);
   const inArguments = pass.command.slice(1).flatMap((argument) => [argument, argument.replace(/^(?:@|[^=]*=)/, '')]);
-  const files = [...new Set([program, ...listed, ...inArguments.map((argument) => resolve(folder, argument)).filter((path) => isFile(path))])];
+  const files = [
+    ...new Set([
+      program,
+      ...listed,
+      ...inArguments.map((argument) => resolve(folder, argument)).filter((path) => isFile(path)),
+    ]),
+  ];
 
   const run: PassStage['run'] = async (text) => {
-    const definitions = indexModule({ text, fileName: '<module>' }).entities.filter((entity) => entity.kind === 'define');
+    const definitions = indexModule({ text, fileName: '<module>' }).entities.filter(
+      (entity) => entity.kind === 'define',
+    );
     try {
-      const output = decodeSource(await inTurn(() => runProgram(program, pass, folder, text)), `<output of ${pass.command[0]}>`);
+      const output = decodeSource(
+        await inTurn(() => runProgram(program, pass, folder, text)),
+        `<output of ${pass.command[0]}>`,
+      );
       const module = parseModule(output.text, output.fileName);
-      if (module.globals.length === 0 && definitions.length > 0) throw new UserError(`${pass.command[0]} printed no IR`);
+      if (module.globals.length === 0 && definitions.length > 0)
+        throw new UserError(`${pass.command[0]} printed no IR`);
       verifyModule(module);
       return { text: output.text, remarks: [] };
     } catch (error) {
@@ -81,6 +102,11 @@ export function externalStage(pass: ExternalPass, plugin: PluginFile): { stage: 
     }
   };
   // The command may be computed, from the environment for one, so it is in the key beside the code.
-  const identity = digestOf(pass.name, plugin.digest, JSON.stringify(pass.command), ...files.map((path) => readFileSync(path)));
+  const identity = digestOf(
+    pass.name,
+    plugin.digest,
+    JSON.stringify(pass.command),
+    ...files.map((path) => readFileSync(path)),
+  );
   return { stage: { name: pass.name, identity, plugin: plugin.shownName, run }, files };
 }

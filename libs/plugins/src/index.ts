@@ -1,3 +1,9 @@
 export type { Remark } from '@defuse/ir';
-export { type FunctionCheck, type OptimisedModule, optimiseModule, type OptimiseOptions, type PassStage } from '@defuse/pipeline';
+export {
+  type FunctionCheck,
+  type OptimisedModule,
+  optimiseModule,
+  type OptimiseOptions,
+  type PassStage,
+} from '@defuse/pipeline';
 export { availablePasses, loadPipeline, type Pipeline, type PipelineRequest } from './load-pipeline';

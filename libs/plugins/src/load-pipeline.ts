@@ -1,5 +1,13 @@
 import type { ParameterTable, Pass } from '@defuse/ir';
-import { builtInPasses, digestOf, type ExternalPass, functionStage, isExternalPass, parsePassList, type PassStage } from '@defuse/pipeline';
+import {
+  builtInPasses,
+  digestOf,
+  type ExternalPass,
+  functionStage,
+  isExternalPass,
+  parsePassList,
+  type PassStage,
+} from '@defuse/pipeline';
 import { externalStage } from './external-stage';
 import { loadPluginFile, PluginError, type PluginFile } from './plugin-file';
 
@@ -34,7 +42,10 @@ export async function availablePasses({ plugins, cwd }: Omit<PipelineRequest, 'p
       const taken = available.find((other) => other.name === pass.name);
       if (taken) {
         const owner = taken.plugin ? `a pass of ${taken.plugin.shownName}` : 'a built-in pass';
-        throw new PluginError(`the plugin ${plugin.shownName} defines '${pass.name}', which is the name of ${owner}`, plugin.files);
+        throw new PluginError(
+          `the plugin ${plugin.shownName} defines '${pass.name}', which is the name of ${owner}`,
+          plugin.files,
+        );
       }
       available.push({ ...pass, definition: pass, plugin });
     }

@@ -50,7 +50,11 @@ function filesNamedBy({ text, location }: Message, folder: string): string[] {
   return [file, ...['', '.ts', '.js', '.json', '/index.ts', '/index.js'].map((ending) => stem + ending)];
 }
 
-async function bundle(path: string, shownName: string, cwd: string): Promise<{ code: string; map: string; files: string[] }> {
+async function bundle(
+  path: string,
+  shownName: string,
+  cwd: string,
+): Promise<{ code: string; map: string; files: string[] }> {
   const folder = dirname(path);
   const { build } = await import('esbuild');
   try {
@@ -68,11 +72,19 @@ async function bundle(path: string, shownName: string, cwd: string): Promise<{ c
       platform: 'node',
       target: 'node20',
       external: [packageName],
-      define: { 'import.meta.url': '__fileUrl', 'import.meta.filename': '__filename', 'import.meta.dirname': '__dirname' },
+      define: {
+        'import.meta.url': '__fileUrl',
+        'import.meta.filename': '__filename',
+        'import.meta.dirname': '__dirname',
+      },
       logLevel: 'silent',
     });
     const output = (ending: string): string => outputFiles.find((file) => file.path.endsWith(ending))?.text ?? '';
-    return { code: output('.js'), map: output('.js.map'), files: Object.keys(metafile.inputs).map((file) => resolve(folder, file)) };
+    return {
+      code: output('.js'),
+      map: output('.js.map'),
+      files: Object.keys(metafile.inputs).map((file) => resolve(folder, file)),
+    };
   } catch (error) {
     const messages = (error as BuildFailure).errors;
     if (!messages) throw error;
@@ -87,14 +99,17 @@ function requireFrom(path: string): (specifier: string) => unknown {
   return (specifier) => {
     if (specifier === packageName) return { ...ir, ...analysis, defineExternalPass };
     if (isBuiltin(specifier)) return createRequire(path)(specifier);
-    throw new Error(`'${specifier}' is loaded at run time, where it cannot be part of the cache key: import it by a literal name`);
+    throw new Error(
+      `'${specifier}' is loaded at run time, where it cannot be part of the cache key: import it by a literal name`,
+    );
   };
 }
 
 export async function loadPluginFile(file: string, cwd: string): Promise<PluginFile> {
   const named = resolve(cwd, file);
   const shownName = named.startsWith(cwd + sep) ? relative(cwd, named) : file;
-  if (!statSync(named, { throwIfNoEntry: false })?.isFile()) throw new PluginError(`cannot load the plugin ${shownName}: there is no such file`, [named]);
+  if (!statSync(named, { throwIfNoEntry: false })?.isFile())
+    throw new PluginError(`cannot load the plugin ${shownName}: there is no such file`, [named]);
   const path = realpathSync(named);
   const folder = dirname(path);
   const { code, map, files } = await bundle(path, shownName, cwd);
@@ -128,7 +143,10 @@ export async function loadPluginFile(file: string, cwd: string): Promise<PluginF
   const exported: unknown[] = [module.exports, ...Object.values(module.exports ?? {})].flat();
   const passes = [...new Set(exported)].filter((value) => ir.isPass(value) || isExternalPass(value));
   if (passes.length === 0) {
-    throw new PluginError(`the plugin ${shownName} exports no pass. Export what definePass or defineExternalPass returns.`, files);
+    throw new PluginError(
+      `the plugin ${shownName} exports no pass. Export what definePass or defineExternalPass returns.`,
+      files,
+    );
   }
   return { shownName, folder, digest, files, passes, describeError };
 }

@@ -15,7 +15,8 @@ define i32 @f(i32 %x) {
 `;
 
 const header = "import * as d from 'defuse-build';\n";
-const passWith = (body: string) => `${header}export default d.definePass({ name: 'mine', run(fn: d.IrFunction, context) {\n${body}\n} });`;
+const passWith = (body: string) =>
+  `${header}export default d.definePass({ name: 'mine', run(fn: d.IrFunction, context) {\n${body}\n} });`;
 const commandOf = (command: string[], more = '') =>
   `${header}export default d.defineExternalPass({ name: 'mine', command: ${JSON.stringify(command)}, ${more} });`;
 
@@ -28,7 +29,8 @@ function load(files: Record<string, string>, cwd = scratchFolder()) {
 }
 
 const identityOf = async (files: Record<string, string>) => (await load(files)).stages[0].identity;
-const run = async (plugin: string) => (await optimiseModule(input, 'a.ll', await load({ 'p.ts': plugin }), { version: '' })).text;
+const run = async (plugin: string) =>
+  (await optimiseModule(input, 'a.ll', await load({ 'p.ts': plugin }), { version: '' })).text;
 
 describe("a plugin's key", () => {
   const files = {
@@ -51,7 +53,8 @@ describe("a plugin's key", () => {
 });
 
 it('a plugin may be CommonJS, and export a list', async () => {
-  const code = "const { definePass } = require('defuse-build');\nmodule.exports = ['mine', 'other'].map((name) => definePass({ name, run: () => 'nothing' }));";
+  const code =
+    "const { definePass } = require('defuse-build');\nmodule.exports = ['mine', 'other'].map((name) => definePass({ name, run: () => 'nothing' }));";
   expect((await load({ 'p.cjs': code })).stages).toHaveLength(1);
 });
 
@@ -69,26 +72,65 @@ it.each([
   [commandOf(['no-such-program-here']), /cannot find the program no-such-program-here/],
   [commandOf(['cat'], "inputs: ['gone.txt']"), /cannot read its input/],
 ])('a plugin that cannot be loaded is named: %j', async (code, message) => {
-  await expect(load({ 'p.ts': code })).rejects.toMatchObject({ userFacing: true, message: expect.stringMatching(message) });
+  await expect(load({ 'p.ts': code })).rejects.toMatchObject({
+    userFacing: true,
+    message: expect.stringMatching(message),
+  });
 });
 
 it.each([
   ['throws', passWith("throw new Error('bad ' + d.describeValue(fn.args[0]));"), /threw on @f: bad %x \(p\.ts:3:7\)$/],
   ['throws what is no error', passWith('throw null;'), /threw on @f: null/],
-  ['recurses for ever', passWith('const again = () => 1 + again(); return again();'), /threw on @f: Maximum call stack/],
-  ['breaks the IR', passWith("fn.instructions[0].erase(); return 'instructions';"), /broke @f: operand 1 is an instruction that was erased/],
+  [
+    'recurses for ever',
+    passWith('const again = () => 1 + again(); return again();'),
+    /threw on @f: Maximum call stack/,
+  ],
+  [
+    'breaks the IR',
+    passWith("fn.instructions[0].erase(); return 'instructions';"),
+    /broke @f: operand 1 is an instruction that was erased/,
+  ],
   ['breaks it in secret', passWith("fn.entry.terminator.erase(); return 'nothing';"), /broke @f: .* terminator/],
-  ['uses a number as an operand', passWith("fn.instructions[0].setOperand(1, 5); return 'instructions';"), /on @f|broke @f/],
-  ['changes a global', passWith("context.module.getGlobal('shared').align = 64; return 'nothing';"), /broke @f: it changed something outside/],
-  ['changes a shared node', passWith("fn.instructions[1].getMetadata('note').operands.push(null); return 'nothing';"), /attach a new one/],
-  ['adds what cannot be merged', passWith("context.module.getOrAddGlobal('n', d.i8, { initializer: d.zero(d.i8), linkage: 'external' }); return 'nothing';"), /it defined @n/],
-  ['runs a command that fails', commandOf(['sh', '-c', 'echo why >&2; exit 3']), /failed on @f: sh ended with status 3\nwhy/],
+  [
+    'uses a number as an operand',
+    passWith("fn.instructions[0].setOperand(1, 5); return 'instructions';"),
+    /on @f|broke @f/,
+  ],
+  [
+    'changes a global',
+    passWith("context.module.getGlobal('shared').align = 64; return 'nothing';"),
+    /broke @f: it changed something outside/,
+  ],
+  [
+    'changes a shared node',
+    passWith("fn.instructions[1].getMetadata('note').operands.push(null); return 'nothing';"),
+    /attach a new one/,
+  ],
+  [
+    'adds what cannot be merged',
+    passWith(
+      "context.module.getOrAddGlobal('n', d.i8, { initializer: d.zero(d.i8), linkage: 'external' }); return 'nothing';",
+    ),
+    /it defined @n/,
+  ],
+  [
+    'runs a command that fails',
+    commandOf(['sh', '-c', 'echo why >&2; exit 3']),
+    /failed on @f: sh ended with status 3\nwhy/,
+  ],
   ['runs one that prints nothing', commandOf(['true']), /failed on @f: true printed no IR/],
-  ['runs one that breaks the IR', commandOf(['sed', 's/ret i32/ret i8/']), /failed on @f: <output of sed>:\d+:\d+: error: /],
+  [
+    'runs one that breaks the IR',
+    commandOf(['sed', 's/ret i32/ret i8/']),
+    /failed on @f: <output of sed>:\d+:\d+: error: /,
+  ],
   ['runs one that hangs', commandOf(['sleep', '60'], 'timeoutSeconds: 0.1'), /did not end within 0.1 s/],
 ])('a plugin that %s is named, with the function, and nothing is stored', async (_, code, message) => {
   const store = { get: async (keys) => keys.map(() => undefined), put: jest.fn() };
-  const error = await optimiseModule(input, 'a.ll', await load({ 'p.ts': code }), { version: '', store }).catch((thrown) => thrown);
+  const error = await optimiseModule(input, 'a.ll', await load({ 'p.ts': code }), { version: '', store }).catch(
+    (thrown) => thrown,
+  );
   expect(error.userFacing).toBe(true);
   expect(error.message).toMatch(/^pass 'mine' of the plugin p\.ts /);
   expect(error.message).toMatch(message);

@@ -32,7 +32,11 @@ export class Roster {
 
   /** How many jobs the live workers can run at once. */
   async slots(): Promise<number> {
-    const members = await this.redis.eval(`${now} return redis.call('ZRANGEBYSCORE', KEYS[1], now, '+inf')`, 1, this.key);
+    const members = await this.redis.eval(
+      `${now} return redis.call('ZRANGEBYSCORE', KEYS[1], now, '+inf')`,
+      1,
+      this.key,
+    );
     return (members as string[]).reduce((sum, member) => sum + (parseInt(member, 10) || 0), 0);
   }
 }
@@ -80,7 +84,8 @@ export class QueueServer {
   async getBlob(carrier: Carrier, digest: string): Promise<Buffer> {
     const cache = await this.open(carrier);
     const bytes = await cache.getBlob(cache.settings.namespaces[0], digest);
-    if (!bytes) throw new Error(`cannot download from ${cache.settings.label}; builds and workers need one DEFUSE_REMOTE`);
+    if (!bytes)
+      throw new Error(`cannot download from ${cache.settings.label}; builds and workers need one DEFUSE_REMOTE`);
     return bytes;
   }
 
@@ -95,7 +100,8 @@ export class QueueServer {
     let opening = this.carriers.get(carrier);
     if (!opening) {
       const { env } = this;
-      if (carrier === 'shared-cache' && !env['DEFUSE_REMOTE']) throw new Error('the build has DEFUSE_REMOTE, but not the worker');
+      if (carrier === 'shared-cache' && !env['DEFUSE_REMOTE'])
+        throw new Error('the build has DEFUSE_REMOTE, but not the worker');
       const server = carrier === 'queue' ? { DEFUSE_REMOTE: env['DEFUSE_QUEUE'] } : env;
       // A namespace of their own keeps blobs in transit apart from the cache, and lets no job choose one.
       const settings = remoteSettings({ ...server, DEFUSE_REMOTE_NAMESPACES: 'queue' });

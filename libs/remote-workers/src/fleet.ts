@@ -3,7 +3,16 @@ import { loadRemote } from '@defuse/cache';
 import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { heartbeatMs, type QueueServer, Roster } from './connection';
-import { decodeResults, isDigest, keyPrefix, type RemoteJob, type Reply, replyChannel, type Results, type Ticket } from './protocol';
+import {
+  decodeResults,
+  isDigest,
+  keyPrefix,
+  type RemoteJob,
+  type Reply,
+  replyChannel,
+  type Results,
+  type Ticket,
+} from './protocol';
 
 const connectWithinMs = 3000;
 
@@ -46,7 +55,11 @@ export class Fleet {
     await this.guarded(async () => {
       await Promise.all([this.replies.subscribe(replyChannel(this.client)), this.commands.ping()]);
       await this.countWorkers();
-      this.queue = new Queue<Ticket>(this.name, { connection: this.commands, prefix: keyPrefix, skipVersionCheck: true });
+      this.queue = new Queue<Ticket>(this.name, {
+        connection: this.commands,
+        prefix: keyPrefix,
+        skipVersionCheck: true,
+      });
       this.queue.on('error', (error) => this.fail(error));
       this.rosterTimer = setInterval(() => this.guarded(() => this.countWorkers()), heartbeatMs).unref();
     });

@@ -27,7 +27,10 @@ function isTuningOption(option: string): boolean {
 }
 
 export function passNamesIn(pipeline: string): string[] {
-  return pipeline.replace(/<[\w;=-]*>/g, '').split(/[(),]/).filter(Boolean);
+  return pipeline
+    .replace(/<[\w;=-]*>/g, '')
+    .split(/[(),]/)
+    .filter(Boolean);
 }
 
 /** Why no worker would take the job, or undefined. A build keeps such jobs to itself. */

@@ -22,8 +22,7 @@ export interface Ticket {
 }
 
 export type Reply = { readonly batch: string; readonly worker: string } & (
-  | { readonly results: string }
-  | { readonly refusal: string }
+  { readonly results: string } | { readonly refusal: string }
 );
 
 export function replyChannel(client: string): string {
@@ -35,7 +34,9 @@ export function isDigest(value: unknown): value is string {
 }
 
 export function isTicket(data: Partial<Ticket> | null): data is Ticket {
-  return isDigest(data?.batch) && isDigest(data.client) && (data.carrier === 'shared-cache' || data.carrier === 'queue');
+  return (
+    isDigest(data?.batch) && isDigest(data.client) && (data.carrier === 'shared-cache' || data.carrier === 'queue')
+  );
 }
 
 /** A job that failed has no result. The build runs it again itself, and so reports the failure as it always would. */
@@ -44,7 +45,10 @@ export type Results = readonly (JobResult | undefined)[];
 /** A line of JSON that gives each result's length and time, and then the bytes. It names the batch that it answers. */
 export function encodeResults(batch: string, results: Results): Buffer {
   const sizes = results.map((result) => (result ? [result.bytes.length, result.ms] : null));
-  return Buffer.concat([Buffer.from(`${JSON.stringify({ batch, sizes })}\n`), ...results.flatMap((each) => each?.bytes ?? [])]);
+  return Buffer.concat([
+    Buffer.from(`${JSON.stringify({ batch, sizes })}\n`),
+    ...results.flatMap((each) => each?.bytes ?? []),
+  ]);
 }
 
 export function decodeResults(batch: string, blob: Buffer, worker: string): Results {

@@ -67,7 +67,8 @@ export class QueueExecutor implements Executor {
 
   run(jobs: readonly Job[], signal?: AbortSignal): Promise<JobResult>[] {
     const results = jobs.map((job) => {
-      if (job.stage === 'print' || job.stage === 'verify' || reasonToStayLocal(job)) return this.runLocally(job, signal);
+      if (job.stage === 'print' || job.stage === 'verify' || reasonToStayLocal(job))
+        return this.runLocally(job, signal);
       this.pendingMs += estimatedMs(job);
       return new Promise<JobResult>((resolve) => this.pending[job.stage].push({ job, signal, resolve }));
     });
@@ -108,7 +109,7 @@ export class QueueExecutor implements Executor {
   private take(ms: number): Task[] {
     const { simplify, generate } = this.pending;
     const tasks: Task[] = [];
-    for (let taken = 0; tasks.length === 0 || taken < ms; ) {
+    for (let taken = 0; tasks.length === 0 || taken < ms;) {
       const task = simplify.shift() ?? generate.shift();
       if (!task) break;
       this.pendingMs = simplify.length + generate.length > 0 ? this.pendingMs - estimatedMs(task.job) : 0;

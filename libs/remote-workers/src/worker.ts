@@ -5,7 +5,16 @@ import { Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { heartbeatMs, QueueServer, Roster } from './connection';
 import { type Abilities, reasonToRefuse } from './job-rules';
-import { encodeResults, isTicket, keyPrefix, queueName, type RemoteJob, type Reply, replyChannel, type Ticket } from './protocol';
+import {
+  encodeResults,
+  isTicket,
+  keyPrefix,
+  queueName,
+  type RemoteJob,
+  type Reply,
+  replyChannel,
+  type Ticket,
+} from './protocol';
 
 export interface WorkerOptions extends Abilities {
   readonly env: Environment;
@@ -100,11 +109,15 @@ export class QueueWorker {
   private async runBatch({ batch, carrier }: Ticket): Promise<string> {
     const { options, server } = this;
     const { jobs } = JSON.parse((await server.getBlob(carrier, batch)).toString()) as { jobs: RemoteJob[] };
-    const reason = Array.isArray(jobs) ? jobs.map((job) => reasonToRefuse(job, options)).find(Boolean) : 'it is malformed';
+    const reason = Array.isArray(jobs)
+      ? jobs.map((job) => reasonToRefuse(job, options)).find(Boolean)
+      : 'it is malformed';
     if (reason) throw new Error(reason);
     const began = performance.now();
     const results = await Promise.all(options.executor.run(jobs).map((result) => result.catch(() => undefined)));
-    options.log(`ran ${jobs.length} ${jobs.length === 1 ? 'job' : 'jobs'} in ${Math.round(performance.now() - began)} ms`);
+    options.log(
+      `ran ${jobs.length} ${jobs.length === 1 ? 'job' : 'jobs'} in ${Math.round(performance.now() - began)} ms`,
+    );
     return server.putBlob(carrier, encodeResults(batch, results));
   }
 }

@@ -3,7 +3,16 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '@defuse/cache';
 import { removeScratchFolders, scratchFolder } from '@defuse/testing';
-import { buildIn, countersOf, defuse, killGroup, manyFunctions, start, type Started, writeFiles } from '../../../tools/harness/command';
+import {
+  buildIn,
+  countersOf,
+  defuse,
+  killGroup,
+  manyFunctions,
+  start,
+  type Started,
+  writeFiles,
+} from '../../../tools/harness/command';
 import { type RedisServer, startRedis, stopServers } from '../../../tools/harness/servers';
 
 const root = writeFiles(scratchFolder(), { 'a.c': manyFunctions(100) });
@@ -37,10 +46,12 @@ afterAll(removeScratchFolders);
 test('two workers give the bytes of a local build, also when one is killed and when Redis restarts', async () => {
   const env = { DEFUSE_QUEUE: redis.url };
   const [first, second] = await Promise.all([startWorker(), startWorker()]);
-  const killing = Promise.any([first, second].map((worker) => worker.printed(/ran \d+/).then(() => worker))).then((victim) => {
-    killGroup(victim);
-    return victim === first ? second : first;
-  });
+  const killing = Promise.any([first, second].map((worker) => worker.printed(/ran \d+/).then(() => worker))).then(
+    (victim) => {
+      killGroup(victim);
+      return victim === first ? second : first;
+    },
+  );
   const withKill = await build(env);
   expect([withKill.object.equals(expected), withKill.stderr]).toEqual([true, '']);
   expect((await countersOf(withKill.cache))['queue:jobs']).toBeGreaterThan(20);
@@ -74,6 +85,7 @@ test.each([
   [['--cc', 'clang-19'], 'queue', 1, 'DEFUSE_QUEUE is not a valid URL'],
   [['--cc', 'true'], 'queue', 1, 'a worker needs clang'],
 ])('defuse worker %j with the queue %s says what is wrong', async (args, queue, status, message) => {
-  const ran = await start(defuse('worker', ...args), root, { DEFUSE_QUEUE: queue, DEFUSE_CACHE_DIR: workerCache }).ended;
+  const ran = await start(defuse('worker', ...args), root, { DEFUSE_QUEUE: queue, DEFUSE_CACHE_DIR: workerCache })
+    .ended;
   expect(ran).toMatchObject({ status, stderr: expect.stringContaining(`defuse: error: ${message}`) });
 });

@@ -52,7 +52,14 @@ function executorThat(wait: () => Promise<unknown>): Executor {
 
 async function addWorker(env: Environment, executor = executorThat(() => sleep(1)), toolchain = 'llvm-a') {
   const lines: string[] = [];
-  const options = { ...abilities, toolchain, version: '1', executor, slots: 2, log: (line: string) => lines.push(line) };
+  const options = {
+    ...abilities,
+    toolchain,
+    version: '1',
+    executor,
+    slots: 2,
+    log: (line: string) => lines.push(line),
+  };
   const worker = await startWorker({ ...options, env: { ...env, DEFUSE_CACHE_DIR: scratchFolder() } });
   cleanUps.push(() => worker.stop());
   const waitUntilReady = async (times: number) => {
@@ -116,7 +123,10 @@ test('the batches of a worker that hangs run here', async () => {
   const env = { DEFUSE_QUEUE: (await startRedis()).url };
   let release: (value?: unknown) => void = () => undefined;
   const released = new Promise((resolve) => (release = resolve));
-  await addWorker(env, executorThat(() => released));
+  await addWorker(
+    env,
+    executorThat(() => released),
+  );
   const { run, counters } = openBuild(env);
   expect(await run(jobsOf(12))).toBe(0);
   expect(counters['queue:jobs-rerun']).toBeGreaterThan(0);
@@ -127,7 +137,10 @@ test('the build and the worker both outlast a restart of Redis', async () => {
   const redis = await startRedis();
   const env = { DEFUSE_QUEUE: redis.url };
   let restarted: Promise<void> | undefined;
-  const worker = await addWorker(env, executorThat(() => (restarted ??= redis.restart(100))));
+  const worker = await addWorker(
+    env,
+    executorThat(() => (restarted ??= redis.restart(100))),
+  );
   const { run, warnings } = openBuild(env);
   await run(jobsOf(60));
   await worker.waitUntilReady(2);
@@ -147,7 +160,11 @@ test.each<[string, () => Promise<string>, RegExp]>([
     },
     /no live worker/,
   ],
-  ['the password is wrong', async () => (await startRedis('requirepass right')).url.replace('//', '//:hunter2@'), /WRONGPASS|NOAUTH/],
+  [
+    'the password is wrong',
+    async () => (await startRedis('requirepass right')).url.replace('//', '//:hunter2@'),
+    /WRONGPASS|NOAUTH/,
+  ],
   ['Redis hangs', async () => `redis://127.0.0.1:${await listen(createServer())}`, /in time/],
   ['the URL is not one', async () => 'hunter2', /DEFUSE_QUEUE is not a valid URL/],
 ])('the build goes on locally when %s', async (_name, start, cause) => {

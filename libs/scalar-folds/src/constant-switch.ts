@@ -25,7 +25,8 @@ function mendBlocks(blocks: BasicBlock[], rewriter: Rewriter): void {
 export const constantPhi = defineFold({
   name: 'constant-phi',
   pattern: m.phi(),
-  guard: ({ root: { operands } }) => operands[0] instanceof Constant && operands.every((value) => value === operands[0]),
+  guard: ({ root: { operands } }) =>
+    operands[0] instanceof Constant && operands.every((value) => value === operands[0]),
   rewrite: ({ root }) => root.operands[0],
 });
 

@@ -14,6 +14,7 @@ function foldsFor({ opcode }: Instruction): readonly Fold[] {
 
 export const scalarFolds = definePass({
   name: 'scalar-folds',
-  description: 'Reassociates constants through add and sub, drops trivial operations, and turns constant switches into branches',
+  description:
+    'Reassociates constants through add and sub, drops trivial operations, and turns constant switches into branches',
   run: (fn, context) => runFolds(fn, context, foldsFor),
 });

@@ -10,7 +10,12 @@ interface Terms {
 
 type Shape = 'x + c' | 'x - c' | 'c - x';
 
-function reassociation(name: string, pattern: Pattern<Terms, BinaryInst>, shape: Shape, sum: (c0: bigint, c1: bigint) => bigint): Fold {
+function reassociation(
+  name: string,
+  pattern: Pattern<Terms, BinaryInst>,
+  shape: Shape,
+  sum: (c0: bigint, c1: bigint) => bigint,
+): Fold {
   return defineFold({
     name,
     pattern,

@@ -1,4 +1,12 @@
-import { eraseDeadCode, Expander, type Expression, type Loop, LoopEvolution, loops, targetCosts } from '@defuse/analysis';
+import {
+  eraseDeadCode,
+  Expander,
+  type Expression,
+  type Loop,
+  LoopEvolution,
+  loops,
+  targetCosts,
+} from '@defuse/analysis';
 import { Builder, type Change, definePass, describeValue, i32, type Instruction, type Value } from '@defuse/ir';
 import { countElements } from './agreement';
 import { type LaneMask, readLaneMask, resemblesLaneMask } from './lane-mask';
@@ -50,7 +58,9 @@ function prove(candidate: Instruction, evolution: LoopEvolution): ProvenMask | s
   const elements = countElements(mask, evolution);
   if (typeof elements === 'string') return elements;
   const { terminator } = evolution.loop.entering!;
-  return elements.values.includes(terminator!) ? 'the element count is the result of the invoke that enters the loop' : { ...mask, elements };
+  return elements.values.includes(terminator!)
+    ? 'the element count is the result of the invoke that enters the loop'
+    : { ...mask, elements };
 }
 
 function predicateName({ lanes }: LaneMask): string {

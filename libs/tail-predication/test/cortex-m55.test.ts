@@ -21,7 +21,9 @@ function expectScalarResults(object: string): void {
   sandbox.exec('ld.lld-19', '-T', join(sources, 'board.ld'), 'board.o', 'loops.o', object, '-o', 'image');
   const machine = ['-M', 'mps3-an547', '-nographic', '-semihosting', '-nic', 'none', '-kernel', 'image'];
   const { status, stdout, stderr } = sandbox.tryExec('qemu-system-arm', machine, { timeout: 120_000, input: '' });
-  expect((stdout + stderr).match(/^(\w+ (same|differs)|fault)$/gm)?.sort()).toEqual(names.map((name) => `${name} same`).sort());
+  expect((stdout + stderr).match(/^(\w+ (same|differs)|fault)$/gm)?.sort()).toEqual(
+    names.map((name) => `${name} same`).sort(),
+  );
   expect(status).toBe(0);
 }
 
@@ -32,9 +34,24 @@ function functionsWith(instruction: RegExp, object: string): string[] {
 }
 
 test('every loop has vctp in the IR that we write, and gives the scalar results', () => {
-  const built = sandbox.defuse(['build', loops, '-o', 'predicated.ll', '--cc', 'clang-19', '--passes', passes, '--', ...flags]);
+  const built = sandbox.defuse([
+    'build',
+    loops,
+    '-o',
+    'predicated.ll',
+    '--cc',
+    'clang-19',
+    '--passes',
+    passes,
+    '--',
+    ...flags,
+  ]);
   expect(built.status).toBe(0);
-  const bodies = sandbox.read('predicated.ll').toString().split(/^define /m).slice(1);
+  const bodies = sandbox
+    .read('predicated.ll')
+    .toString()
+    .split(/^define /m)
+    .slice(1);
   expect(bodies.filter((body) => /call .*@llvm\.arm\.mve\.vctp/.test(body))).toHaveLength(names.length);
   sandbox.exec('clang-19', ...target, '-O2', '-c', 'predicated.ll');
   expectScalarResults('predicated.o');
@@ -46,10 +63,14 @@ test.each([
   [19, '-g'],
   [22, '-g0'],
 ])('the launcher with clang %i %s makes tail-predicated loops that give the scalar results', (release, debug) => {
-  const { status, result } = sandbox.launch([`clang-${release}`, ...flags, debug, '-c', loops, '-o', 'launched.o'], { DEFUSE_PASSES: passes });
+  const { status, result } = sandbox.launch([`clang-${release}`, ...flags, debug, '-c', loops, '-o', 'launched.o'], {
+    DEFUSE_PASSES: passes,
+  });
   expect({ status, mode: result.mode }).toEqual({ status: 0, mode: 'functions' });
   expect(functionsWith(/vctp|letp/, 'launched.o')).toEqual(names);
   // Whether `vctp` then becomes `dlstp` and `letp` is the code generator's choice.
-  expect(functionsWith(/letp/, 'launched.o')).toEqual(expect.arrayContaining(['multiply_words', 'widen_bytes', 'sum_words', 'dot_product']));
+  expect(functionsWith(/letp/, 'launched.o')).toEqual(
+    expect.arrayContaining(['multiply_words', 'widen_bytes', 'sum_words', 'dot_product']),
+  );
   expectScalarResults('launched.o');
 });

@@ -74,7 +74,9 @@ function predicated(source: string) {
   const result = runPassOnText(tailPredication, source);
   const after = result.module.getFunction('fill')!;
   expect(result.changed).toEqual(['fill']);
-  expect(checkRefinement(parseModule(source).getFunction('fill')!, after, { inputs: 16, maxSteps: 3000 })).toMatchObject({ verdict: 'passed' });
+  expect(
+    checkRefinement(parseModule(source).getFunction('fill')!, after, { inputs: 16, maxSteps: 3000 }),
+  ).toMatchObject({ verdict: 'passed' });
   runOk('llvm-as-19', ['-o', '/dev/null'], { input: result.text });
   return { text: result.text, after };
 }

@@ -55,7 +55,8 @@ export function run(program: string, args: readonly string[], options: SpawnSync
 /** Runs a program that must succeed, and returns its standard output. */
 export function runOk(program: string, args: readonly string[], options: SpawnSyncOptions = {}): string {
   const result = run(program, args, options);
-  if (result.status !== 0) throw new Error(`${program} ${args.join(' ')} ended with ${result.status}:\n${result.stderr}`);
+  if (result.status !== 0)
+    throw new Error(`${program} ${args.join(' ')} ended with ${result.status}:\n${result.stderr}`);
   return result.stdout;
 }
 

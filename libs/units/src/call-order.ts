@@ -13,7 +13,7 @@ function components(edges: readonly (readonly number[])[]): Int32Array {
   const open: number[] = [];
   let visited = 0;
   for (let start = 0; start < edges.length; start++) {
-    for (const path = order[start] === 0 ? [start] : []; path.length > 0; ) {
+    for (const path = order[start] === 0 ? [start] : []; path.length > 0;) {
       const node = path[path.length - 1];
       if (order[node] === 0) {
         order[node] = low[node] = ++visited;
@@ -42,7 +42,7 @@ export function breakCycles(edges: readonly (readonly number[])[]): number[][] {
   const cut = new Set<number>();
   const seenFrom = new Int32Array(edges.length).fill(-1);
   for (let heaviest = 0; heaviest < edges.length; heaviest++) {
-    for (const pending = [heaviest]; pending.length > 0; ) {
+    for (const pending = [heaviest]; pending.length > 0;) {
       const caller = pending.pop() as number;
       for (const callee of inner[caller]) {
         if (callee === heaviest) cut.add(caller * edges.length + callee);

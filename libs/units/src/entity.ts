@@ -2,7 +2,10 @@
 import { COMDAT, isLocal, isReplaceable, LINKAGE, type Global } from './model';
 import { NAME, skipNested, skipType, Unsplittable } from './syntax';
 
-export interface Entity extends Pick<Global, 'name' | 'kind' | 'linkage' | 'dsoLocal' | 'visibility' | 'qualifiers' | 'constant'> {
+export interface Entity extends Pick<
+  Global,
+  'name' | 'kind' | 'linkage' | 'dsoLocal' | 'visibility' | 'qualifiers' | 'constant'
+> {
   readonly comdat?: string;
   readonly placed: boolean;
   readonly declaration: string;
@@ -89,10 +92,23 @@ function parseVariable(text: string): Entity | undefined {
   const [whole, name, linkage, dsoLocal, visibility, qualifiers, keyword] = head;
   const typeEnd = skipType(text, whole.length);
   const type = text.slice(whole.length, typeEnd);
-  const common = { ...linkageOf(linkage, dsoLocal, visibility), name, qualifiers, type, constant: keyword === 'constant' };
+  const common = {
+    ...linkageOf(linkage, dsoLocal, visibility),
+    name,
+    qualifiers,
+    type,
+    constant: keyword === 'constant',
+  };
   const rest = text.slice(whole.length);
   if (keyword === 'alias' || keyword === 'ifunc') {
-    return { ...common, kind: keyword, placed: false, value: text.slice(typeEnd + 2), declaration: type, definition: rest };
+    return {
+      ...common,
+      kind: keyword,
+      placed: false,
+      value: text.slice(typeEnd + 2),
+      declaration: type,
+      definition: rest,
+    };
   }
   if (linkage === 'external' || linkage === 'extern_weak') {
     return { ...common, kind: 'variable', placed: false, value: '', declaration: rest };

@@ -25,7 +25,11 @@ export function assemblyWords(module: Module): Set<string> {
   return new Set([...(text.match(/[\w.$\x80-\xff]+/g) ?? []), ...(text.match(/[\w.\x80-\xff]+/g) ?? [])]);
 }
 
-export function findFacts(module: Module, globals: ReadonlyMap<string, Global>, inAssembly: ReadonlySet<string>): Facts {
+export function findFacts(
+  module: Module,
+  globals: ReadonlyMap<string, Global>,
+  inAssembly: ReadonlySet<string>,
+): Facts {
   const escaped = new Set<string>(module.trailer.references);
   const callers = new Map<string, Global[]>();
   for (const global of module.globals) {
@@ -56,7 +60,8 @@ export function findFacts(module: Module, globals: ReadonlyMap<string, Global>, 
   for (const [name, values] of constantArguments) {
     const { traits } = globals.get(name) as Required<Global>;
     // Where the inliner gives the function its constants anyway, the fact would only widen what an edit rebuilds.
-    const inlined = traits.inlining !== 'never' && soleCalls.get(name) === 1 && traits.instructions < LAST_CALL_LIMIT / 2;
+    const inlined =
+      traits.inlining !== 'never' && soleCalls.get(name) === 1 && traits.instructions < LAST_CALL_LIMIT / 2;
     const useful = traits.branches || traits.instructions > 100;
     if (inlined || !useful || values.every((value) => value === undefined)) constantArguments.delete(name);
   }
@@ -122,6 +127,10 @@ function propagateArguments(
       }
     }
   }
-  for (const [name, values] of known) known.set(name, values.map((value) => value || undefined));
+  for (const [name, values] of known)
+    known.set(
+      name,
+      values.map((value) => value || undefined),
+    );
   return known;
 }

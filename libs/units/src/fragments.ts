@@ -23,7 +23,8 @@ function rewriteLocation(source: string, reference: (number: number) => string):
   for (let at = source.indexOf('!', 1); at >= 0; at = source.indexOf('!', copied)) {
     text += source.slice(copied, at);
     let number = 0;
-    for (copied = at + 1; source[copied] >= '0' && source[copied] <= '9'; copied++) number = number * 10 + source.charCodeAt(copied) - 48;
+    for (copied = at + 1; source[copied] >= '0' && source[copied] <= '9'; copied++)
+      number = number * 10 + source.charCodeAt(copied) - 48;
     text += reference(number);
   }
   return text + source.slice(copied);
@@ -80,7 +81,9 @@ export class FragmentMaker {
     const nodes = [''];
     for (const [number, index] of locals) {
       const node = this.module.metadata[number];
-      nodes.push(`!${LOCAL}${index} = ${node.startsWith(LOCATION) ? rewriteLocation(node, reference) : node.replace(TOKEN, rewrite)}`);
+      nodes.push(
+        `!${LOCAL}${index} = ${node.startsWith(LOCATION) ? rewriteLocation(node, reference) : node.replace(TOKEN, rewrite)}`,
+      );
     }
     text += nodes.join('\n');
     const ids = [...shared.keys()];

@@ -46,7 +46,8 @@ export function indexGlobal(
   const definition = entity.definition === undefined ? undefined : fragments.make(entity.definition);
   const isBody = kind === 'function' && definition !== undefined;
   const labelsOf = definition && labelOwner(definition.text, name);
-  if (isBody && labelsOf && labelsOf !== name) throw new Unsplittable(`${name} takes the address of a label in ${labelsOf}`);
+  if (isBody && labelsOf && labelsOf !== name)
+    throw new Unsplittable(`${name} takes the address of a label in ${labelsOf}`);
   return {
     name,
     inputName: name === entity.name ? undefined : entity.name,
@@ -56,12 +57,18 @@ export function indexGlobal(
     visibility,
     qualifiers,
     constant,
-    comdat: entity.comdat === undefined ? undefined : { name: entity.comdat, selection: scanned.comdats.get(entity.comdat) ?? 'any' },
+    comdat:
+      entity.comdat === undefined
+        ? undefined
+        : { name: entity.comdat, selection: scanned.comdats.get(entity.comdat) ?? 'any' },
     placed,
     declaration,
     definition,
     labelsOf: isBody ? undefined : labelsOf,
-    scalar: kind === 'variable' && SCALAR.test(entity.value) && !/[%*]/.test(entity.type) ? `${entity.type} ${entity.value}` : undefined,
+    scalar:
+      kind === 'variable' && SCALAR.test(entity.value) && !/[%*]/.test(entity.type)
+        ? `${entity.type} ${entity.value}`
+        : undefined,
     traits: isBody ? traitsOf(name, definition, declaration, fragments.shared) : undefined,
     uses: isBody && isStatic ? usesOf(name, definition.text, definition.references, isStatic) : undefined,
   };
@@ -77,7 +84,11 @@ export function indexModule(scanned: ScannedModule): Module {
   const entities = new Map(parsed.map((entity) => [entity.name, entity]));
   const assembly = scanned.assembly.map((line) => unquote(line.slice('module asm '.length))).join('\n');
   // A comdat's name and a name in assembly are spelled where renaming does not reach.
-  const namer = new Namer(scanned, parsed, (name) => scanned.comdats.has(name) || (assembly !== '' && assembly.includes(name)));
+  const namer = new Namer(
+    scanned,
+    parsed,
+    (name) => scanned.comdats.has(name) || (assembly !== '' && assembly.includes(name)),
+  );
   const statics = new Map<string, Global['kind']>();
   for (const entity of parsed) {
     if (isLocal(entity) && !entity.constant) statics.set(namer.nameOf(entity.name), entity.kind);

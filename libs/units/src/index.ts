@@ -3,7 +3,15 @@ export { fingerprint } from './fragments';
 export { indexModule } from './index-module';
 export { byName, hasLastingAssembly, Layout, type Defined } from './layout';
 export { COMDAT, LINKAGE, LOCAL, SHARED } from './model';
-export { identityOfGlobal, isDiscardable, isLocal, type Fragment, type Global, type Module, type SharedEntry } from './model';
+export {
+  identityOfGlobal,
+  isDiscardable,
+  isLocal,
+  type Fragment,
+  type Global,
+  type Module,
+  type SharedEntry,
+} from './model';
 export { extractPiece, summarisePiece, type Piece, type PieceSummary } from './piece';
 export { Planner, type Simplified, type SimplifyPlan, type UnitPlan } from './planner';
 export { scanModule, type ScannedModule } from './scan';

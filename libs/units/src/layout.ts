@@ -96,7 +96,9 @@ export class Layout {
   /** The definitions that the object holds whether or not anything names them. */
   roots(): Global[] {
     const keptUnoptimised = (global: Global): boolean =>
-      global.linkage !== 'available_externally' && global.traits?.inlining !== 'always' && !global.name.startsWith('.c.');
+      global.linkage !== 'available_externally' &&
+      global.traits?.inlining !== 'always' &&
+      !global.name.startsWith('.c.');
     return this.module.globals.filter(
       (global) => global.definition && (!isDiscardable(global) || (!this.optimising && keptUnoptimised(global))),
     );
@@ -124,8 +126,15 @@ export class Layout {
     const called = new Map(this.functions.map((caller) => [caller, visible(caller)]));
     const ranked = this.rank(called);
     const numbers = new Map(ranked.map((global, number) => [global, number]));
-    const kept = breakCycles(ranked.map((caller) => (called.get(caller) ?? []).map((callee) => numbers.get(callee) as number)));
-    kept.forEach((callees, caller) => this.callees.set(ranked[caller].name, callees.map((callee) => ranked[callee])));
+    const kept = breakCycles(
+      ranked.map((caller) => (called.get(caller) ?? []).map((callee) => numbers.get(callee) as number)),
+    );
+    kept.forEach((callees, caller) =>
+      this.callees.set(
+        ranked[caller].name,
+        callees.map((callee) => ranked[callee]),
+      ),
+    );
   }
 
   /** Lightest first. Weights are rounded to powers of two, so that an edit seldom changes the order. */

@@ -105,8 +105,27 @@ export interface Module {
 }
 
 /** Two globals of one name with the same identity give the same units. */
-export function identityOfGlobal({ linkage, dsoLocal, visibility, qualifiers, constant, comdat, declaration, definition }: Global): string {
-  return [linkage, dsoLocal, visibility, qualifiers, constant, comdat?.name, comdat?.selection, declaration.hash, definition?.hash].join();
+export function identityOfGlobal({
+  linkage,
+  dsoLocal,
+  visibility,
+  qualifiers,
+  constant,
+  comdat,
+  declaration,
+  definition,
+}: Global): string {
+  return [
+    linkage,
+    dsoLocal,
+    visibility,
+    qualifiers,
+    constant,
+    comdat?.name,
+    comdat?.selection,
+    declaration.hash,
+    definition?.hash,
+  ].join();
 }
 
 export function isLocal(global: Pick<Global, 'linkage'>): boolean {

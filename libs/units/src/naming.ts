@@ -28,7 +28,9 @@ export class Namer {
     private readonly keeps: (name: string) => boolean,
   ) {
     for (const entity of entities) this.entities.set(entity.name, entity);
-    this.fragments = new FragmentMaker(module, (name, declared) => this.nameOf(declared ? name : this.resolveAlias(name)));
+    this.fragments = new FragmentMaker(module, (name, declared) =>
+      this.nameOf(declared ? name : this.resolveAlias(name)),
+    );
     this.renumber(entities);
   }
 
@@ -65,7 +67,8 @@ export class Namer {
   /** LLVM tells same-named statics apart with one counter for the module. Here each name has its own. */
   private renumber(entities: readonly Entity[]): void {
     const numbered = entities.filter(
-      (entity) => /(^|\.)\d+"?$/.test(entity.name) && isLocal(entity) && !isAnonymous(entity) && !this.keeps(entity.name),
+      (entity) =>
+        /(^|\.)\d+"?$/.test(entity.name) && isLocal(entity) && !isAnonymous(entity) && !this.keeps(entity.name),
     );
     const moving = new Set(numbered.map(({ name }) => name));
     const counts = new Map<string, number>();

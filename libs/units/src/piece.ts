@@ -59,11 +59,20 @@ export function summarisePiece({ definitions, additions, shared }: Piece): Piece
   const all = [...definitions, ...additions];
   const own = new Set(all.map(({ name }) => name));
   const fragments = all.map((global) => global.definition ?? global.declaration);
-  const words = all.map(({ name, linkage, dsoLocal, visibility, qualifiers, constant }) => [name, linkage, dsoLocal, visibility, qualifiers, constant]);
+  const words = all.map(({ name, linkage, dsoLocal, visibility, qualifiers, constant }) => [
+    name,
+    linkage,
+    dsoLocal,
+    visibility,
+    qualifiers,
+    constant,
+  ]);
   return {
     hash: fingerprint(`${words.join()}${fragments.map(({ hash }) => hash).join()}`),
     declaration: root.declaration,
-    declarationShared: Object.fromEntries(root.declaration.shared.filter((id) => id in shared).map((id) => [id, shared[id]])),
+    declarationShared: Object.fromEntries(
+      root.declaration.shared.filter((id) => id in shared).map((id) => [id, shared[id]]),
+    ),
     instructions: root.traits?.instructions ?? 0,
     standsAlone: definitions.length === 1,
     hasAssembly: definitions.some((global) => (global.traits?.assembly.length ?? 0) > 0),

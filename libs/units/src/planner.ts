@@ -105,7 +105,8 @@ export class Planner {
     const own = definitionView(root, keptLinkage(root));
     contents.add('body', own);
     if (constants) contents.note('arguments', root.name, constants.join());
-    for (const table of tables) contents.add('table', this.defined(table, layout.facts.readOnly.has(table.name), false));
+    for (const table of tables)
+      contents.add('table', this.defined(table, layout.facts.readOnly.has(table.name), false));
 
     const informedOf = new Map<string, Simplified>();
     const imports = new Map<Simplified, string>();
@@ -143,7 +144,8 @@ export class Planner {
       informedOf,
       text: () => {
         if (constants) contents.views.set(root.name, { ...own, fragment: withArguments(own.fragment, constants) });
-        const place = (definition: Global, source: Simplified): View => definitionView(definition, imports.get(source) as string);
+        const place = (definition: Global, source: Simplified): View =>
+          definitionView(definition, imports.get(source) as string);
         return contents.compose([layout.module.header], [...imports.keys()], place);
       },
     };
@@ -159,11 +161,16 @@ export class Planner {
     const { header, trailer } = this.layout.module;
     const ordered = [...data.filter(({ placed }) => !placed).sort(byName), ...data.filter(({ placed }) => placed)];
     const isArm = /^target triple = "(?:arm|thumb)/m.test(header.text);
-    const needsFunction = isArm && functions.length === 0 && data.some(({ name }) => /^llvm\.global_[cd]tors$/.test(name));
+    const needsFunction =
+      isArm && functions.length === 0 && data.some(({ name }) => /^llvm\.global_[cd]tors$/.test(name));
     return this.objectUnit(functions, ordered, [header, trailer, ...(needsFunction ? [SHADOW_FUNCTION] : [])]);
   }
 
-  private objectUnit(functions: readonly Simplified[], data: readonly Global[], preamble: readonly Fragment[]): UnitPlan {
+  private objectUnit(
+    functions: readonly Simplified[],
+    data: readonly Global[],
+    preamble: readonly Fragment[],
+  ): UnitPlan {
     const { layout } = this;
     const contents = this.begin();
     const named = preamble.slice(1).flatMap(({ references }) => references);
@@ -188,7 +195,11 @@ export class Planner {
       if (!original) return definitionView(definition, definition.linkage);
       return this.defined({ ...original, constant: definition.constant, definition: definition.definition });
     };
-    return { inputs: contents.inputs, known: contents.names(), text: () => contents.compose(preamble, functions, place) };
+    return {
+      inputs: contents.inputs,
+      known: contents.names(),
+      text: () => contents.compose(preamble, functions, place),
+    };
   }
 
   private begin(): Contents {
@@ -213,7 +224,8 @@ export class Planner {
       const valued = depth > 0 ? this.initialiser(global) : null;
       const view = valued && (depth > 1 || valued.fragment.references.length === 0) ? valued : this.declaration(global);
       contents.add(view === valued ? 'reads' : 'names', view);
-      if (view.fragment.references.length > (global.kind === 'function' ? 1 : 0)) next.push(...view.fragment.references);
+      if (view.fragment.references.length > (global.kind === 'function' ? 1 : 0))
+        next.push(...view.fragment.references);
     }
     if (next.length > 0) this.addNamed(contents, next, depth - 1);
   }
@@ -248,7 +260,9 @@ export class Planner {
     if (!view) {
       const { declaration } = summary;
       const text = isLocal(global) ? declaration.text.replace(/( align \d+)?$/, ' nobuiltin$1') : declaration.text;
-      view = declarationView(global, { fragment: { ...declaration, text, hash: declaration.hash + (isLocal(global) ? 'n' : '') } });
+      view = declarationView(global, {
+        fragment: { ...declaration, text, hash: declaration.hash + (isLocal(global) ? 'n' : '') },
+      });
       this.inferred.set(global.name, view);
     }
     return view;
@@ -270,7 +284,9 @@ function withArguments(fragment: Fragment, constants: readonly (string | undefin
   const bodyStart = fragment.text.indexOf('\n');
   const body = fragment.text
     .slice(bodyStart)
-    .replace(/%(\d+)|"[^"]*"/g, (token, number?: string) => (number === undefined ? token : (constants[Number(number)] ?? token)));
+    .replace(/%(\d+)|"[^"]*"/g, (token, number?: string) =>
+      number === undefined ? token : (constants[Number(number)] ?? token),
+    );
   const text = fragment.text.slice(0, bodyStart) + body;
   return { ...fragment, text, hash: fingerprint(text) };
 }

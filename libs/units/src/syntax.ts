@@ -14,7 +14,9 @@ export function unquote(spelled: string): string {
   if (!spelled.startsWith('"')) return spelled;
   return spelled
     .slice(1, -1)
-    .replace(/\\(\\|[0-9A-Fa-f]{2})/g, (_, code: string) => (code === '\\' ? code : String.fromCharCode(parseInt(code, 16))));
+    .replace(/\\(\\|[0-9A-Fa-f]{2})/g, (_, code: string) =>
+      code === '\\' ? code : String.fromCharCode(parseInt(code, 16)),
+    );
 }
 
 /** A global's name in the object file. A leading byte 1 only tells LLVM not to decorate it. */
@@ -52,7 +54,7 @@ export function skipNested(text: string, start: number, stops: string): number {
 /** The comma-separated items of the list whose opening bracket stands at `open`. */
 export function listItems(text: string, open: number): string[] {
   const items: string[] = [];
-  for (let at = open + 1; ; ) {
+  for (let at = open + 1; ;) {
     const end = skipNested(text, at, ',');
     if (end > at) items.push(text.slice(at, end));
     if (text[end] !== ',') return items;

@@ -13,7 +13,12 @@ export function typesOf(items: readonly string[]): string {
   return items.map((item) => item.slice(0, skipType(item, 0))).join();
 }
 
-export function traitsOf(name: string, definition: Fragment, declaration: Fragment, shared: SharedTable): FunctionTraits {
+export function traitsOf(
+  name: string,
+  definition: Fragment,
+  declaration: Fragment,
+  shared: SharedTable,
+): FunctionTraits {
   const { text } = definition;
   const own = declaration.shared.find((id) => id[0] === 'a');
   const attributes = own === undefined ? '' : shared[own].text;
@@ -24,7 +29,9 @@ export function traitsOf(name: string, definition: Fragment, declaration: Fragme
   return {
     instructions: count(text, '\n  ') - notInstructions,
     inlining: has('alwaysinline') ? 'always' : has('noinline') ? 'never' : has('inlinehint') ? 'hinted' : 'default',
-    forcesInlining: definition.shared.some((id) => id[0] === 'a' && id !== own && shared[id].text.includes(' alwaysinline ')),
+    forcesInlining: definition.shared.some(
+      (id) => id[0] === 'a' && id !== own && shared[id].text.includes(' alwaysinline '),
+    ),
     untouchable: has('optnone') || has('naked'),
     coroutine: definition.references.some((name) => name.startsWith('llvm.coro.')),
     branches: text.includes('\n  br i1 ') || text.includes('\n  switch '),

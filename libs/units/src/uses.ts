@@ -85,11 +85,12 @@ class Body {
       /^(?:getelementptr|bitcast|call .*@llvm\.threadlocal\.address)/.test(operation) &&
       !operation.includes('ptrtoint') &&
       used.filter((other) => origins.has(other)).every((other) => other === operand);
-    for (let size = -1; size < origins.size; ) {
+    for (let size = -1; size < origins.size;) {
       size = origins.size;
       this.instructions.forEach(([result, operation], index) => {
         const base = operands[index].find((operand) => origins.has(operand));
-        if (base && result && derives(operation, operands[index], base)) origins.set(result, origins.get(base) as string);
+        if (base && result && derives(operation, operands[index], base))
+          origins.set(result, origins.get(base) as string);
       });
     }
     this.instructions.forEach(([result, operation], index) => {
@@ -112,7 +113,12 @@ function isOnlyCopied(operation: string, operand: string): boolean {
   return volatile === 'i1 false' && !`${destination} ${length}`.match(OPERAND)?.includes(operand);
 }
 
-export function usesOf(name: string, text: string, references: readonly string[], isStatic: StaticKind): Uses | undefined {
+export function usesOf(
+  name: string,
+  text: string,
+  references: readonly string[],
+  isStatic: StaticKind,
+): Uses | undefined {
   const statics = references.filter((reference) => isStatic(reference) !== undefined);
   if (statics.length === 0) return undefined;
   let body: Body | undefined;
@@ -130,10 +136,15 @@ export function usesOf(name: string, text: string, references: readonly string[]
         const value = item.slice(item.lastIndexOf(' ') + 1);
         // An argument passed by value is a copy, whose address is not the one given.
         if (item.includes(' byval(') || skipType(item, 0) === item.length) return '';
-        return value[0] === '%' ? (body ??= new Body(text)).argument(value, isStatic) : SCALAR.test(value) ? `=${value}` : '';
+        return value[0] === '%'
+          ? (body ??= new Body(text)).argument(value, isStatic)
+          : SCALAR.test(value)
+            ? `=${value}`
+            : '';
       });
       calls.push({ callee, types: typesOf(items), values });
-    } else if (kind === 'function' || (kind && (match.index < text.indexOf('\n') || match.index > bodyEnd))) escaped.add(callee);
+    } else if (kind === 'function' || (kind && (match.index < text.indexOf('\n') || match.index > bodyEnd)))
+      escaped.add(callee);
   }
   const variables = statics.filter((reference) => isStatic(reference) === 'variable');
   if (variables.length > 0) (body ??= new Body(text)).traceVariables(variables, escaped, stores);

@@ -26,7 +26,13 @@ export const SHADOW_FUNCTION: Fragment = {
 
 export function makeView(name: string, words: string, fragment: Fragment, comdat?: Comdat): View {
   const group = comdat ? ` ${comdat.selection} ${comdat.name}` : '';
-  return { name, words, fragment, comdat, identity: `${fragment.hash}${words[0] === '@' ? words.slice(name.length + 4) : words}${group}` };
+  return {
+    name,
+    words,
+    fragment,
+    comdat,
+    identity: `${fragment.hash}${words[0] === '@' ? words.slice(name.length + 4) : words}${group}`,
+  };
 }
 
 /** Units are separate objects until the merge, so a static is promoted to a hidden symbol in all of them. */
@@ -47,8 +53,13 @@ export function keptLinkage(global: Global): string {
   return global.linkage === 'available_externally' ? 'weak_odr' : global.linkage.replace('linkonce', 'weak');
 }
 
-export function definitionView(global: Global, linkage: string, options: { comdat?: Comdat; constant?: boolean } = {}): View {
-  const keyword = global.kind !== 'variable' ? global.kind : global.constant || options.constant ? 'constant' : 'global';
+export function definitionView(
+  global: Global,
+  linkage: string,
+  options: { comdat?: Comdat; constant?: boolean } = {},
+): View {
+  const keyword =
+    global.kind !== 'variable' ? global.kind : global.constant || options.constant ? 'constant' : 'global';
   const words = global.kind === 'function' ? scope(global, linkage) : dataWords(global, linkage, keyword);
   return makeView(global.name, words, global.definition as Fragment, options.comdat);
 }
@@ -56,10 +67,12 @@ export function definitionView(global: Global, linkage: string, options: { comda
 export function declarationView(global: Global, options: { fragment?: Fragment; constant?: boolean } = {}): View {
   const fragment = options.fragment ?? global.declaration;
   const weak = global.linkage === 'extern_weak';
-  if (fragment.text.startsWith('declare ')) return makeView(global.name, scope(global, weak ? 'extern_weak' : ''), fragment);
+  if (fragment.text.startsWith('declare '))
+    return makeView(global.name, scope(global, weak ? 'extern_weak' : ''), fragment);
   if (global.kind === 'alias') return shadowView(global);
   // LLVM takes two declarations to have two addresses, which the linker need not give to replaceable definitions.
-  const shared = global.definition && isReplaceable(global) && !/unnamed_addr|addrspace|externally/.test(global.qualifiers);
+  const shared =
+    global.definition && isReplaceable(global) && !/unnamed_addr|addrspace|externally/.test(global.qualifiers);
   const qualifiers = shared ? `${global.qualifiers}unnamed_addr ` : global.qualifiers;
   const keyword = global.constant || options.constant ? 'constant' : 'global';
   return makeView(global.name, dataWords(global, weak ? 'extern_weak' : 'external', keyword, qualifiers), fragment);
@@ -76,13 +89,20 @@ function shadowView(alias: Global): View {
   const section = `${SHADOW_SECTION}${threadLocal && '.tls'}`;
   const text = `${type}, ${type}* ${standIn}\n${standIn} = private ${threadLocal}global ${type} zeroinitializer, section "${section}"`;
   // Every LLVM reads `T*` as a pointer, but for `ptr*`.
-  return makeView(alias.name, dataWords(alias, 'weak', 'alias'), { ...rest, text: text.replace(/^ptr, ptr\*/, 'ptr, ptr') });
+  return makeView(alias.name, dataWords(alias, 'weak', 'alias'), {
+    ...rest,
+    text: text.replace(/^ptr, ptr\*/, 'ptr, ptr'),
+  });
 }
 
 const MARK = new RegExp(`[${SHARED}${LOCAL}]\\d+|[${LINKAGE}${COMDAT}]`, 'g');
 
 /** The IR text of a unit. It is a function of the views' identities and their order. */
-export function composeUnit(preamble: readonly Fragment[], views: readonly View[], tables: readonly SharedTable[]): string {
+export function composeUnit(
+  preamble: readonly Fragment[],
+  views: readonly View[],
+  tables: readonly SharedTable[],
+): string {
   const numbers = new Map<string, number>();
   const types: string[] = [];
   const footer: string[] = [];

@@ -2,7 +2,12 @@ import { Random } from '@defuse/testing';
 import { breakCycles } from '../src/call-order';
 
 function randomCalls(random, count) {
-  const callees = (caller) => new Set(Array.from({ length: random.between(0, 3) }, () => random.between(0, count - 1)).filter((callee) => callee !== caller));
+  const callees = (caller) =>
+    new Set(
+      Array.from({ length: random.between(0, 3) }, () => random.between(0, count - 1)).filter(
+        (callee) => callee !== caller,
+      ),
+    );
   return Array.from({ length: count }, (_, caller) => [...callees(caller)]);
 }
 

@@ -17,7 +17,9 @@ export function repeatOn(builder: Builder, operation: Operation, left: Value, ri
 
 /** What is saved on those of the instructions that have no user but `user`, and so go with it. */
 export function costFreedBy(user: Instruction, instructions: readonly Instruction[], costs: CostModel): number {
-  const freed = [...new Set(instructions)].filter((instruction) => instruction.usersUpTo(2)?.every((other) => other === user));
+  const freed = [...new Set(instructions)].filter((instruction) =>
+    instruction.usersUpTo(2)?.every((other) => other === user),
+  );
   return freed.reduce((sum, instruction) => sum + costs.instruction(instruction), 0);
 }
 

@@ -1,25 +1,40 @@
 import { cannotBePoison, defineFold, refuse } from '@defuse/analysis';
 import {
-  Constant, ConstantInt, isFixedVector, isUndefOrPoison, m, poison, PoisonValue, primitiveBits, ShuffleVectorInst, type Type,
+  Constant,
+  ConstantInt,
+  isFixedVector,
+  isUndefOrPoison,
+  m,
+  poison,
+  PoisonValue,
+  primitiveBits,
+  ShuffleVectorInst,
+  type Type,
   type Value,
 } from '@defuse/ir';
 import { isInsertAtLane, laneInRange, lengthOf, scalarInLane, sourceOfElement } from './lanes';
 
 /** Whether two types are made of plain numbers, between which a bitcast only renames bits. */
 export function areNumeric(...types: Type[]): boolean {
-  return types.every(({ scalar }) => scalar.kind === 'integer' || (scalar.kind === 'float' && scalar.format !== 'ppc_fp128'));
+  return types.every(
+    ({ scalar }) => scalar.kind === 'integer' || (scalar.kind === 'float' && scalar.format !== 'ppc_fp128'),
+  );
 }
 
 function canBeOutOfRange(index: Value, vector: Value): boolean {
   if (index instanceof PoisonValue) return true;
-  const largest = index instanceof ConstantInt ? index.value : isUndefOrPoison(index) ? 2 ** primitiveBits(index.type) - 1 : -1;
+  const largest =
+    index instanceof ConstantInt ? index.value : isUndefOrPoison(index) ? 2 ** primitiveBits(index.type) - 1 : -1;
   return isFixedVector(vector.type) && largest >= vector.type.length;
 }
 
 /** An extract or insert beyond the last lane is poison, and an undef index may be taken to lie there. */
 export const laneOutOfRange = defineFold({
   name: 'lane-out-of-range',
-  pattern: m.either(m.extractElement(m.any('vector'), m.constant('index')), m.insertElement(m.any('vector'), m.any(), m.constant('index'))),
+  pattern: m.either(
+    m.extractElement(m.any('vector'), m.constant('index')),
+    m.insertElement(m.any('vector'), m.any(), m.constant('index')),
+  ),
   guard: ({ vector, index }) => canBeOutOfRange(index, vector),
   rewrite: ({ root }) => poison(root.type),
 });
@@ -42,7 +57,8 @@ export const extractOfKnownLane = defineFold({
 export const extractPastInsert = defineFold({
   name: 'extract-past-insert',
   pattern: m.extractElement(m.capture('insert', m.insertElement(m.any('vector'), m.any(), m.any())), m.int()),
-  guard: ({ root, insert }) => (isInsertAtLane(insert) ? insert.lane !== root.lane : refuse('the insert may be at the same lane')),
+  guard: ({ root, insert }) =>
+    isInsertAtLane(insert) ? insert.lane !== root.lane : refuse('the insert may be at the same lane'),
   rewrite({ root, vector }, rewriter) {
     rewriter.setOperand(root, 0, vector);
     return root;
@@ -51,7 +67,9 @@ export const extractPastInsert = defineFold({
 
 /** A widened vector that a shuffle needs anyway. Its extracts stay, as `extractsAndInsertsToShuffle` wants them. */
 function isWidenedForShuffle(shuffle: ShuffleVectorInst): boolean {
-  const isWidening = shuffle.mask.length > shuffle.sourceLength && shuffle.mask.every((element, lane) => element < 0 || element === lane);
+  const isWidening =
+    shuffle.mask.length > shuffle.sourceLength &&
+    shuffle.mask.every((element, lane) => element < 0 || element === lane);
   return isWidening && (shuffle.usersUpTo(64)?.some((user) => user instanceof ShuffleVectorInst) ?? true);
 }
 
@@ -68,7 +86,8 @@ export const extractOfShuffle = defineFold({
     const elements = new Set(mask.filter((element) => element >= 0));
     return elements.size <= 1 ? sourceOfElement(shuffle, [...elements][0] ?? -1) : refuse('the lane is not constant');
   },
-  rewrite: (_found, { builder }, source) => (source instanceof Constant ? source : builder.extractElement(source.vector, source.lane)),
+  rewrite: (_found, { builder }, source) =>
+    source instanceof Constant ? source : builder.extractElement(source.vector, source.lane),
 });
 
 /** Inserting poison, or what the lane already holds, changes nothing. Inserting undef does, if the lane may be poison. */
@@ -84,7 +103,11 @@ export const needlessInsert = defineFold({
     const isHeld = isInsertAtLane(root) && scalarInLane(vector, root.lane) === element;
     if (!isUndefOrPoison(element)) return isHeld;
     // In older dialects a lane that looks undef may be one that a mask leaves open, which newer readers take for poison.
-    return (isHeld && root.fn?.module.dialect.hasPoisonInMasks) || cannotBePoison(vector) || refuse('the undef lane would become one that may be poison');
+    return (
+      (isHeld && root.fn?.module.dialect.hasPoisonInMasks) ||
+      cannotBePoison(vector) ||
+      refuse('the undef lane would become one that may be poison')
+    );
   },
   rewrite: ({ vector }) => vector,
 });
@@ -111,7 +134,12 @@ export const bitcastOfBitcast = defineFold({
 export const constantSelectToShuffle = defineFold({
   name: 'constant-select-to-shuffle',
   pattern: m.select(m.lanes('conditions'), m.any('whenTrue'), m.any('whenFalse')),
-  guard: ({ conditions }) => conditions.every((condition) => condition instanceof ConstantInt || isUndefOrPoison(condition)),
+  guard: ({ conditions }) =>
+    conditions.every((condition) => condition instanceof ConstantInt || isUndefOrPoison(condition)),
   rewrite: ({ conditions, whenTrue, whenFalse }, { builder }) =>
-    builder.shuffle(whenTrue, whenFalse, conditions.map((condition, lane) => (condition.isZero ? lengthOf(whenTrue) + lane : lane))),
+    builder.shuffle(
+      whenTrue,
+      whenFalse,
+      conditions.map((condition, lane) => (condition.isZero ? lengthOf(whenTrue) + lane : lane)),
+    ),
 });

@@ -1,7 +1,20 @@
 import { cannotBeUndefOrPoison, cannotTrap, defineFold, foldExtract, refuse } from '@defuse/analysis';
 import {
-  BinaryInst, type Builder, Constant, ExtractElementInst, type Instruction, integerType, isFixedVector, LoadInst, m, type PhiInst, poison,
-  primitiveBits, ShuffleVectorInst, type Type, type Value,
+  BinaryInst,
+  type Builder,
+  Constant,
+  ExtractElementInst,
+  type Instruction,
+  integerType,
+  isFixedVector,
+  LoadInst,
+  m,
+  type PhiInst,
+  poison,
+  primitiveBits,
+  ShuffleVectorInst,
+  type Type,
+  type Value,
 } from '@defuse/ir';
 import { areNumeric } from './basics';
 import { isInsertAtLane, isLaneWise, laneInRange, lengthOf, repeatOperation, scalarInLane } from './lanes';
@@ -14,7 +27,9 @@ function freeScalar(vector: Value, lane: number | undefined): Value | undefined 
   if (vector.type.kind !== 'vector') return vector;
   if (vector instanceof Constant) return foldExtract(vector, lane);
   if (lane !== undefined) return scalarInLane(vector, lane);
-  return vector instanceof ShuffleVectorInst && vector.mask.every((element) => element <= 0) ? scalarInLane(vector.left, 0) : undefined;
+  return vector instanceof ShuffleVectorInst && vector.mask.every((element) => element <= 0)
+    ? scalarInLane(vector.left, 0)
+    : undefined;
 }
 
 /** Whether an extract from it folds away, makes an instruction dead, or can become a scalar load. */
@@ -35,16 +50,23 @@ export const scalarizeExtract = defineFold({
     if (!isLaneWise(operation)) return false;
     const lane = laneInRange(root);
     if (!operation.hasOneUse) return refuse('the vector operation has another use');
-    if (operation.operands.filter((operand) => !isCheap(operand, lane, 0)).length > 1) return refuse('no operand is cheap to extract from');
+    if (operation.operands.filter((operand) => !isCheap(operand, lane, 0)).length > 1)
+      return refuse('no operand is cheap to extract from');
     if (lane !== undefined) return true;
     if (operation instanceof BinaryInst && !cannotTrap(operation.opcode, operation.right)) {
       return refuse('a lane out of range would make the division trap');
     }
     const extracts = operation.operands.filter((operand) => !freeScalar(operand, lane)).length;
-    return extracts <= 1 || cannotBeUndefOrPoison(index) || refuse('an undef index could choose another lane of each operand');
+    return (
+      extracts <= 1 ||
+      cannotBeUndefOrPoison(index) ||
+      refuse('an undef index could choose another lane of each operand')
+    );
   },
   rewrite({ root, operation, index }, { builder }) {
-    const scalars = operation.operands.map((operand) => freeScalar(operand, laneInRange(root)) ?? builder.extractElement(operand, index));
+    const scalars = operation.operands.map(
+      (operand) => freeScalar(operand, laneInRange(root)) ?? builder.extractElement(operand, index),
+    );
     return repeatOperation(builder, operation, scalars);
   },
 });
@@ -55,10 +77,13 @@ function onlyLaneOf(phi: PhiInst): { lane: number; extracts: ExtractElementInst[
   const extracts = users.filter((user) => user instanceof ExtractElementInst);
   const [step, ...others] = users.filter((user) => !(user instanceof ExtractElementInst));
   const lane = extracts.length > 0 ? laneInRange(extracts[0]) : undefined;
-  if (lane === undefined || extracts.some((extract) => extract.lane !== lane) || !step || others.length > 0) return undefined;
+  if (lane === undefined || extracts.some((extract) => extract.lane !== lane) || !step || others.length > 0)
+    return undefined;
   const isStep = isLaneWise(step) && step.hasOneUse && step.users[0] === phi;
   const isCheapStep = isStep && step.operands.every((operand) => operand === phi || isCheap(operand, lane, 0));
-  return isCheapStep && !(step instanceof BinaryInst && !cannotTrap(step.opcode, step.right)) ? { lane, extracts } : undefined;
+  return isCheapStep && !(step instanceof BinaryInst && !cannotTrap(step.opcode, step.right))
+    ? { lane, extracts }
+    : undefined;
 }
 
 /** A vector recurrence of which one lane is read is a recurrence on that lane. `scalarizeExtract` then converts its step. */
@@ -69,13 +94,18 @@ export const scalarizePhi = defineFold({
     const read = root.type.kind === 'vector' && onlyLaneOf(root);
     if (!read) return false;
     const hasRoom = [root.parent, ...root.blocks].every((block) => block?.firstInsertionPoint);
-    return hasRoom && root.incoming.every(({ value, block }) => value !== block.last) ? read : refuse('an edge has no room for an extract');
+    return hasRoom && root.incoming.every(({ value, block }) => value !== block.last)
+      ? read
+      : refuse('an edge has no room for an extract');
   },
   rewrite({ root }, rewriter, { lane, extracts }) {
     const { builder } = rewriter;
     const scalar = builder.phi(root.type.scalar);
     for (const { value, block } of root.incoming) {
-      scalar.addIncoming(scalar.incomingFor(block) ?? builder.before(block.last as Instruction).extractElement(value, lane), block);
+      scalar.addIncoming(
+        scalar.incomingFor(block) ?? builder.before(block.last as Instruction).extractElement(value, lane),
+        block,
+      );
     }
     for (const extract of extracts) rewriter.replace(extract, scalar);
     return builder.after(root).insertElement(poison(root.type), scalar, lane);
@@ -100,7 +130,11 @@ export const extractOfBitcast = defineFold({
     const isVector = source.type.kind === 'vector';
     if (!isVector && !isFixedVector(bitcast.type)) return false;
     const parts = lengthOf(bitcast) / (isVector ? lengthOf(source) : 1);
-    const whole = !Number.isInteger(parts) ? undefined : isVector ? scalarInLane(source, Math.floor(lane / parts)) : source;
+    const whole = !Number.isInteger(parts)
+      ? undefined
+      : isVector
+        ? scalarInLane(source, Math.floor(lane / parts))
+        : source;
     if (!whole) return false;
     const shift = primitiveBits(root.type) * (layout.isBigEndian ? parts - 1 - (lane % parts) : lane % parts);
     if (parts === 1 || whole instanceof Constant) return { whole, shift };

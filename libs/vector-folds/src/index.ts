@@ -1,19 +1,48 @@
 import { absorbingOperand, constantFolding, type Fold, identityOperand, runFolds } from '@defuse/analysis';
 import { definePass, type Instruction } from '@defuse/ir';
 import {
-  bitcastOfBitcast, constantSelectToShuffle, extractOfKnownLane, extractOfShuffle, extractPastInsert, laneOutOfRange, needlessInsert,
+  bitcastOfBitcast,
+  constantSelectToShuffle,
+  extractOfKnownLane,
+  extractOfShuffle,
+  extractPastInsert,
+  laneOutOfRange,
+  needlessInsert,
   overwrittenInsert,
 } from './basics';
 import { extractOfBitcast, scalarizeExtract, scalarizePhi } from './extracts';
 import { extractsAndInsertsToShuffle } from './insert-chains';
 import {
-  constantInsertIntoShuffle, constantInsertsToShuffle, hoistConstantInsert, insertChainToSplat, insertIntoIdentityShuffle,
-  insertIntoSplat, narrowInsert, truncatedHalves,
+  constantInsertIntoShuffle,
+  constantInsertsToShuffle,
+  hoistConstantInsert,
+  insertChainToSplat,
+  insertIntoIdentityShuffle,
+  insertIntoSplat,
+  narrowInsert,
+  truncatedHalves,
 } from './inserts';
 import { selectShuffleOfOperations } from './select-shuffles';
-import { canonicalShuffle, canonicalSplat, identityShuffle, shuffleOfConstantLanes, shuffleOfInserts, shuffleOfShuffles } from './shuffles';
-import { shuffleBetweenBitcasts, shuffleOfBitcastShuffle, shuffleOfScalarParts, shuffleToTruncation } from './shuffles-through-bitcasts';
-import { gatherSplats, shuffleAfterOperation, shuffleBeforeUnaryOperations, shuffleIntoOperands } from './shuffles-through-operations';
+import {
+  canonicalShuffle,
+  canonicalSplat,
+  identityShuffle,
+  shuffleOfConstantLanes,
+  shuffleOfInserts,
+  shuffleOfShuffles,
+} from './shuffles';
+import {
+  shuffleBetweenBitcasts,
+  shuffleOfBitcastShuffle,
+  shuffleOfScalarParts,
+  shuffleToTruncation,
+} from './shuffles-through-bitcasts';
+import {
+  gatherSplats,
+  shuffleAfterOperation,
+  shuffleBeforeUnaryOperations,
+  shuffleIntoOperands,
+} from './shuffles-through-operations';
 import { unusedLanes } from './unused-lanes';
 
 // Each list is in the order in which its folds are tried: those that only remove come before those that build.

@@ -1,19 +1,40 @@
 /** Chains of inserts whose scalars are extracted from other vectors. */
 import { defineFold, refuse, type Rewriter } from '@defuse/analysis';
 import {
-  type BasicBlock, Constant, ExtractElementInst, type InsertElementInst, type Instruction, isFixedVector, m, type Value,
+  type BasicBlock,
+  Constant,
+  ExtractElementInst,
+  type InsertElementInst,
+  type Instruction,
+  isFixedVector,
+  m,
+  type Value,
 } from '@defuse/ir';
 import { atFixedLane } from './inserts';
 import {
-  buildShuffle, continuesInsertChain, isInsertAtLane, laneInRange, type LaneSource, lengthOf, planShuffle, type ShufflePlan,
-  sourceOfLane, suppliersOf, wideningMask,
+  buildShuffle,
+  continuesInsertChain,
+  isInsertAtLane,
+  laneInRange,
+  type LaneSource,
+  lengthOf,
+  planShuffle,
+  type ShufflePlan,
+  sourceOfLane,
+  suppliersOf,
+  wideningMask,
 } from './lanes';
 
 const chainLimit = 256;
 const userLimit = 256;
 
 function extractedLane(scalar: Value): { vector: Value; lane: number } | undefined {
-  if (!(scalar instanceof ExtractElementInst) || !isFixedVector(scalar.vector.type) || scalar.vector instanceof Constant) return undefined;
+  if (
+    !(scalar instanceof ExtractElementInst) ||
+    !isFixedVector(scalar.vector.type) ||
+    scalar.vector instanceof Constant
+  )
+    return undefined;
   const lane = laneInRange(scalar);
   return lane === undefined ? undefined : { vector: scalar.vector, lane };
 }
@@ -24,7 +45,11 @@ function viewsOfChain(last: InsertElementInst): LaneSource[][] {
   const written = new Map<number, LaneSource>();
   const suppliers = new Set<Value>();
   let insert: Value = last;
-  for (; isInsertAtLane(insert) && (insert === last || insert.hasOneUse) && views.length < chainLimit; insert = insert.vector) {
+  for (
+    ;
+    isInsertAtLane(insert) && (insert === last || insert.hasOneUse) && views.length < chainLimit;
+    insert = insert.vector
+  ) {
     const source = insert.element instanceof Constant ? insert.element : extractedLane(insert.element);
     if (!source || (!(source instanceof Constant) && suppliers.add(source.vector).size > 2)) break;
     if (!written.has(insert.lane)) written.set(insert.lane, source);
@@ -48,8 +73,13 @@ function widen(narrow: Value, root: InsertElementInst, rewriter: Rewriter): Valu
   const extracts = (narrow.usersUpTo(userLimit) ?? []).filter(
     (user) => user.parent === block && user instanceof ExtractElementInst && laneInRange(user) !== undefined,
   );
-  const first = extracts.reduce<Instruction>((earliest, extract) => (extract.comesBefore(earliest) ? extract : earliest), root);
-  const wide = rewriter.builder.shuffle(narrow, undefined, wideningMask(lengthOf(narrow), root.type.length)).insertBefore(first);
+  const first = extracts.reduce<Instruction>(
+    (earliest, extract) => (extract.comesBefore(earliest) ? extract : earliest),
+    root,
+  );
+  const wide = rewriter.builder
+    .shuffle(narrow, undefined, wideningMask(lengthOf(narrow), root.type.length))
+    .insertBefore(first);
   for (const extract of extracts) rewriter.setOperand(extract, 0, wide);
   return wide;
 }
@@ -59,7 +89,8 @@ export const extractsAndInsertsToShuffle = defineFold({
   name: 'extracts-and-inserts-to-shuffle',
   pattern: m.where(m.insertElement(m.any(), m.extractElement(m.any(), m.int()), m.int()), atFixedLane),
   guard({ root }) {
-    if (!extractedLane(root.element) || (continuesInsertChain(root) && extractedLane(root.users[0].operands[1]))) return false;
+    if (!extractedLane(root.element) || (continuesInsertChain(root) && extractedLane(root.users[0].operands[1])))
+      return false;
     for (const lanes of viewsOfChain(root).reverse()) {
       if (planShuffle(lanes)) return { lanes, narrow: undefined };
       const narrow = supplierToWiden(lanes);
@@ -69,7 +100,9 @@ export const extractsAndInsertsToShuffle = defineFold({
   },
   rewrite({ root }, rewriter, { lanes, narrow }) {
     const wide = narrow && widen(narrow, root, rewriter);
-    const sources = lanes.map((source) => (wide && !(source instanceof Constant) && source.vector === narrow ? { ...source, vector: wide } : source));
+    const sources = lanes.map((source) =>
+      wide && !(source instanceof Constant) && source.vector === narrow ? { ...source, vector: wide } : source,
+    );
     return buildShuffle(rewriter.builder, planShuffle(sources) as ShufflePlan);
   },
 });

@@ -1,9 +1,27 @@
 /** Where the lanes of a vector come from, and how to gather given lanes with one shuffle. */
 import { type Mask, maskOf, openLaneOf } from '@defuse/analysis';
 import {
-  BinaryInst, type Builder, CastInst, CompareInst, Constant, constantVector, GetElementPtrInst, InsertElementInst,
-  type Instruction, isFixedVector, isUndefOrPoison, poison, PoisonValue, SelectInst, ShuffleVectorInst, UnaryInst, undef, type Value,
-  type VectorType, vectorType, withScalar,
+  BinaryInst,
+  type Builder,
+  CastInst,
+  CompareInst,
+  Constant,
+  constantVector,
+  GetElementPtrInst,
+  InsertElementInst,
+  type Instruction,
+  isFixedVector,
+  isUndefOrPoison,
+  poison,
+  PoisonValue,
+  SelectInst,
+  ShuffleVectorInst,
+  UnaryInst,
+  undef,
+  type Value,
+  type VectorType,
+  vectorType,
+  withScalar,
 } from '@defuse/ir';
 
 /** How many inserts a search for one lane passes, and for how many of them a shuffle counts. */
@@ -41,7 +59,9 @@ export function sourceOfLane(vector: Value, lane: number): LaneSource {
 }
 
 export function sourceOfElement({ left, right, sourceLength, type }: ShuffleVectorInst, element: number): LaneSource {
-  return element < 0 ? poison(type.element) : sourceOfLane(element < sourceLength ? left : right, element % sourceLength);
+  return element < 0
+    ? poison(type.element)
+    : sourceOfLane(element < sourceLength ? left : right, element % sourceLength);
 }
 
 /** For a fold that spells the lane out as a constant, where `sourceOfElement` serves one that builds another mask. */
@@ -56,7 +76,7 @@ export function sourcesOfShuffle(shuffle: ShuffleVectorInst): LaneSource[] {
 /** The scalar that a lane holds, where inserts, shuffles and constants show it. */
 export function scalarInLane(vector: Value, lane: number): Value | undefined {
   let source = sourceOfLane(vector, lane);
-  for (let steps = 0; steps < searchLimit && !(source instanceof Constant); ) {
+  for (let steps = 0; steps < searchLimit && !(source instanceof Constant);) {
     const holder = source.vector;
     steps += holder instanceof ShuffleVectorInst ? shuffleSteps : 1;
     if (holder instanceof ShuffleVectorInst) source = sourceOrOpenLane(holder, source.lane);
@@ -74,7 +94,10 @@ export interface ShufflePlan {
 }
 
 /** The constant lanes as one vector of `length` lanes, each in its own lane where it can be, so that masks stay select-like. */
-function gatherConstants(lanes: readonly LaneSource[], length: number): { vector: Constant; places: number[] } | undefined {
+function gatherConstants(
+  lanes: readonly LaneSource[],
+  length: number,
+): { vector: Constant; places: number[] } | undefined {
   const wanted = lanes.map((lane) => (lane instanceof Constant && !(lane instanceof PoisonValue) ? lane : undefined));
   const distinct = [...new Set(wanted)].filter((lane) => lane !== undefined);
   const { type } = distinct[0];
@@ -83,7 +106,9 @@ function gatherConstants(lanes: readonly LaneSource[], length: number): { vector
   const held = keepsLanes ? wanted : distinct;
   const isAllUndef = distinct.every(isUndefOrPoison);
   return {
-    vector: isAllUndef ? undef(vectorType(type, length)) : constantVector(Array.from({ length }, (_, lane) => held[lane] ?? poison(type))),
+    vector: isAllUndef
+      ? undef(vectorType(type, length))
+      : constantVector(Array.from({ length }, (_, lane) => held[lane] ?? poison(type))),
     places: wanted.map((lane, index) => (!lane ? -1 : keepsLanes ? index : distinct.indexOf(lane))),
   };
 }
@@ -130,11 +155,19 @@ export function wideningMask(from: number, to: number): number[] {
 }
 
 /** An operation whose lane i depends on lane i of its vector operands alone. */
-export function isLaneWise(value: Value): value is BinaryInst | CompareInst | CastInst | UnaryInst | SelectInst | GetElementPtrInst {
+export function isLaneWise(
+  value: Value,
+): value is BinaryInst | CompareInst | CastInst | UnaryInst | SelectInst | GetElementPtrInst {
   if (value.type.kind !== 'vector') return false;
-  if (value instanceof CastInst) return value.source.type.kind === 'vector' && lengthOf(value.source) === value.type.length;
+  if (value instanceof CastInst)
+    return value.source.type.kind === 'vector' && lengthOf(value.source) === value.type.length;
   if (value instanceof UnaryInst) return value.opcode === 'fneg';
-  return value instanceof BinaryInst || value instanceof CompareInst || value instanceof SelectInst || value instanceof GetElementPtrInst;
+  return (
+    value instanceof BinaryInst ||
+    value instanceof CompareInst ||
+    value instanceof SelectInst ||
+    value instanceof GetElementPtrInst
+  );
 }
 
 /** The same lane-wise operation, with its flags, on operands of another shape: scalars, or another number of lanes. */
@@ -143,10 +176,13 @@ export function repeatOperation(builder: Builder, operation: Instruction, operan
   const { flags } = operation;
   let copy: Instruction;
   if (operation instanceof BinaryInst) copy = new BinaryInst(operation.opcode, first, second, flags);
-  else if (operation instanceof CompareInst) copy = new CompareInst(operation.opcode, operation.predicate, first, second, flags);
-  else if (operation instanceof CastInst) copy = new CastInst(operation.opcode, first, withScalar(first.type, operation.type.scalar), flags);
+  else if (operation instanceof CompareInst)
+    copy = new CompareInst(operation.opcode, operation.predicate, first, second, flags);
+  else if (operation instanceof CastInst)
+    copy = new CastInst(operation.opcode, first, withScalar(first.type, operation.type.scalar), flags);
   else if (operation instanceof SelectInst) copy = new SelectInst(first, second, third, flags);
-  else if (operation instanceof GetElementPtrInst) copy = new GetElementPtrInst(operation.sourceType, first, operands.slice(1), flags);
+  else if (operation instanceof GetElementPtrInst)
+    copy = new GetElementPtrInst(operation.sourceType, first, operands.slice(1), flags);
   else copy = new UnaryInst('fneg', first, flags);
   return builder.insert(copy);
 }

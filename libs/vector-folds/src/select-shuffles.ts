@@ -1,7 +1,26 @@
 /** Select-like shuffles of binary operations. Each lane goes on computing what it did before, so no division starts to trap. */
-import { defineFold, foldBinary, foldShuffle, type FoldQueries, isSelectMask, type Mask, refuse, rightIdentityOf } from '@defuse/analysis';
 import {
-  allOnes, BinaryInst, type BinaryOpcode, Constant, constantInt, constantLanes, Flag, isCommutative, isUndefOrPoison, m, type Value,
+  defineFold,
+  foldBinary,
+  foldShuffle,
+  type FoldQueries,
+  isSelectMask,
+  type Mask,
+  refuse,
+  rightIdentityOf,
+} from '@defuse/analysis';
+import {
+  allOnes,
+  BinaryInst,
+  type BinaryOpcode,
+  Constant,
+  constantInt,
+  constantLanes,
+  Flag,
+  isCommutative,
+  isUndefOrPoison,
+  m,
+  type Value,
 } from '@defuse/ir';
 import { fixedShuffle } from './shuffles';
 
@@ -62,7 +81,9 @@ export const selectShuffleOfOperations = defineFold({
       ...lefts.flatMap((first) => asIdentityOperation(right, first).map((second) => [first, second])),
       ...rights.flatMap((second) => asIdentityOperation(left, second).map((first) => [first, second])),
     ];
-    const alike = lefts.flatMap((first) => rights.filter(({ opcode }) => opcode === first.opcode).map((second) => [first, second]));
+    const alike = lefts.flatMap((first) =>
+      rights.filter(({ opcode }) => opcode === first.opcode).map((second) => [first, second]),
+    );
     const free = [...withIdentity, ...alike].find(([first, second]) => blendCount(first, second) === 0);
     if (free || lefts.length === 0 || rights.length === 0) return free;
     if (alike.length === 0) return refuse('the operations differ');
@@ -75,7 +96,10 @@ export const selectShuffleOfOperations = defineFold({
     const [x, y] = first.operands.map((operand, side) => {
       const other = second.operands[side];
       if (operand === other) return operand;
-      return (hasKnownLanes(operand) && hasKnownLanes(other) && foldShuffle(operand, other, blend)) || builder.shuffle(operand, other, blend);
+      return (
+        (hasKnownLanes(operand) && hasKnownLanes(other) && foldShuffle(operand, other, blend)) ||
+        builder.shuffle(operand, other, blend)
+      );
     });
     return builder.binary(first.opcode, x, y, first.flags & second.flags);
   },

@@ -16,16 +16,24 @@ function rescaled(mask: Mask, fromBits: number, toBits: number): Mask | undefine
 /** `shuffle (bitcast (shuffle X))` needs one shuffle at most. */
 export const shuffleOfBitcastShuffle = defineFold({
   name: 'shuffle-of-bitcast-shuffle',
-  pattern: fixedShuffle(m.capture('bitcast', m.bitcast(m.capture('inner', m.shuffle(m.any('left'), m.any('right'))))), m.any()),
+  pattern: fixedShuffle(
+    m.capture('bitcast', m.bitcast(m.capture('inner', m.shuffle(m.any('left'), m.any('right'))))),
+    m.any(),
+  ),
   guard({ root, bitcast, inner, mask }) {
     if (!isUnaryShuffle(root) || !areNumeric(root.type, inner.type)) return false;
     const finest = Math.min(laneBits(root), laneBits(inner));
-    const [outerParts, innerParts] = [rescaled(mask, laneBits(root), finest), rescaled(inner.mask, laneBits(inner), finest)];
+    const [outerParts, innerParts] = [
+      rescaled(mask, laneBits(root), finest),
+      rescaled(inner.mask, laneBits(inner), finest),
+    ];
     const parts = innerParts && outerParts?.map((part) => (part < 0 ? -1 : innerParts[part]));
     const merged = parts && rescaled(parts, finest, laneBits(inner));
     if (!merged) return refuse('the outer shuffle splits lanes of the inner one');
-    const isSame = root.type === bitcast.type && merged.every((element, lane) => element < 0 || element === inner.mask[lane]);
-    const isIdentity = merged.length === inner.sourceLength && merged.every((element, lane) => element < 0 || element === lane);
+    const isSame =
+      root.type === bitcast.type && merged.every((element, lane) => element < 0 || element === inner.mask[lane]);
+    const isIdentity =
+      merged.length === inner.sourceLength && merged.every((element, lane) => element < 0 || element === lane);
     return isSame || isIdentity || bitcast.hasOneUse ? { merged, isSame } : refuse('the bitcast has another use');
   },
   rewrite: ({ root, bitcast, left, right }, { builder }, { merged, isSame }) =>
@@ -37,7 +45,8 @@ export const shuffleBetweenBitcasts = defineFold({
   name: 'shuffle-between-bitcasts',
   pattern: m.bitcast(m.capture('shuffle', m.oneUse(fixedShuffle(m.bitcast(m.any('source')), m.any('right'))))),
   guard({ root, shuffle, source, right, mask }) {
-    if (!isFixedVector(source.type) || !isFixedVector(root.type) || source.type.element !== root.type.element) return false;
+    if (!isFixedVector(source.type) || !isFixedVector(root.type) || source.type.element !== root.type.element)
+      return false;
     const other = match(right, m.bitcast(m.any('source')))?.source;
     const readsOther = !isUnaryShuffle(shuffle);
     if (!areNumeric(root.type, source.type) || (readsOther && other?.type !== source.type)) return false;
@@ -52,7 +61,12 @@ export const shuffleOfScalarParts = defineFold({
   name: 'shuffle-of-scalar-parts',
   pattern: fixedShuffle(m.bitcast(m.any('source')), m.any()),
   guard({ root, source, mask }) {
-    if (!isFixedVector(source.type) || !areNumeric(root.type, source.type) || primitiveBits(root.type) !== laneBits(source)) return false;
+    if (
+      !isFixedVector(source.type) ||
+      !areNumeric(root.type, source.type) ||
+      primitiveBits(root.type) !== laneBits(source)
+    )
+      return false;
     const [lane = -1] = maskOverWiderLanes(mask, mask.length) ?? [];
     return lane >= 0 && lane < lengthOf(source) && scalarInLane(source, lane);
   },
@@ -66,7 +80,13 @@ export const shuffleToTruncation = defineFold({
   guard({ root, source, mask }, { layout }) {
     if (!isFixedVector(source.type) || source.type.length !== mask.length) return false;
     const parts = root.sourceLength / mask.length;
-    if (source.type.element.kind !== 'integer' || root.type.element.kind !== 'integer' || !Number.isInteger(parts) || parts < 2) return false;
+    if (
+      source.type.element.kind !== 'integer' ||
+      root.type.element.kind !== 'integer' ||
+      !Number.isInteger(parts) ||
+      parts < 2
+    )
+      return false;
     const lowest = layout.isBigEndian ? parts - 1 : 0;
     return mask.every((element, lane) => element < 0 || element === lane * parts + lowest);
   },

@@ -1,11 +1,45 @@
 /** Shuffles move after lane-wise operations, where they meet and merge, or into operands that absorb them. */
-import { areMasksEqual, cannotTrap, defineFold, foldInstruction, type Mask, openLaneOf, refuse, splatElementOf } from '@defuse/analysis';
 import {
-  BinaryInst, type Builder, CastInst, Constant, constantLanes, constantSplat, constantVector, type DataLayout, type Instruction,
-  isFixedVector, isUndefOrPoison, m, poison, PoisonValue, primitiveBits, ShuffleVectorInst, undef, type Value, vectorType,
+  areMasksEqual,
+  cannotTrap,
+  defineFold,
+  foldInstruction,
+  type Mask,
+  openLaneOf,
+  refuse,
+  splatElementOf,
+} from '@defuse/analysis';
+import {
+  BinaryInst,
+  type Builder,
+  CastInst,
+  Constant,
+  constantLanes,
+  constantSplat,
+  constantVector,
+  type DataLayout,
+  type Instruction,
+  isFixedVector,
+  isUndefOrPoison,
+  m,
+  poison,
+  PoisonValue,
+  primitiveBits,
+  ShuffleVectorInst,
+  undef,
+  type Value,
+  vectorType,
 } from '@defuse/ir';
 import {
-  buildShuffle, isInsertAtLane, isLaneWise, isUnaryShuffle, type LaneSource, lengthOf, planShuffle, repeatOperation, sourceOfElement,
+  buildShuffle,
+  isInsertAtLane,
+  isLaneWise,
+  isUnaryShuffle,
+  type LaneSource,
+  lengthOf,
+  planShuffle,
+  repeatOperation,
+  sourceOfElement,
   sourceOfLane,
 } from './lanes';
 import { buildInserts, fixedShuffle, planInserts } from './shuffles';
@@ -28,7 +62,8 @@ function planAbsorption(value: Value, root: ShuffleVectorInst, depth: number): B
   const lanes: LaneSource[] = mask.map((from) => (from < 0 ? poison(element) : sourceOfLane(value, from)));
   const splat = value instanceof Constant ? value.splatValue : undefined;
   if (splat) return () => constantSplat(vectorType(element, mask.length), splat);
-  if (lanes.every((lane) => lane instanceof Constant)) return () => constantVector(lanes.map((lane, index) => (mask[index] < 0 ? openLane : lane)));
+  if (lanes.every((lane) => lane instanceof Constant))
+    return () => constantVector(lanes.map((lane, index) => (mask[index] < 0 ? openLane : lane)));
   if (!value.hasOneUse) return undefined;
   if (isInsertAtLane(value)) {
     const inserts = planInserts(lanes, openLane);
@@ -40,11 +75,17 @@ function planAbsorption(value: Value, root: ShuffleVectorInst, depth: number): B
   }
   if (!isLaneWise(value) || depth >= depthLimit || mask.length > lengthOf(value)) return undefined;
   // Any divisor but a splat would get a poison lane.
-  const keepsDivisor = value instanceof BinaryInst && value.right instanceof Constant && value.right.splatValue && !mayTrap(value);
+  const keepsDivisor =
+    value instanceof BinaryInst && value.right instanceof Constant && value.right.splatValue && !mayTrap(value);
   if (mask.includes(-1) && /^[su](div|rem)$/.test(value.opcode) && !keepsDivisor) return undefined;
   const operands = value.operands.map((operand) => planAbsorption(operand, root, depth + 1));
   if (!operands.every((operand) => operand !== undefined)) return undefined;
-  return (builder) => repeatOperation(builder, value, operands.map((operand) => operand(builder)));
+  return (builder) =>
+    repeatOperation(
+      builder,
+      value,
+      operands.map((operand) => operand(builder)),
+    );
 }
 
 /** `shuffle (op A, B)` is `op (shuffle A), (shuffle B)`, where constants, inserts and shuffles absorb the new shuffles. */
@@ -73,7 +114,11 @@ function unshuffle(constant: Value, mask: Mask, sourceLength: number): Constant 
 function definesOpenLane(operation: Instruction, shuffle: ShuffleVectorInst, layout: DataLayout): boolean {
   if (openLaneOf(shuffle) instanceof PoisonValue || !shuffle.mask.includes(-1)) return false;
   if (operation.operands.every(isUnaryShuffle) || operation.type.scalar.kind === 'float') return false;
-  const result = foldInstruction(operation, layout, operation.operands.map((operand) => (operand === shuffle ? undef(shuffle.type) : operand)));
+  const result = foldInstruction(
+    operation,
+    layout,
+    operation.operands.map((operand) => (operand === shuffle ? undef(shuffle.type) : operand)),
+  );
   return shuffle.mask.some((element, lane) => element < 0 && !isUndefOrPoison(result?.elementAt(lane) ?? operation));
 }
 
@@ -88,23 +133,36 @@ export const shuffleAfterOperation = defineFold({
     const [{ mask, sourceLength, left: source }, second = shuffles[0]] = shuffles;
     if (!areMasksEqual(mask, second.mask) || source.type !== second.left.type) return false;
     if (shuffles.length === 1 && (sourceLength > mask.length || !isFixedVector(root.type))) return false;
-    const sources = [left, right].map((operand) => (isUnaryShuffle(operand) ? operand.left : unshuffle(operand, mask, sourceLength)));
+    const sources = [left, right].map((operand) =>
+      isUnaryShuffle(operand) ? operand.left : unshuffle(operand, mask, sourceLength),
+    );
     if (!sources.every((operand) => operand !== undefined)) return false;
     if (root instanceof BinaryInst && !cannotTrap(root.opcode, sources[1])) return trapRefusal;
-    if (definesOpenLane(root, shuffles[0], layout)) return refuse('the operation defines a lane that the shuffle leaves undef');
+    if (definesOpenLane(root, shuffles[0], layout))
+      return refuse('the operation defines a lane that the shuffle leaves undef');
     const frees = shuffles.some((shuffle) => shuffle.usersUpTo(2)?.length === 1);
     return frees ? { sources, mask } : refuse('the shuffles have other uses');
   },
-  rewrite: ({ root }, { builder }, { sources, mask }) => builder.shuffle(repeatOperation(builder, root, sources), undefined, mask),
+  rewrite: ({ root }, { builder }, { sources, mask }) =>
+    builder.shuffle(repeatOperation(builder, root, sources), undefined, mask),
 });
 
 const splatOf = <Name extends string>(name: Name) =>
-  m.capture(name, m.where(m.shuffle(m.any(), m.any()), (shuffle) => isUnaryShuffle(shuffle) && splatElementOf(shuffle.mask) !== undefined));
+  m.capture(
+    name,
+    m.where(
+      m.shuffle(m.any(), m.any()),
+      (shuffle) => isUnaryShuffle(shuffle) && splatElementOf(shuffle.mask) !== undefined,
+    ),
+  );
 
 /** `(splat A) op (Y op (splat B))` is `(splat (A op B)) op Y` for an associative integer operation, without its flags. */
 export const gatherSplats = defineFold({
   name: 'gather-splats',
-  pattern: m.commuted.binary(m.oneUse(splatOf('first')), m.capture('inner', m.oneUse(m.commuted.binary(m.any('other'), splatOf('second'))))),
+  pattern: m.commuted.binary(
+    m.oneUse(splatOf('first')),
+    m.capture('inner', m.oneUse(m.commuted.binary(m.any('other'), splatOf('second')))),
+  ),
   guard: ({ root, inner, first, second }) =>
     /^(add|mul|and|or|xor)$/.test(root.opcode) &&
     inner.opcode === root.opcode &&
@@ -112,7 +170,11 @@ export const gatherSplats = defineFold({
     splatElementOf(first.mask) === splatElementOf(second.mask),
   rewrite({ root: { opcode }, first, second, other }, { builder }) {
     const mask = first.mask.map(() => splatElementOf(first.mask) as number);
-    return builder.binary(opcode, builder.shuffle(builder.binary(opcode, first.left, second.left), undefined, mask), other);
+    return builder.binary(
+      opcode,
+      builder.shuffle(builder.binary(opcode, first.left, second.left), undefined, mask),
+      other,
+    );
   },
 });
 
@@ -124,7 +186,8 @@ export const shuffleBeforeUnaryOperations = defineFold({
     if (left === right || left.opcode !== right.opcode || left.operands.length !== 1 || !isLaneWise(left)) return false;
     const [{ type }] = left.operands;
     if (type !== right.operands[0].type || mask.length > root.sourceLength) return false;
-    if (left instanceof CastInst && (primitiveBits(type) === 0 || primitiveBits(type) > primitiveBits(left.type))) return false;
+    if (left instanceof CastInst && (primitiveBits(type) === 0 || primitiveBits(type) > primitiveBits(left.type)))
+      return false;
     return (left.hasOneUse && right.hasOneUse) || refuse('an operation has another use');
   },
   rewrite({ left, right, mask }, { builder }) {

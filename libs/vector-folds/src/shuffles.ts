@@ -1,15 +1,35 @@
 /** Shuffles of constants, of other shuffles and of inserts. */
 import { areMasksEqual, commutedMask, defineFold, openLaneOf, refuse, splatElementOf } from '@defuse/analysis';
 import {
-  type Builder, Constant, constantVector, type InsertElementInst, isFixedVector, m, type Pattern, poison, PoisonValue,
-  ShuffleVectorInst, type Value,
+  type Builder,
+  Constant,
+  constantVector,
+  type InsertElementInst,
+  isFixedVector,
+  m,
+  type Pattern,
+  poison,
+  PoisonValue,
+  ShuffleVectorInst,
+  type Value,
 } from '@defuse/ir';
 import {
-  buildShuffle, isIdentityPlan, isInsertAtLane, type LaneSource, planShuffle, scalarInLane, type ShufflePlan, sourceOfElement,
-  sourceOfLane, sourcesOfShuffle,
+  buildShuffle,
+  isIdentityPlan,
+  isInsertAtLane,
+  type LaneSource,
+  planShuffle,
+  scalarInLane,
+  type ShufflePlan,
+  sourceOfElement,
+  sourceOfLane,
+  sourcesOfShuffle,
 } from './lanes';
 
-export function fixedShuffle<A, B>(left: Pattern<A>, right: Pattern<B>): Pattern<A & B & { readonly mask: readonly number[] }, ShuffleVectorInst> {
+export function fixedShuffle<A, B>(
+  left: Pattern<A>,
+  right: Pattern<B>,
+): Pattern<A & B & { readonly mask: readonly number[] }, ShuffleVectorInst> {
   return m.where(m.shuffle(left, right, 'mask'), (shuffle) => isFixedVector(shuffle.type));
 }
 
@@ -67,12 +87,17 @@ export const canonicalSplat = defineFold({
     return insert.hasOneUse || refuse('the insert has another use');
   },
   rewrite: ({ insert, scalar, mask }, { builder }) =>
-    builder.shuffle(builder.insertElement(poison(insert.type), scalar, 0), undefined, mask.map((element) => Math.min(element, 0))),
+    builder.shuffle(
+      builder.insertElement(poison(insert.type), scalar, 0),
+      undefined,
+      mask.map((element) => Math.min(element, 0)),
+    ),
 });
 
 function lanesThrough(shuffle: ShuffleVectorInst, inner: readonly Value[]): LaneSource[] {
   return sourcesOfShuffle(shuffle).map((source) => {
-    if (source instanceof Constant || !(source.vector instanceof ShuffleVectorInst) || !inner.includes(source.vector)) return source;
+    if (source instanceof Constant || !(source.vector instanceof ShuffleVectorInst) || !inner.includes(source.vector))
+      return source;
     return sourceOfElement(source.vector, source.vector.mask[source.lane]);
   });
 }
@@ -91,7 +116,9 @@ export const shuffleOfShuffles = defineFold({
       (isIdentityPlan(plan) ||
         splatElementOf(plan.mask) !== undefined ||
         choices[choice].some((shuffle) => shuffle.hasOneUse && shuffle !== plan.left && shuffle !== plan.right));
-    const reason = plans.some(Boolean) ? 'the inner shuffle has another use' : 'the lanes do not come from two vectors of one type';
+    const reason = plans.some(Boolean)
+      ? 'the inner shuffle has another use'
+      : 'the lanes do not come from two vectors of one type';
     return plans.find(isGain) ?? refuse(reason);
   },
   rewrite: (_found, { builder }, plan) => buildShuffle(builder, plan),
@@ -108,7 +135,11 @@ export function planInserts(sources: readonly LaneSource[], openLane: Constant):
   const scalars = new Map<number, Value>();
   const rest = sources.map((start, lane) => {
     let source = start;
-    for (let steps = 0; !(source instanceof Constant) && isInsertAtLane(source.vector) && steps < sources.length + 64; steps++) {
+    for (
+      let steps = 0;
+      !(source instanceof Constant) && isInsertAtLane(source.vector) && steps < sources.length + 64;
+      steps++
+    ) {
       const insert: InsertElementInst = source.vector;
       if (insert.lane !== source.lane) {
         if (!insert.hasOneUse) break;
@@ -124,7 +155,10 @@ export function planInserts(sources: readonly LaneSource[], openLane: Constant):
   });
   if (new Set(scalars.values()).size < scalars.size) return undefined;
   if (rest.every((source) => source instanceof Constant)) {
-    return { base: constantVector(rest.map((lane, index) => (sources[index] instanceof PoisonValue ? openLane : lane))), scalars };
+    return {
+      base: constantVector(rest.map((lane, index) => (sources[index] instanceof PoisonValue ? openLane : lane))),
+      scalars,
+    };
   }
   const plan = planShuffle(rest);
   return plan && isIdentityPlan(plan) ? { base: plan.left, scalars } : undefined;
@@ -132,7 +166,8 @@ export function planInserts(sources: readonly LaneSource[], openLane: Constant):
 
 function ownedInsertCount(vector: Value, limit: number): number {
   let count = 0;
-  for (let insert = vector; count < limit && isInsertAtLane(insert) && insert.hasOneUse; insert = insert.vector) count++;
+  for (let insert = vector; count < limit && isInsertAtLane(insert) && insert.hasOneUse; insert = insert.vector)
+    count++;
   return count;
 }
 
@@ -141,7 +176,8 @@ export const shuffleOfInserts = defineFold({
   name: 'shuffle-of-inserts',
   pattern: anyShuffle,
   guard({ root, left, right, mask }) {
-    const plan = (isInsertAtLane(left) || isInsertAtLane(right)) && planInserts(sourcesOfShuffle(root), openLaneOf(root));
+    const plan =
+      (isInsertAtLane(left) || isInsertAtLane(right)) && planInserts(sourcesOfShuffle(root), openLaneOf(root));
     if (!plan || plan.scalars.size === 0) return false;
     // A scalar that is in several lanes is a splat, which `insertChainToSplat` would bring back.
     const variables = scalarsOfShuffle(root).filter((scalar) => scalar && !(scalar instanceof Constant));

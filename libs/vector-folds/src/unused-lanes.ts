@@ -1,8 +1,18 @@
 /** Lanes that nothing reads need not be computed. A set of lanes is a bigint with one bit for each. */
 import { cannotTrap, defineFold, type Rewriter } from '@defuse/analysis';
 import {
-  BinaryInst, CastInst, constantLanes, ExtractElementInst, InsertElementInst, Instruction, isFixedVector, m, poison, PoisonValue,
-  ShuffleVectorInst, type Value,
+  BinaryInst,
+  CastInst,
+  constantLanes,
+  ExtractElementInst,
+  InsertElementInst,
+  Instruction,
+  isFixedVector,
+  m,
+  poison,
+  PoisonValue,
+  ShuffleVectorInst,
+  type Value,
 } from '@defuse/ir';
 import { continuesInsertChain, isInsertAtLane, isLaneWise, laneInRange, lengthOf } from './lanes';
 
@@ -30,31 +40,45 @@ function lanesOfBitcastSource(bitcast: CastInst, used: bigint): bigint {
 /** The lanes of a fixed-length operand that matter when `used` are the lanes of the result that do. */
 function lanesOfOperand(user: Instruction, index: number, used: bigint): bigint {
   const operand = user.operands[index];
-  if (user instanceof ExtractElementInst) return laneInRange(user) === undefined ? allLanes(operand) : bit(user.lane as number);
+  if (user instanceof ExtractElementInst)
+    return laneInRange(user) === undefined ? allLanes(operand) : bit(user.lane as number);
   if (user instanceof InsertElementInst) return isInsertAtLane(user) ? used & ~bit(user.lane) : used;
   if (user instanceof ShuffleVectorInst) {
     const { mask, sourceLength } = user;
-    const reads = (element: number, lane: number): boolean => has(used, lane) && Math.floor(element / sourceLength) === index;
-    return mask.reduce((lanes, element, lane) => (reads(element, lane) ? lanes | bit(element % sourceLength) : lanes), 0n);
+    const reads = (element: number, lane: number): boolean =>
+      has(used, lane) && Math.floor(element / sourceLength) === index;
+    return mask.reduce(
+      (lanes, element, lane) => (reads(element, lane) ? lanes | bit(element % sourceLength) : lanes),
+      0n,
+    );
   }
   // A division reads every lane, since poison in one that is not wanted would still trap.
-  if (isLaneWise(user)) return user instanceof BinaryInst && !cannotTrap(user.opcode, user.right) ? allLanes(operand) : used;
+  if (isLaneWise(user))
+    return user instanceof BinaryInst && !cannotTrap(user.opcode, user.right) ? allLanes(operand) : used;
   return user instanceof CastInst && isFixedVector(user.type) ? lanesOfBitcastSource(user, used) : allLanes(operand);
 }
 
 /** Something simpler that agrees with `value` in the used lanes. */
 function simplerInLanes(value: Value, used: bigint): Value | undefined {
   if (value instanceof PoisonValue) return undefined;
-  if (used === 0n || constantLanes(value)?.every((lane, index) => !has(used, index) || lane instanceof PoisonValue)) return poison(value.type);
+  if (used === 0n || constantLanes(value)?.every((lane, index) => !has(used, index) || lane instanceof PoisonValue))
+    return poison(value.type);
   if (isInsertAtLane(value)) return has(used, value.lane) ? undefined : value.vector;
   if (!(value instanceof ShuffleVectorInst) || value.left.type !== value.type) return undefined;
   return value.operands.find((_, side) =>
-    value.mask.every((element, lane) => !has(used, lane) || element < 0 || element === lane + side * value.sourceLength),
+    value.mask.every(
+      (element, lane) => !has(used, lane) || element < 0 || element === lane + side * value.sourceLength,
+    ),
   );
 }
 
 function passesLanesOn(value: Instruction): boolean {
-  return value instanceof InsertElementInst || value instanceof ShuffleVectorInst || value.opcode === 'bitcast' || isLaneWise(value);
+  return (
+    value instanceof InsertElementInst ||
+    value instanceof ShuffleVectorInst ||
+    value.opcode === 'bitcast' ||
+    isLaneWise(value)
+  );
 }
 
 /** Collects the edits below an instruction of which no use reads more than `used`. */
@@ -79,7 +103,13 @@ function collectEdits(instruction: Instruction, used: bigint, depth: number, edi
       operand = simpler;
     }
     if (operand !== original) edits.push((rewriter) => rewriter.setOperand(instruction, index, operand));
-    if (reached < depthLimit && isOwned && operand.hasOneUse && operand instanceof Instruction && passesLanesOn(operand)) {
+    if (
+      reached < depthLimit &&
+      isOwned &&
+      operand.hasOneUse &&
+      operand instanceof Instruction &&
+      passesLanesOn(operand)
+    ) {
       collectEdits(operand, lanes, reached + (operand instanceof InsertElementInst ? 1 : operationDepth), edits);
     }
   }
@@ -89,7 +119,8 @@ function collectEdits(instruction: Instruction, used: bigint, depth: number, edi
 /** The lanes that the users read, if each of a few users is an extract or a shuffle. */
 function lanesReadBySeveral(vector: Instruction): bigint | undefined {
   const users = vector.hasOneUse ? undefined : vector.usersUpTo(userLimit);
-  if (!users?.length || !users.every((user) => user instanceof ExtractElementInst || user instanceof ShuffleVectorInst)) return undefined;
+  if (!users?.length || !users.every((user) => user instanceof ExtractElementInst || user instanceof ShuffleVectorInst))
+    return undefined;
   return vector.uses.reduce((lanes, { user, index }) => lanes | lanesOfOperand(user, index, -1n), 0n);
 }
 
@@ -101,8 +132,12 @@ export const unusedLanes = defineFold({
     const isExtract = root instanceof ExtractElementInst;
     if (!isFixedVector(isExtract ? root.vector.type : root.type) || !(isExtract || passesLanesOn(root))) return false;
     const read = isExtract ? undefined : lanesReadBySeveral(root);
-    const dropsLanes = isExtract || root instanceof ShuffleVectorInst || (root instanceof InsertElementInst && !continuesInsertChain(root));
-    const edits = read !== undefined || dropsLanes ? collectEdits(root, read ?? (isExtract ? 1n : allLanes(root)), 0, []) : [];
+    const dropsLanes =
+      isExtract ||
+      root instanceof ShuffleVectorInst ||
+      (root instanceof InsertElementInst && !continuesInsertChain(root));
+    const edits =
+      read !== undefined || dropsLanes ? collectEdits(root, read ?? (isExtract ? 1n : allLanes(root)), 0, []) : [];
     return edits.length > 0 && edits;
   },
   rewrite({ root }, rewriter, edits) {

@@ -21,7 +21,9 @@ test('random functions expose a fold that turns undef into poison', () => {
     pattern: m.insertElement(m.undef(), m.any('scalar'), m.any('index')),
     rewrite: ({ root, scalar, index }, { builder }) => builder.insertElement(poison(root.type), scalar, index),
   });
-  const checker = new FoldChecker(12, [definePass({ name: 'wrong', run: (fn, context) => runFolds(fn, context, () => [wrong]) })]);
+  const checker = new FoldChecker(12, [
+    definePass({ name: 'wrong', run: (fn, context) => runFolds(fn, context, () => [wrong]) }),
+  ]);
   checker.checkRandom(1, 200);
   expect(checker.faults.join('\n')).toContain('the result differs');
 });
@@ -35,7 +37,8 @@ test('random functions expose a fold that turns undef into poison', () => {
 
 describe.each([14, 19, 22])('the output of clang %i', (llvm) => {
   const source = join(__dirname, 'lanes.c');
-  const emit = (...flags: string[]): string => runOk(`clang-${llvm}`, ['-O2', '-S', '-emit-llvm', '-o', '-', ...flags, source]);
+  const emit = (...flags: string[]): string =>
+    runOk(`clang-${llvm}`, ['-O2', '-S', '-emit-llvm', '-o', '-', ...flags, source]);
   const unfolded = (...flags: string[]): string =>
     runOk(`opt-${llvm}`, ['-S', '-passes=sroa'], { input: emit('-Xclang', '-disable-llvm-passes', ...flags) });
   const folded = (text: string): string => foldPasses.reduce((input, pass) => runPassOnText(pass, input).text, text);
@@ -53,7 +56,9 @@ describe.each([14, 19, 22])('the output of clang %i', (llvm) => {
 
   test('is folded alike with and without debug information', () => {
     const code = (text: string): string[][] =>
-      foldPasses.map((pass) => runPassOnText(pass, text).remarks.map(({ functionName, message }) => `${functionName} ${message}`));
+      foldPasses.map((pass) =>
+        runPassOnText(pass, text).remarks.map(({ functionName, message }) => `${functionName} ${message}`),
+      );
     const plain = code(unfolded());
     expect(plain.map((remarks) => remarks.length > 0)).toEqual([true, true, true]);
     expect(code(unfolded('-g'))).toEqual(plain);

@@ -29,7 +29,11 @@ export class FolderEvents {
 
   private open(folder: string): FSWatcher {
     // chokidar's own events are throttled, and can drop a second save. Its raw events are not.
-    const watcher = watch(folder, { depth: 0, ignoreInitial: true, ignored: (path) => dirname(resolve(path)) === folder && resolve(path) !== folder });
+    const watcher = watch(folder, {
+      depth: 0,
+      ignoreInitial: true,
+      ignored: (path) => dirname(resolve(path)) === folder && resolve(path) !== folder,
+    });
     watcher.on('raw', (_kind, name) => this.subject.next(join(folder, name ?? '')));
     // A save may have come before the watch began.
     watcher.on('ready', () => this.subject.next(folder));
@@ -37,7 +41,9 @@ export class FolderEvents {
       const { code } = error as NodeJS.ErrnoException;
       if (code !== 'ENOSPC' && code !== 'EMFILE') return;
       this.isBlind = true;
-      this.warn("the system's limit on watched files is reached, so Defuse polls; raise fs.inotify.max_user_watches and max_user_instances");
+      this.warn(
+        "the system's limit on watched files is reached, so Defuse polls; raise fs.inotify.max_user_watches and max_user_instances",
+      );
     });
     return watcher;
   }

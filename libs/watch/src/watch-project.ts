@@ -1,7 +1,27 @@
 /** Saves to builds. Each save starts a round over the stale files, and cancels a round that it has overtaken. */
 import { basename } from 'node:path';
-import { auditTime, concatMap, filter, finalize, interval, merge, Observable, startWith, Subject, tap, type Subscriber } from 'rxjs';
-import { BuildContext, buildTarget, compilerOf, inParallel, isUserFacing, loadPasses, resolveProject } from '@defuse/compile';
+import {
+  auditTime,
+  concatMap,
+  filter,
+  finalize,
+  interval,
+  merge,
+  Observable,
+  startWith,
+  Subject,
+  tap,
+  type Subscriber,
+} from 'rxjs';
+import {
+  BuildContext,
+  buildTarget,
+  compilerOf,
+  inParallel,
+  isUserFacing,
+  loadPasses,
+  resolveProject,
+} from '@defuse/compile';
 import type { BuildOptions, ContextOptions, FileTarget, Outcome, Project } from '@defuse/compile';
 import { stamp, stampsHold, type Stamps } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
@@ -39,8 +59,13 @@ class Watcher {
 
   run(): Observable<void> {
     const again = new Subject<void>();
-    const saves = this.events.paths.pipe(filter((path) => this.concerns(path)), auditTime(GATHER_MS));
-    const polls = interval(POLL_MS.tick).pipe(filter((tick) => this.events.isBlind || tick % POLL_MS.ticksWithEvents === 0));
+    const saves = this.events.paths.pipe(
+      filter((path) => this.concerns(path)),
+      auditTime(GATHER_MS),
+    );
+    const polls = interval(POLL_MS.tick).pipe(
+      filter((tick) => this.events.isBlind || tick % POLL_MS.ticksWithEvents === 0),
+    );
     // At most one round waits behind the one under way: it will see everything that has changed by then.
     let waiting = false;
     return merge(saves, polls, again).pipe(
@@ -71,7 +96,8 @@ class Watcher {
   }
 
   private cancelIfOvertaken(): void {
-    if (this.round && (!stampsHold(this.settings) || [...this.files.values()].some((file) => file.isOvertaken))) this.round.abort();
+    if (this.round && (!stampsHold(this.settings) || [...this.files.values()].some((file) => file.isOvertaken)))
+      this.round.abort();
   }
 
   /** Reads the project and the plugins again if they changed. A fault in them at the start ends the watch. */
@@ -82,7 +108,8 @@ class Watcher {
     try {
       const project = await resolveProject(this.options);
       // No save can mend a missing compiler, so it ends the watch at the start.
-      if (!this.project) for (const target of project.targets) if (target.compiler !== undefined) compilerOf(target, this.context);
+      if (!this.project)
+        for (const target of project.targets) if (target.compiler !== undefined) compilerOf(target, this.context);
       const keyed = project.targets.map((target): [string, FileTarget] => [JSON.stringify(target), target]);
       this.files = new Map(keyed.map(([key, target]) => [key, this.files.get(key) ?? new WatchedFile(target)]));
       this.project = project;
@@ -103,7 +130,9 @@ class Watcher {
   private async reloadPasses(project: Project, before: Stamps): Promise<void> {
     // Stamped before they are read, so that a save meanwhile is not missed.
     const stampsOf = (paths: readonly string[]): Stamps => paths.map((path) => early.get(path) ?? stamp([path])[0]);
-    const early = new Map([...stamp([...project.sources, ...project.passes.plugins]), ...before].map((entry) => [entry[0], entry]));
+    const early = new Map(
+      [...stamp([...project.sources, ...project.passes.plugins]), ...before].map((entry) => [entry[0], entry]),
+    );
     this.settings = [...early.values()];
     this.pipeline = await loadPasses(project.passes);
     this.settings = stampsOf([...project.sources, ...project.passes.plugins, ...this.pipeline.files]);
@@ -112,8 +141,21 @@ class Watcher {
 
   private reportFault(error: Error): void {
     [...this.files.values()].forEach(({ target: { input, output } }, index) => {
-      const result = { input, output, ok: false, mode: 'functions', functions: null, rebuilt: [], error: error.message, ms: 0 } as const;
-      this.report({ result, status: 1, diagnostics: Buffer.from(index === 0 ? `defuse: error: ${error.message}\n` : '') });
+      const result = {
+        input,
+        output,
+        ok: false,
+        mode: 'functions',
+        functions: null,
+        rebuilt: [],
+        error: error.message,
+        ms: 0,
+      } as const;
+      this.report({
+        result,
+        status: 1,
+        diagnostics: Buffer.from(index === 0 ? `defuse: error: ${error.message}\n` : ''),
+      });
     });
     this.subscriber.next({ type: 'settled', ok: false });
   }
@@ -124,7 +166,9 @@ class Watcher {
   }
 
   private follow(): void {
-    const folders = [placesOf(this.settings.map(([path]) => path)), ...this.files.values()].flatMap((each) => each.folders);
+    const folders = [placesOf(this.settings.map(([path]) => path)), ...this.files.values()].flatMap(
+      (each) => each.folders,
+    );
     if (!this.stopped) this.events.follow(new Set(folders));
   }
 
@@ -139,7 +183,8 @@ class Watcher {
     await inParallel(stale, context.settings.jobs, async (file) => {
       if (signal.aborted) return;
       const { target, state } = file;
-      const onProgress = (done: number, total: number): void => void (signal.aborted || subscriber.next({ type: 'progress', target, done, total }));
+      const onProgress = (done: number, total: number): void =>
+        void (signal.aborted || subscriber.next({ type: 'progress', target, done, total }));
       let outcome: Outcome | undefined;
       file.begin();
       try {

@@ -14,7 +14,10 @@ function realPathOf(path: string): string | undefined {
 /** Where changes to these files show: beside each of them and, for a link, beside what it points to. */
 export function placesOf(paths: readonly string[]): { folders: string[]; names: string[] } {
   const all = paths.flatMap((path) => [path, realPathOf(path) ?? path]);
-  return { folders: [...new Set(all.map((path) => dirname(path)))].flatMap((folder) => realPathOf(folder) ?? []), names: all.map((path) => basename(path)) };
+  return {
+    folders: [...new Set(all.map((path) => dirname(path)))].flatMap((folder) => realPathOf(folder) ?? []),
+    names: all.map((path) => basename(path)),
+  };
 }
 
 /** One target, and what its last build read. */
@@ -65,7 +68,10 @@ export class WatchedFile {
   locate(): void {
     const { folders, names } = placesOf(this.paths);
     const searched = this.inputs?.folders;
-    this.folders = [...folders, ...(searched?.states ?? []).flatMap(({ path, present }) => (present === null ? [] : (realPathOf(path) ?? [])))];
+    this.folders = [
+      ...folders,
+      ...(searched?.states ?? []).flatMap(({ path, present }) => (present === null ? [] : (realPathOf(path) ?? []))),
+    ];
     this.names = new Set([...names, ...(searched?.sought.flat() ?? [])]);
   }
 }

@@ -21,6 +21,7 @@ export function formatDuration(ms: number): string {
 
 /** `a, b and c`, or beyond `limit` items `a, b and 7 more`. */
 export function listed(items: readonly string[], limit = 4): string {
-  const shown = items.length > limit ? [...items.slice(0, limit - 1), `${formatCount(items.length - limit + 1)} more`] : items;
+  const shown =
+    items.length > limit ? [...items.slice(0, limit - 1), `${formatCount(items.length - limit + 1)} more`] : items;
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }

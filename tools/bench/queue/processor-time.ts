@@ -30,7 +30,9 @@ export class ProcessorTime {
 
   private sample(): Map<number, number> {
     for (const pid of descendantsOf(process.pid)) {
-      const fields = read(`/proc/${pid}/stat`).replace(/^.*\) /, '').split(' ');
+      const fields = read(`/proc/${pid}/stat`)
+        .replace(/^.*\) /, '')
+        .split(' ');
       if (fields.length > 12) this.seconds.set(pid, (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND);
     }
     return this.seconds;

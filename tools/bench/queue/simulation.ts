@@ -23,7 +23,13 @@ function jobsOf(functions: ReadonlyMap<string, FunctionNote>): Job[] {
   const chains = new Map(
     [...functions].map(([name, { stages }]) => [
       name,
-      stages.map(({ stage, ms }): Job => ({ ms, isSimplify: stage === 'simplify', dependents: [], waitsFor: 0, readyAt: 0 })),
+      stages.map(({ stage, ms }): Job => ({
+        ms,
+        isSimplify: stage === 'simplify',
+        dependents: [],
+        waitsFor: 0,
+        readyAt: 0,
+      })),
     ]),
   );
   for (const [name, { inlines = [], calls = [] }] of functions) {
@@ -49,7 +55,13 @@ export function simulate(functions: ReadonlyMap<string, FunctionNote>, workers: 
     ready.sort((left, right) => left.readyAt - right.readyAt);
     // The next job is prepared while the worker finishes its last.
     now = Math.max(now, freeAt[worker] - costs.dispatchMs, ready[0].readyAt);
-    const [job] = ready.splice(Math.max(0, ready.findIndex((each) => each.isSimplify && each.readyAt <= now)), 1);
+    const [job] = ready.splice(
+      Math.max(
+        0,
+        ready.findIndex((each) => each.isSimplify && each.readyAt <= now),
+      ),
+      1,
+    );
     now += costs.dispatchMs;
     freeAt[worker] = now + job.ms;
     const returnsAt = freeAt[worker] + costs.tripMs;

@@ -15,7 +15,9 @@ export interface Timed {
 const TICKS_PER_SECOND = 100;
 
 export function cpuOfEndedChildren(): number {
-  const fields = readFileSync('/proc/self/stat', 'latin1').replace(/^.*\) /, '').split(' ');
+  const fields = readFileSync('/proc/self/stat', 'latin1')
+    .replace(/^.*\) /, '')
+    .split(' ');
   return (Number(fields[13]) + Number(fields[14])) / TICKS_PER_SECOND;
 }
 
@@ -27,7 +29,11 @@ export function timed(program: string, args: readonly string[], options: SpawnSy
 }
 
 /** Like `timed`, with the peak of the memory that all its processes hold together, sampled ten times a second. */
-export async function timedWithMemory(program: string, args: readonly string[], options: SpawnOptions = {}): Promise<Timed & { peakBytes: number }> {
+export async function timedWithMemory(
+  program: string,
+  args: readonly string[],
+  options: SpawnOptions = {},
+): Promise<Timed & { peakBytes: number }> {
   const [cpuBefore, began] = [cpuOfEndedChildren(), performance.now()];
   const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'inherit'] });
   let [stdout, peakBytes] = ['', 0];

@@ -15,7 +15,9 @@ const OPTIMISED_AGREEMENT = 0.95;
 
 /** What `llvm-dwarfdump --verify` says beyond its progress, and beyond a warning that clang's objects get too. */
 export function verify(object: string): string {
-  return run('llvm-dwarfdump-22', ['--verify', object]).stdout.replace(/^(?:Verifying|warning: .* is a duplicate of file_names\[0\]).*\n/gm, '').trim();
+  return run('llvm-dwarfdump-22', ['--verify', object])
+    .stdout.replace(/^(?:Verifying|warning: .* is a duplicate of file_names\[0\]).*\n/gm, '')
+    .trim();
 }
 
 const subjectOf = (fact: string): string => fact.slice(0, fact.indexOf('\t'));
@@ -32,17 +34,25 @@ export function compareWithClang(ourObject: string, theirObject: string, isOptim
   const faults = verdict === 'No errors.' ? [] : [verdict];
 
   // Which variables keep their storage, and which functions their signatures, is for the optimiser to decide.
-  const settled = (fact: string): string => (isOptimised ? fact.replace(/ location=\S+| calling_convention=DW_CC_nocall/g, '') : fact);
+  const settled = (fact: string): string =>
+    isOptimised ? fact.replace(/ location=\S+| calling_convention=DW_CC_nocall/g, '') : fact;
   const known = new Set([...ours.source].map(settled));
   const subjects = new Set([...known].map(subjectOf));
-  const expected = [...theirs.source].map(settled).filter((fact) => !isQuirk(fact) && (!isOptimised || subjects.has(subjectOf(fact))));
+  const expected = [...theirs.source]
+    .map(settled)
+    .filter((fact) => !isQuirk(fact) && (!isOptimised || subjects.has(subjectOf(fact))));
   // A callee in another file is known by its name alone.
   const isCallee = (fact: string): boolean => isOptimised && /^\/subprogram [^/]*\t.* declaration=true/.test(fact);
   for (const fact of expected) if (!known.has(fact) && !isCallee(fact)) faults.push(`missing: ${fact}`);
 
-  const alike = [...theirs.instructions].filter(([name, text]) => ours.instructions.get(name) === text).map(([name]) => name);
-  const placed = alike.flatMap((name) => [...(theirs.code.get(name) ?? [])].filter((fact) => !isQuirk(fact)).map((fact) => ({ name, fact })));
+  const alike = [...theirs.instructions]
+    .filter(([name, text]) => ours.instructions.get(name) === text)
+    .map(([name]) => name);
+  const placed = alike.flatMap((name) =>
+    [...(theirs.code.get(name) ?? [])].filter((fact) => !isQuirk(fact)).map((fact) => ({ name, fact })),
+  );
   const lost = placed.filter(({ name, fact }) => !ours.code.get(name)?.has(fact));
-  if (lost.length > (isOptimised ? placed.length * (1 - OPTIMISED_AGREEMENT) : 0)) faults.push(...lost.map(({ fact }) => `missing: ${fact}`));
+  if (lost.length > (isOptimised ? placed.length * (1 - OPTIMISED_AGREEMENT) : 0))
+    faults.push(...lost.map(({ fact }) => `missing: ${fact}`));
   return { source: expected.length, code: placed.length, faults };
 }

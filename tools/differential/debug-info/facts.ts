@@ -23,7 +23,8 @@ export interface Facts {
 const ABOUT_CODE = /^(?:low_pc|high_pc|ranges|frame_base|location|call_.*|GNU_(?:.*call.*|discriminator)|entry_pc)$/;
 const ABOUT_ENCODING = /^(?:.*_base|stmt_list|inline|object_pointer|abstract_origin|specification)$/;
 /** `llvm-dwarfdump` spells these out wherever they are used. */
-const SPELLED_BY_USERS = /^(?:pointer|reference|rvalue_reference|const|volatile|restrict|atomic|array|subroutine|ptr_to_member)_type$/;
+const SPELLED_BY_USERS =
+  /^(?:pointer|reference|rvalue_reference|const|volatile|restrict|atomic|array|subroutine|ptr_to_member)_type$/;
 /** Without a name, these are known by their order. */
 const RANKED = /parameter$|^(?:inheritance|member)$/;
 
@@ -46,8 +47,13 @@ function readEntries(image: string): Map<number, Entry> {
     const parent = open[indent.length / 2 - 1];
     const rank = parent?.counts.get(tag) ?? 0;
     parent?.counts.set(tag, rank + 1);
-    const fields = block.trimEnd().split(/\n +DW_AT_/).slice(1);
-    const attributes = new Map(fields.map((field) => [field.slice(0, field.indexOf('\t')), field.slice(field.indexOf('\t') + 2, -1)]));
+    const fields = block
+      .trimEnd()
+      .split(/\n +DW_AT_/)
+      .slice(1);
+    const attributes = new Map(
+      fields.map((field) => [field.slice(0, field.indexOf('\t')), field.slice(field.indexOf('\t') + 2, -1)]),
+    );
     if (attributes.has('bit_offset')) modernise(attributes);
     entries.set(Number(offset), (open[indent.length / 2] = { tag, parent, attributes, rank, counts: new Map() }));
   }
@@ -57,10 +63,13 @@ function readEntries(image: string): Map<number, Entry> {
 /** Names an address after the symbol that it lies in. */
 function symbolsOf(image: string): (address: number) => string {
   const listed = [...runOk('llvm-nm-19', ['-n', image]).matchAll(/^(\w+) \w ([^$\n].*)$/gm)];
-  const symbols = listed.map(([, address, name]) => ({ start: parseInt(address, 16), name: name.replace(/\.\d+$/, '') }));
+  const symbols = listed.map(([, address, name]) => ({
+    start: parseInt(address, 16),
+    name: name.replace(/\.\d+$/, ''),
+  }));
   return (address) => {
     let low = 0;
-    for (let high = symbols.length; low < high; ) {
+    for (let high = symbols.length; low < high;) {
       const middle = (low + high) >> 1;
       if (symbols[middle].start <= address) low = middle + 1;
       else high = middle;
@@ -71,11 +80,18 @@ function symbolsOf(image: string): (address: number) => string {
 
 function lineFacts(image: string, place: (address: number) => string): string[] {
   const text = runOk('llvm-dwarfdump-22', ['--debug-line', image]);
-  const folders = new Map([...text.matchAll(/^include_directories\[ *(\d+)\] = "(.*)"/gm)].map(([, number, name]) => [number, name]));
+  const folders = new Map(
+    [...text.matchAll(/^include_directories\[ *(\d+)\] = "(.*)"/gm)].map(([, number, name]) => [number, name]),
+  );
   const listed = text.matchAll(/^file_names\[ *(\d+)\]:\n +name: "(.*)"\n +dir_index: (\d+)/gm);
   const files = new Map([...listed].map(([, number, name, folder]) => [number, join(folders.get(folder) ?? '', name)]));
-  const rows = [...text.matchAll(/^(0x\w+) +([1-9]\d*) +(\d+) +(\d+) +(.*)$/gm)].filter(([row]) => !row.includes('end_sequence'));
-  return rows.map(([, address, line, column, file, flags]) => `${place(Number(address))} ${files.get(file)} ${line}:${column} ${flags.replace(/ +/g, ' ')}`);
+  const rows = [...text.matchAll(/^(0x\w+) +([1-9]\d*) +(\d+) +(\d+) +(.*)$/gm)].filter(
+    ([row]) => !row.includes('end_sequence'),
+  );
+  return rows.map(
+    ([, address, line, column, file, flags]) =>
+      `${place(Number(address))} ${files.get(file)} ${line}:${column} ${flags.replace(/ +/g, ' ')}`,
+  );
 }
 
 function instructionsOf(image: string): Map<string, string> {
@@ -90,7 +106,8 @@ export function factsOf(object: string): Facts {
   runOk('ld.lld-19', ['--unresolved-symbols=ignore-all', '--noinhibit-exec', '-e', '0', object, '-o', image]);
   const entries = readEntries(image);
   const place = symbolsOf(image);
-  const follow = ({ attributes }: Entry, name: string): Entry | undefined => entries.get(parseInt(attributes.get(name) ?? ''));
+  const follow = ({ attributes }: Entry, name: string): Entry | undefined =>
+    entries.get(parseInt(attributes.get(name) ?? ''));
 
   const pathOf = (entry: Entry | undefined): string => {
     if (!entry?.parent) return '';
@@ -98,13 +115,18 @@ export function factsOf(object: string): Facts {
     if (entry.tag === 'lexical_block') return pathOf(entry.parent);
     if (origin) return pathOf(origin);
     const { attributes, tag } = entry;
-    const name = attributes.get('linkage_name') ?? attributes.get('name') ?? attributes.get('decl_line') ?? (RANKED.test(tag) ? entry.rank : '');
+    const name =
+      attributes.get('linkage_name') ??
+      attributes.get('name') ??
+      attributes.get('decl_line') ??
+      (RANKED.test(tag) ? entry.rank : '');
     return `${pathOf(entry.parent)}/${tag.replace('_type', '')} ${name}`;
   };
   const spell = (name: string, value: string): string => {
     // An end is named by the byte before it, since anything may follow.
     const end = (address: string): string => place(Number(address) - 1);
-    if (name === 'low_pc' || name.endsWith('_pc')) return name === 'low_pc' || name === 'call_pc' ? place(Number(value)) : end(value);
+    if (name === 'low_pc' || name.endsWith('_pc'))
+      return name === 'low_pc' || name === 'call_pc' ? place(Number(value)) : end(value);
     if (['import', 'discr', 'call_origin'].includes(name)) return pathOf(entries.get(parseInt(value)));
     if (/^0x\w+ "/.test(value)) return value.slice(value.indexOf('"'));
     if (name === 'count' && entries.has(Number(value)) && value.length === 10) return 'a variable';
@@ -133,15 +155,24 @@ export function factsOf(object: string): Facts {
     const sentence = (accepts: (name: string, value: string) => boolean): string =>
       attributes
         .filter(([name, value]) => accepts(name, value))
-        .map(([name, value]) => ` ${name}=${spell(name, value.replace(/DW_OP_addrx (0x\w+)/g, (_, index: string) => `DW_OP_addr ${addresses[Number(index)]}`))}`)
+        .map(
+          ([name, value]) =>
+            ` ${name}=${spell(
+              name,
+              value.replace(/DW_OP_addrx (0x\w+)/g, (_, index: string) => `DW_OP_addr ${addresses[Number(index)]}`),
+            )}`,
+        )
         .join('');
     let owner: Entry | undefined = entry;
     while (owner && owner.tag !== 'subprogram') owner = owner.parent;
     const start = owner?.attributes.get('low_pc');
-    const isAboutCode = (name: string): boolean => ABOUT_CODE.test(name) || (name === 'const_value' && start !== undefined);
+    const isAboutCode = (name: string): boolean =>
+      ABOUT_CODE.test(name) || (name === 'const_value' && start !== undefined);
     const isStatic = entry.tag === 'variable' && /^DW_OP_addrx? \w+$/.test(entry.attributes.get('location') ?? '');
     if (!/lexical_block|call_site/.test(entry.tag) && !entry.attributes.has('abstract_origin')) {
-      const said = sentence((name, value) => (isStatic || !isAboutCode(name)) && !(name === 'decl_file' && value === inheritedFile));
+      const said = sentence(
+        (name, value) => (isStatic || !isAboutCode(name)) && !(name === 'decl_file' && value === inheritedFile),
+      );
       facts.source.add(`${path}${entry.attributes.has('specification') ? ' defined' : ''}\t${said}`);
     }
     const placed = start === undefined || isStatic ? '' : sentence(isAboutCode);

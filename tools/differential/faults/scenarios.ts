@@ -71,10 +71,16 @@ function judge(oracle: Oracle, site: Site, { status, stderr }: Ran, cause: RegEx
   const warnings = stderr.match(/^defuse: warning: .*/gm) ?? [];
   demand(warnings.length <= 1 && warnings.every((line) => cause.test(line)), `the warnings are unclear: ${stderr}`);
   if (status === 0) {
-    demand(site.object()?.equals(oracle.objectOf(site.version)) === true, `the object differs from a clean build's: ${stderr}`);
+    demand(
+      site.object()?.equals(oracle.objectOf(site.version)) === true,
+      `the object differs from a clean build's: ${stderr}`,
+    );
     return warnings.length > 0 ? 'a correct object and a warning' : 'a correct object';
   }
-  demand(stderr.split('\n').some((line) => /error/.test(line) && cause.test(line)), `the error is unclear: ${stderr}`);
+  demand(
+    stderr.split('\n').some((line) => /error/.test(line) && cause.test(line)),
+    `the error is unclear: ${stderr}`,
+  );
   return 'a clear error';
 }
 
@@ -82,11 +88,16 @@ const fullDisk: Scenario = async (oracle, random) => {
   const site = await usedSite(oracle, random, random.chance(0.5));
   const before = site.object();
   const folders = random.pick([['cache'], ['out'], ['tmp'], ['cache', 'out', 'tmp']]);
-  const ran = await site.start({}, onFullDisk(folders, random.pick([0, 1, random.between(2, 12), random.between(2, 40)]))).ended;
+  const ran = await site.start(
+    {},
+    onFullDisk(folders, random.pick([0, 1, random.between(2, 12), random.between(2, 40)])),
+  ).ended;
   demand(ran.status === 0 || folders.join() !== 'cache', `a full cache cost the build: ${ran.stderr}`);
   const outcome = judge(oracle, site, ran, /no space left/i);
   demandWholeOutput(oracle, site, before);
-  const leftovers = ['out', 'tmp'].flatMap((name) => readdirSync(join(site.folder, name))).filter((name) => !/^(?:\.keep|a\.o)$/.test(name));
+  const leftovers = ['out', 'tmp']
+    .flatMap((name) => readdirSync(join(site.folder, name)))
+    .filter((name) => !/^(?:\.keep|a\.o)$/.test(name));
   demand(leftovers.length === 0, `it left ${leftovers} behind`);
   // What the full disk made of this very file is the first thing to be read back.
   await oracle.build(site);
@@ -111,7 +122,9 @@ const killed: Scenario = async (oracle, random) => {
   // The object and the records of the build are written in its last moments, so half of the kills wait for those.
   const outputs = watch(join(site.folder, 'out'));
   const share = random.next();
-  const moment = random.chance(0.5) ? sleep(share * oracle.coldMs) : once(outputs, 'change').then(() => sleep(share * LAST_MOMENTS_MS));
+  const moment = random.chance(0.5)
+    ? sleep(share * oracle.coldMs)
+    : once(outputs, 'change').then(() => sleep(share * LAST_MOMENTS_MS));
   const takesChildren = random.chance(0.5);
   const build = site.start();
   await Promise.race([moment, build.ended]);
@@ -135,7 +148,9 @@ const BUILDS_AT_ONCE = 16;
 
 const crowdedWhilePruned: Scenario = async (oracle, random) => {
   const cache = scratchFolder();
-  const sites = Array.from({ length: BUILDS_AT_ONCE }, () => new Site(random.chance(0.5), cache).edit(anyVersion(random)));
+  const sites = Array.from({ length: BUILDS_AT_ONCE }, () =>
+    new Site(random.chance(0.5), cache).edit(anyVersion(random)),
+  );
   let isBuilding = true;
   const prune = async (): Promise<void> => {
     while (isBuilding) {
@@ -146,7 +161,10 @@ const crowdedWhilePruned: Scenario = async (oracle, random) => {
   };
   // Under this cap the builds also prune each other's entries.
   const building = Promise.allSettled(sites.map((site) => oracle.build(site, { DEFUSE_MAX_SIZE: '64KiB' })));
-  const [builds, ...pruning] = await Promise.all([building.finally(() => (isBuilding = false)), Promise.allSettled([prune()])]);
+  const [builds, ...pruning] = await Promise.all([
+    building.finally(() => (isBuilding = false)),
+    Promise.allSettled([prune()]),
+  ]);
   for (const outcome of [builds, ...pruning].flat()) if (outcome.status === 'rejected') throw outcome.reason;
   await oracle.demandHealing(sites[0]);
   return `${BUILDS_AT_ONCE} correct objects`;

@@ -12,5 +12,12 @@ export function fromClang(release: number, path: string, flags: readonly string[
 }
 
 export function fromRustc(path: string, flags: readonly string[]): string {
-  return runOk('rustc', [...flags, '--edition=2021', '--crate-type=lib', '-Ccodegen-units=1', '--emit=llvm-ir=-', path]);
+  return runOk('rustc', [
+    ...flags,
+    '--edition=2021',
+    '--crate-type=lib',
+    '-Ccodegen-units=1',
+    '--emit=llvm-ir=-',
+    path,
+  ]);
 }

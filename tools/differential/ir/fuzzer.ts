@@ -11,9 +11,47 @@ export interface Seed {
 
 const tokenPattern = /[%@!#$]?"[^"\n]*"|[%@!#$]?[-\w$.]+|\s+|[^]/g;
 const awkward = [
-  ...'{}()[]<>*,=:;"!#%@$^|\\\0\r\n é', '/*', '...', '%0', '%1', '@0', '!0', '#0', '0', '-1', '4294967296', '9'.repeat(40), '1e999', '0x',
-  '0xK1', 'i0', 'i1', 'i8388608', 'void', 'label', 'token', 'metadata', 'x86_amx', 'ptr', 'null', 'undef', 'zeroinitializer', 'define',
-  'declare', 'type', 'opaque', 'distinct', 'vscale x', 'addrspace(1)', 'c""', '%""', '@""', '%$$0$', '@$$g0$', '%"~0"', 'withheld',
+  ...'{}()[]<>*,=:;"!#%@$^|\\\0\r\n é',
+  '/*',
+  '...',
+  '%0',
+  '%1',
+  '@0',
+  '!0',
+  '#0',
+  '0',
+  '-1',
+  '4294967296',
+  '9'.repeat(40),
+  '1e999',
+  '0x',
+  '0xK1',
+  'i0',
+  'i1',
+  'i8388608',
+  'void',
+  'label',
+  'token',
+  'metadata',
+  'x86_amx',
+  'ptr',
+  'null',
+  'undef',
+  'zeroinitializer',
+  'define',
+  'declare',
+  'type',
+  'opaque',
+  'distinct',
+  'vscale x',
+  'addrspace(1)',
+  'c""',
+  '%""',
+  '@""',
+  '%$$0$',
+  '@$$g0$',
+  '%"~0"',
+  'withheld',
 ];
 
 /** Tokens of one class can often stand for each other, which takes the damage past the first checks. */
@@ -30,9 +68,18 @@ function damageTokens(text: string, random: Random): string {
   const at = somewhere();
   const sameClass = (): string => random.pick(tokens.filter((token) => classOf(token) === classOf(tokens[at])));
   const edits = [
-    () => '', () => random.pick(awkward), () => `${random.pick(awkward)} ${tokens[at]}`, () => tokens[at] + random.pick(awkward),
-    () => tokens[somewhere()], () => `${tokens[at]} `.repeat(random.pick([2, 600, 5000])), () => `${tokens[at]}\n`,
-    () => `${tokens[at]} ; "{ %x\n`, sameClass, sameClass, sameClass, sameClass,
+    () => '',
+    () => random.pick(awkward),
+    () => `${random.pick(awkward)} ${tokens[at]}`,
+    () => tokens[at] + random.pick(awkward),
+    () => tokens[somewhere()],
+    () => `${tokens[at]} `.repeat(random.pick([2, 600, 5000])),
+    () => `${tokens[at]}\n`,
+    () => `${tokens[at]} ; "{ %x\n`,
+    sameClass,
+    sameClass,
+    sameClass,
+    sameClass,
   ];
   tokens[at] = random.pick(edits)();
   return tokens.join('');
@@ -41,7 +88,8 @@ function damageTokens(text: string, random: Random): string {
 function damageLines(text: string, random: Random): string {
   const lines = text.split('\n');
   const taken = lines.splice(random.between(0, lines.length - 1), 1);
-  for (let copies = random.between(0, 2); copies > 0; copies--) lines.splice(random.between(0, lines.length), 0, ...taken);
+  for (let copies = random.between(0, 2); copies > 0; copies--)
+    lines.splice(random.between(0, lines.length), 0, ...taken);
   return lines.join('\n');
 }
 
@@ -49,10 +97,13 @@ export function damage(text: string, random: Random): string {
   const choice = random.next();
   const at = random.between(0, text.length);
   const damaged =
-    choice < 0.75 ? damageTokens(text, random)
-    : choice < 0.9 ? damageLines(text, random)
-    : choice < 0.93 ? text.slice(0, at)
-    : text.slice(0, at) + String.fromCharCode(random.between(0, 255)) + text.slice(at + random.between(0, 1));
+    choice < 0.75
+      ? damageTokens(text, random)
+      : choice < 0.9
+        ? damageLines(text, random)
+        : choice < 0.93
+          ? text.slice(0, at)
+          : text.slice(0, at) + String.fromCharCode(random.between(0, 255)) + text.slice(at + random.between(0, 1));
   return random.chance(0.25) ? damage(damaged, random) : damaged;
 }
 
@@ -76,7 +127,11 @@ export async function judge(text: string, release?: number): Promise<Verdict> {
   const isAccepted = errors.length === 0;
   const crash = errors.find((error) => !(error instanceof IrError));
   if (crash) return { isAccepted, fault: `an error with no place: ${crash.stack}` };
-  if (errors.length === 1) return { isAccepted, fault: `only the ${errors[0] === results[0] ? 'library' : 'pipeline'} refuses it: ${errors[0].message}` };
+  if (errors.length === 1)
+    return {
+      isAccepted,
+      fault: `only the ${errors[0] === results[0] ? 'library' : 'pipeline'} refuses it: ${errors[0].message}`,
+    };
   for (const printed of isAccepted ? (results as string[]) : []) {
     const again = await outcome(() => throughLibrary(printed));
     if (typeof again !== 'string') return { isAccepted, fault: `what was printed cannot be read: ${again.message}` };
@@ -85,5 +140,8 @@ export async function judge(text: string, release?: number): Promise<Verdict> {
   const original = release === undefined || text.includes('\0') ? undefined : assemble(text, release);
   if (release === undefined || !Buffer.isBuffer(original)) return { isAccepted };
   if (!isAccepted) return { isAccepted, fault: `LLVM accepts what Defuse refuses: ${errors[0].message}` };
-  return { isAccepted, fault: (results as string[]).map((printed) => differenceFrom(original, printed, release)).find(Boolean) };
+  return {
+    isAccepted,
+    fault: (results as string[]).map((printed) => differenceFrom(original, printed, release)).find(Boolean),
+  };
 }

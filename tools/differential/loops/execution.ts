@@ -24,7 +24,10 @@ export interface Trial {
 
 /** The same bytes as the native driver's. */
 let state = 1;
-const initialMemory = Uint8Array.from({ length: pageBytes }, () => (state = Math.imul(state, 1664525) + 1013904223) >>> 24);
+const initialMemory = Uint8Array.from(
+  { length: pageBytes },
+  () => (state = Math.imul(state, 1664525) + 1013904223) >>> 24,
+);
 
 interface Outcome {
   readonly memory: Uint8Array;
@@ -33,7 +36,10 @@ interface Outcome {
 
 function interpret(fn: IrFunction, { offsets, n, x }: Call): Outcome {
   const memory = initialMemory.slice();
-  return { memory, result: runFunction(fn, [...offsets.map((offset) => memory.subarray(offset)), n, x], { maxSteps: 60_000 }) };
+  return {
+    memory,
+    result: runFunction(fn, [...offsets.map((offset) => memory.subarray(offset)), n, x], { maxSteps: 60_000 }),
+  };
 }
 
 const originals = new WeakMap<IrFunction, Map<string, Outcome>>();
@@ -51,7 +57,9 @@ function difference(expected: Outcome, actual: Outcome): string | undefined {
   if (after.outcome !== 'returned') return after.reason;
   if (before.value !== 'poison' && before.value !== after.value) return `returns ${after.value}, not ${before.value}`;
   if (Buffer.compare(expected.memory, actual.memory) === 0) return undefined;
-  const wrong = expected.memory.findIndex((byte, at) => byte !== actual.memory[at] && before.read(expected.memory, i8, at) !== 'poison');
+  const wrong = expected.memory.findIndex(
+    (byte, at) => byte !== actual.memory[at] && before.read(expected.memory, i8, at) !== 'poison',
+  );
   return wrong < 0 ? undefined : `leaves byte ${wrong} different`;
 }
 
@@ -77,7 +85,8 @@ const determined = new WeakMap<Outcome, boolean>();
 function isDetermined(outcome: Outcome): boolean {
   const { result, memory } = outcome;
   if (result.outcome !== 'returned' || result.value === 'poison') return false;
-  if (!determined.has(outcome)) determined.set(outcome, !(result.read(memory, arrayType(i8, pageBytes)) as Output[]).includes('poison'));
+  if (!determined.has(outcome))
+    determined.set(outcome, !(result.read(memory, arrayType(i8, pageBytes)) as Output[]).includes('poison'));
   return determined.get(outcome)!;
 }
 
@@ -86,11 +95,22 @@ export function compareNatively(trials: readonly Trial[], verdict: Verdict): voi
   const names = new Map<IrFunction, string>();
   const nameOf = (fn: IrFunction): string => names.get(fn) ?? names.set(fn, `@f${names.size}`).get(fn)!;
   const tables = (['before', 'after'] as const).map(
-    (side) => `@${side} = constant [${trials.length} x ptr] [${trials.map((trial) => `ptr ${nameOf(trial[side])}`).join(', ')}]`,
+    (side) =>
+      `@${side} = constant [${trials.length} x ptr] [${trials.map((trial) => `ptr ${nameOf(trial[side])}`).join(', ')}]`,
   );
-  const intrinsics = [...names.keys()].flatMap(({ module }) => module.functions.filter(({ intrinsicName }) => intrinsicName));
-  const declarations = new Set(intrinsics.map(({ name, returnType, functionType }) => `declare ${returnType} @${name}(${functionType.parameters.join(', ')})`));
-  const bodies = [...names].map(([fn, name]) => printFunction(fn).replace(`@${fn.name}(`, `${name}(`).replace(/, !llvm\.loop !\d+| #\d+| "target-features"="[^"]*"/g, ''));
+  const intrinsics = [...names.keys()].flatMap(({ module }) =>
+    module.functions.filter(({ intrinsicName }) => intrinsicName),
+  );
+  const declarations = new Set(
+    intrinsics.map(
+      ({ name, returnType, functionType }) => `declare ${returnType} @${name}(${functionType.parameters.join(', ')})`,
+    ),
+  );
+  const bodies = [...names].map(([fn, name]) =>
+    printFunction(fn)
+      .replace(`@${fn.name}(`, `${name}(`)
+      .replace(/, !llvm\.loop !\d+| #\d+| "target-features"="[^"]*"/g, ''),
+  );
   const folder = scratchFolder();
   const [source, object, program] = ['trials.ll', 'trials.o', 'trials'].map((name) => join(folder, name));
   writeFileSync(source, [...tables, ...declarations, ...bodies].join('\n'));

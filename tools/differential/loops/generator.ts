@@ -18,7 +18,15 @@ const widths = [8, 16, 32, 32, 64];
 const reductionOperations = ['add', 'add', 'sub', 'mul', 'and', 'or', 'xor', 'smin', 'umax', 'fadd', 'any'];
 const predicates = ['eq', 'ne', 'slt', 'sgt', 'ult', 'uge'];
 const inverse: Record<string, string> = {
-  ne: 'eq', slt: 'sge', sle: 'sgt', sgt: 'sle', sge: 'slt', ult: 'uge', ule: 'ugt', ugt: 'ule', uge: 'ult',
+  ne: 'eq',
+  slt: 'sge',
+  sle: 'sgt',
+  sgt: 'sle',
+  sge: 'slt',
+  ult: 'uge',
+  ule: 'ugt',
+  ugt: 'ule',
+  uge: 'ult',
 };
 
 /** The intrinsics that generated loops may call. */
@@ -78,7 +86,10 @@ class LoopWriter {
     let hash = '0';
     leaving.forEach(({ type }, index) => {
       const cast = type === 'float' ? 'fptosi' : type === 'i64' ? 'bitcast' : 'zext';
-      exit.push(`  %wide${index} = ${cast} ${type} %out${index} to i64`, `  %scaled${index} = mul i64 ${hash}, 1000003`);
+      exit.push(
+        `  %wide${index} = ${cast} ${type} %out${index} to i64`,
+        `  %scaled${index} = mul i64 ${hash}, 1000003`,
+      );
       exit.push(`  %hash${index} = add i64 %scaled${index}, %wide${index}`);
       hash = `%hash${index}`;
     });
@@ -152,7 +163,9 @@ class LoopWriter {
       const tested = this.resize(random.chance(0.8) ? next : phi, testBits);
       const inverted = random.chance(0.5);
       const test = this.emit(`icmp ${inverted ? inverse[predicate] : predicate} i${testBits} ${tested}, ${bound}`);
-      this.body.push(`  br i1 ${test}, ${inverted ? `label %exit, label %${onward}` : `label %${onward}, label %exit`}`);
+      this.body.push(
+        `  br i1 ${test}, ${inverted ? `label %exit, label %${onward}` : `label %${onward}, label %exit`}`,
+      );
     };
     return [phi, writeTest];
   }
@@ -246,10 +259,14 @@ class LoopWriter {
       index = source.text;
       const flags = random.pick(['', 'nsw']);
       if (random.chance(0.15)) index = this.emit(`mul ${flags} i${source.bits} ${index}, ${random.pick([2, 3, -1])}`);
-      if (random.chance(0.4)) index = this.emit(`add ${flags} i${source.bits} ${index}, ${this.invariant(source.bits)}`);
+      if (random.chance(0.4))
+        index = this.emit(`add ${flags} i${source.bits} ${index}, ${this.invariant(source.bits)}`);
       index = this.resize({ text: index, bits: source.bits }, 64);
     }
-    return { text: this.emit(`getelementptr ${random.pick(['', 'inbounds'])} i${bits}, ptr ${array}, i64 ${index}`), bits };
+    return {
+      text: this.emit(`getelementptr ${random.pick(['', 'inbounds'])} i${bits}, ptr ${array}, i64 ${index}`),
+      bits,
+    };
   }
 
   private load(address = this.address(this.random.pick(['%a', '%b', '%b', '%c', '%c']))): void {
@@ -293,7 +310,9 @@ class LoopWriter {
     else {
       const operands = [current, this.operand(bits)];
       if (random.chance(operation === 'sub' ? 0.1 : 0.5)) operands.reverse();
-      next = this.emit(`${operation}${operation === 'add' && random.chance(0.2) ? ' nsw' : ''} ${type} ${operands.join(', ')}`);
+      next = this.emit(
+        `${operation}${operation === 'add' && random.chance(0.2) ? ' nsw' : ''} ${type} ${operands.join(', ')}`,
+      );
     }
     if (random.chance(0.15)) next = this.emit(`select i1 ${this.condition()}, ${type} ${next}, ${type} ${current}`);
     accumulator.current = next;
@@ -340,20 +359,28 @@ class LoopWriter {
     });
     this.startBlock(`join${id}`);
     this.values = outerValues;
-    const incoming = (at: number): string => arms.map(({ block, results }) => `[ ${results[at]}, %${block} ]`).join(', ');
-    this.accumulators.forEach((accumulator, at) => (accumulator.current = this.emit(`phi ${accumulator.type} ${incoming(at)}`)));
+    const incoming = (at: number): string =>
+      arms.map(({ block, results }) => `[ ${results[at]}, %${block} ]`).join(', ');
+    this.accumulators.forEach(
+      (accumulator, at) => (accumulator.current = this.emit(`phi ${accumulator.type} ${incoming(at)}`)),
+    );
     this.define(`phi i${bits} ${incoming(this.accumulators.length)}`, bits);
   }
 
   private valuesAfterLoop(): { text: string; type: string }[] {
     const { random } = this;
-    const leaving = this.accumulators.map(({ current, phi, type }) => ({ text: random.chance(0.9) ? current : phi, type }));
+    const leaving = this.accumulators.map(({ current, phi, type }) => ({
+      text: random.chance(0.9) ? current : phi,
+      type,
+    }));
     this.repeat(0, 3, () => {
       const { text, bits } = random.pick(this.values);
       leaving.push({ text, type: `i${bits}` });
     });
     if (this.pointers.length > 0 && random.chance(0.5)) {
-      const [last, first] = [random.pick(this.pointers).text, '%a'].map((text) => this.emit(`ptrtoint ptr ${text} to i64`));
+      const [last, first] = [random.pick(this.pointers).text, '%a'].map((text) =>
+        this.emit(`ptrtoint ptr ${text} to i64`),
+      );
       leaving.push({ text: this.emit(`sub i64 ${last}, ${first}`), type: 'i64' });
     }
     return leaving;

@@ -15,7 +15,10 @@ export function generateUnrolledLoop(name: string, random: Random): string {
   let [previous, total, block] = ['%previous', '%total', 'loop'];
   for (let copy = 0; copy < factor; copy++) {
     const has = (kind: string): boolean => copy === odd && flaw === kind;
-    const operands = [`%loaded${copy}`, has('operand') ? '9' : other === 'previous' ? previous : other === 'index' ? `%narrow${copy}` : '7'];
+    const operands = [
+      `%loaded${copy}`,
+      has('operand') ? '9' : other === 'previous' ? previous : other === 'index' ? `%narrow${copy}` : '7',
+    ];
     const tested = condition === 'data' ? `%loaded${copy}` : condition === 'index' ? `%narrow${copy}` : '%narrow.x';
     const sides = [`label %then${copy}`, `label %join${copy}`];
     const opening = [
@@ -44,7 +47,13 @@ export function generateUnrolledLoop(name: string, random: Random): string {
     [previous, total] = [`%loaded${copy}`, condition ? `%joined${copy}` : `%total${copy}`];
     if (condition) block = `join${copy}`;
   }
-  const leaving = random.pick([previous, total, `%narrow${factor - 1}`, '%narrow0', `%value${random.between(0, factor - 1)}`]);
+  const leaving = random.pick([
+    previous,
+    total,
+    `%narrow${factor - 1}`,
+    '%narrow0',
+    `%value${random.between(0, factor - 1)}`,
+  ]);
   return `define i64 @${name}(ptr %a, ptr %b, ptr %c, i64 %n, i64 %x) {
 entry:
   %trips = udiv i64 %n, ${factor}

@@ -54,7 +54,13 @@ function googleTest(programs: readonly string[]): Project {
   };
   return {
     tools: ['Ninja', 'Make'],
-    build: (build) => buildWithCMake(GOOGLETEST, settings, programs.map((program) => basename(program)), build),
+    build: (build) =>
+      buildWithCMake(
+        GOOGLETEST,
+        settings,
+        programs.map((program) => basename(program)),
+        build,
+      ),
     check: (folder) => `${programs.reduce((sum, program) => sum + passedIn(folder, program), 0)} tests passed`,
   };
 }
@@ -81,7 +87,8 @@ export const PROJECTS: Readonly<Record<string, Project>> = {
   cjson: {
     tools: ['Ninja', 'Make'],
     // Its own choice of warnings, made errors, suits only the compilers of its day.
-    build: (build) => buildWithCMake(debianSource('cjson'), ['ENABLE_CJSON_UTILS=ON', 'ENABLE_CUSTOM_COMPILER_FLAGS=OFF'], [], build),
+    build: (build) =>
+      buildWithCMake(debianSource('cjson'), ['ENABLE_CJSON_UTILS=ON', 'ENABLE_CUSTOM_COMPILER_FLAGS=OFF'], [], build),
     check: (folder) => ctest(folder),
   },
   lua: {
@@ -89,7 +96,11 @@ export const PROJECTS: Readonly<Record<string, Project>> = {
     build: ({ folder, release, flags, launcher, env }) => {
       cpSync(join(debianSource('lua5.4'), 'src'), folder, { recursive: true });
       const compiler = [...launcher, `clang-${release}`, '-std=gnu99'].join(' ');
-      runOk('make', [JOBS, 'linux', `CC=${compiler}`, `MYCFLAGS=${flags} -MD -MP`], { cwd: folder, env, timeout: BUILD_MS });
+      runOk('make', [JOBS, 'linux', `CC=${compiler}`, `MYCFLAGS=${flags} -MD -MP`], {
+        cwd: folder,
+        env,
+        timeout: BUILD_MS,
+      });
     },
     check: (folder) => runOk('./lua', [join(__dirname, 'workload.lua')], { cwd: folder }),
   },

@@ -11,7 +11,12 @@ const store = join(workspaceRoot, '.bench');
 /** Options that give apt a list of source packages of its own, from the mirror that the system uses. */
 function privateAptOptions(): string[] {
   const state = join(store, 'apt');
-  const settings = { 'Etc::SourceList': 'sources.list', 'Etc::SourceParts': 'parts', 'State::Lists': 'lists', Cache: '.' };
+  const settings = {
+    'Etc::SourceList': 'sources.list',
+    'Etc::SourceParts': 'parts',
+    'State::Lists': 'lists',
+    Cache: '.',
+  };
   const options = Object.entries(settings).flatMap(([name, path]) => ['-o', `Dir::${name}=${join(state, path)}`]);
   const query = ['indextargets', '--format', 'deb-src $(REPO_URI) $(RELEASE) main', 'Origin: Debian', 'Label: Debian'];
   const lines = new Set(runOk('apt-get', query).split('\n').filter(Boolean));

@@ -19,11 +19,21 @@ type Row = readonly [label: string, value: number];
 function describeCounters(counters: ReadonlyMap<string, number>): string {
   const of = (name: string): number => counters.get(name) ?? 0;
   const under = (prefix: string): Row[] =>
-    [...counters].flatMap(([name, value]): Row[] => (name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : []));
-  const reasons = (mode: string) => under(`${mode}:`).sort((a, b) => b[1] - a[1]).map(([reason, value]): Row => [`  ${reason}`, value]);
-  const figures = (prefix: string) => under(`${prefix}:`).sort().map(([name, value]): Row => [name.replaceAll('-', ' '), value]);
+    [...counters].flatMap(([name, value]): Row[] =>
+      name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : [],
+    );
+  const reasons = (mode: string) =>
+    under(`${mode}:`)
+      .sort((a, b) => b[1] - a[1])
+      .map(([reason, value]): Row => [`  ${reason}`, value]);
+  const figures = (prefix: string) =>
+    under(`${prefix}:`)
+      .sort()
+      .map(([name, value]): Row => [name.replaceAll('-', ' '), value]);
   const section = (title: string, rows: readonly Row[]): string => {
-    const shown = rows.map(([label, value]) => [label, label.startsWith('bytes') ? formatBytes(value) : number(value)] as const);
+    const shown = rows.map(
+      ([label, value]) => [label, label.startsWith('bytes') ? formatBytes(value) : number(value)] as const,
+    );
     return rows.length === 0 ? '' : `\n${title}\n${columns(shown)}`;
   };
   const files = under('mode:').reduce((sum, [, value]) => sum + value, 0);
@@ -35,7 +45,10 @@ function describeCounters(counters: ReadonlyMap<string, number>): string {
       ['passed to the compiler', of('mode:passthrough')],
       ...reasons('passthrough'),
     ]),
-    section('Functions', [['reused', of('functions:reused')], ['rebuilt', of('functions:rebuilt')]]),
+    section('Functions', [
+      ['reused', of('functions:reused')],
+      ['rebuilt', of('functions:rebuilt')],
+    ]),
     section('Upkeep', figures('cache')),
     section('Shared cache', figures('remote')),
     section('Remote workers', figures('queue')),
@@ -46,7 +59,8 @@ function showStatistics(store: LocalStore, args: Arguments): string {
   const { directory, maxSize } = store;
   const { counters, ...usage } = store.statistics();
   if (args.has('reset')) store.resetCounters();
-  if (args.has('json')) return `${JSON.stringify({ directory, ...usage, maxSize, counters: Object.fromEntries(counters) })}\n`;
+  if (args.has('json'))
+    return `${JSON.stringify({ directory, ...usage, maxSize, counters: Object.fromEntries(counters) })}\n`;
   const cap = Number.isFinite(maxSize) ? ` of ${formatBytes(maxSize)}` : '';
   return `${directory}: ${entries(usage.entries)}, ${formatBytes(usage.bytes)}${cap}\n${describeCounters(counters)}`;
 }
@@ -95,11 +109,15 @@ export const cacheCommand: Command = {
   async run(args) {
     const [name = '', extra] = [...args.operands, ...args.rest];
     if (!Object.hasOwn(ACTIONS, name)) {
-      throw new UsageError(`expected stats, prune or clear${name && `, not '${name}'${suggestion(name, Object.keys(ACTIONS))}`}`);
+      throw new UsageError(
+        `expected stats, prune or clear${name && `, not '${name}'${suggestion(name, Object.keys(ACTIONS))}`}`,
+      );
     }
     if (extra !== undefined) throw new UsageError(`unexpected argument '${extra}'`);
     const action = ACTIONS[name];
-    const foreign = Object.values(ACTIONS).flatMap((other) => (other === action ? [] : other.options)).find((option) => args.has(option));
+    const foreign = Object.values(ACTIONS)
+      .flatMap((other) => (other === action ? [] : other.options))
+      .find((option) => args.has(option));
     if (foreign) throw new UsageError(`--${foreign} does not apply to 'cache ${name}'`);
     const store = openLocalStore(process.env);
     try {

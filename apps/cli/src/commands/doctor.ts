@@ -23,7 +23,12 @@ export const doctorCommand: Command = {
   async run(args) {
     const { env } = process;
     const project = await checkProject();
-    const checked = await Promise.all([checkToolchain(args.value('cc') ?? project.compiler, env), checkCache(env), checkRemote(env), checkQueue(env)]);
+    const checked = await Promise.all([
+      checkToolchain(args.value('cc') ?? project.compiler, env),
+      checkCache(env),
+      checkRemote(env),
+      checkQueue(env),
+    ]);
     const findings = [...checked.flat(), ...checkSettings(env), ...project.findings];
     const problems = findings.filter(({ status }) => status === 'problem').length;
     const text = `${findings.map(describe).join('')}\n${problems === 0 ? 'Defuse is ready.' : `${counted(problems, 'problem')} to mend.`}`;

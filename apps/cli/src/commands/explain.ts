@@ -12,10 +12,12 @@ export const explainCommand: Command = {
   example: 'defuse explain parse_expr',
   async run(args) {
     const [name, extra] = [...args.operands, ...args.rest];
-    if (extra !== undefined) throw new UsageError(`explain takes one function, so '${extra}' is one too many; quote a name that has spaces`);
+    if (extra !== undefined)
+      throw new UsageError(`explain takes one function, so '${extra}' is one too many; quote a name that has spaces`);
     const { history, last } = openHistory();
     const options = { colour: showsColour(process.stdout), all: args.has('all') };
-    const print = (value: object, text: () => string): void => void process.stdout.write(args.has('json') ? `${JSON.stringify(value)}\n` : text());
+    const print = (value: object, text: () => string): void =>
+      void process.stdout.write(args.has('json') ? `${JSON.stringify(value)}\n` : text());
     if (name === undefined) {
       const build = await explainBuild(history, last, process.env);
       print(build, () => buildText(build, options));

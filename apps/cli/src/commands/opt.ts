@@ -2,9 +2,22 @@ import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename, relative, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { BuildContext, CODE_IDENTITY, describeSystemError, isUserFacing, UserError, writeOutput } from '@defuse/compile';
+import {
+  BuildContext,
+  CODE_IDENTITY,
+  describeSystemError,
+  isUserFacing,
+  UserError,
+  writeOutput,
+} from '@defuse/compile';
 import type { Work } from '@defuse/history';
-import { availablePasses, type FunctionCheck, loadPipeline, type OptimisedModule, optimiseModule } from '@defuse/plugins';
+import {
+  availablePasses,
+  type FunctionCheck,
+  loadPipeline,
+  type OptimisedModule,
+  optimiseModule,
+} from '@defuse/plugins';
 import { columns } from '../arguments';
 import { type Arguments, type Command, ExitStatus, UsageError } from '../command';
 
@@ -32,24 +45,39 @@ async function readInput(input: string): Promise<Buffer> {
 
 /** Returns how many counter-examples there are. */
 function reportChecks(checks: readonly FunctionCheck[]): number {
-  const count = (verdict: FunctionCheck['verdict']): number => checks.filter((check) => check.verdict === verdict).length;
+  const count = (verdict: FunctionCheck['verdict']): number =>
+    checks.filter((check) => check.verdict === verdict).length;
   for (const check of checks) {
     const subject = `@${check.functionName} after ${check.pass}`;
     if (check.verdict === 'could-not-run') process.stderr.write(`check: could not run ${subject}: ${check.reason}\n`);
-    if (check.verdict === 'counter-example') process.stderr.write(`check: counter-example for ${subject}:\n${check.counterExample.trimEnd()}\n`);
+    if (check.verdict === 'counter-example')
+      process.stderr.write(`check: counter-example for ${subject}:\n${check.counterExample.trimEnd()}\n`);
   }
-  process.stderr.write(`check: ${count('passed')} passed, ${count('counter-example')} failed, ${count('could-not-run')} not run\n`);
+  process.stderr.write(
+    `check: ${count('passed')} passed, ${count('counter-example')} failed, ${count('could-not-run')} not run\n`,
+  );
   return count('counter-example');
 }
 
-async function optimise(args: Arguments, input: string, context: BuildContext): Promise<OptimisedModule & { work?: Work }> {
-  const pipeline = await loadPipeline({ passes: args.values('passes').join(','), plugins: args.values('plugin'), cwd: process.cwd() });
+async function optimise(
+  args: Arguments,
+  input: string,
+  context: BuildContext,
+): Promise<OptimisedModule & { work?: Work }> {
+  const pipeline = await loadPipeline({
+    passes: args.values('passes').join(','),
+    plugins: args.values('plugin'),
+    cwd: process.cwd(),
+  });
   if (args.has('plugin') && pipeline.stages.every(({ plugin }) => plugin === undefined)) {
     context.warn("none of the plugin's passes runs unless --passes lists it; --list shows their names");
   }
   const source = await readInput(input);
   // With no pass there is no result to keep.
-  const session = pipeline.stages.length > 0 ? await context.store.session([`opt ${relative('.', input)}`, `opt ${basename(input)}`]) : undefined;
+  const session =
+    pipeline.stages.length > 0
+      ? await context.store.session([`opt ${relative('.', input)}`, `opt ${basename(input)}`])
+      : undefined;
   if (session) context.defer(() => session.finish());
   const printAfter = (pass: string, text: string): void => void process.stderr.write(`; IR after ${pass}\n${text}\n`);
   const result = await optimiseModule(source, input === '-' ? '<stdin>' : input, pipeline, {
@@ -60,9 +88,14 @@ async function optimise(args: Arguments, input: string, context: BuildContext): 
     printAfter: args.has('print-after-all') ? printAfter : undefined,
   });
   if (args.has('remarks')) {
-    process.stderr.write(result.remarks.map(({ pass, functionName, kind, message }) => `remark: @${functionName}: ${pass}: ${kind}: ${message}\n`).join(''));
+    process.stderr.write(
+      result.remarks
+        .map(({ pass, functionName, kind, message }) => `remark: @${functionName}: ${pass}: ${kind}: ${message}\n`)
+        .join(''),
+    );
   }
-  if (args.has('check') && reportChecks(result.checks) > 0) throw new UserError('a pass changed what a function does, so nothing was written');
+  if (args.has('check') && reportChecks(result.checks) > 0)
+    throw new UserError('a pass changed what a function does, so nothing was written');
   if (!session) return result;
   const files = [{ path: resolve(input), hash: hash('sha256', source) }];
   return { ...result, work: { files, expanded: [], passes: pipeline.stages, ir: result.report } };
@@ -71,7 +104,11 @@ async function optimise(args: Arguments, input: string, context: BuildContext): 
 export const optCommand: Command = {
   usage: '--passes LIST [options] [FILE|-]',
   options: {
-    passes: { value: 'LIST', multiple: true, help: 'Passes to run, such as scalar-folds,loop-vectorize<width=4> (default: none)' },
+    passes: {
+      value: 'LIST',
+      multiple: true,
+      help: 'Passes to run, such as scalar-folds,loop-vectorize<width=4> (default: none)',
+    },
     plugin: { value: 'FILE', multiple: true, help: 'Load passes from a TypeScript or JavaScript file' },
     output: { short: 'o', value: 'FILE', help: 'Write the IR here (default: standard output)' },
     remarks: { help: 'Say what fired, and why something did not' },
@@ -88,13 +125,23 @@ export const optCommand: Command = {
     if (operands.length === 0 && process.stdin.isTTY) throw new UsageError("name a file, or '-' for standard input");
     const [input = '-'] = operands;
     const output = args.value('output') ?? '-';
-    if (args.has('json') && output === '-') throw new UsageError('--json needs -o FILE, since the IR would go to standard output too');
+    if (args.has('json') && output === '-')
+      throw new UsageError('--json needs -o FILE, since the IR would go to standard output too');
 
     const began = performance.now();
     const context = new BuildContext({ env: process.env });
     context.recorder.beginBuild();
-    const record = (fields: { ok: boolean; functions: number | null; rebuilt: string[] | null; error?: string }, work?: Work): void => {
-      const result = { input, output, mode: 'functions' as const, ...fields, ms: Math.round(performance.now() - began) };
+    const record = (
+      fields: { ok: boolean; functions: number | null; rebuilt: string[] | null; error?: string },
+      work?: Work,
+    ): void => {
+      const result = {
+        input,
+        output,
+        mode: 'functions' as const,
+        ...fields,
+        ms: Math.round(performance.now() - began),
+      };
       context.record(result, { cwd: process.cwd(), work });
       if (args.has('json')) process.stdout.write(`${JSON.stringify(result)}\n`);
     };

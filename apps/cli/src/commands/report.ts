@@ -26,11 +26,17 @@ export const reportCommand: Command = {
     }
     const output = args.value('output') ?? DEFAULT_OUTPUT;
     const report = await Report.of(history, process.env);
-    const names = report.functions.flatMap(({ name, demangled }) => (demangled === undefined ? name : [name, demangled]));
+    const names = report.functions.flatMap(({ name, demangled }) =>
+      demangled === undefined ? name : [name, demangled],
+    );
     const unknown = args.values('function').find((name) => !names.includes(name));
-    if (unknown !== undefined) throw new UserError(`no build here has a function '${unknown}'${suggestion(unknown, names)}`);
+    if (unknown !== undefined)
+      throw new UserError(`no build here has a function '${unknown}'${suggestion(unknown, names)}`);
     writeOutput(output, await reportHtml(report, args.values('function')));
-    terminal.say(true, `${output}: a report on ${counted(history.builds.length, 'build')} of ${counted(history.latestEntries().length, 'file')}`);
+    terminal.say(
+      true,
+      `${output}: a report on ${counted(history.builds.length, 'build')} of ${counted(history.latestEntries().length, 'file')}`,
+    );
     return ExitStatus.ok;
   },
 };

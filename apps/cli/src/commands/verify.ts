@@ -1,15 +1,28 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { memoryStore } from '@defuse/cache';
-import { BuildContext, buildProject, resolveProject, type ContextOptions, type Outcome, type Project } from '@defuse/compile';
+import {
+  BuildContext,
+  buildProject,
+  resolveProject,
+  type ContextOptions,
+  type Outcome,
+  type Project,
+} from '@defuse/compile';
 import { BUILD_OPTIONS, BUILD_USAGE, buildOptionsOf, contextOptionsOf } from '../build-options';
 import { ExitStatus, type Command } from '../command';
 import { Terminal } from '../terminal';
 
-async function buildAndRead(project: Project, options: ContextOptions, terminal: Terminal): Promise<{ outcome: Outcome; bytes?: Buffer }[]> {
+async function buildAndRead(
+  project: Project,
+  options: ContextOptions,
+  terminal: Terminal,
+): Promise<{ outcome: Outcome; bytes?: Buffer }[]> {
   const context = new BuildContext(options);
   try {
-    const outcomes = await buildProject(project, context, { onProgress: ({ input }, done, total) => terminal.progress(input, done, total) });
+    const outcomes = await buildProject(project, context, {
+      onProgress: ({ input }, done, total) => terminal.progress(input, done, total),
+    });
     return outcomes.map((outcome, index) => {
       const { cwd, output } = project.targets[index];
       return { outcome, bytes: outcome.result.ok ? readFileSync(resolve(cwd, output)) : undefined };
@@ -43,8 +56,13 @@ export const verifyCommand: Command = {
       const result = { ...outcome.result, verified: !!bytes && !error, ...(error && { ok: false, error }) };
       if (args.has('json') || !bytes) terminal.outcome({ ...outcome, result });
       terminal.clear();
-      if (error) terminal.say(false, `${result.input}: ${error}; the output is the clean one, and 'defuse cache clear' drops the rest`);
-      else if (bytes && !args.has('json')) terminal.say(true, `${result.input}: the same ${bytes.length} bytes with and without the cache`);
+      if (error)
+        terminal.say(
+          false,
+          `${result.input}: ${error}; the output is the clean one, and 'defuse cache clear' drops the rest`,
+        );
+      else if (bytes && !args.has('json'))
+        terminal.say(true, `${result.input}: the same ${bytes.length} bytes with and without the cache`);
       return result.verified;
     });
     return verdicts.every(Boolean) ? ExitStatus.ok : ExitStatus.failed;

@@ -8,7 +8,8 @@ import { Terminal } from '../terminal';
 async function serveIfAsked(args: Arguments, terminal: Terminal): Promise<{ close(): void } | undefined> {
   const port = args.value('port') ?? '0';
   if (args.has('port') && !args.has('ui')) throw new UsageError('--port goes with --ui');
-  if (!/^\d+$/.test(port) || Number(port) > 65_535) throw new UsageError(`--port takes a number up to 65535, not '${port}'`);
+  if (!/^\d+$/.test(port) || Number(port) > 65_535)
+    throw new UsageError(`--port takes a number up to 65535, not '${port}'`);
   if (!args.has('ui')) return undefined;
   const server = await (await import('../history')).serveOwnReport(Number(port));
   terminal.say(true, `The report is live at ${server.url}`);
@@ -39,7 +40,10 @@ export const watchCommand: Command = {
     const server = await serveIfAsked(args, terminal);
     const stops = merge(...['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => fromEvent(process, signal)));
     try {
-      await lastValueFrom(watchProject(buildOptionsOf(args), contextOptionsOf(terminal)).pipe(takeUntil(stops), tap(show)), { defaultValue: undefined });
+      await lastValueFrom(
+        watchProject(buildOptionsOf(args), contextOptionsOf(terminal)).pipe(takeUntil(stops), tap(show)),
+        { defaultValue: undefined },
+      );
     } finally {
       terminal.clear();
       server?.close();

@@ -4,15 +4,30 @@ import { passNamesIn, startWorker, type WorkerOptions } from '@defuse/remote-wor
 import { type Command, ExitStatus, UsageError } from '../command';
 
 /** Between them, their pipelines hold every pass that an ordinary compile runs. */
-const SAMPLE_FLAGS = ['-O2', '-O0', '-O1', '-O3', '-Os', '-Oz', '-O3 --target=aarch64-linux-gnu', '-O3 --target=arm-linux-gnueabihf'];
+const SAMPLE_FLAGS = [
+  '-O2',
+  '-O0',
+  '-O1',
+  '-O3',
+  '-Os',
+  '-Oz',
+  '-O3 --target=aarch64-linux-gnu',
+  '-O3 --target=arm-linux-gnueabihf',
+];
 
 /** Asks the compiler what it is and which passes it runs, and readies the pool for it. */
-async function employ(name: string | undefined, context: BuildContext): Promise<Pick<WorkerOptions, 'toolchain' | 'passNames'>> {
+async function employ(
+  name: string | undefined,
+  context: BuildContext,
+): Promise<Pick<WorkerOptions, 'toolchain' | 'passNames'>> {
   const { env, store, pool } = context;
   const cwd = process.cwd();
   const compiler = compilerOf({ compiler: name, cwd }, context);
   const plans = await inParallel(SAMPLE_FLAGS, context.settings.jobs, (flags) =>
-    planCompile({ compiler, args: [...flags.split(' '), '-c', '-x', 'c', '/dev/null'], cwd, env, terminal: false }, store.local),
+    planCompile(
+      { compiler, args: [...flags.split(' '), '-c', '-x', 'c', '/dev/null'], cwd, env, terminal: false },
+      store.local,
+    ),
   );
   const [{ version, failed }] = plans;
   const { oldest, newest } = SUPPORTED_LLVM;
@@ -21,7 +36,8 @@ async function employ(name: string | undefined, context: BuildContext): Promise<
   }
   const invocations = plans.flatMap(({ commands }) => (commands.length > 0 ? new Invocation(commands[0]) : []));
   const toolchain = await findToolchain(invocations[0].program, version, env, store.local);
-  if (!toolchain.library) throw new UserError(`${compiler} has no shared libLLVM (on Debian: apt install llvm-${toolchain.major})`);
+  if (!toolchain.library)
+    throw new UserError(`${compiler} has no shared libLLVM (on Debian: apt install llvm-${toolchain.major})`);
   const pipelines = await inParallel(invocations, context.settings.jobs, (invocation) =>
     findPipelines(invocation, toolchain, store.local).catch((error: Error) => {
       // This clang may have been built without one of the other targets.
@@ -38,14 +54,21 @@ async function employ(name: string | undefined, context: BuildContext): Promise<
 export const workerCommand: Command = {
   usage: '[options]    with DEFUSE_QUEUE set',
   options: {
-    cc: { value: 'CLANG', multiple: true, help: 'Serve builds that use this compiler (default: clang, and every clang-N)' },
+    cc: {
+      value: 'CLANG',
+      multiple: true,
+      help: 'Serve builds that use this compiler (default: clang, and every clang-N)',
+    },
   },
   example: 'DEFUSE_QUEUE=redis://queue.example.com defuse worker --cc clang-19',
   async run(args) {
     const { env } = process;
     if (args.operands.length > 0) throw new UsageError(`unexpected argument '${args.operands[0]}'`);
-    if (!env['DEFUSE_QUEUE']) throw new UsageError('DEFUSE_QUEUE is not set; set it to the Redis that the builds use, as redis://HOST');
-    const stopped = new Promise((resolve) => ['SIGINT', 'SIGTERM', 'SIGHUP'].forEach((signal) => process.once(signal, resolve)));
+    if (!env['DEFUSE_QUEUE'])
+      throw new UsageError('DEFUSE_QUEUE is not set; set it to the Redis that the builds use, as redis://HOST');
+    const stopped = new Promise((resolve) =>
+      ['SIGINT', 'SIGTERM', 'SIGHUP'].forEach((signal) => process.once(signal, resolve)),
+    );
     const context = new BuildContext({ env, resident: true });
     const workers = new Map<string, { stop(): Promise<void> }>();
     try {
@@ -56,10 +79,18 @@ export const workerCommand: Command = {
         });
         if (!abilities || workers.has(abilities.toolchain)) continue;
         const log = (message: string) => process.stdout.write(`${name}: ${message}\n`);
-        const options = { ...abilities, env, version: CODE_IDENTITY, executor: context.pool, slots: context.settings.jobs, log };
+        const options = {
+          ...abilities,
+          env,
+          version: CODE_IDENTITY,
+          executor: context.pool,
+          slots: context.settings.jobs,
+          log,
+        };
         workers.set(abilities.toolchain, await startWorker(options));
       }
-      if (workers.size === 0) throw new UserError('no usable clang was found; install one (on Debian: apt install clang-19 llvm-19)');
+      if (workers.size === 0)
+        throw new UserError('no usable clang was found; install one (on Debian: apt install clang-19 llvm-19)');
       await stopped;
     } finally {
       await Promise.all([...workers.values()].map((worker) => worker.stop()));

@@ -6,22 +6,47 @@ import type { Finding } from './finding';
 
 /** A test keeps this list, the code and docs/reference.md alike. */
 const VARIABLES = [
-  'CACHE_DIR', 'DEBUG', 'DISABLE', 'FRONT_END', 'JOBS', 'JOB_TIMEOUT', 'LIBLLVM', 'MAX_SIZE', 'PASSES', 'PLUGINS', 'QUEUE', 'REMOTE',
-  'REMOTE_LAYOUT', 'REMOTE_NAMESPACES', 'REMOTE_READONLY', 'REMOTE_TIMEOUT', 'REMOTE_TOKEN', 'REPORT', 'SPLIT',
+  'CACHE_DIR',
+  'DEBUG',
+  'DISABLE',
+  'FRONT_END',
+  'JOBS',
+  'JOB_TIMEOUT',
+  'LIBLLVM',
+  'MAX_SIZE',
+  'PASSES',
+  'PLUGINS',
+  'QUEUE',
+  'REMOTE',
+  'REMOTE_LAYOUT',
+  'REMOTE_NAMESPACES',
+  'REMOTE_READONLY',
+  'REMOTE_TIMEOUT',
+  'REMOTE_TOKEN',
+  'REPORT',
+  'SPLIT',
 ];
 
 export function checkSettings(env: Environment): Finding[] {
   const findings: Finding[] = [];
-  const note = (status: Finding['status'], detail: string, fix?: string): void => void findings.push({ check: 'settings', status, detail, fix });
+  const note = (status: Finding['status'], detail: string, fix?: string): void =>
+    void findings.push({ check: 'settings', status, detail, fix });
   for (const name of Object.keys(env).filter((key) => key.startsWith('DEFUSE_'))) {
     const word = name.slice('DEFUSE_'.length);
-    if (!VARIABLES.includes(word)) note('warning', `${name} means nothing to Defuse${suggestion(word, VARIABLES).replace("'", "'DEFUSE_")}`, 'rename or unset it');
+    if (!VARIABLES.includes(word))
+      note(
+        'warning',
+        `${name} means nothing to Defuse${suggestion(word, VARIABLES).replace("'", "'DEFUSE_")}`,
+        'rename or unset it',
+      );
   }
-  if (env['DEFUSE_DISABLE'] && env['DEFUSE_DISABLE'] !== '0') note('warning', 'DEFUSE_DISABLE is set, so the launcher only runs the compiler', 'unset it');
+  if (env['DEFUSE_DISABLE'] && env['DEFUSE_DISABLE'] !== '0')
+    note('warning', 'DEFUSE_DISABLE is set, so the launcher only runs the compiler', 'unset it');
   try {
     const { split, jobs } = readSettings(env);
     if (split === 'never') note('warning', 'DEFUSE_SPLIT is never, so every file is compiled whole', 'unset it');
-    if (findings.length === 0) note('ok', `Node ${process.versions.node}, ${counted(jobs, 'job')} at once, DEFUSE_SPLIT is ${split}`);
+    if (findings.length === 0)
+      note('ok', `Node ${process.versions.node}, ${counted(jobs, 'job')} at once, DEFUSE_SPLIT is ${split}`);
   } catch (error) {
     if (!isUserFacing(error)) throw error;
     note('problem', error.message, 'correct or unset that variable');
@@ -36,9 +61,23 @@ export async function checkProject(): Promise<{ findings: Finding[]; compiler?: 
   try {
     const { targets, passes } = await resolveProject({});
     await loadPasses(passes);
-    return { findings: [{ check: 'project', status: 'ok', detail: `${basename(config)} names ${counted(targets.length, 'file')}` }], compiler: targets[0].compiler };
+    return {
+      findings: [
+        { check: 'project', status: 'ok', detail: `${basename(config)} names ${counted(targets.length, 'file')}` },
+      ],
+      compiler: targets[0].compiler,
+    };
   } catch (error) {
     if (!isUserFacing(error)) throw error;
-    return { findings: [{ check: 'project', status: 'problem', detail: error.message, fix: `correct ${basename(config)}; docs/reference.md lists its keys` }] };
+    return {
+      findings: [
+        {
+          check: 'project',
+          status: 'problem',
+          detail: error.message,
+          fix: `correct ${basename(config)}; docs/reference.md lists its keys`,
+        },
+      ],
+    };
   }
 }

@@ -50,30 +50,46 @@ test('the watcher keeps a preamble, with the same diagnostics, until a header ch
   const warned = await project.edit('main.cpp', 'call(x, x)', 'x / 0');
   expect(warned.result.frontEnd).toBe('preamble');
   expect(warned.diagnostics).toContain('division by zero');
-  expect((await project.edit('main.cpp', 'x / 0', '*here(x)')).result.frontEndReason).toBe("the code holds a header's path");
-  expect((await project.edit('main.cpp', '*here(x)', 'divide(x)')).diagnostics).toContain('In file included from main.cpp:4:\n./own.h');
+  expect((await project.edit('main.cpp', 'x / 0', '*here(x)')).result.frontEndReason).toBe(
+    "the code holds a header's path",
+  );
+  expect((await project.edit('main.cpp', '*here(x)', 'divide(x)')).diagnostics).toContain(
+    'In file included from main.cpp:4:\n./own.h',
+  );
   await project.edit('main.cpp', 'divide(x)', 'x');
-  expect((await project.edit('own.h', 'return 1;', 'return 2;')).result).toMatchObject({ frontEnd: 'full', frontEndReason: 'a header changed' });
+  expect((await project.edit('own.h', 'return 1;', 'return 2;')).result).toMatchObject({
+    frontEnd: 'full',
+    frontEndReason: 'a header changed',
+  });
   await editUntilPreamble(project);
   expect((await project.edit('main.cpp', 'used++', '0')).diagnostics).toContain("private field 'used' is not used");
-  expect((await project.edit('main.cpp', 'FIRST 1', 'FIRST 2')).result.frontEndReason).toBe('the leading includes changed');
+  expect((await project.edit('main.cpp', 'FIRST 1', 'FIRST 2')).result.frontEndReason).toBe(
+    'the leading includes changed',
+  );
   await project.stop();
 });
 
-test.each(['clang++-14', 'clang++-19', 'clang++-22'])('the launcher for %s builds a preamble once a file is being edited', async (compiler) => {
-  const project = await Project.start(FILES, ['-O2', '-g', '-fcolor-diagnostics', '-MD', '-MF', 'main.d', '-MT', 'main'], { compiler, kind: Launcher });
-  const dependencies = project.read('main.d');
-  expect((await project.edit('main.cpp', '100', '101')).result.frontEnd).toBe('full');
-  rmSync(join(project.twins.subject.setting.folder, 'main.d'));
-  expect((await project.edit('main.cpp', '101', '102')).result.frontEnd).toBe('preamble');
-  expect(project.read('main.d')).toBe(dependencies);
-  const warned = await project.edit('main.cpp', 'std::move(x)', 'divide(x) + divide(2L) + x / (FIRST - 1)');
-  expect(warned.result.frontEndReason).toContain('in colour');
-  const { result, diagnostics } = await project.edit('main.cpp', '102', '103');
-  expect(result.frontEnd).toBe('preamble');
-  expect(diagnostics).toContain('In file included from main.cpp:4:');
-  await project.stop();
-});
+test.each(['clang++-14', 'clang++-19', 'clang++-22'])(
+  'the launcher for %s builds a preamble once a file is being edited',
+  async (compiler) => {
+    const project = await Project.start(
+      FILES,
+      ['-O2', '-g', '-fcolor-diagnostics', '-MD', '-MF', 'main.d', '-MT', 'main'],
+      { compiler, kind: Launcher },
+    );
+    const dependencies = project.read('main.d');
+    expect((await project.edit('main.cpp', '100', '101')).result.frontEnd).toBe('full');
+    rmSync(join(project.twins.subject.setting.folder, 'main.d'));
+    expect((await project.edit('main.cpp', '101', '102')).result.frontEnd).toBe('preamble');
+    expect(project.read('main.d')).toBe(dependencies);
+    const warned = await project.edit('main.cpp', 'std::move(x)', 'divide(x) + divide(2L) + x / (FIRST - 1)');
+    expect(warned.result.frontEndReason).toContain('in colour');
+    const { result, diagnostics } = await project.edit('main.cpp', '102', '103');
+    expect(result.frontEnd).toBe('preamble');
+    expect(diagnostics).toContain('In file included from main.cpp:4:');
+    await project.stop();
+  },
+);
 
 test('templates that were instantiated early are given up once the file declares something new', async () => {
   const project = await Project.start(FILES, ['-O2', '-fno-exceptions'], { kind: Launcher });
@@ -86,7 +102,11 @@ test('templates that were instantiated early are given up once the file declares
 });
 
 test('a warning in a header is spelled as without a preamble', async () => {
-  const project = await Project.start({ ...FILES, 'main.cpp': MAIN.replace('std::move(x)', 'divide(x) + x / (FIRST - 1)') }, ['-O2'], { kind: Launcher });
+  const project = await Project.start(
+    { ...FILES, 'main.cpp': MAIN.replace('std::move(x)', 'divide(x) + x / (FIRST - 1)') },
+    ['-O2'],
+    { kind: Launcher },
+  );
   await project.edit('main.cpp', '100', '101');
   const { result, diagnostics } = await project.edit('main.cpp', 'divide(x)', 'divide(x) + divide(2L)');
   expect(result.frontEnd).toBe('preamble');
@@ -95,8 +115,15 @@ test('a warning in a header is spelled as without a preamble', async () => {
 });
 
 test('a header whose effect a precompiled header loses gets no preamble', async () => {
-  const project = await Project.start({ ...FILES, 'own.h': `${HEADER}#pragma GCC visibility push(hidden)\n` }, ['-O2'], { kind: Launcher });
+  const project = await Project.start(
+    { ...FILES, 'own.h': `${HEADER}#pragma GCC visibility push(hidden)\n` },
+    ['-O2'],
+    { kind: Launcher },
+  );
   await project.edit('main.cpp', '100', '101');
-  expect((await project.edit('main.cpp', '101', '102')).result).toMatchObject({ frontEnd: 'full', frontEndReason: 'a preamble changes the code' });
+  expect((await project.edit('main.cpp', '101', '102')).result).toMatchObject({
+    frontEnd: 'full',
+    frontEndReason: 'a preamble changes the code',
+  });
   await project.stop();
 });

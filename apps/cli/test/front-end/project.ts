@@ -28,7 +28,11 @@ export class Project {
   }
 
   /** The first file is the one that is compiled. */
-  static async start(files: Record<string, string>, flags: readonly string[], { compiler = 'clang-19', kind = Watcher }: ProjectOptions = {}): Promise<Project> {
+  static async start(
+    files: Record<string, string>,
+    flags: readonly string[],
+    { compiler = 'clang-19', kind = Watcher }: ProjectOptions = {},
+  ): Promise<Project> {
     const folder = scratchFolder();
     for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
     const variables = { DEFUSE_CACHE_DIR: scratchFolder(), DEFUSE_SPLIT: 'always', DEFUSE_JOBS: '1' };
@@ -48,7 +52,10 @@ export class Project {
   edit(name: string, before: string, after: string): Promise<Compared> {
     const text = this.read(name);
     expect(text).toContain(before);
-    return this.save(name, text.replace(before, () => after));
+    return this.save(
+      name,
+      text.replace(before, () => after),
+    );
   }
 
   stop(): Promise<void> {

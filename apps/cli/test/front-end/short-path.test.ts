@@ -17,23 +17,33 @@ describe.each([['-O2 -Wall'], ['-O0 -g -Wall']])('with %s', (flags) => {
     for (const { before, after, full, says = /(?:)/ } of steps) {
       const { result, diagnostics } = await project.edit('main.c', before, after);
       expect(diagnostics).toMatch(says);
-      if (result.ok) expect(`${after}: ${result.frontEnd}: ${result.frontEndReason}`).toMatch(full ? new RegExp(`: full: .*${full.source}`) : /: short: /);
+      if (result.ok)
+        expect(`${after}: ${result.frontEnd}: ${result.frontEndReason}`).toMatch(
+          full ? new RegExp(`: full: .*${full.source}`) : /: short: /,
+        );
       else expect(says.source).toBe('error');
     }
   });
 });
 
 const HEADER = 'int declared(int);\nstatic inline int twice(int x) {\n  return x * 2;\n}\n';
-const MAIN = '#include "own.h"\nstatic int helper(int x) {\n  return x * 3;\n}\nint other(int x) {\n  return helper(twice(x));\n}\nint edited(int x) {\n  return helper(x) + 1;\n}\n';
+const MAIN =
+  '#include "own.h"\nstatic int helper(int x) {\n  return x * 3;\n}\nint other(int x) {\n  return helper(twice(x));\n}\nint edited(int x) {\n  return helper(x) + 1;\n}\n';
 const FILES = { 'main.c': MAIN, 'own.h': HEADER };
 
 test('-Werror fails for just the warnings of the whole file, and the build after a failure is short', async () => {
   const project = await Project.start(FILES, ['-O2', '-Wall', '-Werror']);
-  expect((await project.edit('main.c', 'helper(x) + 1', 'x + 1')).result).toMatchObject({ ok: true, frontEnd: 'short' });
+  expect((await project.edit('main.c', 'helper(x) + 1', 'x + 1')).result).toMatchObject({
+    ok: true,
+    frontEnd: 'short',
+  });
   const failed = await project.edit('main.c', 'helper(twice(x))', 'twice(x)');
   expect(failed.result.ok).toBe(false);
   expect(failed.diagnostics).toContain("error: unused function 'helper'");
-  expect((await project.edit('main.c', 'x + 1', 'helper(x) + 2')).result).toMatchObject({ ok: true, frontEnd: 'short' });
+  expect((await project.edit('main.c', 'x + 1', 'helper(x) + 2')).result).toMatchObject({
+    ok: true,
+    frontEnd: 'short',
+  });
   await project.stop();
 });
 
@@ -44,21 +54,37 @@ test('the end of the file draws its warning', async () => {
   await project.stop();
 });
 
-test.each(['clang-14', 'clang-19', 'clang-22'])('the launcher for %s takes the short path from the cache, also in headers', async (compiler) => {
-  const project = await Project.start(FILES, ['-O2', '-g', '-MD', '-MF', 'main.d', '-MT', 'main'], { compiler, kind: Launcher });
-  const dependencies = project.read('main.d');
-  rmSync(join(project.twins.subject.setting.folder, 'main.d'));
-  expect((await project.edit('main.c', '+ 1', '+ 2')).result).toMatchObject({ frontEnd: 'short', rebuilt: ['edited'] });
-  expect(project.read('main.d')).toBe(dependencies);
-  expect((await project.edit('own.h', 'return x * 2', '\n  return x * 4')).result).toMatchObject({ frontEnd: 'short', rebuilt: ['other', 'twice'] });
-  await project.stop();
-});
+test.each(['clang-14', 'clang-19', 'clang-22'])(
+  'the launcher for %s takes the short path from the cache, also in headers',
+  async (compiler) => {
+    const project = await Project.start(FILES, ['-O2', '-g', '-MD', '-MF', 'main.d', '-MT', 'main'], {
+      compiler,
+      kind: Launcher,
+    });
+    const dependencies = project.read('main.d');
+    rmSync(join(project.twins.subject.setting.folder, 'main.d'));
+    expect((await project.edit('main.c', '+ 1', '+ 2')).result).toMatchObject({
+      frontEnd: 'short',
+      rebuilt: ['edited'],
+    });
+    expect(project.read('main.d')).toBe(dependencies);
+    expect((await project.edit('own.h', 'return x * 2', '\n  return x * 4')).result).toMatchObject({
+      frontEnd: 'short',
+      rebuilt: ['other', 'twice'],
+    });
+    await project.stop();
+  },
+);
 
 test('a cache that has lost part of the last build takes the full front end', async () => {
   const project = await Project.start(FILES, ['-O2'], { kind: Launcher });
   const cache = project.twins.subject.setting.variables['DEFUSE_CACHE_DIR'];
-  const entries = readdirSync(cache, { recursive: true, encoding: 'utf8' }).map((name) => join(cache, name)).filter((path) => statSync(path).isFile());
-  const copies = entries.filter((path) => statSync(path).size < 400 && readFileSync(path, 'latin1').includes('static inline int twice(int x) {\n'));
+  const entries = readdirSync(cache, { recursive: true, encoding: 'utf8' })
+    .map((name) => join(cache, name))
+    .filter((path) => statSync(path).isFile());
+  const copies = entries.filter(
+    (path) => statSync(path).size < 400 && readFileSync(path, 'latin1').includes('static inline int twice(int x) {\n'),
+  );
   expect(copies).toHaveLength(1);
   rmSync(copies[0]);
   expect((await project.edit('main.c', '+ 1', '+ 2')).result).toMatchObject({ frontEnd: 'full' });

@@ -18,7 +18,8 @@ export interface Trap {
 const step = (before: string, after: string, rest: Partial<Step> = {}): Step => ({ before, after, ...rest });
 
 /** A definition with its braces where bodies are blanked. */
-const define = (head: string, ...lines: string[]): string => `${head} {\n${lines.map((line) => `  ${line}\n`).join('')}}\n`;
+const define = (head: string, ...lines: string[]): string =>
+  `${head} {\n${lines.map((line) => `  ${line}\n`).join('')}}\n`;
 
 const EDITED = define('int edited(int x)', 'return x + 1;');
 
@@ -26,12 +27,21 @@ export const TRAPS: readonly Trap[] = [
   {
     name: 'statics that become unused and used',
     source: `static int count;\n${define('static int leaf(int x)', 'return count += x;')}${define('static int middle(int x)', 'return leaf(x) * 2;')}${define('int edited(int x)', 'return middle(x);')}`,
-    steps: [step('return middle(x);', 'return x;', { says: /unused function 'middle'/ }), step('return x;', 'return middle(x + 1);', { says: /^$/ })],
+    steps: [
+      step('return middle(x);', 'return x;', { says: /unused function 'middle'/ }),
+      step('return x;', 'return middle(x + 1);', { says: /^$/ }),
+    ],
   },
   {
     name: 'a static that another body still uses',
-    source: define('static int shared(int x)', 'return x * 3;') + define('int other(int x)', 'return shared(x);') + define('int edited(int x)', 'return shared(x) + 1;'),
-    steps: [step('shared(x) + 1', 'x + 1', { says: /^$/ }), step('return shared(x);', 'return sizeof shared(x);', { says: /not needed/ })],
+    source:
+      define('static int shared(int x)', 'return x * 3;') +
+      define('int other(int x)', 'return shared(x);') +
+      define('int edited(int x)', 'return shared(x) + 1;'),
+    steps: [
+      step('shared(x) + 1', 'x + 1', { says: /^$/ }),
+      step('return shared(x);', 'return sizeof shared(x);', { says: /not needed/ }),
+    ],
   },
   {
     name: 'a static that is never written, until it is',
@@ -40,8 +50,14 @@ export const TRAPS: readonly Trap[] = [
   },
   {
     name: 'a static that only a discarded expression names',
-    source: define('static int idle(void)', 'return 4;') + define('int other(void)', '(void)idle;', 'return 0;') + EDITED,
-    steps: [step('x + 1', 'x + 2'), step('x + 2', 'idle()'), step('return idle()', 'return x'), step('(void)idle;', '')],
+    source:
+      define('static int idle(void)', 'return 4;') + define('int other(void)', '(void)idle;', 'return 0;') + EDITED,
+    steps: [
+      step('x + 1', 'x + 2'),
+      step('x + 2', 'idle()'),
+      step('return idle()', 'return x'),
+      step('(void)idle;', ''),
+    ],
   },
   {
     name: 'inline, extern inline and gnu_inline',
@@ -52,7 +68,12 @@ export const TRAPS: readonly Trap[] = [
       define('static inline __attribute__((always_inline)) int forced(int x)', 'return x * 8;'),
       EDITED,
     ].join(''),
-    steps: [step('x + 1', 'plain(x) + exported(x) + lent(x) + forced(x)'), step('x * 5', 'x * 9'), step('x * 8', 'x * 11'), step('inline int plain', 'extern inline int plain')],
+    steps: [
+      step('x + 1', 'plain(x) + exported(x) + lent(x) + forced(x)'),
+      step('x * 5', 'x * 9'),
+      step('x * 8', 'x * 11'),
+      step('inline int plain', 'extern inline int plain'),
+    ],
   },
   {
     name: 'attributes that only the definition gives',
@@ -66,8 +87,14 @@ export const TRAPS: readonly Trap[] = [
   },
   {
     name: 'function-local statics',
-    source: define('int other(int x)', 'static int n = 1;', 'if (x) { static int n = 2; return n++; }', 'return n++;') + define('int edited(int x)', 'static int n = 3;', 'return x + n++;'),
-    steps: [step('return x + n++;', '{ static int n = 4; x += n++; }\n  return x + n++;'), step('static int n = 3;', 'int n = 3;'), step('n = 2', 'n = 7')],
+    source:
+      define('int other(int x)', 'static int n = 1;', 'if (x) { static int n = 2; return n++; }', 'return n++;') +
+      define('int edited(int x)', 'static int n = 3;', 'return x + n++;'),
+    steps: [
+      step('return x + n++;', '{ static int n = 4; x += n++; }\n  return x + n++;'),
+      step('static int n = 3;', 'int n = 3;'),
+      step('n = 2', 'n = 7'),
+    ],
   },
   {
     name: 'pragmas in and between bodies',
@@ -76,7 +103,10 @@ export const TRAPS: readonly Trap[] = [
   },
   {
     name: 'a macro that a body defines',
-    source: define('int other(void)', '#define LIMIT 5', 'return LIMIT;') + define('int later(void)', 'return LIMIT;') + EDITED,
+    source:
+      define('int other(void)', '#define LIMIT 5', 'return LIMIT;') +
+      define('int later(void)', 'return LIMIT;') +
+      EDITED,
     steps: [step('x + 1', 'x + LIMIT'), step('LIMIT 5', 'LIMIT 6', { full: /macro/ })],
   },
   {
@@ -97,17 +127,29 @@ export const TRAPS: readonly Trap[] = [
   {
     name: '__COUNTER__',
     source: EDITED + define('int other(void)', 'return 7;'),
-    steps: [step('return 7', 'return __COUNTER__', { full: /__COUNTER__/ }), step('x + 1', 'x + __COUNTER__', { full: /__COUNTER__/ })],
+    steps: [
+      step('return 7', 'return __COUNTER__', { full: /__COUNTER__/ }),
+      step('x + 1', 'x + __COUNTER__', { full: /__COUNTER__/ }),
+    ],
   },
   {
     name: 'anonymous types',
     source: `struct { int a; } first;\n${EDITED}${define('int other(void)', 'volatile struct { long b; union { int c; float d; }; } local = {1, {2}};', 'return local.c + first.a;')}`,
-    steps: [step('return x + 1;', 'volatile struct { char c[3]; short d; } mine = {{1}, 2};\n  enum { FOUR = 4 };\n  return mine.d + x + FOUR;'), step('struct { int a; }', 'struct { long z; int a; }', { full: /type/ })],
+    steps: [
+      step(
+        'return x + 1;',
+        'volatile struct { char c[3]; short d; } mine = {{1}, 2};\n  enum { FOUR = 4 };\n  return mine.d + x + FOUR;',
+      ),
+      step('struct { int a; }', 'struct { long z; int a; }', { full: /type/ }),
+    ],
   },
   {
     name: 'warnings in other bodies, which move',
     source: EDITED + define('int other(int x)', 'int spare;', 'return x;'),
-    steps: [step('return x + 1;', 'int mine;\n  return x;', { says: /'mine'[^]*'spare'[^]*2 warnings/ }), step('int spare;', '', { says: /1 warning/ })],
+    steps: [
+      step('return x + 1;', 'int mine;\n  return x;', { says: /'mine'[^]*'spare'[^]*2 warnings/ }),
+      step('int spare;', '', { says: /1 warning/ }),
+    ],
   },
   {
     name: 'a warning on a pasted token',
@@ -132,17 +174,38 @@ export const TRAPS: readonly Trap[] = [
   {
     name: 'a library function that is also called as a builtin',
     source: `int puts(const char *), printf(const char *, ...);\n${EDITED}${define('int other(void)', 'return puts("a") + 1;')}`,
-    steps: [step('x + 1', 'x + __builtin_printf("%d", x)'), step('puts("a")', 'printf("a%d", 1)'), step('__builtin_printf("%d", x)', '2')],
+    steps: [
+      step('x + 1', 'x + __builtin_printf("%d", x)'),
+      step('puts("a")', 'printf("a%d", 1)'),
+      step('__builtin_printf("%d", x)', '2'),
+    ],
   },
   {
     name: 'a variable list in the first function and in a later one',
-    source: define('int other(int n, ...)', '__builtin_va_list list;', '__builtin_va_start(list, n);', 'return __builtin_va_arg(list, int);') + define('int edited(int x, ...)', '__builtin_va_list list;', '__builtin_va_start(list, x);', 'return __builtin_va_arg(list, int) + 1;'),
+    source:
+      define(
+        'int other(int n, ...)',
+        '__builtin_va_list list;',
+        '__builtin_va_start(list, n);',
+        'return __builtin_va_arg(list, int);',
+      ) +
+      define(
+        'int edited(int x, ...)',
+        '__builtin_va_list list;',
+        '__builtin_va_start(list, x);',
+        'return __builtin_va_arg(list, int) + 1;',
+      ),
     steps: [step('int) + 1', 'int) + 2')],
   },
   {
     name: 'a declaration that a body makes for later ones',
     source: EDITED + define('int other(void)', 'extern int outside(void);', 'return outside();'),
-    steps: [step('x + 1', 'x + 2'), step('return x + 2;', 'extern int outside(void) __attribute__((weak));\n  return x;', { full: /external declarations/ })],
+    steps: [
+      step('x + 1', 'x + 2'),
+      step('return x + 2;', 'extern int outside(void) __attribute__((weak));\n  return x;', {
+        full: /external declarations/,
+      }),
+    ],
   },
   {
     name: 'a variable that becomes weak after its first use',
@@ -161,12 +224,30 @@ export const TRAPS: readonly Trap[] = [
   },
   {
     name: 'definitions in a named section',
-    source: ['one', 'two'].map((name) => define(`static __attribute__((section("own"), noinline)) int ${name}(int x)`, `return x * ${name.charCodeAt(0)};`)).join('') + define('int other(int x)', 'return one(x) + two(x);') + EDITED,
+    source:
+      ['one', 'two']
+        .map((name) =>
+          define(
+            `static __attribute__((section("own"), noinline)) int ${name}(int x)`,
+            `return x * ${name.charCodeAt(0)};`,
+          ),
+        )
+        .join('') +
+      define('int other(int x)', 'return one(x) + two(x);') +
+      EDITED,
     steps: [step('x + 1', 'x + 2'), step('one(x) + two(x)', 'two(x) + one(x)', { full: /reorder/ })],
   },
   {
     name: 'labels as values and strings',
-    source: EDITED + define('const char *other(int x)', 'static void *targets[] = {&&a, &&b};', 'goto *targets[x];', 'a: return "a";', 'b: return __func__;'),
+    source:
+      EDITED +
+      define(
+        'const char *other(int x)',
+        'static void *targets[] = {&&a, &&b};',
+        'goto *targets[x];',
+        'a: return "a";',
+        'b: return __func__;',
+      ),
     steps: [step('x + 1', '"new"[x]'), step('"a"', '"new"')],
   },
 ];

@@ -1,5 +1,13 @@
 import {
-  type BasicBlock, Builder, type Change, type DataLayout, describeValue, Instruction, type IrFunction, type PassContext, type Value,
+  type BasicBlock,
+  Builder,
+  type Change,
+  type DataLayout,
+  describeValue,
+  Instruction,
+  type IrFunction,
+  type PassContext,
+  type Value,
 } from '@defuse/ir';
 import { assumptions } from '../assumptions';
 import { type CostModel, targetCosts } from '../costs';

@@ -1,4 +1,12 @@
-import { type BasicBlock, type Builder, type DataLayout, type Instruction, match, type Pattern, type Value } from '@defuse/ir';
+import {
+  type BasicBlock,
+  type Builder,
+  type DataLayout,
+  type Instruction,
+  match,
+  type Pattern,
+  type Value,
+} from '@defuse/ir';
 import type { CostModel } from '../costs';
 import type { ValueFacts } from '../value-facts';
 
@@ -48,7 +56,9 @@ export interface Fold {
   consider(instruction: Instruction, queries: FoldQueries): ((rewriter: Rewriter) => Value) | Refusal | undefined;
 }
 
-export function defineFold<Captures, Root extends Value, Plan = true>(definition: FoldDefinition<Captures, Root, Plan>): Fold {
+export function defineFold<Captures, Root extends Value, Plan = true>(
+  definition: FoldDefinition<Captures, Root, Plan>,
+): Fold {
   const { name, pattern, guard, rewrite } = definition;
   return {
     name,

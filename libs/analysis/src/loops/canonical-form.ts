@@ -4,7 +4,8 @@ import type { Loop } from './loop';
 
 /** Whether every edge into and out of the loop can be split. */
 export function canCanonicalize(loop: Loop): boolean {
-  const branchesPlainly = ({ terminator }: BasicBlock): boolean => terminator?.opcode === 'br' || terminator?.opcode === 'switch';
+  const branchesPlainly = ({ terminator }: BasicBlock): boolean =>
+    terminator?.opcode === 'br' || terminator?.opcode === 'switch';
   const entersPlainly = (block: BasicBlock): boolean => branchesPlainly(block) || block.terminator?.opcode === 'invoke';
   const { header } = loop;
   if (header.isAddressTaken || header.firstInsertionPoint !== header.firstNonPhi) return false;
@@ -32,13 +33,24 @@ function funnel(target: BasicBlock, sources: readonly BasicBlock[], name: string
 
 export function ensurePreheader(loop: Loop): BasicBlock {
   const { header } = loop;
-  return loop.preheader ?? funnel(header, header.predecessors.filter((block) => !loop.contains(block)), 'preheader');
+  return (
+    loop.preheader ??
+    funnel(
+      header,
+      header.predecessors.filter((block) => !loop.contains(block)),
+      'preheader',
+    )
+  );
 }
 
 export function ensureSingleLatch(loop: Loop): BasicBlock {
   if (loop.latch) return loop.latch;
   const { header, metadata, latches } = loop;
-  const latch = funnel(header, header.predecessors.filter((block) => loop.contains(block)), 'backedge');
+  const latch = funnel(
+    header,
+    header.predecessors.filter((block) => loop.contains(block)),
+    'backedge',
+  );
   header.parent!.placeBlock(latch, { after: latches.at(-1) });
   for (const block of latches) block.terminator!.setMetadata('llvm.loop', undefined);
   latch.terminator!.setMetadata('llvm.loop', metadata);
@@ -72,11 +84,15 @@ export function rotate(loop: Loop): BasicBlock | undefined {
   const { phis, instructions } = header;
   const copies = new Map<Value, Value>(phis.map((phi) => [phi, phi.incomingFor(preheader)!]));
   const onEntry = (value: Value): Value => copies.get(value) ?? value;
-  for (const instruction of instructions.slice(phis.length)) copies.set(instruction, preheader.append(instruction.clone(onEntry)));
-  for (const phi of header.successors.flatMap((block) => block.phis)) phi.addIncoming(onEntry(phi.incomingFor(header)!), preheader);
+  for (const instruction of instructions.slice(phis.length))
+    copies.set(instruction, preheader.append(instruction.clone(onEntry)));
+  for (const phi of header.successors.flatMap((block) => block.phis))
+    phi.addIncoming(onEntry(phi.incomingFor(header)!), preheader);
   header.removePredecessor(preheader);
   for (const instruction of instructions) {
-    const later = instruction.uses.filter(({ user, index }) => (user instanceof PhiInst ? user.blocks[index] : user.parent) !== header);
+    const later = instruction.uses.filter(
+      ({ user, index }) => (user instanceof PhiInst ? user.blocks[index] : user.parent) !== header,
+    );
     if (later.length === 0) continue;
     const merged = body.insert(new PhiInst(instruction.type), body.firstNonPhi);
     for (const { user, index } of later) user.setOperand(index, merged);

@@ -39,11 +39,21 @@ export type Dependence =
 /** An index that may span more bytes than this would nearly always fail a test of ranges. */
 const widestTable = 1n << 20n;
 
-export function describeAccess(instruction: LoadInst | StoreInst, evolution: LoopEvolution, count: TripCount): MemoryAccess {
+export function describeAccess(
+  instruction: LoadInst | StoreInst,
+  evolution: LoopEvolution,
+  count: TripCount,
+): MemoryAccess {
   const { facts, layout } = evolution;
   const isWrite = instruction instanceof StoreInst;
   const { type } = isWrite ? instruction.value : instruction;
-  const common = { instruction, isWrite, type, size: BigInt(layout.storeSize(type)), runsAlways: evolution.runsAlways(instruction.parent!) };
+  const common = {
+    instruction,
+    isWrite,
+    type,
+    size: BigInt(layout.storeSize(type)),
+    runsAlways: evolution.runsAlways(instruction.parent!),
+  };
   if (evolution.describes(instruction.pointer.type)) {
     const address = evolution.of(instruction.pointer);
     const requirements = address.assumptions.map((assumption) => noWrapRequirement(assumption, count.backedges));
@@ -57,18 +67,30 @@ export function describeAccess(instruction: LoadInst | StoreInst, evolution: Loo
 }
 
 /** `first` comes before `second` in the loop's body. */
-export function dependenceBetween(first: MemoryAccess, second: MemoryAccess, evolution: LoopEvolution, count: TripCount): Dependence {
+export function dependenceBetween(
+  first: MemoryAccess,
+  second: MemoryAccess,
+  evolution: LoopEvolution,
+  count: TripCount,
+): Dependence {
   if (neverConflict(first, second)) return { kind: 'none' };
   const [one, other] = [first.address, second.address];
-  const [spaceOfOne, spaceOfOther] = [one, other].map(({ base }) => base!.type.kind === 'pointer' && base!.type.addressSpace);
-  if (spaceOfOne !== spaceOfOther) return { kind: 'unknown', cause: 'may overlap, but lie in different address spaces' };
-  if (!evolution.describes(one.base!.type)) return { kind: 'unknown', cause: 'may overlap, and their addresses are not integers' };
+  const [spaceOfOne, spaceOfOther] = [one, other].map(
+    ({ base }) => base!.type.kind === 'pointer' && base!.type.addressSpace,
+  );
+  if (spaceOfOne !== spaceOfOther)
+    return { kind: 'unknown', cause: 'may overlap, but lie in different address spaces' };
+  if (!evolution.describes(one.base!.type))
+    return { kind: 'unknown', cause: 'may overlap, and their addresses are not integers' };
   const step = one.step.signed;
-  if (!one.isAffine || !other.isAffine || !step || !one.step.equals(other.step)) return rangeDependence(first, second, evolution, count);
+  if (!one.isAffine || !other.isAffine || !step || !one.step.equals(other.step))
+    return rangeDependence(first, second, evolution, count);
 
   // Mirrored where they move down, `first` of k iterations later meets `second` if -behind < distance - k * stride < ahead.
   const stride = magnitude(step);
-  const distance = firstValue(other).minus(firstValue(one)).times(step / stride);
+  const distance = firstValue(other)
+    .minus(firstValue(one))
+    .times(step / stride);
   const [ahead, behind] = step > 0n ? [first.size, second.size] : [second.size, first.size];
   if (distance.signed === undefined) {
     // Only a test of ranges lets a store to one field of a record be delayed until the other fields are ready.
@@ -97,10 +119,18 @@ function neverConflict(first: MemoryAccess, second: MemoryAccess): boolean {
     return isWrite || !(object instanceof GlobalVariable && object.isConstant);
   };
   if (!(first.isWrite || second.isWrite) || !mayChange(first) || !mayChange(second)) return true;
-  return pointIntoDistinctObjects(first.address.base!, second.address.base!) || haveUnrelatedTypes(first.instruction, second.instruction);
+  return (
+    pointIntoDistinctObjects(first.address.base!, second.address.base!) ||
+    haveUnrelatedTypes(first.instruction, second.instruction)
+  );
 }
 
-function rangeDependence(first: MemoryAccess, second: MemoryAccess, evolution: LoopEvolution, count: TripCount): Dependence {
+function rangeDependence(
+  first: MemoryAccess,
+  second: MemoryAccess,
+  evolution: LoopEvolution,
+  count: TripCount,
+): Dependence {
   const { facts } = evolution;
   const [one, other] = [first, second].map((access) => extentOf(access, evolution, count));
   if (!one || !other) return { kind: 'unknown', cause: 'may overlap, and the bounds of one are unknown' };
@@ -122,7 +152,11 @@ interface Extent {
 }
 
 /** The bytes that an access may touch in the whole loop. */
-function extentOf({ address, size, runsAlways }: MemoryAccess, { loop, facts }: LoopEvolution, count: TripCount): Extent | undefined {
+function extentOf(
+  { address, size, runsAlways }: MemoryAccess,
+  { loop, facts }: LoopEvolution,
+  count: TripCount,
+): Extent | undefined {
   const { bits } = address.start;
   if (loop.contains(address.base!)) return undefined;
   const varying = address.start.terms
@@ -142,6 +176,8 @@ function extentOf({ address, size, runsAlways }: MemoryAccess, { loop, facts }: 
   return {
     low: origin.plus(downward),
     length: travel.minus(downward.times(2n)).plus(table.high - table.low + size),
-    requirements: needsBound ? [{ predicate: 'ule', left: count.backedges, right: Expression.constant(count.backedges.bits, longest) }] : [],
+    requirements: needsBound
+      ? [{ predicate: 'ule', left: count.backedges, right: Expression.constant(count.backedges.bits, longest) }]
+      : [],
   };
 }

@@ -54,7 +54,10 @@ export class EntryFacts {
     if (predicate === 'eq' || predicate === 'ne') return;
     const signed = predicate.startsWith('s');
     const [full, other, gap] = [fullInterval(left.bits, signed), this.range(right, signed), isStrict ? 1n : 0n];
-    this.bound(left, predicate[1] === 'l' ? { low: full.low, high: other.high - gap } : { low: other.low + gap, high: full.high });
+    this.bound(
+      left,
+      predicate[1] === 'l' ? { low: full.low, high: other.high - gap } : { low: other.low + gap, high: full.high },
+    );
   }
 
   private bound(expression: Expression, { low, high }: Interval): void {
@@ -91,7 +94,11 @@ export class EntryFacts {
     if (predicate.endsWith('t') ? lower.high < upper.low : lower.high <= upper.low) return true;
     // Adding a constant that cannot overflow gives a greater value.
     const gap = right.minus(left).unsigned;
-    return gap !== undefined && (gap > 0n || predicate.endsWith('e')) && lower.high + gap <= fullInterval(left.bits, signed).high;
+    return (
+      gap !== undefined &&
+      (gap > 0n || predicate.endsWith('e')) &&
+      lower.high + gap <= fullInterval(left.bits, signed).high
+    );
   }
 
   /** `expression.resize`, but with the constant kept outside the extension where it cannot make the sum wrap. */

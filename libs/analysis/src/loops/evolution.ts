@@ -1,8 +1,26 @@
 /** How integers and pointers change from one iteration of a loop to the next. */
 import {
-  type Analyses, type BasicBlock, BinaryInst, BranchInst, CallInst, CastInst, CompareInst, ConstantExpression, ConstantInt, type DataLayout,
-  ExtractValueInst, Flag, GetElementPtrInst, Instruction, type IntegerPredicate, inversePredicate, memberType, PhiInst,
-  SelectInst, type Type, type Value,
+  type Analyses,
+  type BasicBlock,
+  BinaryInst,
+  BranchInst,
+  CallInst,
+  CastInst,
+  CompareInst,
+  ConstantExpression,
+  ConstantInt,
+  type DataLayout,
+  ExtractValueInst,
+  Flag,
+  GetElementPtrInst,
+  Instruction,
+  type IntegerPredicate,
+  inversePredicate,
+  memberType,
+  PhiInst,
+  SelectInst,
+  type Type,
+  type Value,
 } from '@defuse/ir';
 import { type DominatorTree, dominatorTree } from '../dominators';
 import { valueFacts } from '../value-facts';
@@ -61,7 +79,10 @@ function product(left: Evolution, right: Evolution): Evolution | undefined {
 }
 
 /** Applies an operation that is not linear, which only an invariant survives. */
-function whenInvariant(operate: (...starts: Expression[]) => Expression, ...sources: Evolution[]): Evolution | undefined {
+function whenInvariant(
+  operate: (...starts: Expression[]) => Expression,
+  ...sources: Evolution[]
+): Evolution | undefined {
   if (!sources.every((source) => isInvariant(source) && source.assumptions.length === 0)) return undefined;
   return invariant(operate(...sources.map(({ start }) => start)));
 }
@@ -95,7 +116,9 @@ export class LoopEvolution {
       if (value.type.kind !== 'integer') return fullInterval(bits, false);
       const point = loop.contains(value) ? undefined : loop.entering!.terminator;
       const { unsignedMin, unsignedMax, signedMin, signedMax } = analyses.get(valueFacts).range(value, point);
-      return unsignedMax - unsignedMin <= signedMax - signedMin ? { low: unsignedMin, high: unsignedMax } : { low: signedMin, high: signedMax };
+      return unsignedMax - unsignedMin <= signedMax - signedMin
+        ? { low: unsignedMin, high: unsignedMax }
+        : { low: signedMin, high: signedMax };
     });
     for (const guard of this.guards().reverse()) this.assume(guard.condition, guard.holds);
   }
@@ -161,7 +184,10 @@ export class LoopEvolution {
     if (value instanceof BinaryInst) return this.arithmetic(value, view);
     if (!(value instanceof CastInst)) return undefined;
     if (value.opcode === 'zext') return this.zeroExtension(value, view.bits);
-    const keepsValue = value.opcode === 'trunc' ? value.hasFlags(view.signed ? Flag.nsw : Flag.nuw) : value.opcode === 'sext' && view.signed;
+    const keepsValue =
+      value.opcode === 'trunc'
+        ? value.hasFlags(view.signed ? Flag.nsw : Flag.nuw)
+        : value.opcode === 'sext' && view.signed;
     return keepsValue ? this.read(value.source, view) : undefined;
   }
 
@@ -176,7 +202,8 @@ export class LoopEvolution {
     if (value instanceof ConstantInt) return invariant(Expression.constant(bits, value.value));
     if (value instanceof PhiInst) return this.phi(value, view);
     if (value instanceof BinaryInst) return this.arithmetic(value, view) ?? this.bitwise(value, bits);
-    if (value instanceof GetElementPtrInst) return this.elementPointer(value.sourceType, this.of(value.pointer), value.indices);
+    if (value instanceof GetElementPtrInst)
+      return this.elementPointer(value.sourceType, this.of(value.pointer), value.indices);
     if (value instanceof ConstantExpression && value.opcode === 'getelementptr') {
       return this.elementPointer(value.details.sourceType!, this.of(value.operands[0]), value.operands.slice(1));
     }
@@ -235,8 +262,10 @@ export class LoopEvolution {
     if (!(right instanceof ConstantInt) || right.value === 0n) return undefined;
     const shift = shiftOf(operation);
     if (opcode === 'udiv') return whenInvariant((start) => start.dividedBy(right.value), this.of(left));
-    if (opcode === 'urem') return whenInvariant((start) => start.minus(start.dividedBy(right.value).times(right.value)), this.of(left));
-    if (opcode === 'lshr' && shift) return whenInvariant((start) => start.dividedBy(1n << BigInt(shift)), this.of(left));
+    if (opcode === 'urem')
+      return whenInvariant((start) => start.minus(start.dividedBy(right.value).times(right.value)), this.of(left));
+    if (opcode === 'lshr' && shift)
+      return whenInvariant((start) => start.dividedBy(1n << BigInt(shift)), this.of(left));
     if (opcode === 'ashr' && shift && left instanceof BinaryInst && left.opcode === 'shl' && left.right === right) {
       return this.resize(this.read(left.left, { bits: bits - shift, signed: true }), { bits, signed: true });
     }
@@ -247,7 +276,9 @@ export class LoopEvolution {
     const source = this.of(left);
     // A mask of 32 bits or more is a narrow counter in disguise. A shorter one is meant to wrap.
     if (!isInvariant(source)) {
-      return lowest === 1n && kept >= 32 ? this.resize(this.read(left, { bits: kept, signed: false }), { bits, signed: false }) : undefined;
+      return lowest === 1n && kept >= 32
+        ? this.resize(this.read(left, { bits: kept, signed: false }), { bits, signed: false })
+        : undefined;
     }
     return whenInvariant((start) => {
       const fits = this.facts.range(start).high < 1n << BigInt(kept);
@@ -278,7 +309,11 @@ export class LoopEvolution {
     if (name === 'llvm.start.loop.iterations') return this.of(first);
     if (name === 'llvm.loop.decrement.reg') return sum(this.of(first), scale(this.of(second), -1n));
     if (!/^llvm\.[su](min|max)$/.test(name)) return undefined;
-    return whenInvariant((left, right) => left.extreme(name.slice(5) as Extreme, right), this.of(first), this.of(second));
+    return whenInvariant(
+      (left, right) => left.extreme(name.slice(5) as Extreme, right),
+      this.of(first),
+      this.of(second),
+    );
   }
 
   private selectedExtreme({ condition, whenTrue, whenFalse, type }: SelectInst): Evolution | undefined {
@@ -316,7 +351,8 @@ export class LoopEvolution {
       const before = upTo(operand);
       return before && sum(before, scale(this.read(term, view), sign));
     };
-    if (value instanceof PhiInst) return value.parent === this.loop.header ? undefined : agreed(value.operands.map(upTo));
+    if (value instanceof PhiInst)
+      return value.parent === this.loop.header ? undefined : agreed(value.operands.map(upTo));
     if (value instanceof GetElementPtrInst) {
       const before = upTo(value.pointer);
       return before && this.elementPointer(value.sourceType, before, value.indices);
@@ -324,7 +360,8 @@ export class LoopEvolution {
     if (value.opcode === 'bitcast') return first.type.kind === 'pointer' ? upTo(first) : undefined;
     if (!this.commutesWith(value, view)) return undefined;
     if (value.opcode === 'add') return plus(first, second, 1n) ?? plus(second, first, 1n);
-    const subtracts = value.opcode === 'sub' || (value instanceof CallInst && value.isIntrinsic('llvm.loop.decrement.reg'));
+    const subtracts =
+      value.opcode === 'sub' || (value instanceof CallInst && value.isIntrinsic('llvm.loop.decrement.reg'));
     return subtracts ? plus(first, second, -1n) : undefined;
   }
 
@@ -371,7 +408,9 @@ export function conjuncts(condition: Value, holds: boolean, depth = 0): Value[] 
   let parts: readonly Value[] | undefined;
   if (condition instanceof BinaryInst && condition.opcode === (holds ? 'and' : 'or')) parts = condition.operands;
   if (condition instanceof SelectInst) {
-    const [other, fixed] = holds ? [condition.whenTrue, condition.whenFalse] : [condition.whenFalse, condition.whenTrue];
+    const [other, fixed] = holds
+      ? [condition.whenTrue, condition.whenFalse]
+      : [condition.whenFalse, condition.whenTrue];
     if (fixed instanceof ConstantInt && fixed.isZero === holds) parts = [condition.condition, other];
   }
   return parts && depth < 4 ? parts.flatMap((part) => conjuncts(part, holds, depth + 1)) : [condition];
@@ -380,8 +419,13 @@ export function conjuncts(condition: Value, holds: boolean, depth = 0): Value[] 
 function agreed(alternatives: (Evolution | undefined)[]): Evolution | undefined {
   const [first] = alternatives;
   const agrees = (other: Evolution | undefined): boolean =>
-    other?.isAffine === true && other.base === first!.base && other.start.equals(first!.start) && other.step.equals(first!.step);
-  return first && alternatives.every(agrees) ? combine(first.start, first.step, ...(alternatives as Evolution[])) : undefined;
+    other?.isAffine === true &&
+    other.base === first!.base &&
+    other.start.equals(first!.start) &&
+    other.step.equals(first!.step);
+  return first && alternatives.every(agrees)
+    ? combine(first.start, first.step, ...(alternatives as Evolution[]))
+    : undefined;
 }
 
 function shiftOf({ right }: BinaryInst): number | undefined {

@@ -31,7 +31,8 @@ export class Expander {
     }
     const single = Expression.ofAtom(last.atom);
     const rest = expression.minus(single.times(last.factor));
-    if (rest.isZero && last.factor !== -1n) return builder.mul(this.expand(single), constantInt(type, last.factor), name);
+    if (rest.isZero && last.factor !== -1n)
+      return builder.mul(this.expand(single), constantInt(type, last.factor), name);
     if (expression.bits === 1 && rest.isZero) return this.writeAtom(last.atom, name);
     const [left, right] = [this.expand(rest), this.expand(single.times(magnitude(last.factor)))];
     return last.factor < 0n ? builder.sub(left, right, name) : builder.add(left, right, name);
@@ -40,7 +41,8 @@ export class Expander {
   private writeAtom(atom: Atom, name: string): Value {
     const { builder } = this;
     const type = integerType(atom.bits);
-    if (atom.kind === 'value') return atom.value.type === type ? atom.value : builder.cast('ptrtoint', atom.value, type, name);
+    if (atom.kind === 'value')
+      return atom.value.type === type ? atom.value : builder.cast('ptrtoint', atom.value, type, name);
     const [first, second] = atom.operands.map((operand) => this.expand(operand));
     switch (atom.kind) {
       case 'zext':

@@ -33,7 +33,10 @@ export class Expression {
     readonly terms: readonly Term[],
   ) {
     this.offset = BigInt.asUintN(bits, offset);
-    this.termsKey = `${bits}:${terms.map(({ atom, factor }) => `${factor}*${atom.key}`).sort().join('+')}`;
+    this.termsKey = `${bits}:${terms
+      .map(({ atom, factor }) => `${factor}*${atom.key}`)
+      .sort()
+      .join('+')}`;
     const operands = terms.flatMap(({ atom }) => (atom.kind === 'value' ? [] : atom.operands));
     this.size = operands.reduce((sum, { size }) => sum + size, terms.length);
   }
@@ -76,12 +79,16 @@ export class Expression {
 
   /** The atom that is all of this expression. */
   get atom(): Atom | undefined {
-    return this.offset === 0n && this.terms.length === 1 && this.terms[0].factor === 1n ? this.terms[0].atom : undefined;
+    return this.offset === 0n && this.terms.length === 1 && this.terms[0].factor === 1n
+      ? this.terms[0].atom
+      : undefined;
   }
 
   /** The IR values that it is computed from. */
   get values(): Value[] {
-    return this.terms.flatMap(({ atom }) => (atom.kind === 'value' ? atom.value : atom.operands.flatMap(({ values }) => values)));
+    return this.terms.flatMap(({ atom }) =>
+      atom.kind === 'value' ? atom.value : atom.operands.flatMap(({ values }) => values),
+    );
   }
 
   /** Whether it is always a multiple of this power of two. */
@@ -102,7 +109,11 @@ export class Expression {
     for (const { atom, factor } of terms) {
       merged.set(atom.key, { atom, factor: BigInt.asIntN(this.bits, factor + (merged.get(atom.key)?.factor ?? 0n)) });
     }
-    return new Expression(this.bits, offset, [...merged.values()].filter(({ factor }) => factor !== 0n));
+    return new Expression(
+      this.bits,
+      offset,
+      [...merged.values()].filter(({ factor }) => factor !== 0n),
+    );
   }
 
   plus(other: Expression | bigint): Expression {
@@ -118,15 +129,24 @@ export class Expression {
     const multiplier = this.like(other);
     const scale = multiplier.signed;
     if (scale !== undefined) {
-      return this.withTerms(this.offset * scale, this.terms.map(({ atom, factor }) => ({ atom, factor: factor * scale })));
+      return this.withTerms(
+        this.offset * scale,
+        this.terms.map(({ atom, factor }) => ({ atom, factor: factor * scale })),
+      );
     }
     if (this.terms.length === 0) return multiplier.times(this);
-    if (this.terms.length * multiplier.terms.length > 4) return Expression.operation('mul', this.bits, this, multiplier);
+    if (this.terms.length * multiplier.terms.length > 4)
+      return Expression.operation('mul', this.bits, this, multiplier);
     // Multiplying out lets (i + 1) * n and i * n differ by n.
     let product = this.times(multiplier.offset).plus(multiplier.minus(multiplier.offset).times(this.offset));
     for (const left of this.terms) {
       for (const right of multiplier.terms) {
-        const atoms = Expression.operation('mul', this.bits, Expression.ofAtom(left.atom), Expression.ofAtom(right.atom));
+        const atoms = Expression.operation(
+          'mul',
+          this.bits,
+          Expression.ofAtom(left.atom),
+          Expression.ofAtom(right.atom),
+        );
         product = product.plus(atoms.times(left.factor * right.factor));
       }
     }
@@ -167,13 +187,15 @@ export class Expression {
   resize(bits: number, signed = false): Expression {
     if (bits === this.bits) return this;
     if (bits < this.bits) {
-      const add = (sum: Expression, { atom, factor }: Term): Expression => sum.plus(Expression.truncate(atom, bits).times(factor));
+      const add = (sum: Expression, { atom, factor }: Term): Expression =>
+        sum.plus(Expression.truncate(atom, bits).times(factor));
       return this.terms.reduce(add, Expression.constant(bits, this.offset));
     }
     const value = signed ? this.signed : this.unsigned;
     if (value !== undefined) return Expression.constant(bits, value);
     const { atom } = this;
-    if (atom?.kind === 'zext' || (atom?.kind === 'sext' && signed)) return atom.operands[0].resize(bits, atom.kind === 'sext');
+    if (atom?.kind === 'zext' || (atom?.kind === 'sext' && signed))
+      return atom.operands[0].resize(bits, atom.kind === 'sext');
     return Expression.operation(signed ? 'sext' : 'zext', bits, this);
   }
 

@@ -42,7 +42,9 @@ export class Loop {
 
   /** The blocks outside the loop that it branches to. */
   get exitBlocks(): BasicBlock[] {
-    return [...new Set([...this.blocks].flatMap((block) => block.successors))].filter((block) => !this.blocks.has(block));
+    return [...new Set([...this.blocks].flatMap((block) => block.successors))].filter(
+      (block) => !this.blocks.has(block),
+    );
   }
 
   get instructions(): Instruction[] {
@@ -78,7 +80,9 @@ export const loops = defineAnalysis({
     const innermost = new Map<BasicBlock, Loop>();
     const found: Loop[] = [];
     for (const header of tree.reversePostOrder) {
-      const pending = header.predecessors.filter((block) => tree.isReachable(block) && tree.blockDominates(header, block));
+      const pending = header.predecessors.filter(
+        (block) => tree.isReachable(block) && tree.blockDominates(header, block),
+      );
       if (pending.length === 0) continue;
       const loop = new Loop(header);
       loop.parent = innermost.get(header);

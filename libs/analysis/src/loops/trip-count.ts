@@ -1,7 +1,16 @@
 /** How many times a loop runs. */
 import {
-  type BasicBlock, BranchInst, CallInst, CastInst, CompareInst, Flag, GetElementPtrInst, type IntegerPredicate, PhiInst,
-  swappedPredicate, type Value,
+  type BasicBlock,
+  BranchInst,
+  CallInst,
+  CastInst,
+  CompareInst,
+  Flag,
+  GetElementPtrInst,
+  type IntegerPredicate,
+  PhiInst,
+  swappedPredicate,
+  type Value,
 } from '@defuse/ir';
 import { type Comparison, fullInterval } from './entry-facts';
 import { conjuncts, firstValue, isInvariant, type LoopEvolution, type NoWrap, predicateWhen } from './evolution';
@@ -57,7 +66,12 @@ export function noWrapRequirement({ start, step, signed }: NoWrap, backedges: Ex
   return { predicate: 'ule', left: backedges.resize(bits), right: room.dividedBy(magnitude(step)).resize(bits) };
 }
 
-function countExit(evolution: LoopEvolution, condition: Value, staysWhen: boolean, isOnlyExit: boolean): ExitCount | undefined {
+function countExit(
+  evolution: LoopEvolution,
+  condition: Value,
+  staysWhen: boolean,
+  isOnlyExit: boolean,
+): ExitCount | undefined {
   if (condition instanceof CallInst) return staysWhen ? countHardwareLoop(evolution, condition) : undefined;
   if (!(condition instanceof CompareInst) || !evolution.describes(condition.left.type)) return undefined;
   let [tested, limit] = condition.operands;
@@ -88,8 +102,13 @@ function countUntilEqual(test: ExitTest): ExitCount {
   const stride = magnitude(step);
   const backedges = distance.dividedBy(stride);
   // A counter that stepped over its only bound would have to wrap.
-  const meetsBound = (isPowerOfTwo(stride) && distance.isMultipleOf(stride)) || (isOnlyExit && (cannotWrap(test, true) || cannotWrap(test, false)));
-  return { backedges, requirements: meetsBound ? [] : [{ predicate: 'eq', left: backedges.times(stride), right: distance }] };
+  const meetsBound =
+    (isPowerOfTwo(stride) && distance.isMultipleOf(stride)) ||
+    (isOnlyExit && (cannotWrap(test, true) || cannotWrap(test, false)));
+  return {
+    backedges,
+    requirements: meetsBound ? [] : [{ predicate: 'eq', left: backedges.times(stride), right: distance }],
+  };
 }
 
 function countWhileOrdered(test: ExitTest): ExitCount | undefined {
@@ -106,15 +125,25 @@ function countWhileOrdered(test: ExitTest): ExitCount | undefined {
   const stride = magnitude(step);
   // The counter passes the bound by less than one step, and must not wrap in doing so.
   const margin = isInclusive ? stride - 1n : stride - 2n;
-  const hasRoom: Comparison = { predicate: before, left: test.bound, right: Expression.constant(start.bits, edge - direction * margin) };
+  const hasRoom: Comparison = {
+    predicate: before,
+    left: test.bound,
+    right: Expression.constant(start.bits, edge - direction * margin),
+  };
   const isRoomy = margin < 0n || facts.proves(hasRoom);
   const isTrusted = isRoomy || ((isOnlyExit || !isInclusive) && cannotWrap(test, signed));
   const requirements = isTrusted ? [] : [hasRoom];
   const distanceFrom = (value: Expression, end = bound): Expression => (rises ? end.minus(value) : value.minus(end));
   // A rotated loop has usually made the same test of the value before its first step.
   const previous = start.minus(step);
-  const roomBeforeStart: Comparison = { ...hasRoom, left: previous, right: Expression.constant(start.bits, edge - step + direction) };
-  const startsInside = facts.proves({ predicate, left: previous, right: test.bound }) || facts.proves({ predicate: before, left: previous, right: bound });
+  const roomBeforeStart: Comparison = {
+    ...hasRoom,
+    left: previous,
+    right: Expression.constant(start.bits, edge - step + direction),
+  };
+  const startsInside =
+    facts.proves({ predicate, left: previous, right: test.bound }) ||
+    facts.proves({ predicate: before, left: previous, right: bound });
   if (startsInside && (isRoomy || !isTrusted || stride === 1n || facts.proves(roomBeforeStart))) {
     return { backedges: distanceFrom(previous).minus(1n).dividedBy(stride), requirements };
   }
@@ -135,17 +164,22 @@ function staysInBounds(pointer: Value, evolution: LoopEvolution, seen: Set<Value
   if (seen.has(pointer) || !evolution.loop.contains(pointer)) return true;
   seen.add(pointer);
   if (pointer instanceof PhiInst) return pointer.operands.every((operand) => staysInBounds(operand, evolution, seen));
-  if (pointer instanceof CastInst) return pointer.opcode === 'bitcast' && staysInBounds(pointer.source, evolution, seen);
+  if (pointer instanceof CastInst)
+    return pointer.opcode === 'bitcast' && staysInBounds(pointer.source, evolution, seen);
   if (!(pointer instanceof GetElementPtrInst) || !pointer.hasFlags(Flag.inbounds)) return false;
-  return pointer.indices.every((index) => !evolution.loop.contains(index)) && staysInBounds(pointer.pointer, evolution, seen);
+  return (
+    pointer.indices.every((index) => !evolution.loop.contains(index)) && staysInBounds(pointer.pointer, evolution, seen)
+  );
 }
 
 /** `llvm.loop.decrement` counts down a register that the entering block has set. */
 function countHardwareLoop(evolution: LoopEvolution, decrement: CallInst): ExitCount | undefined {
-  if (!decrement.isIntrinsic('llvm.loop.decrement') || evolution.of(decrement.args[0]).start.unsigned !== 1n) return undefined;
+  if (!decrement.isIntrinsic('llvm.loop.decrement') || evolution.of(decrement.args[0]).start.unsigned !== 1n)
+    return undefined;
   const entering: BasicBlock = evolution.loop.entering!;
   const set = entering.instructions.findLast(
-    (instruction) => instruction instanceof CallInst && /^llvm\.(test\.)?set\.loop\.iterations$/.test(instruction.intrinsicName ?? ''),
+    (instruction) =>
+      instruction instanceof CallInst && /^llvm\.(test\.)?set\.loop\.iterations$/.test(instruction.intrinsicName ?? ''),
   );
   return set && { backedges: evolution.of(set.operands[0]).start.minus(1n) };
 }

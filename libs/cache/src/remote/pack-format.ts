@@ -28,7 +28,7 @@ export function encodePack(entries: readonly StoreEntry[]): Buffer {
 /** The values are views of `pack`. */
 export function decodePack(pack: Buffer): Map<string, Buffer> {
   const entries = new Map<string, Buffer>();
-  for (let offset = 0; offset + entryHeaderSize <= pack.length; ) {
+  for (let offset = 0; offset + entryHeaderSize <= pack.length;) {
     const start = offset + entryHeaderSize;
     const end = start + pack.readUInt32BE(offset + 32);
     if (end <= pack.length) entries.set(pack.toString('hex', offset, offset + 32), pack.subarray(start, end));

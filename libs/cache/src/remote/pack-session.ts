@@ -102,7 +102,8 @@ export class PackSession implements StoreSession {
       if (this.packs.length > 0) break;
     }
     for (const pack of this.packs.toReversed()) for (const key of pack.keys) this.packOfKey.set(key, pack);
-    const isWorthCopying = (pack: Pack) => pack.keys.length <= mostEntriesCopiedAtOnce || this.local.has(fetchedMark(pack));
+    const isWorthCopying = (pack: Pack) =>
+      pack.keys.length <= mostEntriesCopiedAtOnce || this.local.has(fetchedMark(pack));
     if (!this.willRepeat) this.packsToLeaveRemote = new Set(this.packs.filter((pack) => !isWorthCopying(pack)));
     // Under a less specific hint the flags differ, and nothing may match: those packs wait until a key asks for them.
     for (const pack of this.isOwnList ? this.packs : []) {
@@ -159,7 +160,11 @@ export class PackSession implements StoreSession {
       if (!onServer?.equals(value)) changed.add(key);
     }
     await Promise.all(this.downloads.values());
-    const plan = planPacks(this.packs.filter((pack) => !this.lostPacks.has(pack)), this.used, changed);
+    const plan = planPacks(
+      this.packs.filter((pack) => !this.lostPacks.has(pack)),
+      this.used,
+      changed,
+    );
     const isListRight = this.isOwnList && encodePackList(plan.packs).equals(encodePackList(this.packs));
     if (plan.keys.length === 0 && isListRight) return;
 

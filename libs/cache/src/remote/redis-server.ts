@@ -20,7 +20,9 @@ export class RedisServer implements Server {
 
   async put(address: Address, bytes: Buffer, lifetimeSeconds?: number): Promise<void> {
     const key = keyOf(address);
-    await this.send((client) => (lifetimeSeconds ? client.set(key, bytes, 'EX', lifetimeSeconds) : client.set(key, bytes)));
+    await this.send((client) =>
+      lifetimeSeconds ? client.set(key, bytes, 'EX', lifetimeSeconds) : client.set(key, bytes),
+    );
   }
 
   disconnect(): void {

@@ -39,7 +39,10 @@ export function parseEndpoint(text: string, variable: string, schemes: readonly 
 /** A server's error message may quote what it was sent. */
 export function withoutSecrets(message: string, secrets: readonly string[]): string {
   const hidden = secrets.filter(Boolean).reduce((text, secret) => text.replaceAll(secret, '***'), message);
-  return hidden.replace(/, with args beginning.*/s, '').replace(/[^ -~]+/g, ' ').slice(0, 200);
+  return hidden
+    .replace(/, with args beginning.*/s, '')
+    .replace(/[^ -~]+/g, ' ')
+    .slice(0, 200);
 }
 
 /** Any branch name will do. One that is not a plain path segment gets a suffix that keeps it apart from all others. */

@@ -44,7 +44,11 @@ export class SharedCache {
     this.faultKey = sha256(`fault ${settings.label}`);
   }
 
-  static async open(settings: RemoteSettings, local: LocalStore, warn: (message: string) => void): Promise<SharedCache> {
+  static async open(
+    settings: RemoteSettings,
+    local: LocalStore,
+    warn: (message: string) => void,
+  ): Promise<SharedCache> {
     const cache = new SharedCache(settings, await connect(settings), local, warn);
     const [record] = await local.get([cache.faultKey]);
     const fault = record && (JSON.parse(record.toString()) as Fault);

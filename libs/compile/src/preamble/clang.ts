@@ -21,7 +21,13 @@ function nameOfPreamble({ input }: Invocation): string {
   return `${input}.preamble`;
 }
 
-function runClang(compilation: Compilation, folder: string, text: string, input: string, extra: readonly string[]): Promise<Finished> {
+function runClang(
+  compilation: Compilation,
+  folder: string,
+  text: string,
+  input: string,
+  extra: readonly string[],
+): Promise<Finished> {
   const { invocation, cwd, context, signal } = compilation;
   const [copy, overlay] = [join(folder, 'preamble'), join(folder, 'overlay')];
   const line = Buffer.from(`#line 1 ${JSON.stringify(invocation.input)}\n`);
@@ -34,10 +40,20 @@ function runClang(compilation: Compilation, folder: string, text: string, input:
 }
 
 /** The header, or the reason why there is none. */
-export function precompile(compilation: Compilation, text: string, instantiates: boolean): Promise<Precompiled | string> {
+export function precompile(
+  compilation: Compilation,
+  text: string,
+  instantiates: boolean,
+): Promise<Precompiled | string> {
   return withScratch(async (folder) => {
     const list = join(folder, 'headers');
-    const extra = ['-emit-pch', '-header-include-file', list, '-sys-header-deps', ...(instantiates ? ['-fpch-instantiate-templates'] : [])];
+    const extra = [
+      '-emit-pch',
+      '-header-include-file',
+      list,
+      '-sys-header-deps',
+      ...(instantiates ? ['-fpch-instantiate-templates'] : []),
+    ];
     const { status, stderr } = await runClang(compilation, folder, text, nameOfPreamble(compilation.invocation), extra);
     if (status !== 0) return 'the leading includes do not compile on their own';
     if (stderr.length > 0) return 'the leading includes have diagnostics';
@@ -47,16 +63,32 @@ export function precompile(compilation: Compilation, text: string, instantiates:
 }
 
 /** The module, or the reason why there is none. The caller must see to it that the header's inputs are unchanged. */
-export function compileAfter(compilation: Compilation, { bytes, text, respelled }: Precompiled): Promise<(IndexedModule & { diagnostics: Buffer }) | string> {
+export function compileAfter(
+  compilation: Compilation,
+  { bytes, text, respelled }: Precompiled,
+): Promise<(IndexedModule & { diagnostics: Buffer }) | string> {
   const { invocation, tracker } = compilation;
   return withScratch(async (folder) => {
     const [header, source] = [join(folder, 'preamble.pch'), join(folder, 'source')];
     writeFileSync(header, bytes);
     writeFileSync(source, tracker.mainContent as Buffer);
-    const reuse = ['-include-pch', header, '-fno-validate-pch', `-preamble-bytes=${text.length},1`, '-remap-file', `${invocation.input};${source}`];
-    const { status, stderr } = await runClang(compilation, folder, text, invocation.input, ['-emit-llvm', ...EMIT_IR, ...reuse]);
+    const reuse = [
+      '-include-pch',
+      header,
+      '-fno-validate-pch',
+      `-preamble-bytes=${text.length},1`,
+      '-remap-file',
+      `${invocation.input};${source}`,
+    ];
+    const { status, stderr } = await runClang(compilation, folder, text, invocation.input, [
+      '-emit-llvm',
+      ...EMIT_IR,
+      ...reuse,
+    ]);
     if (status !== 0) return 'the compiler reports errors';
     const ir = restorePaths(readFileSync(join(folder, 'output'), 'latin1'), respelled, compilation);
-    return ir === undefined ? "the code holds a header's path" : { ...indexIr(ir), diagnostics: restoreDiagnostics(stderr, respelled, compilation) };
+    return ir === undefined
+      ? "the code holds a header's path"
+      : { ...indexIr(ir), diagnostics: restoreDiagnostics(stderr, respelled, compilation) };
   });
 }

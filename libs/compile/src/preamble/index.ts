@@ -11,7 +11,8 @@ import { definitionsOf, headersOf, preparePreamble } from './prepare';
 import { declarationsOf, preambleOf } from './text';
 
 /** These bring precompiled state of their own, or print paths in ways that cannot be restored. */
-const OBSTACLE = /^-(?:include-pch|fopenmp.*|fcxx-modules|fdelayed-template-parsing|fmessage-length=[1-9].*|fdiagnostics-(?:format|absolute-paths|show-note-include-stack|parseable-fixits)|fno-show-source-location)$/;
+const OBSTACLE =
+  /^-(?:include-pch|fopenmp.*|fcxx-modules|fdelayed-template-parsing|fmessage-length=[1-9].*|fdiagnostics-(?:format|absolute-paths|show-note-include-stack|parseable-fixits)|fno-show-source-location)$/;
 
 const NEW_COLOUR = 'the file has its first warnings in colour';
 
@@ -22,11 +23,17 @@ const unasked = new WeakMap<BuildContext, number>();
 function memoryOf(compilation: Compilation): PreambleMemory {
   const { state, context } = compilation;
   const identity = identityOf(compilation);
-  return state.preamble?.identity === identity ? state.preamble : (state.preamble = new PreambleMemory(identity, context.store.local));
+  return state.preamble?.identity === identity
+    ? state.preamble
+    : (state.preamble = new PreambleMemory(identity, context.store.local));
 }
 
 /** The translation, or the reason why there is none. */
-async function translateAfter(compilation: Compilation, preamble: Preamble, header: Buffer): Promise<Translation | string> {
+async function translateAfter(
+  compilation: Compilation,
+  preamble: Preamble,
+  header: Buffer,
+): Promise<Translation | string> {
   // A run on the whole file finds the inputs, writes the dependency file and, where needed, vouches for the warnings.
   const isChecked = preamble.hidesWarnings || preamble.hasColour;
   const checking = runOnSource(compilation, isChecked ? '-fsyntax-only' : '-Eonly').catch((error) => {
@@ -36,21 +43,33 @@ async function translateAfter(compilation: Compilation, preamble: Preamble, head
   const [whole, rest] = await Promise.all([checking, compileAfter(compilation, { bytes: header, text, respelled })]);
   if (typeof rest === 'string') return rest;
   if (!whole) return 'the compiler reports errors';
-  if (!whole.inputs.settled || inputsTouched(whole.inputs) || inputsTouched(preamble.headers)) return 'a file changed during the compile';
-  if (isChecked && !areSameButForColour(whole.diagnostics, rest.diagnostics)) return 'a preamble changes the diagnostics';
+  if (!whole.inputs.settled || inputsTouched(whole.inputs) || inputsTouched(preamble.headers))
+    return 'a file changed during the compile';
+  if (isChecked && !areSameButForColour(whole.diagnostics, rest.diagnostics))
+    return 'a preamble changes the diagnostics';
   if (!isChecked && isColoured(rest.diagnostics)) return NEW_COLOUR;
   const path = { frontEnd: 'preamble', frontEndReason: 'the leading includes are unchanged' } as const;
   return { ...rest, diagnostics: (isChecked ? whole : rest).diagnostics, inputs: whole.inputs, path };
 }
 
-async function usePreamble(compilation: Compilation, source: string, preamble: Preamble, memory: PreambleMemory): Promise<Translation | string> {
+async function usePreamble(
+  compilation: Compilation,
+  source: string,
+  preamble: Preamble,
+  memory: PreambleMemory,
+): Promise<Translation | string> {
   const { text, headers, plain, instantiated } = preamble;
-  if (preamble.hidesWarnings && !compilation.context.resident) return 'a preamble could hide warnings of unused fields or macros';
-  const early = instantiated && instantiated.declarations === declarationsOf(source) && (await memory.readHeader(instantiated.key));
+  if (preamble.hidesWarnings && !compilation.context.resident)
+    return 'a preamble could hide warnings of unused fields or macros';
+  const early =
+    instantiated && instantiated.declarations === declarationsOf(source) && (await memory.readHeader(instantiated.key));
   if (early) {
     const translation = await translateAfter(compilation, preamble, early);
     if (typeof translation === 'string') return translation;
-    const path = { ...translation.path, frontEndReason: 'the leading includes are unchanged, and their templates are instantiated' };
+    const path = {
+      ...translation.path,
+      frontEndReason: 'the leading includes are unchanged, and their templates are instantiated',
+    };
     if (definitionsOf(translation.module) === instantiated.definitions) return { ...translation, path };
     await memory.keep({ ...preamble, instantiated: undefined });
   }
@@ -69,7 +88,12 @@ function isWorthPreparing({ context, state }: Compilation, isRepeated: boolean):
   return count < MOST_UNASKED;
 }
 
-function prepareBeside(compilation: Compilation, text: string, translating: Promise<Translation | undefined>, memory: PreambleMemory): void {
+function prepareBeside(
+  compilation: Compilation,
+  text: string,
+  translating: Promise<Translation | undefined>,
+  memory: PreambleMemory,
+): void {
   const useless = new AbortController();
   const settled = translating.catch(() => undefined);
   void settled.then((translation) => translation ?? useless.abort());
@@ -110,5 +134,7 @@ export const cxxFrontEnd: FrontEnd = async (compilation, translateInFull) => {
     return translating;
   }
   const translation = await translating;
-  return translation && { ...translation, remember: () => memory.keep({ text, headers: headersOf(translation.inputs) }) };
+  return (
+    translation && { ...translation, remember: () => memory.keep({ text, headers: headersOf(translation.inputs) }) }
+  );
 };

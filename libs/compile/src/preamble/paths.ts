@@ -32,7 +32,11 @@ function withoutDots(path: string): string {
 }
 
 /** Gives files their own spellings back, and takes the preamble's own link out of each chain of includes. */
-export function restoreDiagnostics(diagnostics: Buffer, respelled: readonly string[], compilation: Compilation): Buffer {
+export function restoreDiagnostics(
+  diagnostics: Buffer,
+  respelled: readonly string[],
+  compilation: Compilation,
+): Buffer {
   const { input } = compilation.invocation;
   const bytes = (text: string): string => Buffer.from(text).toString('latin1');
   const folders = workingFolders(compilation);
@@ -45,9 +49,12 @@ export function restoreDiagnostics(diagnostics: Buffer, respelled: readonly stri
   }
   const link = bytes(`In file included from ${input}:1:`);
   const lines = text.split('\n');
-  const isExtra = (line: string, at: number): boolean => line.replace(COLOUR, '') === link && !lines[at - 1]?.includes('In file included from');
+  const isExtra = (line: string, at: number): boolean =>
+    line.replace(COLOUR, '') === link && !lines[at - 1]?.includes('In file included from');
   // The line may begin with the code that ends the colour of the one before it.
-  const kept = lines.map((line, at) => (isExtra(line, at) ? line.slice(0, -link.length) : at + 1 < lines.length ? `${line}\n` : line));
+  const kept = lines.map((line, at) =>
+    isExtra(line, at) ? line.slice(0, -link.length) : at + 1 < lines.length ? `${line}\n` : line,
+  );
   return Buffer.from(kept.join(''), 'latin1');
 }
 
@@ -57,8 +64,10 @@ export function restorePaths(ir: string, respelled: readonly string[], compilati
   const { invocation, cwd } = compilation;
   const folders = workingFolders(compilation);
   const isMapped = invocation.options.some(({ name }) => /^-f(?:debug|macro)-prefix-map/.test(name));
-  const isMendable = (path: string): boolean => !isMapped && !path.startsWith('/') && !/[^ -~]|["\\]/.test(path + folders.join());
-  const namesOf = (paths: readonly string[]): string[] => paths.map((path) => posix.basename(path).replace(/.*(?:[^ -~]|["\\])/, ''));
+  const isMendable = (path: string): boolean =>
+    !isMapped && !path.startsWith('/') && !/[^ -~]|["\\]/.test(path + folders.join());
+  const namesOf = (paths: readonly string[]): string[] =>
+    paths.map((path) => posix.basename(path).replace(/.*(?:[^ -~]|["\\])/, ''));
   if (namesOf(respelled.filter((path) => !isMendable(path))).some((name) => ir.includes(name))) return undefined;
 
   const spellings = new Map(respelled.flatMap((path) => folders.map((folder) => [posix.join(folder, path), path])));
@@ -69,6 +78,7 @@ export function restorePaths(ir: string, respelled: readonly string[], compilati
   };
   const restored = invocation.hasDebugInfo ? ir.replace(DESCRIBED_FILE, restore) : ir;
   const tails = respelled.map(withoutDots);
-  const shows = (folder: string): boolean => restored.includes(`${folder}/`) && tails.some((tail) => restored.includes(`${folder}/${tail}`));
+  const shows = (folder: string): boolean =>
+    restored.includes(`${folder}/`) && tails.some((tail) => restored.includes(`${folder}/${tail}`));
   return folders.some(shows) ? undefined : restored;
 }

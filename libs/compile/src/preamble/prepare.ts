@@ -21,14 +21,25 @@ export function headersOf(inputs: Inputs): Inputs {
 
 /** A hash of the names of the functions that the module defines. */
 export function definitionsOf({ globals }: Module): string {
-  return keyOf(globals.flatMap(({ name, traits }) => (traits ? name : [])).sort().join());
+  return keyOf(
+    globals
+      .flatMap(({ name, traits }) => (traits ? name : []))
+      .sort()
+      .join(),
+  );
 }
 
 /** Free of the order of the globals, where that does not reach the object. */
 function digestOf({ module, debug }: IndexedModule): string {
   const globals = module.globals.map((global) => `${global.name} ${identityOfGlobal(global)}`);
   const placed = module.globals.flatMap(({ name, placed, traits }) => (placed || traits?.assembly.length ? name : []));
-  return keyOf(module.header.hash, module.trailer.hash, globals.sort().join(), placed.join(), JSON.stringify(debug ?? null));
+  return keyOf(
+    module.header.hash,
+    module.trailer.hash,
+    globals.sort().join(),
+    placed.join(),
+    JSON.stringify(debug ?? null),
+  );
 }
 
 /** A precompiled header does not record which of its macros and private fields are still unused. */
@@ -36,9 +47,15 @@ function hidesWarnings({ invocation, cwd, tracker }: Compilation, headers: Input
   const { options } = invocation;
   if (invocation.has('-w')) return false;
   if (options.some(({ name }) => WARNS_OF_MACROS.test(name))) return true;
-  const system = options.flatMap(({ name, value }) => (SYSTEM_FOLDER.test(name) ? `${absolute(cwd, value as string).replace(/\/+$/, '')}/` : []));
-  const own = headers.files.filter(({ path }) => !system.some((folder) => path.startsWith(folder))).map(({ path }) => readFileSync(path, 'latin1'));
-  const isOn = [...options.map(({ name }) => name), ...own, String(tracker.mainContent)].some((text) => WARNS_OF_FIELDS.test(text));
+  const system = options.flatMap(({ name, value }) =>
+    SYSTEM_FOLDER.test(name) ? `${absolute(cwd, value as string).replace(/\/+$/, '')}/` : [],
+  );
+  const own = headers.files
+    .filter(({ path }) => !system.some((folder) => path.startsWith(folder)))
+    .map(({ path }) => readFileSync(path, 'latin1'));
+  const isOn = [...options.map(({ name }) => name), ...own, String(tracker.mainContent)].some((text) =>
+    WARNS_OF_FIELDS.test(text),
+  );
   return isOn && own.some((text) => /\b(?:class|private)\b/.test(text));
 }
 
@@ -57,7 +74,8 @@ async function attempt(
   });
   if (typeof found === 'string') return found;
   const expected = await translating;
-  if (!expected || !areSameButForColour(expected.diagnostics, found.diagnostics)) return 'a preamble changes the diagnostics';
+  if (!expected || !areSameButForColour(expected.diagnostics, found.diagnostics))
+    return 'a preamble changes the diagnostics';
   return digestOf(found) === digestOf(expected) ? header : 'a preamble changes the code';
 }
 
@@ -73,11 +91,17 @@ export async function preparePreamble(
   const expected = await translating;
   if (!expected?.inputs.settled) return;
   const headers = headersOf(expected.inputs);
-  const keep = (found: Partial<Preamble>): Promise<void> | undefined => (inputsTouched(headers) ? undefined : memory.keep({ text, headers, ...found }));
+  const keep = (found: Partial<Preamble>): Promise<void> | undefined =>
+    inputsTouched(headers) ? undefined : memory.keep({ text, headers, ...found });
   if (typeof plain === 'string') return keep({ refusal: plain });
   if (headers.files.some(({ mentionsClock }) => mentionsClock)) return keep({ refusal: 'a header may read the clock' });
   if (inputsTouched(headers)) return;
-  const found = { hasColour: isColoured(expected.diagnostics), hidesWarnings: hidesWarnings(compilation, headers), respelled: plain.respelled, plain: await memory.writeHeader(plain.bytes) };
+  const found = {
+    hasColour: isColoured(expected.diagnostics),
+    hidesWarnings: hidesWarnings(compilation, headers),
+    respelled: plain.respelled,
+    plain: await memory.writeHeader(plain.bytes),
+  };
   await keep(found);
   // Early instantiation changes the order of code generation, and with exceptions that decides which calls can throw.
   if (invocation.has('-fexceptions')) return;

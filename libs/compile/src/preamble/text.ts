@@ -4,7 +4,10 @@ import { keyOf } from '@defuse/graph';
 const COMMENT = String.raw`/\*[^]*?\*/|//(?:\\\r?\n|[^\n])*`;
 const LITERAL = String.raw`"(?:\\[^]|[^"\\\n])*"|'(?:\\[^]|[^'\\\n])*'`;
 /** Layout, or a directive with its line break. */
-const LEADING = new RegExp(String.raw`^\xef\xbb\xbf|\s+|${COMMENT}|#[ \t]*(\w*)(?:<[^>\n]*>|${COMMENT}|${LITERAL}|\\\r?\n|[^\n/]|/(?![*/]))*\n`, 'y');
+const LEADING = new RegExp(
+  String.raw`^\xef\xbb\xbf|\s+|${COMMENT}|#[ \t]*(\w*)(?:<[^>\n]*>|${COMMENT}|${LITERAL}|\\\r?\n|[^\n/]|/(?![*/]))*\n`,
+  'y',
+);
 const HARMLESS = new Set(['include', 'define', 'undef', 'if', 'ifdef', 'ifndef', 'elif', 'else', 'endif', 'error', '']);
 
 /** The leading directives, up to the last `#include` or the end of the conditional around it. Empty if there is none. */

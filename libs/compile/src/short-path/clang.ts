@@ -36,14 +36,36 @@ export function warnsOfNoReturn(invocation: Invocation): boolean {
 }
 
 /** The text that an outline is made from. */
-export function preprocess({ invocation, cwd, context, signal }: Compilation, extra: readonly string[] = []): Promise<string> {
+export function preprocess(
+  { invocation, cwd, context, signal }: Compilation,
+  extra: readonly string[] = [],
+): Promise<string> {
   return withScratch(async (folder) => {
     const output = join(folder, 'output');
-    const flags = invocation.flags(({ name }) => !/^-(?:W.*|pedantic.*|dependency-file|fuse-line-directives)$/.test(name));
-    const args = ['-cc1', ...STAND_INS, ...flags, ...extra, '-w', '-E', '-dD', '-o', output, '-x', 'c', invocation.input];
+    const flags = invocation.flags(
+      ({ name }) => !/^-(?:W.*|pedantic.*|dependency-file|fuse-line-directives)$/.test(name),
+    );
+    const args = [
+      '-cc1',
+      ...STAND_INS,
+      ...flags,
+      ...extra,
+      '-w',
+      '-E',
+      '-dD',
+      '-o',
+      output,
+      '-x',
+      'c',
+      invocation.input,
+    ];
     const { status, stderr } = await runProgram(invocation.program, args, { cwd, env: context.env, signal });
     if (status === 0) return readFileSync(output, 'latin1');
-    throw new Doubt(stderr.includes('defuse') && stderr.includes('#') ? 'a directive depends on a line number or a counter' : 'the preprocessor reports errors');
+    throw new Doubt(
+      stderr.includes('defuse') && stderr.includes('#')
+        ? 'a directive depends on a line number or a counter'
+        : 'the preprocessor reports errors',
+    );
   });
 }
 
@@ -92,7 +114,10 @@ export class RemappingClang implements Compiler<PartialRun> {
 
   private async run(compilation: Compilation, texts: Texts): Promise<PartialRun> {
     try {
-      const { output, diagnostics, inputs } = await runOnSource(compilation, '-emit-llvm', [...EMIT_IR, ...this.remap(texts)]);
+      const { output, diagnostics, inputs } = await runOnSource(compilation, '-emit-llvm', [
+        ...EMIT_IR,
+        ...this.remap(texts),
+      ]);
       return { ...indexIr(output.toString('latin1')), inputs, diagnostics: diagnostics.toString('latin1') };
     } catch (error) {
       if (error instanceof Unsplittable) throw new Doubt(error.message);

@@ -7,19 +7,29 @@ import type { Compilation } from '../compilation';
 import type { PartialRun } from './clang';
 import type { LastBuild } from './memory';
 
-export function debugTableAfter({ tracker }: Compilation, last: LastBuild, rebuilt: Rebuilt<PartialRun>): DebugTable | undefined {
+export function debugTableAfter(
+  { tracker }: Compilation,
+  last: LastBuild,
+  rebuilt: Rebuilt<PartialRun>,
+): DebugTable | undefined {
   const { run, replaced, mentioned, defines, snapshot } = rebuilt;
   if (!last.debug && !run.debug) return undefined;
   if (!last.debug || !run.debug) throw new Doubt('debug information came or went');
   const { mainPath } = snapshot.outline;
   const { directory } = run.debug.files[0];
-  const spellings = new Map([...snapshot.texts.keys()].map((path) => [posix.isAbsolute(path) ? posix.normalize(path) : posix.join(directory, path), path]));
+  const spellings = new Map(
+    [...snapshot.texts.keys()].map((path) => [
+      posix.isAbsolute(path) ? posix.normalize(path) : posix.join(directory, path),
+      path,
+    ]),
+  );
   const spell = (path: string, isMain: boolean): string => (isMain ? mainPath : (spellings.get(path) ?? ''));
   const checksums = new Map<string, string | undefined>();
   const checksum = (spelled: string): string | undefined => {
     if (!checksums.has(spelled)) {
       const text = snapshot.texts.get(spelled);
-      const content = spelled === mainPath ? tracker.mainContent : text === undefined ? undefined : Buffer.from(text, 'latin1');
+      const content =
+        spelled === mainPath ? tracker.mainContent : text === undefined ? undefined : Buffer.from(text, 'latin1');
       checksums.set(spelled, content && hash('md5', content));
     }
     return checksums.get(spelled);

@@ -49,23 +49,35 @@ function takeShortPath(compilation: Compilation, last: LastBuild): Promise<LastB
 }
 
 /** Runs while the full front end does. */
-async function outlineFile(compilation: Compilation): Promise<(Pick<LastBuild, 'texts' | 'outline'> & { hashes: Hashes }) | Refusal> {
+async function outlineFile(
+  compilation: Compilation,
+): Promise<(Pick<LastBuild, 'texts' | 'outline'> & { hashes: Hashes }) | Refusal> {
   if (await compilation.isOneOff) return { reason: 'the last build came from the shared cache' };
   try {
     const cut = cutPreprocessed(await preprocess(compilation));
     const { texts, hashes } = readEditable(compilation, cut);
-    return { texts, hashes, outline: makeOutline(cut, texts, { warnsOfNoReturn: warnsOfNoReturn(compilation.invocation) }) };
+    return {
+      texts,
+      hashes,
+      outline: makeOutline(cut, texts, { warnsOfNoReturn: warnsOfNoReturn(compilation.invocation) }),
+    };
   } catch (error) {
     return { reason: reasonOf(error, compilation) };
   }
 }
 
-function lastBuildOf(outlined: Awaited<ReturnType<typeof outlineFile>>, { module, debug, inputs, diagnostics }: Translation): LastBuild | Refusal {
+function lastBuildOf(
+  outlined: Awaited<ReturnType<typeof outlineFile>>,
+  { module, debug, inputs, diagnostics }: Translation,
+): LastBuild | Refusal {
   if ('reason' in outlined) return outlined;
   const { texts, outline, hashes } = outlined;
   const read = new Map(inputs.files.map(({ path, hash }) => [path, hash]));
-  const isSteady = inputs.settled && !inputsTouched(inputs) && [...hashes].every(([path, hash]) => read.get(path) === hash);
-  return isSteady ? { texts, outline, module, debug, inputs, diagnostics: diagnostics.toString('latin1') } : { reason: 'a file changed during the last build' };
+  const isSteady =
+    inputs.settled && !inputsTouched(inputs) && [...hashes].every(([path, hash]) => read.get(path) === hash);
+  return isSteady
+    ? { texts, outline, module, debug, inputs, diagnostics: diagnostics.toString('latin1') }
+    : { reason: 'a file changed during the last build' };
 }
 
 export const cFrontEnd: FrontEnd = async (compilation, translateInFull) => {
@@ -82,7 +94,14 @@ export const cFrontEnd: FrontEnd = async (compilation, translateInFull) => {
       const next = await takeShortPath(compilation, last);
       const { module, debug, inputs } = next;
       const diagnostics = Buffer.from(next.diagnostics, 'latin1');
-      return { module, debug, inputs, diagnostics, path: { frontEnd: 'short', frontEndReason: 'only functions changed' }, remember: () => memory.keep(local, next) };
+      return {
+        module,
+        debug,
+        inputs,
+        diagnostics,
+        path: { frontEnd: 'short', frontEndReason: 'only functions changed' },
+        remember: () => memory.keep(local, next),
+      };
     } catch (error) {
       reason = reasonOf(error, compilation);
     }

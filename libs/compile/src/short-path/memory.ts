@@ -32,7 +32,10 @@ interface Head {
 }
 
 const GLOBALS = bulkyList<Global>(({ name }) => name, {
-  split: (global) => (global.traits ? [global.definition?.text, { ...global, definition: { ...global.definition, text: undefined } }] : [undefined, global]),
+  split: (global) =>
+    global.traits
+      ? [global.definition?.text, { ...global, definition: { ...global.definition, text: undefined } }]
+      : [undefined, global],
   holderOf: ({ traits, definition }) => traits && definition,
   field: 'text',
 });
@@ -44,7 +47,9 @@ const PIECES: ListFormat<string> = {
 };
 
 function piecesOf(path: string, text: string, definitions: readonly Definition[]): string[] {
-  const cuts = definitions.flatMap((each) => (each.span && each.path === path && beginsRun(each.content.name) ? each.span.start : []));
+  const cuts = definitions.flatMap((each) =>
+    each.span && each.path === path && beginsRun(each.content.name) ? each.span.start : [],
+  );
   return [0, ...cuts].map((start, index) => text.slice(start, cuts[index]));
 }
 
@@ -87,11 +92,26 @@ export class Memory {
       tables: await this.tables.save(store, last.debug ? [shared, last.debug] : [shared]),
       globals: await this.globals.save(store, globals),
       items: await this.items.save(store, items),
-      contents: await this.contents.save(store, definitions.map(({ content }) => content)),
-      pieces: await this.pieces.save(store, texts.flatMap(([, pieces]) => pieces)),
+      contents: await this.contents.save(
+        store,
+        definitions.map(({ content }) => content),
+      ),
+      pieces: await this.pieces.save(
+        store,
+        texts.flatMap(([, pieces]) => pieces),
+      ),
     };
     const { inputs, diagnostics } = last;
-    return { inputs, diagnostics, module, outline, paths, positions, shelved, texts: texts.map(([path, { length }]) => [path, length]) };
+    return {
+      inputs,
+      diagnostics,
+      module,
+      outline,
+      paths,
+      positions,
+      shelved,
+      texts: texts.map(([path, { length }]) => [path, length]),
+    };
   }
 
   private async load(store: Store): Promise<LastBuild | Refusal | undefined> {
@@ -111,6 +131,13 @@ export class Memory {
       return { content: contents[index], path: paths[path], firstLine, openLine, closeLine, span };
     });
     const texts = new Map(head.texts.map(([path, count]) => [path, pieces.splice(0, count).join('')]));
-    return { inputs, diagnostics, debug, texts, module: { ...head.module, globals, shared }, outline: { ...head.outline, items, definitions } };
+    return {
+      inputs,
+      diagnostics,
+      debug,
+      texts,
+      module: { ...head.module, globals, shared },
+      outline: { ...head.outline, items, definitions },
+    };
   }
 }

@@ -36,7 +36,8 @@ export function readEditable({ cwd, tracker, invocation }: Compilation, cut: Cut
     if (!UNTRACEABLE.test(text)) texts.set(spelled, text);
     else if (isMain) throw new Doubt('the file renumbers its lines');
   }
-  if (!texts.has(cut.mainPath)) throw new Doubt('the file includes itself, or its name cannot be given to the compiler');
+  if (!texts.has(cut.mainPath))
+    throw new Doubt('the file includes itself, or its name cannot be given to the compiler');
   return { texts, hashes };
 }
 
@@ -55,7 +56,11 @@ export function readSources({ cwd, tracker }: Compilation, last: LastBuild): Sou
   for (const file of last.inputs.files) {
     const { path } = file;
     const isMain = path === tracker.main.path;
-    const content = isMain ? tracker.mainContent : signatureOf(statOf(path)) === file.signature ? undefined : read(path);
+    const content = isMain
+      ? tracker.mainContent
+      : signatureOf(statOf(path)) === file.signature
+        ? undefined
+        : read(path);
     hashes.set(path, isMain ? tracker.main.hash : content ? hash('sha256', content) : file.hash);
     if (hashes.get(path) === file.hash) continue;
     const spelled = spellings.get(path);
@@ -63,8 +68,10 @@ export function readSources({ cwd, tracker }: Compilation, last: LastBuild): Sou
     texts.set(spelled, content.toString('latin1'));
   }
   const confirm = ({ files, settled }: Inputs): void => {
-    if (files.length !== hashes.size || files.some(({ path }) => !hashes.has(path))) throw new Doubt('the included files changed');
-    if (!settled || files.some((file) => hashes.get(file.path) !== file.hash)) throw new Doubt('a file changed during the compile');
+    if (files.length !== hashes.size || files.some(({ path }) => !hashes.has(path)))
+      throw new Doubt('the included files changed');
+    if (!settled || files.some((file) => hashes.get(file.path) !== file.hash))
+      throw new Doubt('a file changed during the compile');
   };
   return { texts, confirm };
 }

@@ -5,10 +5,17 @@ import { NONE, Value, type CompileUnit, type Entry, type SourceFile } from '../t
 import type { Metadata, MetadataNode } from './metadata';
 
 const GLOBAL = new RegExp(`@(${NAME})`);
-const UNSIZED = new Set<number>([Tag.pointer_type, Tag.ptr_to_member_type, Tag.reference_type, Tag.rvalue_reference_type]);
+const UNSIZED = new Set<number>([
+  Tag.pointer_type,
+  Tag.ptr_to_member_type,
+  Tag.reference_type,
+  Tag.rvalue_reference_type,
+]);
 
 function unsignedLeb(value: number): string {
-  return value < 128 ? String.fromCharCode(value) : String.fromCharCode((value % 128) | 128) + unsignedLeb(Math.floor(value / 128));
+  return value < 128
+    ? String.fromCharCode(value)
+    : String.fromCharCode((value % 128) | 128) + unsignedLeb(Math.floor(value / 128));
 }
 
 /** The bits of a floating-point constant, which IR spells as a double whatever its type. */
@@ -55,7 +62,8 @@ export class Describer {
     let index = this.indexes.get(node.number);
     if (index !== undefined) return index;
     if (node.kind === 'LexicalBlockFile') return this.entry(this.metadata.follow(node, 'scope'));
-    if (this.unit.version < 5 && node.raw('tag') === 'DW_TAG_atomic_type') return this.entry(this.metadata.follow(node, 'baseType'));
+    if (this.unit.version < 5 && node.raw('tag') === 'DW_TAG_atomic_type')
+      return this.entry(this.metadata.follow(node, 'baseType'));
     this.indexes.set(node.number, (index = this.create(0, NONE)));
     this.unfilled.push(node);
     return index;
@@ -76,7 +84,16 @@ export class Describer {
 
   private create(tag: number, parent: number): number {
     const index = this.entries.length;
-    this.entries.push({ tag, parent, listed: parent !== NONE, name: '', file: NONE, line: 0, attributes: [], children: [] });
+    this.entries.push({
+      tag,
+      parent,
+      listed: parent !== NONE,
+      name: '',
+      file: NONE,
+      line: 0,
+      attributes: [],
+      children: [],
+    });
     if (parent !== NONE) this.entries[parent].children.push(index);
     return index;
   }
@@ -88,7 +105,9 @@ export class Describer {
   private describe(node: MetadataNode, entry: Entry, index: number): void {
     entry.name = node.text('name');
     // The compiler's own va_list has no place, and its members get that of whichever function uses it first.
-    const isBuiltIn = node.raw('tag') === 'DW_TAG_member' && /^"__va_list(?:_tag)?"$/.test(this.metadata.follow(node, 'scope')?.raw('name') ?? '');
+    const isBuiltIn =
+      node.raw('tag') === 'DW_TAG_member' &&
+      /^"__va_list(?:_tag)?"$/.test(this.metadata.follow(node, 'scope')?.raw('name') ?? '');
     entry.line = isBuiltIn ? 0 : node.integer('line');
     if (entry.line !== 0) entry.file = this.file(this.metadata.follow(node, 'file'));
     if (entry.file === NONE) entry.line = 0;
@@ -156,11 +175,17 @@ export class Describer {
 
   private linkageName(node: MetadataNode, entry: Entry): void {
     const name = node.text('linkageName');
-    if (name !== '') entry.attributes.push(At.linkage_name, Value.string, name.charCodeAt(0) === 1 ? name.slice(1) : name);
+    if (name !== '')
+      entry.attributes.push(At.linkage_name, Value.string, name.charCodeAt(0) === 1 ? name.slice(1) : name);
   }
 
   /** `spelled` is a typed constant: `i32 5`. */
-  private constantValue(entry: Entry, spelled: string | undefined, type: MetadataNode | undefined, name: number = At.const_value): void {
+  private constantValue(
+    entry: Entry,
+    spelled: string | undefined,
+    type: MetadataNode | undefined,
+    name: number = At.const_value,
+  ): void {
     const [typeName, value = ''] = (spelled ?? '').split(' ');
     if (/^i\d+$/.test(typeName) && /^(?:-?\d+|true|false)$/.test(value)) {
       const number = BigInt(value === 'true' ? 1 : value === 'false' ? 0 : value);
@@ -208,10 +233,12 @@ export class Describer {
       this.member(node, entry);
     } else {
       if (tag === Tag.typedef && this.unit.version >= 5) this.alignment(node, entry);
-      if (node.raw('size') && !UNSIZED.has(tag)) entry.attributes.push(At.byte_size, Value.number, node.integer('size') / 8);
+      if (node.raw('size') && !UNSIZED.has(tag))
+        entry.attributes.push(At.byte_size, Value.number, node.integer('size') / 8);
       if (tag === Tag.ptr_to_member_type) this.reference(entry, At.containing_type, node, 'extraData');
       if (tag === Tag.template_alias) this.templateParameters(node, 'extraData', index);
-      if (node.raw('dwarfAddressSpace')) entry.attributes.push(At.address_class, Value.number, node.integer('dwarfAddressSpace'));
+      if (node.raw('dwarfAddressSpace'))
+        entry.attributes.push(At.address_class, Value.number, node.integer('dwarfAddressSpace'));
     }
   }
 
@@ -241,9 +268,12 @@ export class Describer {
     this.flag(entry, At.enum_class, node.has('EnumClass'));
     this.flag(entry, At.export_symbols, node.has('ExportSymbols'));
     this.reference(entry, At.containing_type, node, 'vtableHolder');
-    if (node.has('TypePassByValue')) entry.attributes.push(At.calling_convention, Value.number, Convention.pass_by_value);
-    if (node.has('TypePassByReference')) entry.attributes.push(At.calling_convention, Value.number, Convention.pass_by_reference);
-    if (!isDeclaration || (isEnumeration && node.raw('size'))) entry.attributes.push(At.byte_size, Value.number, node.integer('size') / 8);
+    if (node.has('TypePassByValue'))
+      entry.attributes.push(At.calling_convention, Value.number, Convention.pass_by_value);
+    if (node.has('TypePassByReference'))
+      entry.attributes.push(At.calling_convention, Value.number, Convention.pass_by_reference);
+    if (!isDeclaration || (isEnumeration && node.raw('size')))
+      entry.attributes.push(At.byte_size, Value.number, node.integer('size') / 8);
     this.flag(entry, At.declaration, isDeclaration);
     if (isDeclaration) Object.assign(entry, { file: NONE, line: 0 });
     this.access(node, entry);
@@ -254,7 +284,11 @@ export class Describer {
         const enumerator = this.child(Tag.enumerator, index);
         const isUnsigned = element.raw('isUnsigned') === 'true';
         enumerator.name = element.text('name');
-        enumerator.attributes.push(At.const_value, isUnsigned ? Value.unsigned : Value.signed, element.raw('value') as string);
+        enumerator.attributes.push(
+          At.const_value,
+          isUnsigned ? Value.unsigned : Value.signed,
+          element.raw('value') as string,
+        );
       } else this.adopt(element, index);
     }
   }
@@ -267,7 +301,8 @@ export class Describer {
       const variant = this.create(Tag.variant, index);
       const value = element.raw('extraData');
       if (value?.[0] === '!') throw new Unsplittable('its debug information has a variant with several values');
-      if (selector) this.constantValue(this.entries[variant], value, this.metadata.follow(selector, 'baseType'), At.discr_value);
+      if (selector)
+        this.constantValue(this.entries[variant], value, this.metadata.follow(selector, 'baseType'), At.discr_value);
       this.describeWithin(element, variant);
     }
   }
@@ -292,7 +327,8 @@ export class Describer {
   }
 
   private arrayType(node: MetadataNode, entry: Entry, index: number): void {
-    if (node.has('Vector')) entry.attributes.push(At.GNU_vector, Value.flag, 0, At.byte_size, Value.number, node.integer('size') / 8);
+    if (node.has('Vector'))
+      entry.attributes.push(At.GNU_vector, Value.flag, 0, At.byte_size, Value.number, node.integer('size') / 8);
     if (this.indexType === NONE) {
       const attributes = [At.byte_size, Value.number, 8, At.encoding, Value.number, Encoding.unsigned];
       this.indexType = this.create(Tag.base_type, NONE);
@@ -300,7 +336,8 @@ export class Describer {
     }
     for (const dimension of this.metadata.list(node, 'elements')) {
       const subrange = this.child(Tag.subrange_type, index);
-      if (dimension.integer('lowerBound') !== 0) throw new Unsplittable('its debug information has an array that does not begin at zero');
+      if (dimension.integer('lowerBound') !== 0)
+        throw new Unsplittable('its debug information has an array that does not begin at zero');
       const count = dimension.raw('count') ?? '-1';
       subrange.attributes.push(At.type, Value.entry, this.indexType);
       if (/^!\d/.test(count)) this.reference(subrange, At.count, dimension, 'count');
@@ -311,7 +348,9 @@ export class Describer {
   private templateParameters(node: MetadataNode, field: string, parent: number): void {
     for (const parameter of this.metadata.list(node, field)) {
       const isType = parameter.kind === 'TemplateTypeParameter';
-      const tag = isType ? Tag.template_type_parameter : (parameter.constant('tag', Tag) ?? Tag.template_value_parameter);
+      const tag = isType
+        ? Tag.template_type_parameter
+        : (parameter.constant('tag', Tag) ?? Tag.template_value_parameter);
       const index = this.create(tag, parent);
       const entry = this.entries[index];
       const value = parameter.raw('value') ?? '';
@@ -320,7 +359,8 @@ export class Describer {
       this.flag(entry, At.default_value, parameter.raw('defaulted') === 'true' && this.unit.version >= 5);
       const global = GLOBAL.exec(value)?.[1];
       if (tag === Tag.GNU_template_parameter_pack) this.templateParameters(parameter, 'value', index);
-      else if (tag === Tag.GNU_template_template_param) entry.attributes.push(At.GNU_template_name, Value.string, value.slice(2, -1));
+      else if (tag === Tag.GNU_template_template_param)
+        entry.attributes.push(At.GNU_template_name, Value.string, value.slice(2, -1));
       else if (global === undefined) this.constantValue(entry, value, this.metadata.follow(parameter, 'type'));
       else if (value.endsWith(global)) entry.attributes.push(At.location, Value.address, global);
     }
@@ -373,7 +413,14 @@ export class Describer {
     if (type) this.signature(type, entry, node.has('Prototyped'));
     if (node.has('Virtual') || node.has('PureVirtual')) {
       const slot = String.fromCharCode(Op.constu) + unsignedLeb(node.integer('virtualIndex'));
-      entry.attributes.push(At.virtuality, Value.number, node.has('Virtual') ? 1 : 2, At.vtable_elem_location, Value.expression, slot);
+      entry.attributes.push(
+        At.virtuality,
+        Value.number,
+        node.has('Virtual') ? 1 : 2,
+        At.vtable_elem_location,
+        Value.expression,
+        slot,
+      );
       this.reference(entry, At.containing_type, node, 'containingType');
     }
     this.flag(entry, At.declaration, !node.has('Definition'));

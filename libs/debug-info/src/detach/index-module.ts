@@ -1,7 +1,16 @@
 /** Parts a module into code that knows nothing of the source's layout, and a table of all the rest. */
 import { indexModule, NAME, Unsplittable, type Module, type ScannedModule } from '@defuse/units';
 import { At, Language, Tag } from '../dwarf';
-import { attributeOf, NONE, Value, withSortedLists, type CompileUnit, type DebugTable, type Entry, type Routine } from '../table';
+import {
+  attributeOf,
+  NONE,
+  Value,
+  withSortedLists,
+  type CompileUnit,
+  type DebugTable,
+  type Entry,
+  type Routine,
+} from '../table';
 import { withoutTwins } from '../update';
 import { Describer } from './describe';
 import { Metadata, type MetadataNode } from './metadata';
@@ -19,9 +28,20 @@ const VARIABLE_NAME = new RegExp(`^@(${NAME})`);
 const UNDESCRIBED_CALLEE = /^(?:llvm\.|__|_[A-Y])/;
 const CONSTANT = /^!DIExpression\(DW_OP_const([us]), (\d+), DW_OP_stack_value\)$/;
 const UNNAMED_TYPES = new Set<number>([
-  Tag.pointer_type, Tag.reference_type, Tag.rvalue_reference_type, Tag.const_type, Tag.volatile_type, Tag.restrict_type,
-  Tag.atomic_type, Tag.array_type, Tag.subroutine_type, Tag.formal_parameter, Tag.unspecified_parameters, Tag.subrange_type,
-  Tag.base_type, Tag.ptr_to_member_type,
+  Tag.pointer_type,
+  Tag.reference_type,
+  Tag.rvalue_reference_type,
+  Tag.const_type,
+  Tag.volatile_type,
+  Tag.restrict_type,
+  Tag.atomic_type,
+  Tag.array_type,
+  Tag.subroutine_type,
+  Tag.formal_parameter,
+  Tag.unspecified_parameters,
+  Tag.subrange_type,
+  Tag.base_type,
+  Tag.ptr_to_member_type,
 ]);
 
 /** What the globals' `!dbg` attachments said. */
@@ -53,7 +73,9 @@ export function indexWithDebugInfo(scanned: ScannedModule): IndexedModule {
   if (isOptimised && !unit.linesOnly) trackAssignments(scanned, namedMetadata, stubs);
   const module = indexModule({ ...scanned, globals, namedMetadata, metadata: stubs.sources });
 
-  const renamed = new Map(module.globals.flatMap(({ name, inputName }) => (inputName ? [[inputName, name] as const] : [])));
+  const renamed = new Map(
+    module.globals.flatMap(({ name, inputName }) => (inputName ? [[inputName, name] as const] : [])),
+  );
   const rename = (name: string): string => renamed.get(name) ?? name;
   const routines = stubs.routines.map((draft) => describeRoutine(draft, describer, rename));
   const { variables, constants } = describeVariables(metadata, unitNode, describer, attachments);
@@ -62,7 +84,9 @@ export function indexWithDebugInfo(scanned: ScannedModule): IndexedModule {
     ...stubs.routines.flatMap(({ node }) => (unit.isC ? localGuests(metadata, node) : [])),
   ].map((node) => describer.entry(node));
   // In C++ a function's own imports and types are wanted only if the function is, so its entry lists them.
-  const guests = unit.isC ? [] : stubs.routines.flatMap(({ node }) => localGuests(metadata, node)).map((node) => describer.entry(node));
+  const guests = unit.isC
+    ? []
+    : stubs.routines.flatMap(({ node }) => localGuests(metadata, node)).map((node) => describer.entry(node));
   const signatures = [...(unit.isC ? attachments.declarations : [])].map(
     ([name, number]) => [name, [describer.entry(metadata.follow(metadata.node(number), 'type'))]] as const,
   );
@@ -79,7 +103,9 @@ export function indexWithDebugInfo(scanned: ScannedModule): IndexedModule {
 }
 
 function moduleFlags(scanned: ScannedModule): string[] {
-  return (scanned.namedMetadata.get('llvm.module.flags')?.match(/\d+/g) ?? []).map((number) => scanned.metadata[Number(number)]);
+  return (scanned.namedMetadata.get('llvm.module.flags')?.match(/\d+/g) ?? []).map(
+    (number) => scanned.metadata[Number(number)],
+  );
 }
 
 function readUnit(scanned: ScannedModule, node: MetadataNode): CompileUnit {
@@ -88,7 +114,8 @@ function readUnit(scanned: ScannedModule, node: MetadataNode): CompileUnit {
   const kind = node.raw('emissionKind');
   if (version !== 4 && version !== 5) throw new Unsplittable(`its debug information is DWARF ${version}`);
   if (/"(?:DWARF64|CodeView)", i32 1/.test(flags)) throw new Unsplittable('its debug information is not 32-bit DWARF');
-  if (kind !== 'FullDebug' && kind !== 'LineTablesOnly') throw new Unsplittable(`its debug information is of the kind ${kind}`);
+  if (kind !== 'FullDebug' && kind !== 'LineTablesOnly')
+    throw new Unsplittable(`its debug information is of the kind ${kind}`);
   if (node.raw('nameTableKind') !== 'None') throw new Unsplittable('its debug information has name tables');
   return {
     version,
@@ -143,7 +170,13 @@ function localGuests(metadata: Metadata, subprogram: MetadataNode): MetadataNode
 
 function describeRoutine(draft: RoutineDraft, describer: Describer, rename: (name: string) => string): Routine {
   const { name, key, node, positions } = draft;
-  return { name: rename(name), key, entry: describer.entry(node), positions, locals: draft.locals.map((local) => describer.entry(local)) };
+  return {
+    name: rename(name),
+    key,
+    entry: describer.entry(node),
+    positions,
+    locals: draft.locals.map((local) => describer.entry(local)),
+  };
 }
 
 function describeVariables(metadata: Metadata, unit: MetadataNode, describer: Describer, attachments: Attachments) {
@@ -155,7 +188,8 @@ function describeVariables(metadata: Metadata, unit: MetadataNode, describer: De
     if (node.raw('name') === undefined && node.raw('declaration') === undefined) continue;
     const expression = described.raw('expr') as string;
     const constant = CONSTANT.exec(expression);
-    if (!constant && expression !== '!DIExpression()') throw new Unsplittable('its debug information computes the place of a global');
+    if (!constant && expression !== '!DIExpression()')
+      throw new Unsplittable('its debug information computes the place of a global');
     const index = describer.entry(node);
     const entry = describer.entries[index];
     const global = attachments.variables.get(described.number);

@@ -24,7 +24,7 @@ export class MetadataNode {
   ) {
     const open = source.indexOf('(');
     this.kind = source.slice(source.indexOf('!') + 3, open);
-    for (let at = open + 1; at < source.length - 1; ) {
+    for (let at = open + 1; at < source.length - 1;) {
       const colon = source.indexOf(':', at);
       const end = skipNested(source, colon + 2, ',');
       const name = source.slice(at, colon);
@@ -108,6 +108,8 @@ export class Metadata {
   /** Whether a constant of this type extends with its sign. */
   isSigned(type: MetadataNode | undefined): boolean {
     const inner = this.underlying(type);
-    return inner?.raw('tag') === 'DW_TAG_enumeration_type' || (inner?.raw('encoding') ?? '').startsWith('DW_ATE_signed');
+    return (
+      inner?.raw('tag') === 'DW_TAG_enumeration_type' || (inner?.raw('encoding') ?? '').startsWith('DW_ATE_signed')
+    );
   }
 }

@@ -125,7 +125,8 @@ export class Stubs {
     const kept = (field: string): string => (node.raw(field) === undefined ? '' : `, ${field}: ${node.raw(field)}`);
     const around = `scope: ${node.raw('scope')}`;
     const { routine } = this.scopeAround(node);
-    if (node.kind === 'LexicalBlockFile') return `!DILexicalBlockFile(${around}, file: ${routine.file}${kept('discriminator')})`;
+    if (node.kind === 'LexicalBlockFile')
+      return `!DILexicalBlockFile(${around}, file: ${routine.file}${kept('discriminator')})`;
     if (node.kind === 'LexicalBlock') {
       const line = this.line(this.scope(node.number), node.integer('line'));
       return `distinct !DILexicalBlock(${around}, file: ${routine.file}, line: ${line}${kept('column')})`;
@@ -140,7 +141,9 @@ export class Stubs {
     const scope = this.scope(node.number);
     const { key, file } = scope.routine;
     const flags = ['Artificial', 'AllCallsDescribed'].filter((flag) => node.has(flag)).map((flag) => `DIFlag${flag}`);
-    const locals = this.metadata.list(node, 'retainedNodes').filter(({ kind }) => kind === 'LocalVariable' || kind === 'Label');
+    const locals = this.metadata
+      .list(node, 'retainedNodes')
+      .filter(({ kind }) => kind === 'LocalVariable' || kind === 'Label');
     const fields = [
       `name: "${key}", scope: ${file}, file: ${file}, line: ${this.line(scope, node.integer('line'))}`,
       `type: ${this.add('!DISubroutineType(types: !{})')}, scopeLine: ${this.line(scope, node.integer('scopeLine'))}`,
@@ -157,7 +160,9 @@ export class Stubs {
     if (stub !== undefined) return stub;
     let sized: MetadataNode | undefined = type;
     while (sized?.kind === 'DerivedType' && !sized.raw('size')) sized = this.metadata.follow(sized, 'baseType');
-    const encoding = this.metadata.underlying(type)?.raw('encoding') ?? (this.metadata.isSigned(type) ? 'DW_ATE_signed' : 'DW_ATE_unsigned');
+    const encoding =
+      this.metadata.underlying(type)?.raw('encoding') ??
+      (this.metadata.isSigned(type) ? 'DW_ATE_signed' : 'DW_ATE_unsigned');
     stub = this.add(`!DIBasicType(size: ${sized?.integer('size') ?? 0}, encoding: ${encoding})`);
     if (type.kind !== 'BasicType') stub = this.add(`!DIDerivedType(tag: DW_TAG_typedef, baseType: ${stub})`);
     this.typeStubs.set(type, stub);

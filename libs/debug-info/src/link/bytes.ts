@@ -148,7 +148,7 @@ export class Writer {
     const { data } = this;
     // A call into the runtime costs more than a short loop.
     if (end - start > 96) source.copy(data, this.at, start, end);
-    else for (let from = start, to = this.at; from < end; ) data[to++] = source[from++];
+    else for (let from = start, to = this.at; from < end;) data[to++] = source[from++];
     this.at += end - start;
     return this;
   }
@@ -197,11 +197,32 @@ export class SectionWriter extends Writer {
     const { data, relocations } = this;
     this.addressSize = header.wide ? 8 : 4;
     this.types = relocationTypesOf(header);
-    this.section = { name, type: SectionType.progbits, flags, alignment: 1, entrySize: flags ? 1 : 0, size: 0, data, relocations };
-    this.symbol = { name: '', binding: 0, type: SymbolType.section, other: 0, section: this.section, special: 0, value: 0, size: 0 };
+    this.section = {
+      name,
+      type: SectionType.progbits,
+      flags,
+      alignment: 1,
+      entrySize: flags ? 1 : 0,
+      size: 0,
+      data,
+      relocations,
+    };
+    this.symbol = {
+      name: '',
+      binding: 0,
+      type: SymbolType.section,
+      other: 0,
+      section: this.section,
+      special: 0,
+      value: 0,
+      size: 0,
+    };
   }
 
-  address({ symbol, addend }: Address, type = this.header.wide ? (this.types.doubleWord as number) : this.types.word): this {
+  address(
+    { symbol, addend }: Address,
+    type = this.header.wide ? (this.types.doubleWord as number) : this.types.word,
+  ): this {
     return this.relocated(type, symbol, addend, this.addressSize);
   }
 

@@ -50,11 +50,11 @@ export function readLines(reader: Reader, strings: Reader): LineTable {
   const files = readFiles(reader.seek(reader.at + firstSpecial - 1), strings, version);
 
   const sequences: Sequence[] = [];
-  for (reader.seek(program); reader.at < end; ) {
+  for (reader.seek(program); reader.at < end;) {
     const rows: number[] = [];
     let start: Address | undefined;
     let [distance, file, line, column, flags, isa, discriminator] = [0, 1, 1, 0, initialFlags, 0, 0];
-    for (let isOpen = true; isOpen; ) {
+    for (let isOpen = true; isOpen;) {
       const op = reader.byte();
       if (op >= firstSpecial) {
         distance += Math.floor((op - firstSpecial) / lineRange) * step;

@@ -52,7 +52,7 @@ export class LocationCopier {
     const end = reader.at + size;
     let patches: Patch[] | undefined;
     let jumps = false;
-    for (scratch.at = 0; reader.at < end; ) {
+    for (scratch.at = 0; reader.at < end;) {
       const start = reader.at;
       const operation = reader.byte();
       const operands = OPERANDS[operation];
@@ -93,9 +93,13 @@ export class LocationCopier {
           base = this.addressAt(reader.unsigned());
           continue;
         }
-        if (kind !== ListEntry.offsetPair && kind !== ListEntry.startIndexLength) throw unexpected(`list entry ${kind}`);
+        if (kind !== ListEntry.offsetPair && kind !== ListEntry.startIndexLength)
+          throw unexpected(`list entry ${kind}`);
         from = kind === ListEntry.offsetPair ? reader.unsigned() : this.addressAt(reader.unsigned());
-        to = typeof from === 'number' ? reader.unsigned() : { symbol: from.symbol, addend: from.addend + reader.unsigned() };
+        to =
+          typeof from === 'number'
+            ? reader.unsigned()
+            : { symbol: from.symbol, addend: from.addend + reader.unsigned() };
       } else {
         from = reader.address();
         to = reader.address();
@@ -111,7 +115,8 @@ export class LocationCopier {
       const end = typeof to === 'number' ? to + (base as Address).addend : to.addend;
       if (this.version >= 5) output.byte(ListEntry.offsetPair).unsigned(begin).unsigned(end);
       else output.number(begin, addressSize).number(end, addressSize);
-      if (hasLocations) this.expression(reader, this.version >= 5 ? reader.unsigned() : reader.half(), this.version < 5);
+      if (hasLocations)
+        this.expression(reader, this.version >= 5 ? reader.unsigned() : reader.half(), this.version < 5);
     }
     if (this.version >= 5) output.byte(ListEntry.end);
     else output.number(0, addressSize).number(0, addressSize);
@@ -127,7 +132,8 @@ export class LocationCopier {
       scratch.byte(Op.convert).word(0);
       return { at, conversion };
     }
-    const address = operation === Op.addrx ? this.addressAt(reader.unsigned()) : operation === Op.addr ? reader.address() : undefined;
+    const address =
+      operation === Op.addrx ? this.addressAt(reader.unsigned()) : operation === Op.addr ? reader.address() : undefined;
     if (typeof address !== 'object') throw unexpected(`operation ${operation} in an expression`);
     scratch.byte(Op.addr).number(0, this.addressSize);
     return { at, address };

@@ -6,16 +6,42 @@ import { Held, type CodeEntry, type PartCode } from './part';
 import { readLines } from './read-lines';
 import { LocationCopier } from './read-locations';
 
-const SECTIONS = ['info', 'abbrev', 'str', 'str_offsets', 'addr', 'line', 'line_str', 'loc', 'loclists', 'ranges', 'rnglists'] as const;
+const SECTIONS = [
+  'info',
+  'abbrev',
+  'str',
+  'str_offsets',
+  'addr',
+  'line',
+  'line_str',
+  'loc',
+  'loclists',
+  'ranges',
+  'rnglists',
+] as const;
 type Readers = Record<(typeof SECTIONS)[number], Reader>;
 
 /** The table has the real ones. */
 const FROM_STUBS = new Set<number>([
-  At.decl_file, At.decl_line, At.decl_column, At.type, At.external, At.prototyped, At.artificial, At.object_pointer,
-  At.inline, At.declaration,
+  At.decl_file,
+  At.decl_line,
+  At.decl_column,
+  At.type,
+  At.external,
+  At.prototyped,
+  At.artificial,
+  At.object_pointer,
+  At.inline,
+  At.declaration,
 ]);
 const FIXED_SIZES: Readonly<Record<number, number>> = {
-  [Form.flag_present]: 0, [Form.data1]: 1, [Form.flag]: 1, [Form.data2]: 2, [Form.data4]: 4, [Form.ref4]: 4, [Form.data8]: 8,
+  [Form.flag_present]: 0,
+  [Form.data1]: 1,
+  [Form.flag]: 1,
+  [Form.data2]: 2,
+  [Form.data4]: 4,
+  [Form.ref4]: 4,
+  [Form.data8]: 8,
   [Form.data16]: 16,
 };
 
@@ -45,7 +71,11 @@ function readAbbreviations(reader: Reader): Abbreviation[] {
   for (let code = reader.unsigned(); code !== 0; code = reader.unsigned()) {
     const [tag, hasChildren] = [reader.unsigned(), reader.byte() === 1];
     const fields: number[] = [];
-    for (let name = reader.unsigned(), form = reader.unsigned(); name !== 0; name = reader.unsigned(), form = reader.unsigned()) {
+    for (
+      let name = reader.unsigned(), form = reader.unsigned();
+      name !== 0;
+      name = reader.unsigned(), form = reader.unsigned()
+    ) {
       if (form === Form.implicit_const) reader.signed();
       fields.push(name, form);
     }
@@ -69,10 +99,13 @@ class PartReader {
     const named = new Map<string, Section>();
     for (const section of object.sections.filter(isReplacedSection)) {
       const name = section.name.slice('.debug_'.length);
-      if (named.has(name) || !(SECTIONS as readonly string[]).includes(name)) throw unexpected(`a section ${section.name}`);
+      if (named.has(name) || !(SECTIONS as readonly string[]).includes(name))
+        throw unexpected(`a section ${section.name}`);
       named.set(name, section);
     }
-    this.sections = Object.fromEntries(SECTIONS.map((name) => [name, new Reader(named.get(name), object.header)])) as Readers;
+    this.sections = Object.fromEntries(
+      SECTIONS.map((name) => [name, new Reader(named.get(name), object.header)]),
+    ) as Readers;
     this.addressSize = object.header.wide ? 8 : 4;
     this.version = named.get('info')?.size ? this.sections.info.seek(4).half() : 0;
     this.copier = new LocationCopier(this.version, this.addressSize, (index) => this.addressAt(index));
@@ -96,9 +129,11 @@ class PartReader {
     }
     // A call may name a function's code, which has its name from an origin in turn.
     for (const [entry, offset] of this.origins) {
-      if (entry.tag === Tag.call_site || entry.tag === Tag.GNU_call_site) callees.add((entry.name = this.byOffset.get(offset)?.name ?? ''));
+      if (entry.tag === Tag.call_site || entry.tag === Tag.GNU_call_site)
+        callees.add((entry.name = this.byOffset.get(offset)?.name ?? ''));
     }
-    const hasCode = ({ tag, attributes }: CodeEntry): boolean => tag === Tag.subprogram && attributes.includes(Held.address);
+    const hasCode = ({ tag, attributes }: CodeEntry): boolean =>
+      tag === Tag.subprogram && attributes.includes(Held.address);
     const { output, patches, addresses } = this.copier;
     return {
       files,
@@ -165,9 +200,17 @@ class PartReader {
       attributes.push(name, form, start, output.at, 0);
     } else if (form === Form.sec_offset || form === Form.loclistx || form === Form.rnglistx) {
       const isRanges = name === At.ranges;
-      const lists = this.version >= 5 ? (isRanges ? sections.rnglists : sections.loclists) : isRanges ? sections.ranges : sections.loc;
+      const lists =
+        this.version >= 5
+          ? isRanges
+            ? sections.rnglists
+            : sections.loclists
+          : isRanges
+            ? sections.ranges
+            : sections.loc;
       const listsHeader = 12;
-      const offset = form === Form.sec_offset ? info.offset() : listsHeader + lists.seek(listsHeader + 4 * info.unsigned()).word();
+      const offset =
+        form === Form.sec_offset ? info.offset() : listsHeader + lists.seek(listsHeader + 4 * info.unsigned()).word();
       const base = copier.list(lists.seek(offset), !isRanges);
       if (base === undefined) return;
       attributes.push(name, isRanges ? Held.ranges : Held.locations, start, output.at, base);
@@ -190,15 +233,19 @@ class PartReader {
     if (form === Form.data1 || form === Form.strx1) return info.byte();
     if (form === Form.data2 || form === Form.strx2) return info.half();
     if (form === Form.strx3) return info.half() + info.byte() * 0x10000;
-    if (form === Form.data4 || form === Form.strx4 || form === Form.sec_offset || form === Form.strp) return info.word();
-    if (form === Form.udata || form === Form.sdata || form === Form.rnglistx || form === Form.addrx) return info.unsigned();
+    if (form === Form.data4 || form === Form.strx4 || form === Form.sec_offset || form === Form.strp)
+      return info.word();
+    if (form === Form.udata || form === Form.sdata || form === Form.rnglistx || form === Form.addrx)
+      return info.unsigned();
     throw unexpected(`form ${form}`);
   }
 
   private string(info: Reader, form: number): string {
     const { str, str_offsets } = this.sections;
     if (form === Form.string) return info.string();
-    return str.seek(form === Form.strp ? info.offset() : str_offsets.seek(8 + 4 * this.constant(info, form)).offset()).string();
+    return str
+      .seek(form === Form.strp ? info.offset() : str_offsets.seek(8 + 4 * this.constant(info, form)).offset())
+      .string();
   }
 
   private skip(info: Reader, form: number): void {

@@ -73,15 +73,21 @@ export class UnitWriter {
     if (version >= 5) {
       this.attribute(At.str_offsets_base, Form.sec_offset).offsetInto(this.stringOffsets, TABLE_HEADER);
       if (sequences.length > 0) this.attribute(At.addr_base, Form.sec_offset).offsetInto(this.addresses, TABLE_HEADER);
-      if (listCounts.ranges > 0) this.attribute(At.rnglists_base, Form.sec_offset).offsetInto(this.ranges.section, LISTS_HEADER);
-      if (listCounts.locations > 0) this.attribute(At.loclists_base, Form.sec_offset).offsetInto(this.locations.section, LISTS_HEADER);
+      if (listCounts.ranges > 0)
+        this.attribute(At.rnglists_base, Form.sec_offset).offsetInto(this.ranges.section, LISTS_HEADER);
+      if (listCounts.locations > 0)
+        this.attribute(At.loclists_base, Form.sec_offset).offsetInto(this.locations.section, LISTS_HEADER);
     }
     this.attribute(At.stmt_list, Form.sec_offset).offsetInto(this.lines, 0);
     if (sequences.length === 0) return;
     this.attribute(At.low_pc, Form.addr).number(0, info.addressSize);
     const list = this.beginList(At.ranges, this.ranges);
     for (const { start, length } of sequences) {
-      if (version >= 5) list.byte(ListEntry.startIndexLength).unsigned(this.addAddresses([start])).unsigned(length);
+      if (version >= 5)
+        list
+          .byte(ListEntry.startIndexLength)
+          .unsigned(this.addAddresses([start]))
+          .unsigned(length);
       else if (length > 0) list.address(start).address({ symbol: start.symbol, addend: start.addend + length });
     }
     if (version >= 5) list.byte(ListEntry.end);
@@ -164,7 +170,9 @@ export class UnitWriter {
   /** Opens a list whose entries are relative to `base`. The caller copies them into the result. */
   list(name: number, isRanges: boolean, base: Address, index: number): SectionWriter {
     const list = this.beginList(name, isRanges ? this.ranges : this.locations);
-    return this.version >= 5 ? list.byte(ListEntry.baseIndex).unsigned(index) : list.number(-1, list.addressSize).address(base);
+    return this.version >= 5
+      ? list.byte(ListEntry.baseIndex).unsigned(index)
+      : list.number(-1, list.addressSize).address(base);
   }
 
   copy(output: SectionWriter, { bytes, patches }: PartCode, start: number, end: number): void {
@@ -175,14 +183,16 @@ export class UnitWriter {
       if (address) output.relocateAt(at + shift, address);
       if (!conversion) continue;
       const offset = this.conversions.get(conversion.name) as number;
-      for (let byte = 0; byte < 4; byte++) output.data[at + shift + byte] = ((offset >> (7 * byte)) & 127) | (byte < 3 ? 128 : 0);
+      for (let byte = 0; byte < 4; byte++)
+        output.data[at + shift + byte] = ((offset >> (7 * byte)) & 127) | (byte < 3 ? 128 : 0);
     }
   }
 
   finish(): Section[] {
     const { info, references, labels, version } = this;
     for (let at = 0; at < references.length; at += 2) {
-      if (labels[references[at + 1]] === 0) throw new Unsplittable('its debug information names an entry that has no place');
+      if (labels[references[at + 1]] === 0)
+        throw new Unsplittable('its debug information names an entry that has no place');
       info.data.writeUInt32LE(labels[references[at + 1]], references[at]);
     }
     info.closeLength(0);
@@ -242,7 +252,7 @@ export class UnitWriter {
 
 function firstPatchFrom(patches: readonly Patch[], start: number): number {
   let low = 0;
-  for (let high = patches.length; low < high; ) {
+  for (let high = patches.length; low < high;) {
     const middle = (low + high) >> 1;
     if (patches[middle].at < start) low = middle + 1;
     else high = middle;

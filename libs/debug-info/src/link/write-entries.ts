@@ -126,7 +126,8 @@ export class EntryWriter {
       else if (name !== At.count || output.isWritten(value)) output.reference(name, value);
     } else if (kind === Value.string) output.string(name, value);
     else if (kind === Value.expression) output.attribute(name, Form.exprloc).unsigned(value.length).text(value);
-    else if (kind === Value.signed || kind === Value.unsigned) this.constant(name, BigInt(value), kind === Value.signed);
+    else if (kind === Value.signed || kind === Value.unsigned)
+      this.constant(name, BigInt(value), kind === Value.signed);
     else {
       const symbol = this.contents.symbolOf(value);
       if (symbol) this.place(name, symbol, kind === Value.address);
@@ -156,7 +157,10 @@ export class EntryWriter {
     const { threadOffset } = relocationTypesOf(this.header);
     if (threadOffset === undefined) return;
     const expression = this.output.attribute(name, Form.exprloc).byte(addressSize + 2);
-    expression.byte(addressSize === 8 ? Op.const8u : Op.const4u).address(address, threadOffset).byte(Op.GNU_push_tls_address);
+    expression
+      .byte(addressSize === 8 ? Op.const8u : Op.const4u)
+      .address(address, threadOffset)
+      .byte(Op.GNU_push_tls_address);
   }
 
   private routine({ routine, instances, isAbstract }: LiveRoutine): void {
@@ -252,7 +256,8 @@ export class EntryWriter {
     }
     output.end(children.length > 0);
     if (children.length === 0) return;
-    for (const child of children) this.code(child, inner ?? routine, isAbstract || inner !== undefined, part, firstAddress);
+    for (const child of children)
+      this.code(child, inner ?? routine, isAbstract || inner !== undefined, part, firstAddress);
     output.endChildren();
   }
 
@@ -273,7 +278,9 @@ export class EntryWriter {
       if (form === Held.address) output.address(name, part.addresses[address], firstAddress + address);
       else {
         const isList = form < 0;
-        const target = isList ? output.list(name, form === Held.ranges, part.addresses[address], firstAddress + address) : output.attribute(name, form);
+        const target = isList
+          ? output.list(name, form === Held.ranges, part.addresses[address], firstAddress + address)
+          : output.attribute(name, form);
         output.copy(target, part, attributes[at + 2], attributes[at + 3]);
       }
     }

@@ -48,7 +48,12 @@ export class Positions {
 }
 
 /** It must come after everything else that names a file, since its header lists them all. */
-export function writeLineTable(output: SectionWriter, parts: readonly LineTable[], positions: Positions, version: number): void {
+export function writeLineTable(
+  output: SectionWriter,
+  parts: readonly LineTable[],
+  positions: Positions,
+  version: number,
+): void {
   const routines = parts.map(({ files }) => files.map((key) => (key[0] === '#' ? positions.routine(key) : undefined)));
   for (const routine of new Set(routines.flat())) {
     if (routine?.positions.length === 0) positions.fileNumber(UNIT_FILE);
@@ -70,7 +75,10 @@ function writeSequence(
   positions: Positions,
 ): void {
   let [distance, file, line, column, isStatement, isa] = [0, 1, 1, 0, RowFlag.statement as number, 0];
-  output.byte(LineOp.extended).byte(output.addressSize + 1).byte(ExtendedLineOp.setAddress);
+  output
+    .byte(LineOp.extended)
+    .byte(output.addressSize + 1)
+    .byte(ExtendedLineOp.setAddress);
   output.address(start);
   for (let row = 0; row < rows.length; row += ROW_SIZE) {
     const routine = routines[rows[row + 1]];
@@ -87,7 +95,11 @@ function writeSequence(
     if (rows[row + 3] !== column) output.byte(LineOp.setColumn).unsigned((column = rows[row + 3]));
     if (rows[row + 5] !== 0) {
       const size = Math.ceil((32 - Math.clz32(rows[row + 5])) / 7);
-      output.byte(LineOp.extended).byte(size + 1).byte(ExtendedLineOp.setDiscriminator).unsigned(rows[row + 5] >>> 0);
+      output
+        .byte(LineOp.extended)
+        .byte(size + 1)
+        .byte(ExtendedLineOp.setDiscriminator)
+        .unsigned(rows[row + 5] >>> 0);
     }
     if (flags >> RowFlag.isaShift !== isa) output.byte(LineOp.setIsa).unsigned((isa = flags >> RowFlag.isaShift));
     if ((flags & RowFlag.statement) !== isStatement) output.byte(LineOp.negateStatement);
@@ -128,7 +140,12 @@ function writeHeader(output: SectionWriter, files: readonly SourceFile[], versio
     const hasChecksums = placed.every(({ checksum }) => checksum !== undefined);
     output.byte(1).byte(Content.path).byte(Form.string).unsigned(directories.length);
     for (const directory of directories) output.string(directory);
-    output.byte(hasChecksums ? 3 : 2).byte(Content.path).byte(Form.string).byte(Content.directory).byte(Form.udata);
+    output
+      .byte(hasChecksums ? 3 : 2)
+      .byte(Content.path)
+      .byte(Form.string)
+      .byte(Content.directory)
+      .byte(Form.udata);
     if (hasChecksums) output.byte(Content.md5).byte(Form.data16);
     output.unsigned(placed.length);
     for (const { name, folder, checksum } of placed) {

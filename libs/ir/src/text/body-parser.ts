@@ -80,7 +80,8 @@ export class BodyParser extends InstructionParser {
   private claim(written: LocalKey | undefined, offset: number): LocalKey {
     if (typeof written === 'string' && written !== '') return written;
     const number = typeof written === 'number' ? written : this.nextNumber;
-    if (number < this.nextNumber) this.fail(`%${number} is already taken: the next free number is %${this.nextNumber}`, offset);
+    if (number < this.nextNumber)
+      this.fail(`%${number} is already taken: the next free number is %${this.nextNumber}`, offset);
     this.nextNumber = number + 1;
     return number;
   }
@@ -89,7 +90,8 @@ export class BodyParser extends InstructionParser {
     const earlier = this.lookUp(key);
     if (earlier) {
       const use = this.pending.get(earlier) ?? this.fail(`${spellLocal(key)} is defined twice`, offset);
-      if (earlier.type !== value.type) this.fail(`${spellLocal(key)} has type ${value.type}, but ${earlier.type} is expected`, use.offset);
+      if (earlier.type !== value.type)
+        this.fail(`${spellLocal(key)} has type ${value.type}, but ${earlier.type} is expected`, use.offset);
       this.pending.delete(earlier);
       earlier.replaceAllUsesWith(value);
     }
@@ -159,10 +161,14 @@ export class BodyParser extends InstructionParser {
   }
 
   private readRecord(): DebugRecord {
-    const kind = /^dbg_(value|declare|declare_value|assign|label)$/.exec(this.text)?.[1] ?? this.unexpected('an instruction');
+    const kind =
+      /^dbg_(value|declare|declare_value|assign|label)$/.exec(this.text)?.[1] ?? this.unexpected('an instruction');
     this.next();
     this.expect(Token.openParen);
-    return new DebugRecord(kind, this.readList(Token.closeParen, () => this.readMetadata()));
+    return new DebugRecord(
+      kind,
+      this.readList(Token.closeParen, () => this.readMetadata()),
+    );
   }
 
   private readStatement(): Instruction | DebugRecord {

@@ -1,13 +1,39 @@
 import {
-  blockAddress, type Constant, ConstantAggregate, constantBool, constantExpression, type ConstantExpressionDetails,
-  constantFloatFromBits, constantInt, type ConstantOpcode, constantSplat, ConstantString, constantVector, poison, undef, zero,
+  blockAddress,
+  type Constant,
+  ConstantAggregate,
+  constantBool,
+  constantExpression,
+  type ConstantExpressionDetails,
+  constantFloatFromBits,
+  constantInt,
+  type ConstantOpcode,
+  constantSplat,
+  ConstantString,
+  constantVector,
+  poison,
+  undef,
+  zero,
 } from '../constants';
 import { IrFunction } from '../globals';
 import { aggregateMemberType, elementPointerType } from '../instructions';
-import { type Metadata, type MetadataAttachment, type MetadataField, MetadataNode, MetadataString, ValueMetadata } from '../metadata';
+import {
+  type Metadata,
+  type MetadataAttachment,
+  type MetadataField,
+  MetadataNode,
+  MetadataString,
+  ValueMetadata,
+} from '../metadata';
 import { unescapeBytes } from '../names';
 import {
-  binaryOpcodeSet, type CastOpcode, castOpcodeSet, type CompareOpcode, floatPredicates, integerPredicates, type Predicate,
+  binaryOpcodeSet,
+  type CastOpcode,
+  castOpcodeSet,
+  type CompareOpcode,
+  floatPredicates,
+  integerPredicates,
+  type Predicate,
 } from '../opcodes';
 import { castProblem } from '../type-rules';
 import { arrayType, i1, i8, memberType, type Type, withScalar } from '../types';
@@ -22,8 +48,16 @@ const predicateSets = { icmp: new Set<Predicate>(integerPredicates), fcmp: new S
 
 /** How many operands each expression takes, apart from casts, binary operations and getelementptr. */
 const expressionArity = new Map([
-  ['fneg', 1], ['icmp', 2], ['fcmp', 2], ['select', 3], ['extractelement', 2], ['insertelement', 3], ['shufflevector', 3],
-  ['extractvalue', 1], ['insertvalue', 2], ['ptrauth', 2],
+  ['fneg', 1],
+  ['icmp', 2],
+  ['fcmp', 2],
+  ['select', 3],
+  ['extractelement', 2],
+  ['insertelement', 3],
+  ['shufflevector', 3],
+  ['extractvalue', 1],
+  ['insertvalue', 2],
+  ['ptrauth', 2],
 ]);
 
 /** Constants and metadata. */
@@ -86,7 +120,9 @@ export class ConstantParser extends TypeParser {
       case Token.less:
         return this.readAggregate(type);
       default:
-        return this.unexpected(this.token === Token.local || this.token === Token.localNumber ? 'a constant' : 'a value');
+        return this.unexpected(
+          this.token === Token.local || this.token === Token.localNumber ? 'a constant' : 'a value',
+        );
     }
   }
 
@@ -105,13 +141,15 @@ export class ConstantParser extends TypeParser {
     const packed = open === Token.less && this.accept(Token.openBrace);
     const kind = packed || open === Token.openBrace ? 'struct' : open === Token.less ? 'vector' : 'array';
     const fits = type.kind === 'struct' ? type.packed === packed : !(type.kind === 'vector' && type.scalable);
-    if (type.kind !== kind || !fits) this.fail(`this ${packed ? 'packed ' : ''}${kind} constant cannot have type ${type}`, start);
+    if (type.kind !== kind || !fits)
+      this.fail(`this ${packed ? 'packed ' : ''}${kind} constant cannot have type ${type}`, start);
     let count = 0;
     const elements = this.readList(kind === 'struct' ? Token.closeBrace : open + 2, () => {
       const at = this.start;
       const wanted = memberType(type, count++);
       const element = this.readTypedConstant();
-      if (wanted && element.type !== wanted) this.fail(`this element has type ${element.type}, but ${wanted} is expected`, at);
+      if (wanted && element.type !== wanted)
+        this.fail(`this element has type ${element.type}, but ${wanted} is expected`, at);
       return element;
     });
     if (packed) this.expect(Token.greater);
@@ -137,7 +175,8 @@ export class ConstantParser extends TypeParser {
       case 'splat': {
         this.expect(Token.openParen);
         const element = this.readTypedConstant();
-        if (type.kind !== 'vector' || type.element !== element.type) this.fail(`a splat of ${element.type} is no ${type}`, start);
+        if (type.kind !== 'vector' || type.element !== element.type)
+          this.fail(`a splat of ${element.type} is no ${type}`, start);
         this.expect(Token.closeParen);
         return constantSplat(type, element);
       }
@@ -183,7 +222,10 @@ export class ConstantParser extends TypeParser {
   private readBlockAddress(type: Type, start: number): Constant {
     this.expect(Token.openParen);
     const fn = this.readGlobal();
-    if (!(fn instanceof IrFunction) || (!this.scope.isUnit && this.scope.index.byKey.get(fn.reference)?.kind !== 'define')) {
+    if (
+      !(fn instanceof IrFunction) ||
+      (!this.scope.isUnit && this.scope.index.byKey.get(fn.reference)?.kind !== 'define')
+    ) {
       this.fail('a blockaddress needs a function that is defined here', start);
     }
     if (type.kind !== 'pointer') this.fail(`a blockaddress cannot have type ${type}`, start);
@@ -224,10 +266,13 @@ export class ConstantParser extends TypeParser {
     const indices: number[] = [];
     const hasIndices = opcode === 'extractvalue' || opcode === 'insertvalue';
     this.readList(Token.closeParen, () =>
-      hasIndices && this.token === Token.integer ? indices.push(this.readUnsigned('an index')) : operands.push(this.readTypedConstant()),
+      hasIndices && this.token === Token.integer
+        ? indices.push(this.readUnsigned('an index'))
+        : operands.push(this.readTypedConstant()),
     );
     const arity = expressionArity.get(opcode) ?? 2;
-    if (opcode === 'ptrauth' ? operands.length < arity : operands.length !== arity) this.fail(`${opcode} needs ${arity} operands`, start);
+    if (opcode === 'ptrauth' ? operands.length < arity : operands.length !== arity)
+      this.fail(`${opcode} needs ${arity} operands`, start);
     const details = { flags, predicate, indices: hasIndices ? indices : undefined };
     const type = expressionType(opcode, operands, details) ?? this.fail(`these operands do not suit ${opcode}`, start);
     return constantExpression(opcode, type, operands, details);
@@ -235,7 +280,8 @@ export class ConstantParser extends TypeParser {
 
   private readElementPointer(flags: number, start: number): Constant {
     let inRange: string | number | undefined;
-    if (this.acceptWord('inrange')) inRange = this.token === Token.openParen ? this.readParenthesised() : this.unexpected("'('");
+    if (this.acceptWord('inrange'))
+      inRange = this.token === Token.openParen ? this.readParenthesised() : this.unexpected("'('");
     this.expect(Token.openParen);
     const sourceType = this.readType();
     const operands: Constant[] = [];
@@ -250,7 +296,8 @@ export class ConstantParser extends TypeParser {
   }
 
   protected readMetadata(): Metadata {
-    if (this.token === Token.metadataNumber || this.token === Token.metadataName || this.word === 'distinct') return this.readNode();
+    if (this.token === Token.metadataNumber || this.token === Token.metadataName || this.word === 'distinct')
+      return this.readNode();
     if (this.token === Token.exclamation) {
       if (this.input[this.end] !== '"') return this.readNode();
       this.next();
@@ -300,7 +347,10 @@ export class ConstantParser extends TypeParser {
       this.leave();
       return { name, value: Object.assign(list, { inline: true, kind: '' }) };
     }
-    const isPlain = this.token === Token.word ? !valueStart.test(this.text) : this.token === Token.integer || this.token === Token.string;
+    const isPlain =
+      this.token === Token.word
+        ? !valueStart.test(this.text)
+        : this.token === Token.integer || this.token === Token.string;
     if (!isPlain) return { name, value: this.readMetadata() };
     let value = this.spelling;
     for (this.next(); this.accept(Token.bar); this.next()) {
@@ -321,7 +371,11 @@ export class ConstantParser extends TypeParser {
 /** The words with which metadata starts, where a field may also hold a keyword. */
 const valueStart = /^(?:null|distinct|i\d+|ptr|half|bfloat|float|double|x86_\w+|fp128|ppc_fp128|target|void|token)$/;
 
-function expressionType(opcode: ConstantOpcode, operands: readonly Constant[], details: ConstantExpressionDetails): Type | undefined {
+function expressionType(
+  opcode: ConstantOpcode,
+  operands: readonly Constant[],
+  details: ConstantExpressionDetails,
+): Type | undefined {
   const [first, second, third] = operands.map((operand) => operand.type);
   switch (opcode) {
     case 'icmp':
@@ -334,7 +388,9 @@ function expressionType(opcode: ConstantOpcode, operands: readonly Constant[], d
     case 'insertelement':
       return first.kind === 'vector' && first.element === second && third.kind === 'integer' ? first : undefined;
     case 'shufflevector':
-      return first.kind === 'vector' && first === second && third.kind === 'vector' ? withScalar(third, first.element) : undefined;
+      return first.kind === 'vector' && first === second && third.kind === 'vector'
+        ? withScalar(third, first.element)
+        : undefined;
     case 'extractvalue':
       return aggregateMemberType(first, details.indices ?? []);
     case 'insertvalue':
@@ -343,6 +399,8 @@ function expressionType(opcode: ConstantOpcode, operands: readonly Constant[], d
     case 'ptrauth':
       return first;
     default:
-      return first === second && first.scalar.kind === (opcode.startsWith('f') ? 'float' : 'integer') ? first : undefined;
+      return first === second && first.scalar.kind === (opcode.startsWith('f') ? 'float' : 'integer')
+        ? first
+        : undefined;
   }
 }

@@ -2,7 +2,13 @@ import { convertFloatBits, floatBitsOfNumber, numberOfFloatBits } from '../float
 import { doubleType, type FloatFormat, type FloatType } from '../types';
 
 /** The letter after `0x` that announces each format's own bits. Float and double are spelled as doubles. */
-const prefixes: Partial<Record<FloatFormat, string>> = { half: 'H', bfloat: 'R', x86_fp80: 'K', fp128: 'L', ppc_fp128: 'M' };
+const prefixes: Partial<Record<FloatFormat, string>> = {
+  half: 'H',
+  bfloat: 'R',
+  x86_fp80: 'K',
+  fp128: 'L',
+  ppc_fp128: 'M',
+};
 
 function hexValue(digits: string): bigint {
   return BigInt(`0x0${digits}`);

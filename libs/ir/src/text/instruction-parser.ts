@@ -4,13 +4,46 @@ import { Constant, ConstantInt, constantLanes, InlineAsm, isUndefOrPoison } from
 import { IrFunction } from '../globals';
 import type { Instruction } from '../instruction';
 import {
-  aggregateMemberType, AllocaInst, AtomicInst, type AtomicOrdering, BinaryInst, BranchInst, CallInst, CastInst, CompareInst,
-  elementPointerType, ExtractElementInst, ExtractValueInst, GetElementPtrInst, InsertElementInst, InsertValueInst, LoadInst,
-  type MemoryInst, type OperandBundle, OtherInst, PhiInst, ReturnInst, SelectInst, ShuffleVectorInst, StoreInst, SwitchInst, UnaryInst,
+  aggregateMemberType,
+  AllocaInst,
+  AtomicInst,
+  type AtomicOrdering,
+  BinaryInst,
+  BranchInst,
+  CallInst,
+  CastInst,
+  CompareInst,
+  elementPointerType,
+  ExtractElementInst,
+  ExtractValueInst,
+  GetElementPtrInst,
+  InsertElementInst,
+  InsertValueInst,
+  LoadInst,
+  type MemoryInst,
+  type OperandBundle,
+  OtherInst,
+  PhiInst,
+  ReturnInst,
+  SelectInst,
+  ShuffleVectorInst,
+  StoreInst,
+  SwitchInst,
+  UnaryInst,
 } from '../instructions';
 import { MetadataValue } from '../metadata';
 import { type BinaryOpcode, binaryOpcodeSet, type CastOpcode, castOpcodeSet, type OtherOpcode } from '../opcodes';
-import { type FunctionType, functionType, i1, i32, metadataType, structType, tokenType, type Type, voidType } from '../types';
+import {
+  type FunctionType,
+  functionType,
+  i1,
+  i32,
+  metadataType,
+  structType,
+  tokenType,
+  type Type,
+  voidType,
+} from '../types';
 import type { Value } from '../values';
 import { ConstantParser } from './constant-parser';
 import { atomicOperations, inlineAsmKeywords, orderings } from './keywords';
@@ -192,11 +225,15 @@ export abstract class InstructionParser extends ConstantParser {
     this.expect(Token.comma);
     const maskStart = this.start;
     const mask = this.readTypedValue();
-    const refuse = (): never => this.fail('a mask must be a constant vector of i32, scalable only if the operands are', maskStart);
-    if (mask.type.kind !== 'vector' || mask.type.element !== i32 || mask.type.scalable !== left.type.scalable) return refuse();
+    const refuse = (): never =>
+      this.fail('a mask must be a constant vector of i32, scalable only if the operands are', maskStart);
+    if (mask.type.kind !== 'vector' || mask.type.element !== i32 || mask.type.scalable !== left.type.scalable)
+      return refuse();
     const splat = mask instanceof Constant ? mask.splatValue : undefined;
     const lanes = splat ? new Array<Constant>(mask.type.length).fill(splat) : (constantLanes(mask) ?? refuse());
-    const indices = lanes.map((lane) => (isUndefOrPoison(lane) ? -1 : lane instanceof ConstantInt ? Number(lane.value) : refuse()));
+    const indices = lanes.map((lane) =>
+      isUndefOrPoison(lane) ? -1 : lane instanceof ConstantInt ? Number(lane.value) : refuse(),
+    );
     return new ShuffleVectorInst(left, right, indices);
   }
 
@@ -207,12 +244,14 @@ export abstract class InstructionParser extends ConstantParser {
     this.expect(Token.comma);
     do indices.push(this.readUnsigned('an index'));
     while (this.acceptOperandComma());
-    if (!aggregateMemberType(aggregate.type, indices)) this.fail(`${aggregate.type} has no member ${indices.join(', ')}`, start);
+    if (!aggregateMemberType(aggregate.type, indices))
+      this.fail(`${aggregate.type} has no member ${indices.join(', ')}`, start);
     return element ? new InsertValueInst(aggregate, element, indices) : new ExtractValueInst(aggregate, indices);
   }
 
   private readAlloca(): Instruction {
-    const keywords = (this.acceptWord('inalloca') ? ' inalloca' : '') + (this.acceptWord('swifterror') ? ' swifterror' : '');
+    const keywords =
+      (this.acceptWord('inalloca') ? ' inalloca' : '') + (this.acceptWord('swifterror') ? ' swifterror' : '');
     const type = this.readValueType();
     let count: Value | undefined;
     let align: number | undefined;
@@ -264,10 +303,14 @@ export abstract class InstructionParser extends ConstantParser {
   private readAtomic(opcode: AtomicInst['opcode']): Instruction {
     const weak = opcode === 'cmpxchg' && this.acceptWord('weak');
     const volatile = opcode !== 'fence' && this.acceptWord('volatile');
-    const operation = opcode === 'atomicrmw' ? (this.acceptOneOf(atomicOperations) ?? this.unexpected('an atomic operation')) : undefined;
+    const operation =
+      opcode === 'atomicrmw'
+        ? (this.acceptOneOf(atomicOperations) ?? this.unexpected('an atomic operation'))
+        : undefined;
     const operands = opcode === 'fence' ? [] : [this.readTypedValue(), this.readNextTypedValue()];
     if (opcode === 'cmpxchg') operands.push(this.readNextTypedValue());
-    const type = opcode === 'fence' ? voidType : opcode === 'cmpxchg' ? structType([operands[1].type, i1]) : operands[1].type;
+    const type =
+      opcode === 'fence' ? voidType : opcode === 'cmpxchg' ? structType([operands[1].type, i1]) : operands[1].type;
     const access = Object.assign(new AtomicInst(opcode, type, operands, 'monotonic'), { weak, volatile, operation });
     this.readScopeAndOrdering(access);
     if (opcode === 'cmpxchg') access.failureOrdering = this.readOrdering();
@@ -281,7 +324,8 @@ export abstract class InstructionParser extends ConstantParser {
 
   /** The callee's type is known only after the arguments, so it is skipped and then read. */
   private skipCallee(): void {
-    if (this.token !== Token.word) return this.token < Token.local || this.token > Token.globalNumber ? this.unexpected('a callee') : this.next();
+    if (this.token !== Token.word)
+      return this.token < Token.local || this.token > Token.globalNumber ? this.unexpected('a callee') : this.next();
     if (this.acceptWord('asm')) {
       while (this.acceptOneOf(inlineAsmKeywords));
       this.readString();
@@ -292,7 +336,9 @@ export abstract class InstructionParser extends ConstantParser {
       this.next();
     } else if (['null', 'undef', 'poison', 'zeroinitializer'].includes(this.text)) this.next();
     else {
-      while (this.token === Token.word) if (this.text === 'inrange') this.seek(this.end).readParenthesised(); else this.next();
+      while (this.token === Token.word)
+        if (this.text === 'inrange') this.seek(this.end).readParenthesised();
+        else this.next();
       if (this.token !== Token.openParen) this.unexpected('a callee');
       this.readParenthesised();
     }
@@ -302,7 +348,7 @@ export abstract class InstructionParser extends ConstantParser {
     const pointer = this.module.pointerTo(type, addressSpace);
     if (this.acceptWord('asm')) {
       const keywords: string[] = [];
-      for (let keyword; (keyword = this.acceptOneOf(inlineAsmKeywords)); ) keywords.push(keyword);
+      for (let keyword; (keyword = this.acceptOneOf(inlineAsmKeywords));) keywords.push(keyword);
       const assembly = this.readString();
       this.next();
       return new InlineAsm(pointer, assembly, this.readString(), keywords);
@@ -360,7 +406,11 @@ export abstract class InstructionParser extends ConstantParser {
     const type = written.kind === 'function' ? written : this.impliedType(written, args, this.seek(calleeStart).text);
     const callee = this.seek(calleeStart).readCallee(type, addressSpace);
     const attributes = this.seek(resume).readAttributes();
-    const call = new CallInst(type, callee, args, { opcode, bundles: this.readBundles(), destinations: this.readDestinations(opcode) });
+    const call = new CallInst(type, callee, args, {
+      opcode,
+      bundles: this.readBundles(),
+      destinations: this.readDestinations(opcode),
+    });
     call.flags = flags;
     call.callingConvention = callingConvention;
     call.resultAttributes = resultAttributes;
@@ -375,7 +425,10 @@ export abstract class InstructionParser extends ConstantParser {
     const known = this.module.getFunction(calleeName)?.functionType;
     const same = known?.result === result && !known.variadic && known.parameters.length === args.length;
     if (same && args.every((argument, index) => argument.type === known.parameters[index])) return known;
-    return functionType(result, args.map((argument) => argument.type));
+    return functionType(
+      result,
+      args.map((argument) => argument.type),
+    );
   }
 
   /** `unwind to caller` gives no block. */
@@ -422,7 +475,10 @@ export abstract class InstructionParser extends ConstantParser {
       }
       case 'catchpad':
       case 'cleanuppad':
-        return new OtherInst(opcode, tokenType, [this.readPad('within'), ...this.readBracketed(() => this.readArgument())]);
+        return new OtherInst(opcode, tokenType, [
+          this.readPad('within'),
+          ...this.readBracketed(() => this.readArgument()),
+        ]);
       case 'catchret': {
         const pad = this.readPad('from');
         this.expectWord('to');
@@ -431,9 +487,16 @@ export abstract class InstructionParser extends ConstantParser {
       case 'catchswitch':
       case 'cleanupret': {
         const isSwitch = opcode === 'catchswitch';
-        const operands = isSwitch ? [this.readPad('within'), ...this.readBracketed(() => this.readLabel())] : [this.readPad('from')];
+        const operands = isSwitch
+          ? [this.readPad('within'), ...this.readBracketed(() => this.readLabel())]
+          : [this.readPad('from')];
         const target = this.readUnwindTarget();
-        return new OtherInst(opcode, isSwitch ? tokenType : voidType, [...operands, ...target], target.length === 0 ? ['caller'] : []);
+        return new OtherInst(
+          opcode,
+          isSwitch ? tokenType : voidType,
+          [...operands, ...target],
+          target.length === 0 ? ['caller'] : [],
+        );
       }
       default:
         return this.fail(`'${opcode}' is not an instruction`, start);

@@ -1,8 +1,17 @@
 import { spellFlags } from '../flags';
 import type { Instruction } from '../instruction';
 import type {
-  AllocaInst, AtomicInst, CallInst, CompareInst, ExtractValueInst, GetElementPtrInst, MemoryInst, OtherInst, PhiInst,
-  ShuffleVectorInst, SwitchInst,
+  AllocaInst,
+  AtomicInst,
+  CallInst,
+  CompareInst,
+  ExtractValueInst,
+  GetElementPtrInst,
+  MemoryInst,
+  OtherInst,
+  PhiInst,
+  ShuffleVectorInst,
+  SwitchInst,
 } from '../instructions';
 import type { DebugRecord } from '../metadata';
 import { quote } from '../names';
@@ -30,7 +39,9 @@ export class InstructionPrinter extends ValuePrinter {
   }
 
   protected record({ kind, operands, call }: DebugRecord): string {
-    return call ? this.instruction(call) : `  #dbg_${kind}(${operands.map((operand) => this.metadata(operand)).join(', ')})`;
+    return call
+      ? this.instruction(call)
+      : `  #dbg_${kind}(${operands.map((operand) => this.metadata(operand)).join(', ')})`;
   }
 
   private operation(instruction: Instruction): string {
@@ -56,7 +67,13 @@ export class InstructionPrinter extends ValuePrinter {
       case 'fcmp':
         return `${head} ${(instruction as CompareInst).predicate} ${this.typed(operands[0])}, ${this.operand(operands[1])}`;
       case 'alloca': {
-        const { keywords, allocatedType, count, align, type: { addressSpace } } = instruction as AllocaInst;
+        const {
+          keywords,
+          allocatedType,
+          count,
+          align,
+          type: { addressSpace },
+        } = instruction as AllocaInst;
         const space = addressSpace === 0 ? '' : `, addrspace(${addressSpace})`;
         return `alloca${keywords} ${allocatedType}${count ? `, ${this.typed(count)}` : ''}${spellAlign(align)}${space}`;
       }
@@ -67,7 +84,9 @@ export class InstructionPrinter extends ValuePrinter {
       case 'ret':
         return operands.length === 0 ? 'ret void' : `ret ${this.typed(operands[0])}`;
       case 'switch': {
-        const cases = (instruction as SwitchInst).cases.map(({ value, block }) => `    ${this.typed(value)}, ${this.typed(block)}\n`);
+        const cases = (instruction as SwitchInst).cases.map(
+          ({ value, block }) => `    ${this.typed(value)}, ${this.typed(block)}\n`,
+        );
         return `switch ${this.typed(operands[0])}, ${this.typed(operands[1])} [\n${cases.join('')}  ]`;
       }
       case 'select':
@@ -101,7 +120,13 @@ export class InstructionPrinter extends ValuePrinter {
   }
 
   private atomic(access: AtomicInst): string {
-    const words = [access.opcode, access.weak && 'weak', access.volatile && 'volatile', access.operation, this.typedList(access.operands)];
+    const words = [
+      access.opcode,
+      access.weak && 'weak',
+      access.volatile && 'volatile',
+      access.operation,
+      this.typedList(access.operands),
+    ];
     const failure = access.failureOrdering ? ` ${access.failureOrdering}` : '';
     return words.filter(Boolean).join(' ') + spellOrdering(access) + failure + spellAlign(access.align);
   }
@@ -121,7 +146,8 @@ export class InstructionPrinter extends ValuePrinter {
     if (call.forwardsVariadicArguments) text += call.argumentCount === 0 ? '...' : ', ...';
     text += `)${call.attributes.toString()}`;
     const bundles = call.bundles;
-    if (bundles.length > 0) text += ` [ ${bundles.map(({ tag, inputs }) => `${quote(tag)}(${this.typedList(inputs)})`).join(', ')} ]`;
+    if (bundles.length > 0)
+      text += ` [ ${bundles.map(({ tag, inputs }) => `${quote(tag)}(${this.typedList(inputs)})`).join(', ')} ]`;
     if (call.opcode === 'call') return text;
     const [normal, ...others] = operands.slice(-1 - call.destinationCount, -1);
     const rest = call.opcode === 'invoke' ? `unwind ${this.typedList(others)}` : `[${this.typedList(others)}]`;
@@ -130,7 +156,8 @@ export class InstructionPrinter extends ValuePrinter {
 
   private other({ opcode, operands, keywords, type }: OtherInst): string {
     const [first, ...others] = operands;
-    const unwind = (): string => ` unwind ${keywords.includes('caller') ? 'to caller' : this.typedList(others.splice(-1))}`;
+    const unwind = (): string =>
+      ` unwind ${keywords.includes('caller') ? 'to caller' : this.typedList(others.splice(-1))}`;
     switch (opcode) {
       case 'indirectbr':
         return `indirectbr ${this.typed(first)}, [${this.typedList(others)}]`;
@@ -138,7 +165,9 @@ export class InstructionPrinter extends ValuePrinter {
         return `va_arg ${this.typed(first)}, ${type}`;
       case 'landingpad': {
         let clause = 0;
-        const clauses = keywords.map((keyword) => (keyword === 'cleanup' ? keyword : `${keyword} ${this.typed(operands[clause++])}`));
+        const clauses = keywords.map((keyword) =>
+          keyword === 'cleanup' ? keyword : `${keyword} ${this.typed(operands[clause++])}`,
+        );
         return [`landingpad ${type}`, ...clauses].join(continuation);
       }
       case 'catchpad':

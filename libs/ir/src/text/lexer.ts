@@ -3,11 +3,38 @@ import { IrError, limits, type Source } from './source';
 
 /** Punctuation is its own character code. */
 export const Token = {
-  end: 0, word: 1, label: 2, labelNumber: 3, local: 4, localNumber: 5, global: 6, globalNumber: 7,
-  metadataName: 8, metadataNumber: 9, groupNumber: 10, record: 11, comdat: 12, summary: 13,
-  string: 14, integer: 15, float: 16, ellipsis: 17,
-  exclamation: 33, openParen: 40, closeParen: 41, star: 42, comma: 44, colon: 58, less: 60, equals: 61, greater: 62,
-  openBracket: 91, closeBracket: 93, openBrace: 123, bar: 124, closeBrace: 125,
+  end: 0,
+  word: 1,
+  label: 2,
+  labelNumber: 3,
+  local: 4,
+  localNumber: 5,
+  global: 6,
+  globalNumber: 7,
+  metadataName: 8,
+  metadataNumber: 9,
+  groupNumber: 10,
+  record: 11,
+  comdat: 12,
+  summary: 13,
+  string: 14,
+  integer: 15,
+  float: 16,
+  ellipsis: 17,
+  exclamation: 33,
+  openParen: 40,
+  closeParen: 41,
+  star: 42,
+  comma: 44,
+  colon: 58,
+  less: 60,
+  equals: 61,
+  greater: 62,
+  openBracket: 91,
+  closeBracket: 93,
+  openBrace: 123,
+  bar: 124,
+  closeBrace: 125,
 } as const;
 
 /** 1 for the characters of an unquoted name, 2 for punctuation. */
@@ -154,7 +181,8 @@ export class Lexer {
       if (this.text.includes('\0')) this.fail('a name cannot hold a null byte');
     } else {
       while (end < input.length && characterClass[input.charCodeAt(end)] === 1) end++;
-      if (end === at) this.fail(`expected a name after '${input[at - 1]}'${first > 127 ? ': a non-ASCII name must be quoted' : ''}`);
+      if (end === at)
+        this.fail(`expected a name after '${input[at - 1]}'${first > 127 ? ': a non-ASCII name must be quoted' : ''}`);
       this.text = input.slice(at, end);
     }
     this.token = named;
@@ -175,7 +203,8 @@ export class Lexer {
     let hash = first;
     let end = start + 1;
     let code = 0;
-    for (; end < input.length && characterClass[(code = input.charCodeAt(end))] === 1; end++) hash = (hash * 31 + code) | 0;
+    for (; end < input.length && characterClass[(code = input.charCodeAt(end))] === 1; end++)
+      hash = (hash * 31 + code) | 0;
     if (code === 58) {
       const name = input.slice(start, end);
       if (isDigit(first) && /^\d+$/.test(name)) this.readNumber(start, Token.labelNumber);
@@ -188,7 +217,8 @@ export class Lexer {
       const slot = hash & 4095;
       let word = words[slot];
       let same = word.length === end - start;
-      for (let index = 0; same && index < word.length; index++) same = word.charCodeAt(index) === input.charCodeAt(start + index);
+      for (let index = 0; same && index < word.length; index++)
+        same = word.charCodeAt(index) === input.charCodeAt(start + index);
       if (!same) word = words[slot] = Object.keys({ [input.slice(start, end)]: 0 })[0];
       this.text = word;
       this.token = Token.word;
@@ -215,7 +245,8 @@ export class Lexer {
 
   unexpected(wanted: string): never {
     const spelling = this.spelling;
-    const found = this.token === Token.end ? '' : `, but found '${spelling.length > 40 ? `${spelling.slice(0, 40)}…` : spelling}'`;
+    const found =
+      this.token === Token.end ? '' : `, but found '${spelling.length > 40 ? `${spelling.slice(0, 40)}…` : spelling}'`;
     // What is missing at the end of a line is shown there, not at the next line's first token.
     const onNextLine = this.previousEnd < this.start && this.input.slice(this.previousEnd, this.start).includes('\n');
     const dangling = onNextLine && !/^an instruction|^a top-level/.test(wanted);

@@ -5,8 +5,19 @@ import { Lexer, Token } from './lexer';
 import type { Source } from './source';
 
 export type EntityKind =
-  | 'define' | 'declare' | 'global' | 'type' | 'comdat' | 'attributes' | 'metadata' | 'named-metadata'
-  | 'target' | 'source_filename' | 'asm' | 'uselistorder' | 'summary';
+  | 'define'
+  | 'declare'
+  | 'global'
+  | 'type'
+  | 'comdat'
+  | 'attributes'
+  | 'metadata'
+  | 'named-metadata'
+  | 'target'
+  | 'source_filename'
+  | 'asm'
+  | 'uselistorder'
+  | 'summary';
 
 export interface Entity {
   readonly kind: EntityKind;
@@ -29,13 +40,25 @@ export interface ModuleIndex {
 }
 
 const keywordKinds = new Map<string, EntityKind>([
-  ['define', 'define'], ['declare', 'declare'], ['attributes', 'attributes'], ['source_filename', 'source_filename'],
-  ['module', 'asm'], ['deplibs', 'asm'], ['uselistorder', 'uselistorder'], ['uselistorder_bb', 'uselistorder'],
+  ['define', 'define'],
+  ['declare', 'declare'],
+  ['attributes', 'attributes'],
+  ['source_filename', 'source_filename'],
+  ['module', 'asm'],
+  ['deplibs', 'asm'],
+  ['uselistorder', 'uselistorder'],
+  ['uselistorder_bb', 'uselistorder'],
 ]);
 
 const assignedKinds = new Map<number, EntityKind>([
-  [Token.global, 'global'], [Token.globalNumber, 'global'], [Token.local, 'type'], [Token.localNumber, 'type'],
-  [Token.comdat, 'comdat'], [Token.metadataNumber, 'metadata'], [Token.metadataName, 'named-metadata'], [Token.summary, 'summary'],
+  [Token.global, 'global'],
+  [Token.globalNumber, 'global'],
+  [Token.local, 'type'],
+  [Token.localNumber, 'type'],
+  [Token.comdat, 'comdat'],
+  [Token.metadataNumber, 'metadata'],
+  [Token.metadataName, 'named-metadata'],
+  [Token.summary, 'summary'],
 ]);
 
 /** The key of the name or number that is the lexer's token. */
@@ -62,12 +85,18 @@ class BraceMatcher {
   groupEnd(open: number): number {
     const text = this.text;
     let depth = 1;
-    for (let from = open + 1; ; ) {
-      const at = Math.min(this.find(0, '{', from), this.find(1, '}', from), this.find(2, '"', from), this.find(3, '/*', from));
+    for (let from = open + 1; ;) {
+      const at = Math.min(
+        this.find(0, '{', from),
+        this.find(1, '}', from),
+        this.find(2, '"', from),
+        this.find(3, '/*', from),
+      );
       if (at === text.length) return at;
       let line = at;
       let commented = false;
-      for (let code; line > from && (code = text.charCodeAt(line - 1)) !== 10 && code !== 13; line--) commented ||= code === 59;
+      for (let code; line > from && (code = text.charCodeAt(line - 1)) !== 10 && code !== 13; line--)
+        commented ||= code === 59;
       from = at + 1;
       if (commented) {
         while (from < text.length && text[from] !== '\n' && text[from] !== '\r') from++;
@@ -82,7 +111,8 @@ class BraceMatcher {
 }
 
 /** A line of metadata as LLVM prints it, which holds no other entity. Debug information is mostly these. */
-const plainMetadataLine = / = (?:distinct )?!(?:\w+\((?:[^\n\r"=;/]|"[^"\n]*"){0,2000}\)|\{(?:[^\n\r"=;/]|"[^"\n]*"){0,2000}\})(?=\n![\d])/y;
+const plainMetadataLine =
+  / = (?:distinct )?!(?:\w+\((?:[^\n\r"=;/]|"[^"\n]*"){0,2000}\)|\{(?:[^\n\r"=;/]|"[^"\n]*"){0,2000}\})(?=\n![\d])/y;
 const targetKeyword = /(?:\s|;[^\n\r]*[\n\r])+(?:triple|datalayout)\b/y;
 
 /** The rest of a line, as far as a function's body, where it has no assignment and no comment. */
@@ -128,7 +158,8 @@ export function indexModule(source: Source): ModuleIndex {
   for (; lexer.token !== Token.end; lexer.next()) {
     const token = lexer.token;
     if (token === Token.word) {
-      const kind = keywordKinds.get(lexer.text) ?? (lexer.text === 'target' && follows(targetKeyword) ? 'target' : undefined);
+      const kind =
+        keywordKinds.get(lexer.text) ?? (lexer.text === 'target' && follows(targetKeyword) ? 'target' : undefined);
       if (kind) current = open(kind);
     } else if (token === Token.openBrace && current?.kind === 'define') {
       // Braces also enclose struct types and prefix data. The body is the last group.
@@ -139,7 +170,8 @@ export function indexModule(source: Source): ModuleIndex {
       if (token === Token.metadataNumber && follows(plainMetadataLine)) {
         nameAfterToken((current = open('metadata')));
         lexer.end = plainMetadataLine.lastIndex;
-      } else if (current?.kind === 'attributes' && token === Token.groupNumber && current.key === '') nameAfterToken(current);
+      } else if (current?.kind === 'attributes' && token === Token.groupNumber && current.key === '')
+        nameAfterToken(current);
       else if (kind && text[lexer.end] !== ',' && follows(assignment)) {
         nameAfterToken((current = open(kind)));
         skipPlainRest(current);
@@ -178,18 +210,29 @@ function occursInCode(text: string, needle: string, accepts: (at: number) => boo
 }
 
 /** What only LLVM 15 and later print. */
-const opaqueEraMarks = ['memory(', 'nocallback', '#dbg_', '> splat (', 'nofpclass(', ' nneg ', ' disjoint ', 'target("'];
+const opaqueEraMarks = [
+  'memory(',
+  'nocallback',
+  '#dbg_',
+  '> splat (',
+  'nofpclass(',
+  ' nneg ',
+  ' disjoint ',
+  'target("',
+];
 
 /** Text with no pointer and no sign of its age gets typed pointers, since every release reads `i8*`. */
 export function detectDialect({ source: { text } }: ModuleIndex): Dialect {
-  const isWord = (at: number): boolean => !/[-\w$.%@!]/.test(text[at - 1] ?? '') && !/[-\w$.:]/.test(text[at + 3] ?? '');
+  const isWord = (at: number): boolean =>
+    !/[-\w$.%@!]/.test(text[at - 1] ?? '') && !/[-\w$.:]/.test(text[at + 3] ?? '');
   const isStar = (at: number): boolean => text[at - 1] !== '/' && text[at + 1] !== '/';
   const namesOpaque = occursInCode(text, 'ptr', isWord);
   const namesTyped = !namesOpaque && occursInCode(text, '*', isStar);
   const producer = namesOpaque ? undefined : /!\{!"(?!Apple)[^"\n]{0,60}clang version (\d+)\./.exec(text);
   const version = producer ? Number(producer[1]) : !namesOpaque && text.includes('\n; <label>:') ? 8 : undefined;
   const isSince = (release: number): boolean => (version ?? release) >= release;
-  const isOpaque = namesOpaque || (version !== undefined && version >= 15) || opaqueEraMarks.some((mark) => occursInCode(text, mark));
+  const isOpaque =
+    namesOpaque || (version !== undefined && version >= 15) || opaqueEraMarks.some((mark) => occursInCode(text, mark));
   const hasPoison = isSince(12) || occursInCode(text, ' poison');
   return {
     typedPointers: namesTyped || !isOpaque,

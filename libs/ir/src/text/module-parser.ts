@@ -15,7 +15,12 @@ import type { ModuleScope } from './type-parser';
 
 const linkageSet = new Set<Linkage>(linkages);
 const variableKeywords = new Set(['global', 'constant', 'alias', 'ifunc'] as const);
-const bareProperties = new Set(['no_sanitize_address', 'no_sanitize_hwaddress', 'sanitize_memtag', 'sanitize_address_dyninit']);
+const bareProperties = new Set([
+  'no_sanitize_address',
+  'no_sanitize_hwaddress',
+  'sanitize_memtag',
+  'sanitize_address_dyninit',
+]);
 const quotedProperties = new Set(['partition', 'code_model', 'gc']);
 const untypedAliasees = new Set(['bitcast', 'addrspacecast', 'inttoptr', 'getelementptr']);
 const structKeywords = /(?:\s|;.*)*(?:opaque\b|<?\s*\{)/y;
@@ -37,7 +42,9 @@ class ModuleParser extends ConstantParser {
         this.expectEnd();
       }
     };
-    readEach(ofKind('target', 'source_filename', 'asm', 'comdat', 'summary', 'uselistorder'), (entity) => this.readSimple(entity));
+    readEach(ofKind('target', 'source_filename', 'asm', 'comdat', 'summary', 'uselistorder'), (entity) =>
+      this.readSimple(entity),
+    );
     const types = ofKind('type');
     this.declareTypes(types);
     readEach(types, (entity) => this.readTypeBody(entity));
@@ -84,7 +91,12 @@ class ModuleParser extends ConstantParser {
       this.expectWord('asm');
       module.leadingLines.push(`module asm ${quote(this.readString())}`);
     } else {
-      const lines = entity.kind === 'asm' ? module.leadingLines : entity.kind === 'summary' ? module.trailingLines : module.useListOrders;
+      const lines =
+        entity.kind === 'asm'
+          ? module.leadingLines
+          : entity.kind === 'summary'
+            ? module.trailingLines
+            : module.useListOrders;
       lines.push(withoutComments(entityText(entity)));
       this.seek(entity.end);
     }
@@ -122,7 +134,8 @@ class ModuleParser extends ConstantParser {
     for (const entity of this.scope.isUnit ? aliases.reverse() : aliases) {
       this.skipToTypeBody(entity);
       const type = this.readType();
-      if (String(type).length > longestAlias) this.fail(`this type is spelled with over ${longestAlias} characters`, entity.start);
+      if (String(type).length > longestAlias)
+        this.fail(`this type is spelled with over ${longestAlias} characters`, entity.start);
       this.module.namedTypes.set(entity.key, type);
     }
     // Numbered types must be printed in the order in which they came.
@@ -158,7 +171,8 @@ class ModuleParser extends ConstantParser {
 
   private readMetadataDefinition(entity: Entity): void {
     this.skipNameAndEquals();
-    if (entity.kind === 'metadata') return this.readNodeContents(this.module.numberedMetadata.get(Number(entity.name)) as MetadataNode);
+    if (entity.kind === 'metadata')
+      return this.readNodeContents(this.module.numberedMetadata.get(Number(entity.name)) as MetadataNode);
     this.expect(Token.exclamation);
     this.expect(Token.openBrace);
     const earlier = this.module.namedMetadata.get(entity.name) ?? [];
@@ -167,13 +181,20 @@ class ModuleParser extends ConstantParser {
 
   private readQualifiers(): string[] {
     const qualifiers: string[] = [];
-    for (let word; (word = this.acceptOneOf(qualifierKeywords)); ) {
-      qualifiers.push(word === 'thread_local' && this.token === Token.openParen ? `${word}(${this.readParenthesised()})` : word);
+    for (let word; (word = this.acceptOneOf(qualifierKeywords));) {
+      qualifiers.push(
+        word === 'thread_local' && this.token === Token.openParen ? `${word}(${this.readParenthesised()})` : word,
+      );
     }
     return qualifiers;
   }
 
-  private register<T extends GlobalValue>(global: T, entity: Entity, linkage: Linkage | undefined, qualifiers: string[]): T {
+  private register<T extends GlobalValue>(
+    global: T,
+    entity: Entity,
+    linkage: Linkage | undefined,
+    qualifiers: string[],
+  ): T {
     global.isNumbered = /^@\d/.test(entity.key);
     global.linkage = linkage ?? 'external';
     global.qualifiers = qualifiers;
@@ -191,24 +212,41 @@ class ModuleParser extends ConstantParser {
     const isExternallyInitialized = this.acceptWord('externally_initialized');
     const keyword = this.acceptOneOf(variableKeywords) ?? this.unexpected("'global', 'constant', 'alias' or 'ifunc'");
     if (keyword === 'alias' || keyword === 'ifunc') return this.readAlias(entity, keyword, linkage, qualifiers);
-    const variable = this.register(new GlobalVariable(this.module, entity.name, this.readValueType(), addressSpace), entity, linkage, qualifiers);
+    const variable = this.register(
+      new GlobalVariable(this.module, entity.name, this.readValueType(), addressSpace),
+      entity,
+      linkage,
+      qualifiers,
+    );
     variable.isConstant = keyword === 'constant';
     variable.isExternallyInitialized = isExternallyInitialized;
     return () => {
-      if (linkage !== 'external' && linkage !== 'extern_weak') variable.initializer = this.readConstant(variable.valueType);
-      while (this.accept(Token.comma)) if (!this.acceptProperty(variable)) this.unexpected("a global's property, such as 'align'");
+      if (linkage !== 'external' && linkage !== 'extern_weak')
+        variable.initializer = this.readConstant(variable.valueType);
+      while (this.accept(Token.comma))
+        if (!this.acceptProperty(variable)) this.unexpected("a global's property, such as 'align'");
       variable.attributes = this.readAttributes();
     };
   }
 
-  private readAlias(entity: Entity, keyword: 'alias' | 'ifunc', linkage: Linkage | undefined, qualifiers: string[]): () => void {
+  private readAlias(
+    entity: Entity,
+    keyword: 'alias' | 'ifunc',
+    linkage: Linkage | undefined,
+    qualifiers: string[],
+  ): () => void {
     const valueType = this.readType();
     this.expect(Token.comma);
     const start = this.start;
     const isUntyped = untypedAliasees.has(this.word);
     const type = isUntyped ? this.peekExpressionType() : this.readValueType();
     if (type.kind !== 'pointer') this.fail(`an ${keyword} needs a pointer, not ${type}`, start);
-    const alias = this.register(new GlobalAlias(this.module, entity.name, valueType, type.addressSpace, keyword), entity, linkage, qualifiers);
+    const alias = this.register(
+      new GlobalAlias(this.module, entity.name, valueType, type.addressSpace, keyword),
+      entity,
+      linkage,
+      qualifiers,
+    );
     if (isUntyped) this.seek(start);
     return () => {
       alias.target = isUntyped ? this.readUntypedExpression() : this.readConstant(type);
@@ -241,7 +279,8 @@ class ModuleParser extends ConstantParser {
     else if (this.acceptWord('align')) global.align = this.readAlignment();
     else if (this.acceptWord('section')) global.section = this.readString();
     else if (this.acceptOneOf(bareProperties)) global.properties = [...global.properties, word];
-    else if (this.acceptOneOf(quotedProperties)) global.properties = [...global.properties, `${word} ${quote(this.readString())}`];
+    else if (this.acceptOneOf(quotedProperties))
+      global.properties = [...global.properties, `${word} ${quote(this.readString())}`];
     else if (this.acceptWord('comdat')) {
       global.comdat = global.name;
       if (this.accept(Token.openParen)) {
@@ -249,7 +288,8 @@ class ModuleParser extends ConstantParser {
         this.expect(Token.comdat, "a comdat's name");
         this.expect(Token.closeParen);
       }
-      if (!this.scope.isUnit && !this.module.comdats.has(global.comdat)) this.fail(`the comdat $${global.comdat} is not defined`, start);
+      if (!this.scope.isUnit && !this.module.comdats.has(global.comdat))
+        this.fail(`the comdat $${global.comdat} is not defined`, start);
     } else return false;
     return true;
   }
@@ -265,13 +305,18 @@ class ModuleParser extends ConstantParser {
     const callingConvention = this.readCallingConvention();
     const resultAttributes = this.readAttributes();
     const result = this.readType();
-    if (result.kind === 'function' || result.kind === 'label') this.fail(`a function cannot return ${result}`, entity.start);
+    if (result.kind === 'function' || result.kind === 'label')
+      this.fail(`a function cannot return ${result}`, entity.start);
     if (this.token !== Token.global && this.token !== Token.globalNumber) this.unexpected("the function's name");
     this.next();
     const { parameters, variadic } = this.readParameters();
     qualifiers.push(...this.readQualifiers());
     const addressSpace = this.readAddressSpace() ?? this.module.dataLayout.programAddressSpace;
-    const type = functionType(result, parameters.map((parameter) => parameter.type), variadic);
+    const type = functionType(
+      result,
+      parameters.map((parameter) => parameter.type),
+      variadic,
+    );
     const fn = this.register(new IrFunction(this.module, entity.name, type, addressSpace), entity, linkage, qualifiers);
     fn.attachments = attachments;
     fn.callingConvention = callingConvention;
@@ -286,7 +331,10 @@ class ModuleParser extends ConstantParser {
     };
   }
 
-  private readParameters(): { parameters: (WrittenParameter & { type: Type; attributes: AttributeSet })[]; variadic: boolean } {
+  private readParameters(): {
+    parameters: (WrittenParameter & { type: Type; attributes: AttributeSet })[];
+    variadic: boolean;
+  } {
     const parameters: (WrittenParameter & { type: Type; attributes: AttributeSet })[] = [];
     let variadic = false;
     this.expect(Token.openParen);
@@ -305,7 +353,10 @@ class ModuleParser extends ConstantParser {
   private readFunctionProperties(fn: IrFunction): void {
     for (;;) {
       const attributes = this.readAttributes(true);
-      if (!attributes.isEmpty) fn.attributes = fn.attributes.isEmpty ? attributes : new AttributeSet([...fn.attributes.all, ...attributes.all]);
+      if (!attributes.isEmpty)
+        fn.attributes = fn.attributes.isEmpty
+          ? attributes
+          : new AttributeSet([...fn.attributes.all, ...attributes.all]);
       const word = this.word;
       if (word === 'personality' || word === 'prefix' || word === 'prologue') {
         this.next();
@@ -354,7 +405,10 @@ export interface IndexedParseOptions {
   readonly isUnit?: boolean;
 }
 
-export function parseIndexedModule(index: ModuleIndex, { dialect, isUnit = false }: IndexedParseOptions = {}): IrModule {
+export function parseIndexedModule(
+  index: ModuleIndex,
+  { dialect, isUnit = false }: IndexedParseOptions = {},
+): IrModule {
   const module = new IrModule(dialect ?? detectDialect(index));
   module.source = index.source;
   const scope: ModuleScope = { module, index, isUnit, globals: new Map(), attributeSets: new Map() };

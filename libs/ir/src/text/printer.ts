@@ -40,16 +40,24 @@ export class Printer extends InstructionPrinter {
   global(global: GlobalValue): string {
     if (global instanceof IrFunction) return this.function(global);
     const isExternal = global.linkage === 'external';
-    const head = words(global.reference, '=', (!isExternal || global.isDeclaration) && global.linkage, ...global.qualifiers);
+    const head = words(
+      global.reference,
+      '=',
+      (!isExternal || global.isDeclaration) && global.linkage,
+      ...global.qualifiers,
+    );
     const properties = [
       global.section !== undefined && `section ${quote(global.section)}`,
       ...global.properties,
       spellComdatUse(global),
       global.align !== undefined && `align ${global.align}`,
     ];
-    const tail = properties.map((property) => (property ? `, ${property}` : '')).join('') + this.attachments(global.attachments, ', ');
+    const tail =
+      properties.map((property) => (property ? `, ${property}` : '')).join('') +
+      this.attachments(global.attachments, ', ');
     if (global instanceof GlobalAlias && global.target) {
-      const isUntyped = global.target instanceof ConstantExpression && /^(\w+cast|inttoptr|getelementptr)$/.test(global.target.opcode);
+      const isUntyped =
+        global.target instanceof ConstantExpression && /^(\w+cast|inttoptr|getelementptr)$/.test(global.target.opcode);
       return `${head} ${global.keyword} ${global.valueType}, ${isUntyped ? this.operand(global.target) : this.typed(global.target)}${tail}`;
     }
     const { type, isExternallyInitialized, isConstant, valueType, initializer, attributes } = global as GlobalVariable;
@@ -88,7 +96,9 @@ export class Printer extends InstructionPrinter {
       spellComdatUse(fn),
       fn.align !== undefined && `align ${fn.align}`,
       ...fn.properties.filter((property) => property.startsWith('gc')),
-      ...(['prefix', 'prologue', 'personality'] as const).map((keyword) => fn[keyword] && `${keyword} ${this.typed(fn[keyword])}`),
+      ...(['prefix', 'prologue', 'personality'] as const).map(
+        (keyword) => fn[keyword] && `${keyword} ${this.typed(fn[keyword])}`,
+      ),
       !declared && this.attachments(fn.attachments, ' ').slice(1),
     );
   }
@@ -150,11 +160,19 @@ export class Printer extends InstructionPrinter {
       Array.from(module.attributeGroups.values(), ({ number, attributes }) =>
         words(`attributes #${number} = {`, ...attributes.map((attribute) => spellAttribute(attribute, true)), '}'),
       ),
-      Array.from(module.namedMetadata, ([name, nodes]) => `!${spellMetadataName(name)} = !{${nodes.map((node) => this.metadata(node)).join(', ')}}`),
-      Array.from(module.numberedMetadata, ([number, node]) => `!${number} = ${this.nodeContents(node)}`).concat(this.newNodeDefinitions()),
+      Array.from(
+        module.namedMetadata,
+        ([name, nodes]) => `!${spellMetadataName(name)} = !{${nodes.map((node) => this.metadata(node)).join(', ')}}`,
+      ),
+      Array.from(module.numberedMetadata, ([number, node]) => `!${number} = ${this.nodeContents(node)}`).concat(
+        this.newNodeDefinitions(),
+      ),
       module.trailingLines,
     );
-    return sections.filter((lines) => lines.length > 0).map((lines) => `${lines.join('\n')}\n`).join('\n');
+    return sections
+      .filter((lines) => lines.length > 0)
+      .map((lines) => `${lines.join('\n')}\n`)
+      .join('\n');
   }
 }
 
@@ -175,7 +193,12 @@ export function printFunction(fn: IrFunction): string {
 }
 
 function printerFor(value: Value): Printer {
-  const fn = value instanceof Instruction ? value.fn : value instanceof BasicBlock || value instanceof Argument ? value.parent : undefined;
+  const fn =
+    value instanceof Instruction
+      ? value.fn
+      : value instanceof BasicBlock || value instanceof Argument
+        ? value.parent
+        : undefined;
   return fn ? new Printer(fn.module).enter(fn) : new Printer(new IrModule());
 }
 

@@ -38,9 +38,15 @@ export class IrError extends UserError {
       start = at + 1;
     }
     const lineEnd = text.indexOf('\n', start);
-    const from = Math.max(start, offset - shownColumns / 2 - start > shownColumns / 2 ? offset - shownColumns / 2 : start);
+    const from = Math.max(
+      start,
+      offset - shownColumns / 2 - start > shownColumns / 2 ? offset - shownColumns / 2 : start,
+    );
     const to = Math.min(lineEnd < 0 ? text.length : lineEnd, Math.max(from + shownColumns, offset + 40));
-    const shown = text.slice(from, to).trimEnd().replace(/[^\P{Cc}\t]/gu, '?');
+    const shown = text
+      .slice(from, to)
+      .trimEnd()
+      .replace(/[^\P{Cc}\t]/gu, '?');
     const caret = `${text.slice(from, offset).replace(/[^\t]/gu, ' ')}^`;
     const column = offset - start + 1;
     super(`${fileName}:${line}:${column}: error: ${reason}\n${shown}\n${caret}`);
@@ -68,16 +74,23 @@ function decodeBytes(bytes: Buffer, fileName: string): string {
 /** The text of a file, without its byte-order mark. */
 export function decodeSource(input: string | Uint8Array, fileName: string): Source {
   if (input.length > limits.sourceBytes) {
-    throw new UserError(`${fileName}: error: the module is larger than the limit of ${limits.sourceBytes / 2 ** 20} MiB`);
+    throw new UserError(
+      `${fileName}: error: the module is larger than the limit of ${limits.sourceBytes / 2 ** 20} MiB`,
+    );
   }
-  const text = typeof input === 'string' ? input : decodeBytes(Buffer.from(input.buffer, input.byteOffset, input.length), fileName);
+  const text =
+    typeof input === 'string'
+      ? input
+      : decodeBytes(Buffer.from(input.buffer, input.byteOffset, input.length), fileName);
   return { text: text.charCodeAt(0) === 0xfeff ? text.slice(1) : text, fileName };
 }
 
 /** The text without comments, carriage returns and the lines that held only a comment. */
 export function withoutComments(text: string): string {
   const pattern = /"[^"]*"|(?<![ \t])[ \t]*(?:;[^\r\n]*)?\r\n?|;[^\r\n]*/g;
-  const plain = text.includes('\r') ? text.replace(pattern, (found) => (found[0] === '"' ? found : found[0] === ';' ? '' : '\n')) : text;
+  const plain = text.includes('\r')
+    ? text.replace(pattern, (found) => (found[0] === '"' ? found : found[0] === ';' ? '' : '\n'))
+    : text;
   let result = '';
   let from = 0;
   let quote = plain.indexOf('"');

@@ -2,9 +2,32 @@ import { type Attribute, AttributeGroup, AttributeSet } from '../attributes';
 import type { GlobalValue } from '../globals';
 import type { IrModule } from '../module';
 import {
-  amxType, arrayType, bfloatType, doubleType, floatType, fp128Type, fp80Type, functionType, halfType, i1, i16, i32, i64, i8,
-  integerType, labelType, metadataType, mmxType, pointerType, ppcFp128Type, structType, targetType, tokenType, type Type,
-  vectorType, voidType,
+  amxType,
+  arrayType,
+  bfloatType,
+  doubleType,
+  floatType,
+  fp128Type,
+  fp80Type,
+  functionType,
+  halfType,
+  i1,
+  i16,
+  i32,
+  i64,
+  i8,
+  integerType,
+  labelType,
+  metadataType,
+  mmxType,
+  pointerType,
+  ppcFp128Type,
+  structType,
+  targetType,
+  tokenType,
+  type Type,
+  vectorType,
+  voidType,
 } from '../types';
 import { attributeKeywords, isCallingConvention, typeAttributes } from './keywords';
 import { Lexer, Token } from './lexer';
@@ -25,8 +48,24 @@ export interface ModuleScope {
 
 const keywordTypes = new Map<string, Type>(
   [
-    voidType, labelType, metadataType, tokenType, amxType, mmxType, halfType, bfloatType, floatType, doubleType, fp80Type,
-    fp128Type, ppcFp128Type, i1, i8, i16, i32, i64,
+    voidType,
+    labelType,
+    metadataType,
+    tokenType,
+    amxType,
+    mmxType,
+    halfType,
+    bfloatType,
+    floatType,
+    doubleType,
+    fp80Type,
+    fp128Type,
+    ppcFp128Type,
+    i1,
+    i8,
+    i16,
+    i32,
+    i64,
   ].map((type) => [String(type), type]),
 );
 
@@ -71,7 +110,8 @@ export class TypeParser extends Lexer {
       else if (this.token === Token.star || this.word === 'addrspace') {
         const addressSpace = this.readAddressSpace() ?? 0;
         if (type.kind === 'void') this.fail('there is no pointer to void: use i8* or ptr');
-        if (type.kind === 'label' || type.kind === 'metadata' || type.kind === 'token') this.fail(`there is no pointer to ${type}`);
+        if (type.kind === 'label' || type.kind === 'metadata' || type.kind === 'token')
+          this.fail(`there is no pointer to ${type}`);
         this.expect(Token.star);
         type = this.module.pointerTo(type, addressSpace);
       } else {
@@ -100,8 +140,15 @@ export class TypeParser extends Lexer {
     if (!this.acceptWord('addrspace')) return undefined;
     this.expect(Token.openParen);
     const layout = this.module.dataLayout;
-    const symbolic = new Map([['A', layout.allocaAddressSpace], ['G', layout.globalsAddressSpace], ['P', layout.programAddressSpace]]);
-    const space = this.token === Token.string ? symbolic.get(this.readString()) : this.readUnsigned('an address space', 2 ** 24 - 1);
+    const symbolic = new Map([
+      ['A', layout.allocaAddressSpace],
+      ['G', layout.globalsAddressSpace],
+      ['P', layout.programAddressSpace],
+    ]);
+    const space =
+      this.token === Token.string
+        ? symbolic.get(this.readString())
+        : this.readUnsigned('an address space', 2 ** 24 - 1);
     if (space === undefined) this.fail('a named address space is "A", "G" or "P"');
     this.expect(Token.closeParen);
     return space;
@@ -141,7 +188,8 @@ export class TypeParser extends Lexer {
   private readMemberType(): Type {
     const start = this.start;
     const type = this.readValueType();
-    if (type.kind === 'label' || type.kind === 'metadata' || type.kind === 'token') this.fail(`${type} cannot be a member`, start);
+    if (type.kind === 'label' || type.kind === 'metadata' || type.kind === 'token')
+      this.fail(`${type} cannot be a member`, start);
     return type;
   }
 
@@ -171,7 +219,8 @@ export class TypeParser extends Lexer {
     this.expectWord('x');
     const start = this.start;
     const element = this.readType();
-    if (!['integer', 'float', 'pointer', 'target'].includes(element.kind)) this.fail(`a vector cannot hold ${element}`, start);
+    if (!['integer', 'float', 'pointer', 'target'].includes(element.kind))
+      this.fail(`a vector cannot hold ${element}`, start);
     this.expect(Token.greater);
     return vectorType(element, length, scalable);
   }
@@ -222,7 +271,9 @@ export class TypeParser extends Lexer {
 
   private atAttribute(): boolean {
     const token = this.token;
-    return token === Token.word ? attributeKeywords.has(this.text) : token === Token.groupNumber || token === Token.string;
+    return token === Token.word
+      ? attributeKeywords.has(this.text)
+      : token === Token.groupNumber || token === Token.string;
   }
 
   /** With `stopAtAlign`, `align` is left to the caller: after a function's parameters it is no attribute. */

@@ -1,10 +1,27 @@
 import {
-  BlockAddress, type Constant, ConstantAggregate, ConstantExpression, ConstantFloat, ConstantInt, ConstantSplat, ConstantString,
-  ConstantVector, ConstantZero, InlineAsm, PoisonValue,
+  BlockAddress,
+  type Constant,
+  ConstantAggregate,
+  ConstantExpression,
+  ConstantFloat,
+  ConstantInt,
+  ConstantSplat,
+  ConstantString,
+  ConstantVector,
+  ConstantZero,
+  InlineAsm,
+  PoisonValue,
 } from '../constants';
 import { spellFlags } from '../flags';
 import { GlobalValue, type IrFunction } from '../globals';
-import { type Metadata, type MetadataAttachment, type MetadataNode, MetadataString, MetadataValue, ValueMetadata } from '../metadata';
+import {
+  type Metadata,
+  type MetadataAttachment,
+  type MetadataNode,
+  MetadataString,
+  MetadataValue,
+  ValueMetadata,
+} from '../metadata';
 import type { IrModule } from '../module';
 import { escapeBytes, escapeText, quote, spellName } from '../names';
 import { castOpcodeSet } from '../opcodes';
@@ -61,10 +78,12 @@ export class ValuePrinter {
 
   private constant(constant: Constant): string {
     const type = constant.type;
-    if (constant instanceof ConstantInt) return constant.type.bits === 1 ? String(constant.value === 1n) : String(constant.signedValue);
+    if (constant instanceof ConstantInt)
+      return constant.type.bits === 1 ? String(constant.value === 1n) : String(constant.signedValue);
     if (constant instanceof GlobalValue) return constant.reference;
     if (constant instanceof ConstantFloat) return spellFloatLiteral(constant.type, constant.bits);
-    if (constant instanceof ConstantZero) return type.kind === 'pointer' ? 'null' : type.kind === 'token' ? 'none' : 'zeroinitializer';
+    if (constant instanceof ConstantZero)
+      return type.kind === 'pointer' ? 'null' : type.kind === 'token' ? 'none' : 'zeroinitializer';
     if (constant instanceof ConstantString) return `c"${escapeBytes(constant.bytes)}"`;
     if (constant instanceof ConstantVector || constant instanceof ConstantSplat) return this.vector(constant);
     if (constant instanceof ConstantAggregate) {
@@ -74,8 +93,10 @@ export class ValuePrinter {
       return type.packed ? `<${body}>` : body;
     }
     if (constant instanceof ConstantExpression) return this.expression(constant);
-    if (constant instanceof BlockAddress) return `blockaddress(${constant.fn.reference}, ${this.addressedBlock(constant)})`;
-    if (constant instanceof InlineAsm) return ['asm', ...constant.keywords, `${quote(constant.assembly)}, ${quote(constant.constraints)}`].join(' ');
+    if (constant instanceof BlockAddress)
+      return `blockaddress(${constant.fn.reference}, ${this.addressedBlock(constant)})`;
+    if (constant instanceof InlineAsm)
+      return ['asm', ...constant.keywords, `${quote(constant.assembly)}, ${quote(constant.constraints)}`].join(' ');
     return constant instanceof PoisonValue ? this.poison : 'undef';
   }
 
@@ -99,7 +120,11 @@ export class ValuePrinter {
   private expression({ opcode, operands, details, flags, type }: ConstantExpression): string {
     if (opcode === 'dso_local_equivalent' || opcode === 'no_cfi') return `${opcode} ${this.operand(operands[0])}`;
     const { predicate, sourceType, indices = [], inRange } = details;
-    const head = opcode + spellFlags(flags) + (predicate ? ` ${predicate}` : '') + (typeof inRange === 'string' ? ` inrange(${inRange})` : '');
+    const head =
+      opcode +
+      spellFlags(flags) +
+      (predicate ? ` ${predicate}` : '') +
+      (typeof inRange === 'string' ? ` inrange(${inRange})` : '');
     if (castOpcodeSet.has(opcode)) return `${head} (${this.typed(operands[0])} to ${type})`;
     const listed = operands.map((operand, position) => (position === inRange ? 'inrange ' : '') + this.typed(operand));
     return `${head} (${[...(sourceType ? [sourceType] : []), ...listed, ...indices].join(', ')})`;
@@ -123,7 +148,8 @@ export class ValuePrinter {
     if (number === undefined) {
       if (this.firstNewNumber === undefined) {
         this.firstNewNumber = 0;
-        for (const taken of this.module.numberedMetadata.keys()) this.firstNewNumber = Math.max(this.firstNewNumber, taken + 1);
+        for (const taken of this.module.numberedMetadata.keys())
+          this.firstNewNumber = Math.max(this.firstNewNumber, taken + 1);
       }
       this.newNodes.set(node, (number = this.firstNewNumber + this.newNodes.size));
     }
@@ -132,9 +158,11 @@ export class ValuePrinter {
 
   nodeContents(node: MetadataNode): string {
     const distinct = node.distinct ? 'distinct ' : '';
-    if (!node.kind) return `${distinct}${node.kind === '' ? '' : '!'}{${node.operands.map((operand) => this.metadata(operand)).join(', ')}}`;
+    if (!node.kind)
+      return `${distinct}${node.kind === '' ? '' : '!'}{${node.operands.map((operand) => this.metadata(operand)).join(', ')}}`;
     const fields = (node.storedFields ?? []).map(
-      ({ name, value }) => (name === '' ? '' : `${name}: `) + (typeof value === 'string' ? value : this.metadata(value)),
+      ({ name, value }) =>
+        (name === '' ? '' : `${name}: `) + (typeof value === 'string' ? value : this.metadata(value)),
     );
     return `${distinct}!${node.kind}(${fields.join(', ')})`;
   }

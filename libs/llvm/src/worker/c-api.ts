@@ -31,7 +31,15 @@ export interface LlvmApi {
   CreateEnumAttribute(context: Handle, kind: number, value: number): Handle;
   AddAttributeAtIndex(global: Handle, index: number, attribute: Handle): void;
   GetTargetFromTriple(triple: string, target: Out, message: Out): number;
-  CreateTargetMachine(target: Handle, triple: string, cpu: string, features: string, level: number, relocation: number, model: number): Handle;
+  CreateTargetMachine(
+    target: Handle,
+    triple: string,
+    cpu: string,
+    features: string,
+    level: number,
+    relocation: number,
+    model: number,
+  ): Handle;
   SetTargetMachineAsmVerbosity(machine: Handle, isVerbose: number): void;
   DisposeTargetMachine(machine: Handle): void;
   TargetMachineEmitToMemoryBuffer(machine: Handle, module: Handle, fileType: number, message: Out, buffer: Out): number;

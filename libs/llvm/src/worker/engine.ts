@@ -1,5 +1,13 @@
 /** Runs jobs on one libLLVM, each in a context of its own. */
-import { encodeSimplified, JobFailure, type Job, type SimplifyJob, type Target, type VerifyJob, type Violation } from '@defuse/graph';
+import {
+  encodeSimplified,
+  JobFailure,
+  type Job,
+  type SimplifyJob,
+  type Target,
+  type VerifyJob,
+  type Violation,
+} from '@defuse/graph';
 import { extractPiece, unquote } from '@defuse/units';
 import { backEndOf } from '../target';
 import { Library, type Handle, type LlvmApi } from './c-api';
@@ -55,7 +63,10 @@ export class Engine {
       if (job.stage === 'simplify') this.freezeImports(job, context, module);
       const error = job.pipeline === '' ? null : api.RunPasses(module, job.pipeline, machine, this.passOptions);
       if (error) throw new JobFailure('rejected', job.subject, api.GetErrorMessage(error));
-      const bytes = job.stage === 'generate' ? this.emit(job, machine, module) : encodeSimplified(extractPiece(this.print(module), job.roots, job.known));
+      const bytes =
+        job.stage === 'generate'
+          ? this.emit(job, machine, module)
+          : encodeSimplified(extractPiece(this.print(module), job.roots, job.known));
       if (this.diagnostics.length > 0) throw new JobFailure('diagnostic', job.subject, this.diagnostics[0]);
       return bytes;
     } finally {
@@ -124,7 +135,8 @@ export class Engine {
     const { triple, cpu, features, codeGenLevel, relocation, codeModel }: Target = job.target;
     const backEnd = backEndOf(triple);
     const models = [RELOCATION_MODELS.indexOf(relocation), CODE_MODELS.indexOf(codeModel)];
-    if (!backEnd || models.includes(-1)) throw new JobFailure('rejected', job.subject, `no target machine for ${triple}`);
+    if (!backEnd || models.includes(-1))
+      throw new JobFailure('rejected', job.subject, `no target machine for ${triple}`);
     this.library.initialise(backEnd);
     const [target, message]: [Handle][] = [[null], [null]];
     if (this.api.GetTargetFromTriple(triple, target, message)) {

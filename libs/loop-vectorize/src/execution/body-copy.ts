@@ -4,8 +4,22 @@
  */
 import type { Evolution } from '@defuse/analysis';
 import {
-  BinaryInst, CallInst, CastInst, CompareInst, constantBool, constantFloat, constantInt, fastMathFlags, Flag, GetElementPtrInst,
-  type Instruction, PhiInst, poison, SelectInst, UnaryInst, type Value,
+  BinaryInst,
+  CallInst,
+  CastInst,
+  CompareInst,
+  constantBool,
+  constantFloat,
+  constantInt,
+  fastMathFlags,
+  Flag,
+  GetElementPtrInst,
+  type Instruction,
+  PhiInst,
+  poison,
+  SelectInst,
+  UnaryInst,
+  type Value,
 } from '@defuse/ir';
 import type { CarriedValue } from '../legality/header-phis';
 import { isFlagArgument } from '../legality/operations';
@@ -58,7 +72,12 @@ export class BodyCopy {
     const { builder } = this.frame;
     const addend = builder.intrinsic('llvm.vector.reduce.add', [addends.type], phi.type, [addends]);
     let sum = start;
-    this.shared.carry(phi, 'sum', () => start, (earlier) => (sum = builder.add(earlier, addend, 'sum.next')));
+    this.shared.carry(
+      phi,
+      'sum',
+      () => start,
+      (earlier) => (sum = builder.add(earlier, addend, 'sum.next')),
+    );
     return sum;
   }
 
@@ -84,10 +103,16 @@ export class BodyCopy {
 
   private replicate(call: Instruction): void {
     const { builder, lanes } = this.frame;
-    this.defineLanes(call, lanes.numbers.map((lane) => builder.insert(call.clone((operand) => this.laneOf(operand, lane)))));
+    this.defineLanes(
+      call,
+      lanes.numbers.map((lane) => builder.insert(call.clone((operand) => this.laneOf(operand, lane)))),
+    );
   }
 
-  private compute(instruction: Instruction, recipe: Exclude<Recipe, { access: unknown } | { kind: 'replicate' }>): Value {
+  private compute(
+    instruction: Instruction,
+    recipe: Exclude<Recipe, { access: unknown } | { kind: 'replicate' }>,
+  ): Value {
     const { builder, before, lanes } = this.frame;
     switch (recipe.kind) {
       case 'induction':
@@ -96,12 +121,21 @@ export class BodyCopy {
         return this.floatInduction(recipe);
       case 'reduction':
         if (this.frame.plan.scalarSums.has(instruction)) return constantInt(lanes.typeOf(instruction.type), 0);
-        return this.shared.phi(initialTotals(before, lanes, recipe.reduction, recipe.start, this.firstLane === 0), 'vec.phi');
+        return this.shared.phi(
+          initialTotals(before, lanes, recipe.reduction, recipe.start, this.firstLane === 0),
+          'vec.phi',
+        );
       case 'recurrence': {
         const [last, next] = [lanes.width - 1, this.vectorOf(recipe.next)];
         const initial = (): Value => lanes.insert(before, poison(next.type), recipe.start, last, 'vector.recur.init');
         const earlier = this.shared.carry(instruction, 'vector.recur', initial, () => next);
-        return lanes.width === 1 ? earlier : builder.shuffle(earlier, next, lanes.numbers.map((lane) => last + lane));
+        return lanes.width === 1
+          ? earlier
+          : builder.shuffle(
+              earlier,
+              next,
+              lanes.numbers.map((lane) => last + lane),
+            );
       }
       case 'blend': {
         const [first, ...others] = recipe.choices;
@@ -126,7 +160,9 @@ export class BodyCopy {
     const { builder, lanes, expander } = this.frame;
     const stride = this.shared.splat(expander.expand(step.times(BigInt(lanes.width))));
     const initial = (): Value => this.shared.multiplesOf(step, start);
-    const values = this.shared.carry(owner, 'vec.ind', initial, (current) => builder.add(current, stride, 'vec.ind.next'));
+    const values = this.shared.carry(owner, 'vec.ind', initial, (current) =>
+      builder.add(current, stride, 'vec.ind.next'),
+    );
     return base ? lanes.offsetPointer(builder, base, values, lanes.typeOf(owner.type), 'next.gep') : values;
   }
 
@@ -135,12 +171,25 @@ export class BodyCopy {
     const flags = update.flags & ~(Flag.nnan | Flag.ninf);
     const steps = this.shared.splat(step);
     const initial = (): Value => {
-      const offsets = before.binary('fmul', lanes.constant((lane) => constantFloat(phi.type, lane)), steps, flags);
+      const offsets = before.binary(
+        'fmul',
+        lanes.constant((lane) => constantFloat(phi.type, lane)),
+        steps,
+        flags,
+      );
       // The first lane is the start itself, even where zero times the step is not a number.
-      return lanes.insert(before, before.binary(update.opcode, this.shared.splat(start), offsets, flags), start, 0, 'induction');
+      return lanes.insert(
+        before,
+        before.binary(update.opcode, this.shared.splat(start), offsets, flags),
+        start,
+        0,
+        'induction',
+      );
     };
     const stride = before.binary('fmul', this.shared.splat(constantFloat(phi.type, lanes.width)), steps, flags);
-    return this.shared.carry(phi, 'vec.ind', initial, (current) => builder.binary(update.opcode, current, stride, flags, 'vec.ind.next'));
+    return this.shared.carry(phi, 'vec.ind', initial, (current) =>
+      builder.binary(update.opcode, current, stride, flags, 'vec.ind.next'),
+    );
   }
 
   private widen(instruction: Instruction, guard: Guard | undefined): Value {
@@ -159,27 +208,38 @@ export class BodyCopy {
     const { builder, lanes } = this.frame;
     const type = lanes.typeOf(instruction.type);
     if (instruction instanceof CallInst) {
-      const args = instruction.args.map((arg, index) => (isFlagArgument(instruction, index) ? arg : this.vectorOf(arg)));
+      const args = instruction.args.map((arg, index) =>
+        isFlagArgument(instruction, index) ? arg : this.vectorOf(arg),
+      );
       const overloads = instruction.intrinsicName!.startsWith('llvm.fpto') ? [type, args[0].type] : [type];
       return builder.intrinsic(instruction.intrinsicName!, overloads, type, args);
     }
     if (instruction instanceof SelectInst) {
       const { condition, whenTrue, whenFalse } = instruction;
-      return new SelectInst(this.vectorOf(condition), this.chosen(instruction, whenTrue), this.chosen(instruction, whenFalse));
+      return new SelectInst(
+        this.vectorOf(condition),
+        this.chosen(instruction, whenTrue),
+        this.chosen(instruction, whenFalse),
+      );
     }
     const [first, second] = instruction.operands.map((operand) => this.vectorOf(operand));
     if (instruction instanceof BinaryInst) {
-      const right = guard ? builder.select(this.masks.ofGuard(guard), second, constantInt(type, 1), 'safe.divisor') : second;
+      const right = guard
+        ? builder.select(this.masks.ofGuard(guard), second, constantInt(type, 1), 'safe.divisor')
+        : second;
       return new BinaryInst(instruction.opcode, first, right);
     }
-    if (instruction instanceof CompareInst) return new CompareInst(instruction.opcode, instruction.predicate, first, second);
+    if (instruction instanceof CompareInst)
+      return new CompareInst(instruction.opcode, instruction.predicate, first, second);
     if (instruction instanceof CastInst) return new CastInst(instruction.opcode, first, type);
     return new UnaryInst((instruction as UnaryInst).opcode, first);
   }
 
   private widenAddress(address: GetElementPtrInst): Value {
     const { builder, lanes, plan } = this.frame;
-    const [pointer, ...indices] = address.operands.map((operand) => (plan.legal.loop.contains(operand) ? this.vectorOf(operand) : operand));
+    const [pointer, ...indices] = address.operands.map((operand) =>
+      plan.legal.loop.contains(operand) ? this.vectorOf(operand) : operand,
+    );
     const wide = builder.gep(address.sourceType, pointer, indices, address.flags, address.name);
     return wide.type.kind === 'vector' ? wide : lanes.splat(builder, wide);
   }

@@ -22,7 +22,8 @@ export class ExitValues {
     const { tail, legal, width } = frame.plan;
     const step = BigInt(width * copies.length);
     const { backedges } = legal;
-    const position = tail === 'folded' ? backedges.minus(backedges.dividedBy(step).times(step)) : Expression.constant(32, step - 1n);
+    const position =
+      tail === 'folded' ? backedges.minus(backedges.dividedBy(step).times(step)) : Expression.constant(32, step - 1n);
     this.lastPosition = position.resize(32);
   }
 
@@ -49,7 +50,14 @@ export class ExitValues {
     const { before, expander, lanes } = this.frame;
     const { phi, start } = carried;
     if (carried.kind === 'induction') {
-      return lanes.valueAfter(before, expander, carried.evolution, this.iterations(carried.evolution.step.bits), phi.type, 'ind.end');
+      return lanes.valueAfter(
+        before,
+        expander,
+        carried.evolution,
+        this.iterations(carried.evolution.step.bits),
+        phi.type,
+        'ind.end',
+      );
     }
     if (carried.kind !== 'float-induction') return this.final(carried.next);
     const { update, step } = carried;
@@ -66,7 +74,8 @@ export class ExitValues {
       if (isNext) return this.resume(induction);
       const { base, step } = induction.evolution;
       const iterations = this.iterations(step.bits);
-      if (!base && iterations.unsigned === undefined) return builder.sub(this.resume(induction), expander.expand(step), 'ind.escape');
+      if (!base && iterations.unsigned === undefined)
+        return builder.sub(this.resume(induction), expander.expand(step), 'ind.escape');
       return lanes.valueAfter(builder, expander, induction.evolution, iterations.minus(1n), value.type, 'ind.escape');
     }
     const reduction = plan.legal.reductions.get(value);
@@ -97,7 +106,11 @@ export class ExitValues {
     }
     let vector = this.copies[0].vectorOf(value);
     for (const [number, copy] of [...this.copies.entries()].slice(1)) {
-      vector = builder.select(builder.icmp('eq', expander.expand(copyNumber), constantInt(i32, number)), copy.vectorOf(value), vector);
+      vector = builder.select(
+        builder.icmp('eq', expander.expand(copyNumber), constantInt(i32, number)),
+        copy.vectorOf(value),
+        vector,
+      );
     }
     const lane = this.copies.length === 1 ? this.lastPosition : this.lastPosition.minus(copyNumber.times(width));
     return lanes.extract(builder, vector, expander.expand(lane, 'last.lane'), 'last');

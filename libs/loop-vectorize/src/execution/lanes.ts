@@ -1,8 +1,15 @@
 /** Builds values of one width. At width 1 a "vector" is the scalar itself. */
 import type { Evolution, Expander, Expression } from '@defuse/analysis';
 import {
-  type Builder, Constant, constantInt, constantVector, i8, poison, type Type,
-  type Value, vectorType,
+  type Builder,
+  Constant,
+  constantInt,
+  constantVector,
+  i8,
+  poison,
+  type Type,
+  type Value,
+  vectorType,
 } from '@defuse/ir';
 
 export class Lanes {
@@ -57,9 +64,18 @@ export class Lanes {
   }
 
   /** The integer or pointer that an evolution has reached after so many iterations. */
-  valueAfter(builder: Builder, expander: Expander, evolution: Evolution, iterations: Expression, type: Type, name = ''): Value {
+  valueAfter(
+    builder: Builder,
+    expander: Expander,
+    evolution: Evolution,
+    iterations: Expression,
+    type: Type,
+    name = '',
+  ): Value {
     const { base, start, step } = evolution;
     const reached = start.plus(step.times(iterations));
-    return base ? this.offsetPointer(builder, base, expander.expand(reached), type, name) : expander.expand(reached, name);
+    return base
+      ? this.offsetPointer(builder, base, expander.expand(reached), type, name)
+      : expander.expand(reached, name);
   }
 }

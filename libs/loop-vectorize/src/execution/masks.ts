@@ -38,10 +38,22 @@ export class Masks {
     if (isBounded && lanes.width > 1 && index.type === i32) {
       const type = lanes.typeOf(i1);
       const count = expander.expand(backedges.plus(1n), 'trip.count');
-      return builder.intrinsic('llvm.get.active.lane.mask', [type, index.type], type, [index, count], 'active.lane.mask');
+      return builder.intrinsic(
+        'llvm.get.active.lane.mask',
+        [type, index.type],
+        type,
+        [index, count],
+        'active.lane.mask',
+      );
     }
-    const iterations = lanes.width === 1 ? index : builder.add(lanes.splat(builder, index), lanes.ramp(index.type, 0n, 1n), 'vec.iv');
-    return builder.icmp('ule', iterations, lanes.splat(before, expander.expand(backedges, 'trip.count.minus.1')), 'active.lanes');
+    const iterations =
+      lanes.width === 1 ? index : builder.add(lanes.splat(builder, index), lanes.ramp(index.type, 0n, 1n), 'vec.iv');
+    return builder.icmp(
+      'ule',
+      iterations,
+      lanes.splat(before, expander.expand(backedges, 'trip.count.minus.1')),
+      'active.lanes',
+    );
   }
 
   private both(first: Value, second: Value): Value {
@@ -50,7 +62,8 @@ export class Masks {
 
   private write(path: Path): Value {
     const { builder } = this.frame;
-    if (path.kind === 'either') return path.paths.map((one) => this.ofPath(one)).reduce((first, second) => builder.or(first, second));
+    if (path.kind === 'either')
+      return path.paths.map((one) => this.ofPath(one)).reduce((first, second) => builder.or(first, second));
     const { branch, target, within } = path;
     const tested = this.vectorOf(branch.operands[0]);
     let taken: Value;

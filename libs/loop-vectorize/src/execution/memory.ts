@@ -1,7 +1,18 @@
 /** Writes the loads and stores of the vector body. */
 import { alignmentAtOffset, Expression, type MemoryAccess } from '@defuse/analysis';
 import {
-  AttributeSet, CallInst, constantBool, constantInt, i32, type Instruction, mangleType, poison, type StoreInst, type Type, type Value, vectorType,
+  AttributeSet,
+  CallInst,
+  constantBool,
+  constantInt,
+  i32,
+  type Instruction,
+  mangleType,
+  poison,
+  type StoreInst,
+  type Type,
+  type Value,
+  vectorType,
   voidType,
 } from '@defuse/ir';
 import { type AccessGroup, fieldLanes, interleavingMask } from '../plan/access-groups';
@@ -17,7 +28,8 @@ export class MemoryWriter {
 
   constructor(private readonly frame: Frame) {
     const declaresScopes = frame.plan.legal.loop.instructions.some(
-      (instruction) => instruction instanceof CallInst && instruction.isIntrinsic('llvm.experimental.noalias.scope.decl'),
+      (instruction) =>
+        instruction instanceof CallInst && instruction.isIntrinsic('llvm.experimental.noalias.scope.decl'),
     );
     this.keptMetadata = ['tbaa', 'nontemporal', ...(declaresScopes ? [] : ['alias.scope', 'noalias'])];
   }
@@ -30,11 +42,21 @@ export class MemoryWriter {
     const stored = isWrite ? instruction.operands[0] : undefined;
     switch (recipe.kind) {
       case 'uniform':
-        if (stored) return void this.scalar(access, this.address(access, copy, 0), copy.laneOf(stored, lanes.width - 1));
-        return copy.define(instruction, recipe.isHoisted ? this.hoisted(access, copy) : lanes.splat(builder, this.scalar(access, this.address(access, copy, 0))));
+        if (stored)
+          return void this.scalar(access, this.address(access, copy, 0), copy.laneOf(stored, lanes.width - 1));
+        return copy.define(
+          instruction,
+          recipe.isHoisted
+            ? this.hoisted(access, copy)
+            : lanes.splat(builder, this.scalar(access, this.address(access, copy, 0))),
+        );
       case 'lane-by-lane': {
-        const pointers = lanes.numbers.map((lane) => (access.address.isAffine ? this.address(access, copy, lane) : this.recompute(instruction.pointer, copy, lane)));
-        const results = pointers.map((pointer, lane) => this.scalar(access, pointer, stored && copy.laneOf(stored, lane)));
+        const pointers = lanes.numbers.map((lane) =>
+          access.address.isAffine ? this.address(access, copy, lane) : this.recompute(instruction.pointer, copy, lane),
+        );
+        const results = pointers.map((pointer, lane) =>
+          this.scalar(access, pointer, stored && copy.laneOf(stored, lane)),
+        );
         return stored ? undefined : copy.defineLanes(instruction, results);
       }
       case 'consecutive':
@@ -57,7 +79,8 @@ export class MemoryWriter {
   }
 
   private hoisted(access: MemoryAccess, { shared }: BodyCopy): Value {
-    const load = (): Value => this.annotate(this.frame.before.load(access.type, this.origin(access), this.alignmentOf(access)), access);
+    const load = (): Value =>
+      this.annotate(this.frame.before.load(access.type, this.origin(access), this.alignmentOf(access)), access);
     return shared.splat(shared.once(access.instruction, load));
   }
 
@@ -65,7 +88,10 @@ export class MemoryWriter {
   private recompute(value: Value, copy: BodyCopy, lane: number, depth = 0): Value {
     const { builder, plan, lanes } = this.frame;
     const recipe = lanes.width > 1 && depth < longestAddressChain ? plan.recipes.get(value as Instruction) : undefined;
-    if (recipe?.kind === 'widen' && /^(getelementptr|[sz]ext|bitcast|and|add|sub|shl|[la]shr)$/.test((value as Instruction).opcode)) {
+    if (
+      recipe?.kind === 'widen' &&
+      /^(getelementptr|[sz]ext|bitcast|and|add|sub|shl|[la]shr)$/.test((value as Instruction).opcode)
+    ) {
       return builder.insert((value as Instruction).clone((operand) => this.recompute(operand, copy, lane, depth + 1)));
     }
     const canReload = recipe?.kind === 'consecutive' && !recipe.guard && !copy.hasStored;
@@ -79,20 +105,34 @@ export class MemoryWriter {
   /** The address in the loop's first iteration. */
   private origin({ address, instruction }: MemoryAccess): Value {
     const { lanes, before, expander } = this.frame;
-    return lanes.valueAfter(before, expander, address, Expression.constant(address.step.bits, 0), instruction.pointer.type);
+    return lanes.valueAfter(
+      before,
+      expander,
+      address,
+      Expression.constant(address.step.bits, 0),
+      instruction.pointer.type,
+    );
   }
 
   /** Computed from the index and never `inbounds`, since the lane may be one that the scalar loop does not access. */
   private address(access: MemoryAccess, copy: BodyCopy, lane: number, extraBytes = 0n): Value {
     const { lanes, builder, expander } = this.frame;
-    const { address, instruction: { pointer } } = access;
+    const {
+      address,
+      instruction: { pointer },
+    } = access;
     const { step } = address;
-    const first = copy.shared.once(`origin ${Expression.ofValue(address.base!, step.bits).key} ${address.start.key}`, () => this.origin(access));
-    const travelled = step.isZero ? undefined : copy.shared.once(`travel ${step.key}`, () => {
-      const { index } = this.frame;
-      const stride = expander.expand(step);
-      return builder.mul(builder.zextOrTrunc(index, stride.type), stride, 'offset');
-    });
+    const first = copy.shared.once(
+      `origin ${Expression.ofValue(address.base!, step.bits).key} ${address.start.key}`,
+      () => this.origin(access),
+    );
+    const travelled = step.isZero
+      ? undefined
+      : copy.shared.once(`travel ${step.key}`, () => {
+          const { index } = this.frame;
+          const stride = expander.expand(step);
+          return builder.mul(builder.zextOrTrunc(index, stride.type), stride, 'offset');
+        });
     const current = travelled ? lanes.offsetPointer(builder, first, travelled, pointer.type) : first;
     const within = step.times(BigInt(copy.firstLane + lane)).plus(extraBytes);
     return lanes.offsetPointer(builder, current, expander.expand(within), pointer.type);
@@ -115,7 +155,12 @@ export class MemoryWriter {
     const { lanes, builder } = this.frame;
     const { address, instruction } = access;
     const pointers = address.isAffine
-      ? lanes.offsetPointer(builder, this.address(access, copy, 0), copy.shared.multiplesOf(address.step), lanes.typeOf(instruction.pointer.type))
+      ? lanes.offsetPointer(
+          builder,
+          this.address(access, copy, 0),
+          copy.shared.multiplesOf(address.step),
+          lanes.typeOf(instruction.pointer.type),
+        )
       : copy.vectorOf(instruction.pointer);
     const operation = lanes.width === 1 ? (stored ? 'store' : 'load') : stored ? 'scatter' : 'gather';
     const result = this.masked(access, operation, pointers, this.alignmentOf(access), stored, mask);
@@ -139,7 +184,10 @@ export class MemoryWriter {
     }
     const records = builder.load(type, pointer, align, 'wide.vec');
     for (const member of members) {
-      copy.define(member.access.instruction, builder.shuffle(records, undefined, fieldLanes(group, member.field, lanes.width), 'strided.vec'));
+      copy.define(
+        member.access.instruction,
+        builder.shuffle(records, undefined, fieldLanes(group, member.field, lanes.width), 'strided.vec'),
+      );
     }
   }
 
@@ -151,17 +199,37 @@ export class MemoryWriter {
     const [front, back] = [this.concatenate(vectors.slice(0, half)), this.concatenate(vectors.slice(half))];
     const padding = Array.from({ length: frontLength }, (_, lane) => (frontLength + lane < length ? lane : -1));
     const padded = back.type === front.type ? back : builder.shuffle(back, undefined, padding);
-    return builder.shuffle(front, padded, Array.from({ length }, (_, lane) => lane));
+    return builder.shuffle(
+      front,
+      padded,
+      Array.from({ length }, (_, lane) => lane),
+    );
   }
 
-  private plain(access: MemoryAccess, type: Type, pointer: Value, align: number, stored: Value | undefined): Instruction {
+  private plain(
+    access: MemoryAccess,
+    type: Type,
+    pointer: Value,
+    align: number,
+    stored: Value | undefined,
+  ): Instruction {
     const { builder } = this.frame;
     const name = type.kind === 'vector' ? 'wide.load' : '';
-    return this.annotate(stored ? builder.store(stored, pointer, align) : builder.load(type, pointer, align, name), access);
+    return this.annotate(
+      stored ? builder.store(stored, pointer, align) : builder.load(type, pointer, align, name),
+      access,
+    );
   }
 
   /** At width 1 the operands become vectors of one lane, which the code generator turns back into a branch. */
-  private masked(access: MemoryAccess, operation: string, address: Value, align: number, stored: Value | undefined, mask: Value): Value {
+  private masked(
+    access: MemoryAccess,
+    operation: string,
+    address: Value,
+    align: number,
+    stored: Value | undefined,
+    mask: Value,
+  ): Value {
     const { builder, lanes } = this.frame;
     const type = vectorType(access.type, lanes.width);
     const asVector = (value: Value): Value =>
@@ -174,16 +242,26 @@ export class MemoryWriter {
     const alignment = declared?.args.length === 3 ? [] : [constantInt(i32, align)];
     const call = stored
       ? builder.intrinsic(name, overloads, voidType, [asVector(stored), pointer, ...alignment, asVector(mask)])
-      : builder.intrinsic(name, overloads, type, [pointer, ...alignment, asVector(mask), poison(type)], `wide.masked.${operation}`);
+      : builder.intrinsic(
+          name,
+          overloads,
+          type,
+          [pointer, ...alignment, asVector(mask), poison(type)],
+          `wide.masked.${operation}`,
+        );
     if (alignment.length === 0) {
-      call.argumentAttributes = [...(stored ? [AttributeSet.empty] : []), AttributeSet.of({ name: 'align', value: String(align) })];
+      call.argumentAttributes = [
+        ...(stored ? [AttributeSet.empty] : []),
+        AttributeSet.of({ name: 'align', value: String(align) }),
+      ];
     }
     this.annotate(call, access);
     return stored || lanes.width > 1 ? call : builder.extractElement(call, 0);
   }
 
   private annotate(written: Instruction, { instruction }: MemoryAccess): Instruction {
-    for (const { kind, node } of instruction.attachments) if (this.keptMetadata.includes(kind)) written.setMetadata(kind, node);
+    for (const { kind, node } of instruction.attachments)
+      if (this.keptMetadata.includes(kind)) written.setMetadata(kind, node);
     return written;
   }
 }

@@ -5,7 +5,13 @@
  *       \---------------\------------------\---------> scalar.ph <-----------------/
  */
 import {
-  closeLoop, type Comparison, ensurePreheader, eraseDeadCode, Expander, Expression, isPowerOfTwo,
+  closeLoop,
+  type Comparison,
+  ensurePreheader,
+  eraseDeadCode,
+  Expander,
+  Expression,
+  isPowerOfTwo,
 } from '@defuse/analysis';
 import { type BasicBlock, Builder, constantBool, constantInt, Flag, integerType, type Value } from '@defuse/ir';
 import { finishedLoopMetadata } from '../hints';
@@ -46,15 +52,33 @@ export function executePlan(plan: Plan, interleave: number): void {
   const index = builder.phi(integerType(backedges.bits), 'index');
   const end = vectorTripCount(plan, step, expander);
   const frame: Frame = {
-    plan, interleave, lanes: new Lanes(plan.width), preheader: vectorPreheader, block, before, expander, builder, index, end, isBounded,
+    plan,
+    interleave,
+    lanes: new Lanes(plan.width),
+    preheader: vectorPreheader,
+    block,
+    before,
+    expander,
+    builder,
+    index,
+    end,
+    isBounded,
   };
 
   const memory = new MemoryWriter(frame);
   const copies = writeBody(frame, memory);
   builder.debugLocation = location;
-  const next = builder.binary('add', index, constantInt(index.type, step), isBounded || plan.tail !== 'folded' ? Flag.nuw : 0, 'index.next');
+  const next = builder.binary(
+    'add',
+    index,
+    constantInt(index.type, step),
+    isBounded || plan.tail !== 'folded' ? Flag.nuw : 0,
+    'index.next',
+  );
   index.addIncoming(constantInt(index.type, 0), vectorPreheader).addIncoming(next, block);
-  builder.condBr(builder.icmp('eq', next, expander.expand(end)), middle, block).setMetadata('llvm.loop', finishedLoopMetadata(metadata, false));
+  builder
+    .condBr(builder.icmp('eq', next, expander.expand(end)), middle, block)
+    .setMetadata('llvm.loop', finishedLoopMetadata(metadata, false));
 
   builder.atEnd(middle);
   const exitValues = new ExitValues(frame, copies);
@@ -81,13 +105,22 @@ export function executePlan(plan: Plan, interleave: number): void {
 }
 
 /** The reasons to run only the scalar loop, in the order in which they are tested. */
-function entryTests(plan: Plan, step: bigint, isBounded: boolean, builder: Builder, expander: Expander): { name: string; failure(): Value }[] {
+function entryTests(
+  plan: Plan,
+  step: bigint,
+  isBounded: boolean,
+  builder: Builder,
+  expander: Expander,
+): { name: string; failure(): Value }[] {
   const { backedges, requirements } = plan.legal;
   const constant = (value: bigint): Expression => Expression.constant(backedges.bits, value);
   const anyFails = (checks: readonly Comparison[], name: string): Value => {
     // A check of an access that never runs may be poison. It must not decide for the others.
     const passes = checks.map((check): Value => builder.freeze(expander.compare(check)));
-    return builder.not(passes.reduce((first, second) => builder.and(first, second)), name);
+    return builder.not(
+      passes.reduce((first, second) => builder.and(first, second)),
+      name,
+    );
   };
   // A trip count that wraps to zero is too small as well.
   const count = plan.tail === 'required' ? backedges : backedges.plus(1n);
@@ -97,11 +130,15 @@ function entryTests(plan: Plan, step: bigint, isBounded: boolean, builder: Build
       : constantBool(count.unsigned < step);
   // An index that wraps still meets its end, if the step is a power of two.
   const indexMayOverflow = plan.tail === 'folded' && !isBounded && !isPowerOfTwo(step);
-  const assumed: Comparison[] = indexMayOverflow ? [...requirements, { predicate: 'ult', left: backedges, right: constant(-step) }] : [...requirements];
+  const assumed: Comparison[] = indexMayOverflow
+    ? [...requirements, { predicate: 'ult', left: backedges, right: constant(-step) }]
+    : [...requirements];
   return [
     ...(plan.tail === 'folded' ? [] : [{ name: 'vector.min.check', failure: isTooShort }]),
     ...(assumed.length > 0 ? [{ name: 'vector.scevcheck', failure: () => anyFails(assumed, 'assumption.fails') }] : []),
-    ...(plan.overlapChecks.length > 0 ? [{ name: 'vector.memcheck', failure: () => anyFails(plan.overlapChecks, 'found.conflict') }] : []),
+    ...(plan.overlapChecks.length > 0
+      ? [{ name: 'vector.memcheck', failure: () => anyFails(plan.overlapChecks, 'found.conflict') }]
+      : []),
   ];
 }
 
@@ -122,7 +159,12 @@ function writeBody(frame: Frame, memory: MemoryWriter): BodyCopy[] {
   return copies;
 }
 
-function leaveVectorLoop({ plan, builder, expander, end }: Frame, values: ExitValues, middle: BasicBlock, scalarPreheader?: BasicBlock): void {
+function leaveVectorLoop(
+  { plan, builder, expander, end }: Frame,
+  values: ExitValues,
+  middle: BasicBlock,
+  scalarPreheader?: BasicBlock,
+): void {
   const { loop, backedges, carried } = plan.legal;
   if (plan.tail !== 'folded') for (const value of carried.values()) values.resume(value);
   if (plan.tail === 'required') return void builder.br(scalarPreheader!);
@@ -130,17 +172,29 @@ function leaveVectorLoop({ plan, builder, expander, end }: Frame, values: ExitVa
   for (const phi of exit.phis) phi.addIncoming(values.final(phi.incomingFor(loop.latch!)!), middle);
   if (plan.tail === 'folded') return void builder.br(exit);
   const count = backedges.plus(1n);
-  const isDone = end.unsigned === undefined ? builder.icmp('eq', expander.expand(count), expander.expand(end), 'cmp.n') : constantBool(count.equals(end));
+  const isDone =
+    end.unsigned === undefined
+      ? builder.icmp('eq', expander.expand(count), expander.expand(end), 'cmp.n')
+      : constantBool(count.equals(end));
   builder.condBr(isDone, exit, scalarPreheader!);
 }
 
 function resumeScalarLoop({ legal }: Plan, values: ExitValues, builder: Builder, middle: BasicBlock): void {
-  const names = { induction: 'bc.resume.val', 'float-induction': 'bc.resume.val', reduction: 'bc.merge.rdx', recurrence: 'scalar.recur.init' };
+  const names = {
+    induction: 'bc.resume.val',
+    'float-induction': 'bc.resume.val',
+    reduction: 'bc.merge.rdx',
+    recurrence: 'scalar.recur.init',
+  };
   for (const carried of legal.carried.values()) {
     const { phi, start, kind } = carried;
     const resumed = builder.phi(phi.type, names[kind]);
-    for (const source of builder.block.predecessors) resumed.addIncoming(source === middle ? values.resume(carried) : start, source);
-    phi.setOperand(phi.blocks.findIndex((block) => !legal.loop.contains(block)), resumed);
+    for (const source of builder.block.predecessors)
+      resumed.addIncoming(source === middle ? values.resume(carried) : start, source);
+    phi.setOperand(
+      phi.blocks.findIndex((block) => !legal.loop.contains(block)),
+      resumed,
+    );
   }
   builder.br(legal.loop.header);
 }

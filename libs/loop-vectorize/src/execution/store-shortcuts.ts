@@ -1,12 +1,24 @@
 /** Branches around a masked store when no lane or every lane is on, for targets where that store is slow. */
-import { type BasicBlock, Builder, CallInst, type ConstantInt, constantInt, integerType, type VectorType } from '@defuse/ir';
+import {
+  type BasicBlock,
+  Builder,
+  CallInst,
+  type ConstantInt,
+  constantInt,
+  integerType,
+  type VectorType,
+} from '@defuse/ir';
 
 export function addStoreShortcuts(body: BasicBlock): void {
-  const stores = body.instructions.filter((store) => store instanceof CallInst && store.isIntrinsic('llvm.masked.store')) as CallInst[];
+  const stores = body.instructions.filter(
+    (store) => store instanceof CallInst && store.isIntrinsic('llvm.masked.store'),
+  ) as CallInst[];
   for (const store of stores) {
     const { args } = store;
     const [value, pointer, mask] = [args[0], args[1], args.at(-1)!];
-    const align = Number(args.length === 4 ? (args[2] as ConstantInt).value : store.argumentAttributes[1].get('align')!.value);
+    const align = Number(
+      args.length === 4 ? (args[2] as ConstantInt).value : store.argumentAttributes[1].get('align')!.value,
+    );
     const builder = Builder.before(store);
     const head = store.parent!;
     const some = head.splitBefore(store, 'store.some');

@@ -1,10 +1,23 @@
 /** The vectors in which reductions accumulate: how they start, and how they become one scalar again. */
-import { type BinaryOpcode, type Builder, constantBool, constantFloat, constantInt, Flag, type Value } from '@defuse/ir';
+import {
+  type BinaryOpcode,
+  type Builder,
+  constantBool,
+  constantFloat,
+  constantInt,
+  Flag,
+  type Value,
+} from '@defuse/ir';
 import type { Reduction, ReductionKind } from '../legality/reductions';
 import type { Lanes } from './lanes';
 
 const extremeIntrinsics: Partial<Record<ReductionKind, string>> = {
-  smin: 'llvm.smin', smax: 'llvm.smax', umin: 'llvm.umin', umax: 'llvm.umax', fmin: 'llvm.minnum', fmax: 'llvm.maxnum',
+  smin: 'llvm.smin',
+  smax: 'llvm.smax',
+  umin: 'llvm.umin',
+  umax: 'llvm.umax',
+  fmin: 'llvm.minnum',
+  fmax: 'llvm.maxnum',
 };
 
 /** The value that leaves any total as it is. */
@@ -14,7 +27,13 @@ function identity({ kind, phi: { type } }: Reduction): Value {
 }
 
 /** The lanes of an `any` are flags: whether the replacement has been chosen. */
-export function initialTotals(builder: Builder, lanes: Lanes, reduction: Reduction, start: Value, isFirstCopy: boolean): Value {
+export function initialTotals(
+  builder: Builder,
+  lanes: Lanes,
+  reduction: Reduction,
+  start: Value,
+  isFirstCopy: boolean,
+): Value {
   if (reduction.kind === 'any') return lanes.splat(builder, constantBool(false));
   if (extremeIntrinsics[reduction.kind]) return lanes.splat(builder, start);
   const neutral = lanes.splat(builder, identity(reduction));
@@ -22,14 +41,26 @@ export function initialTotals(builder: Builder, lanes: Lanes, reduction: Reducti
 }
 
 /** The total of all lanes of all copies. */
-export function combineTotals(builder: Builder, lanes: Lanes, reduction: Reduction, start: Value, copies: readonly Value[]): Value {
+export function combineTotals(
+  builder: Builder,
+  lanes: Lanes,
+  reduction: Reduction,
+  start: Value,
+  copies: readonly Value[],
+): Value {
   if (reduction.kind !== 'any') return reduce(builder, lanes, reduction.kind, reduction, copies);
   // In the scalar loop a later replacement overwrites a poison total.
   const frozen = copies.map((copy) => builder.freeze(copy));
   return builder.select(reduce(builder, lanes, 'or', reduction, frozen), reduction.replacement!, start, 'rdx.select');
 }
 
-function reduce(builder: Builder, lanes: Lanes, kind: ReductionKind, reduction: Reduction, copies: readonly Value[]): Value {
+function reduce(
+  builder: Builder,
+  lanes: Lanes,
+  kind: ReductionKind,
+  reduction: Reduction,
+  copies: readonly Value[],
+): Value {
   const isFloat = kind.startsWith('f');
   const flags = isFloat ? reduction.flags & (Flag.reassoc | Flag.nnan | Flag.nsz) : 0;
   const extreme = extremeIntrinsics[kind];

@@ -1,6 +1,11 @@
 /** Decides whether a loop can be vectorized at all, whatever the width and the cost. It changes nothing. */
 import {
-  type Comparison, countTrips, type Expression, type Loop, type LoopEvolution, magnitude,
+  type Comparison,
+  countTrips,
+  type Expression,
+  type Loop,
+  type LoopEvolution,
+  magnitude,
 } from '@defuse/analysis';
 import type { Instruction, Value } from '@defuse/ir';
 import { Refusal } from '../refusal';
@@ -40,9 +45,11 @@ export function checkLegality(evolution: LoopEvolution): LegalLoop | Refusal {
     return new Refusal('its trip count is unknown: the counter wraps before it meets the bound');
   }
   for (const instruction of loop.instructions) {
-    const refusal = !instruction.isTerminator && checkOperation(instruction, !evolution.runsAlways(instruction.parent!));
+    const refusal =
+      !instruction.isTerminator && checkOperation(instruction, !evolution.runsAlways(instruction.parent!));
     if (refusal) return refusal;
-    if (instruction.operands.some(isTrappingConstant)) return new Refusal('it uses a constant expression that may trap');
+    if (instruction.operands.some(isTrappingConstant))
+      return new Refusal('it uses a constant expression that may trap');
   }
 
   const carried = new Map<Value, CarriedValue>();
@@ -66,7 +73,9 @@ export function checkLegality(evolution: LoopEvolution): LegalLoop | Refusal {
     backedges: facts.widen(count.backedges, indexBits),
     mostTrips: mostTrips(facts.range(count.backedges).high + 1n, memory),
     leavesEarly: loop.exitingBlocks.some((block) => block !== loop.latch),
-    requirements: [...new Map(requirements.map((one) => [`${one.left.key}${one.predicate}${one.right.key}`, one])).values()],
+    requirements: [
+      ...new Map(requirements.map((one) => [`${one.left.key}${one.predicate}${one.right.key}`, one])).values(),
+    ],
     carried,
     reductions: new Map(reductions.flatMap((reduction) => [...reduction.chain].map((total) => [total, reduction]))),
     paths,

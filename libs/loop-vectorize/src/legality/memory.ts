@@ -1,6 +1,12 @@
 /** Whether the loads and stores of several iterations may run together, and what must be checked first. */
 import {
-  type Comparison, type Dependence, dependenceBetween, describeAccess, type Loop, type LoopEvolution, type MemoryAccess,
+  type Comparison,
+  type Dependence,
+  dependenceBetween,
+  describeAccess,
+  type Loop,
+  type LoopEvolution,
+  type MemoryAccess,
   type TripCount,
 } from '@defuse/analysis';
 import { describeValue, type Instruction, LoadInst, StoreInst } from '@defuse/ir';
@@ -38,10 +44,16 @@ export function checkMemory(
   reductions: readonly Reduction[],
 ): LegalMemory | Refusal {
   const { loop } = evolution;
-  const instructions = loop.instructions.filter((instruction) => instruction instanceof LoadInst || instruction instanceof StoreInst);
+  const instructions = loop.instructions.filter(
+    (instruction) => instruction instanceof LoadInst || instruction instanceof StoreInst,
+  );
   if (instructions.length > mostAccesses) return new Refusal(`it has more than ${mostAccesses} loads and stores`);
-  const accesses = instructions.map((instruction) => assumeUnitStride(describeAccess(instruction, evolution, count), loop, count));
-  const sunkBy = new Map<Instruction, Reduction>(reductions.flatMap((reduction) => reduction.stores.map((store) => [store, reduction])));
+  const accesses = instructions.map((instruction) =>
+    assumeUnitStride(describeAccess(instruction, evolution, count), loop, count),
+  );
+  const sunkBy = new Map<Instruction, Reduction>(
+    reductions.flatMap((reduction) => reduction.stores.map((store) => [store, reduction])),
+  );
   const isParallel = instructions.every((instruction) => isParallelAccess(loop, instruction));
   const conflicts: Conflict[] = [];
   let widthLimit: LegalMemory['widthLimit'];
@@ -52,12 +64,16 @@ export function checkMemory(
       let dependence = dependenceBetween(first, second, evolution, count);
       if (dependence.kind === 'none') continue;
       if (sunk[0] || sunk[1]) {
-        if (dependence.kind !== 'ranges') return new Refusal(`${describePair(first, second)} may meet at a stored running total`);
+        if (dependence.kind !== 'ranges')
+          return new Refusal(`${describePair(first, second)} may meet at a stored running total`);
       } else if (isParallel && dependence.kind !== 'known') dependence = { kind: 'known', lanes: Infinity };
       conflicts.push({ first, second, dependence });
       const lanes = dependence.kind === 'known' ? dependence.lanes : dependence.kind === 'unknown' ? 1 : Infinity;
       if (lanes >= (widthLimit?.lanes ?? Infinity)) continue;
-      const cause = dependence.kind === 'unknown' ? dependence.cause : `touch the same memory ${lanes} iteration${lanes > 1 ? 's' : ''} apart`;
+      const cause =
+        dependence.kind === 'unknown'
+          ? dependence.cause
+          : `touch the same memory ${lanes} iteration${lanes > 1 ? 's' : ''} apart`;
       widthLimit = { lanes, reason: `${describePair(first, second)} ${cause}` };
     }
   }
@@ -73,11 +89,16 @@ export function checkMemory(
 function assumeUnitStride(access: MemoryAccess, { parent }: Loop, count: TripCount): MemoryAccess {
   const { address, size, requirements } = access;
   const { step } = address;
-  if (!address.isAffine || step.offset !== 0n || step.terms.length !== 1 || step.terms[0].factor !== size) return access;
+  if (!address.isAffine || step.offset !== 0n || step.terms.length !== 1 || step.terms[0].factor !== size)
+    return access;
   const startMoves = [address.base!, ...address.start.values].some((value) => parent?.contains(value));
   if (startMoves || step.values.some((value) => count.backedges.values.includes(value))) return access;
   const unit = step.times(0n).plus(size);
-  return { ...access, address: { ...address, step: unit }, requirements: [...requirements, { predicate: 'eq', left: step, right: unit }] };
+  return {
+    ...access,
+    address: { ...address, step: unit },
+    requirements: [...requirements, { predicate: 'eq', left: step, right: unit }],
+  };
 }
 
 function describePair(...accesses: MemoryAccess[]): string {

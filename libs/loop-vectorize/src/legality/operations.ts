@@ -1,8 +1,21 @@
 /** Which instructions can run on many iterations at once. */
 import { hasSideEffects, mayReadMemory } from '@defuse/analysis';
 import {
-  BinaryInst, CallInst, CastInst, CompareInst, ConstantExpression, describeValue, GetElementPtrInst, type Instruction, LoadInst,
-  PhiInst, SelectInst, StoreInst, type Type, UnaryInst, type Value,
+  BinaryInst,
+  CallInst,
+  CastInst,
+  CompareInst,
+  ConstantExpression,
+  describeValue,
+  GetElementPtrInst,
+  type Instruction,
+  LoadInst,
+  PhiInst,
+  SelectInst,
+  StoreInst,
+  type Type,
+  UnaryInst,
+  type Value,
 } from '@defuse/ir';
 import { Refusal } from '../refusal';
 
@@ -41,7 +54,10 @@ function isPureCall(call: CallInst): boolean {
 
 /** Before LLVM 15 a constant could divide, and so trap wherever it is used. */
 export function isTrappingConstant(value: Value): boolean {
-  return value instanceof ConstantExpression && (/^[su](div|rem)$/.test(value.opcode) || value.operands.some(isTrappingConstant));
+  return (
+    value instanceof ConstantExpression &&
+    (/^[su](div|rem)$/.test(value.opcode) || value.operands.some(isTrappingConstant))
+  );
 }
 
 const plainOperations = [BinaryInst, UnaryInst, CastInst, CompareInst, SelectInst, PhiInst, GetElementPtrInst];
@@ -49,7 +65,9 @@ const plainOperations = [BinaryInst, UnaryInst, CastInst, CompareInst, SelectIns
 export function checkOperation(instruction: Instruction, isConditional: boolean): Refusal | undefined {
   if (instruction instanceof CallInst) {
     if (isAnnotation(instruction)) return undefined;
-    const callee = instruction.calledFunction ? describeValue(instruction.callee) : 'inline assembly or a function pointer';
+    const callee = instruction.calledFunction
+      ? describeValue(instruction.callee)
+      : 'inline assembly or a function pointer';
     if (!isLanewiseCall(instruction)) {
       if (!isPureCall(instruction)) return new Refusal(`it calls ${callee}, which may have side effects`);
       if (isConditional) return new Refusal(`it calls ${callee} under a condition`);

@@ -4,7 +4,12 @@ import type { BasicBlock, Instruction, PhiInst, Value } from '@defuse/ir';
 
 /** `undefined` stands for the path of every iteration. */
 export type Path =
-  | { readonly kind: 'edge'; readonly within: Path | undefined; readonly branch: Instruction; readonly target: BasicBlock }
+  | {
+      readonly kind: 'edge';
+      readonly within: Path | undefined;
+      readonly branch: Instruction;
+      readonly target: BasicBlock;
+    }
   | { readonly kind: 'either'; readonly paths: readonly Path[] };
 
 export class Paths {

@@ -1,13 +1,23 @@
 /** Recognises a phi that accumulates with one associative operation, so that each lane can keep its own total. */
 import { isInvariant, type LoopEvolution } from '@defuse/analysis';
 import {
-  BinaryInst, CallInst, CompareInst, describeValue, fastMathFlags, Flag, type Instruction, PhiInst, SelectInst, StoreInst, type Value,
+  BinaryInst,
+  CallInst,
+  CompareInst,
+  describeValue,
+  fastMathFlags,
+  Flag,
+  type Instruction,
+  PhiInst,
+  SelectInst,
+  StoreInst,
+  type Value,
 } from '@defuse/ir';
 import { Refusal } from '../refusal';
 
 /** `any` replaces the start by one fixed value as soon as a condition holds. */
 export type ReductionKind =
-  | 'add' | 'mul' | 'and' | 'or' | 'xor' | 'smin' | 'smax' | 'umin' | 'umax' | 'fadd' | 'fmul' | 'fmin' | 'fmax' | 'any';
+  'add' | 'mul' | 'and' | 'or' | 'xor' | 'smin' | 'smax' | 'umin' | 'umax' | 'fadd' | 'fmul' | 'fmin' | 'fmax' | 'any';
 
 export interface Reduction {
   readonly phi: PhiInst;
@@ -32,11 +42,26 @@ interface Step {
 }
 
 const binaryKinds: Partial<Record<string, ReductionKind>> = {
-  add: 'add', sub: 'add', mul: 'mul', and: 'and', or: 'or', xor: 'xor', fadd: 'fadd', fsub: 'fadd', fmul: 'fmul',
+  add: 'add',
+  sub: 'add',
+  mul: 'mul',
+  and: 'and',
+  or: 'or',
+  xor: 'xor',
+  fadd: 'fadd',
+  fsub: 'fadd',
+  fmul: 'fmul',
 };
 const intrinsicKinds: Partial<Record<string, ReductionKind>> = {
-  'llvm.smin': 'smin', 'llvm.smax': 'smax', 'llvm.umin': 'umin', 'llvm.umax': 'umax', 'llvm.fmuladd': 'fadd',
-  'llvm.minnum': 'fmin', 'llvm.maxnum': 'fmax', 'llvm.minimum': 'fmin', 'llvm.maximum': 'fmax',
+  'llvm.smin': 'smin',
+  'llvm.smax': 'smax',
+  'llvm.umin': 'umin',
+  'llvm.umax': 'umax',
+  'llvm.fmuladd': 'fadd',
+  'llvm.minnum': 'fmin',
+  'llvm.maxnum': 'fmax',
+  'llvm.minimum': 'fmin',
+  'llvm.maximum': 'fmax',
 };
 
 /** Undefined where the phi's next value does not depend on it. */
@@ -50,7 +75,8 @@ export function findReduction(phi: PhiInst, evolution: LoopEvolution): Reduction
   }
   if (!dependents.has(result)) return undefined;
 
-  const refuse = (cause: string): Refusal => new Refusal(`${describeValue(phi)} is carried between iterations, and ${cause}`);
+  const refuse = (cause: string): Refusal =>
+    new Refusal(`${describeValue(phi)} is carried between iterations, and ${cause}`);
   const members = loop.instructions.filter((instruction) => instruction !== phi && dependents.has(instruction));
   const stores = members.filter((member) => member instanceof StoreInst);
   const links = members.filter((member) => !(member instanceof StoreInst) && !isExtremeTest(member));
@@ -58,14 +84,18 @@ export function findReduction(phi: PhiInst, evolution: LoopEvolution): Reduction
   const steps: Step[] = [];
   for (const link of links) {
     const isOwnStep = link.type === phi.type && !(link instanceof PhiInst && link.parent === loop.header);
-    const step = isOwnStep && !link.users.some((user) => user.isTerminator && loop.contains(user)) && classify(link, dependents, evolution);
+    const step =
+      isOwnStep &&
+      !link.users.some((user) => user.isTerminator && loop.contains(user)) &&
+      classify(link, dependents, evolution);
     if (!step) return refuse(`its use in ${describeValue(link)} (${link.opcode}) is not a step of a reduction`);
     if (step.kind) steps.push(step);
   }
   if (steps.length === 0 || !chain.has(result)) return refuse('is no induction, reduction or recurrence');
   if (phi.users.some((user) => user.isTerminator && loop.contains(user))) return refuse('a branch depends on it');
   const [{ kind, replacement }] = steps;
-  if (steps.some((step) => step.kind !== kind || step.replacement !== replacement)) return refuse('mixes different operations');
+  if (steps.some((step) => step.kind !== kind || step.replacement !== replacement))
+    return refuse('mixes different operations');
 
   const flags = steps.reduce((common, step) => common & (step.flags ?? 0), fastMathFlags);
   if ((kind === 'fadd' || kind === 'fmul') && !(flags & Flag.reassoc)) {
@@ -82,14 +112,19 @@ function onlyLastStoreShows(stores: readonly StoreInst[], result: Value, evoluti
   const last = stores.at(-1)!;
   if (!evolution.describes(last.pointer.type)) return false;
   const address = evolution.of(last.pointer);
-  const isSamePlace = ({ pointer, value }: StoreInst): boolean => pointer === last.pointer && value.type === result.type;
-  return isInvariant(address) && stores.every(isSamePlace) && last.value === result && evolution.runsAlways(last.parent!);
+  const isSamePlace = ({ pointer, value }: StoreInst): boolean =>
+    pointer === last.pointer && value.type === result.type;
+  return (
+    isInvariant(address) && stores.every(isSamePlace) && last.value === result && evolution.runsAlways(last.parent!)
+  );
 }
 
 /** A comparison whose only job is to pick the lesser or the greater of its operands. */
 function isExtremeTest(instruction: Instruction): boolean {
   const [select] = instruction.users;
-  return instruction.hasOneUse && select instanceof SelectInst && select.condition === instruction && !!extremeKind(select);
+  return (
+    instruction.hasOneUse && select instanceof SelectInst && select.condition === instruction && !!extremeKind(select)
+  );
 }
 
 function extremeKind({ condition, whenTrue, whenFalse, type }: SelectInst): ReductionKind | undefined {
@@ -106,7 +141,9 @@ function classify(link: Instruction, dependents: ReadonlySet<Value>, evolution: 
   const flags = link.flags | flagsOfFunction(link);
   if (link instanceof BinaryInst) {
     const kind = binaryKinds[link.opcode];
-    return kind && carried.length === 1 && !(link.opcode.endsWith('sub') && carried[0] === 1) ? { kind, flags } : undefined;
+    return kind && carried.length === 1 && !(link.opcode.endsWith('sub') && carried[0] === 1)
+      ? { kind, flags }
+      : undefined;
   }
   if (link instanceof CallInst) {
     const kind = intrinsicKinds[link.intrinsicName ?? ''];
@@ -117,7 +154,9 @@ function classify(link: Instruction, dependents: ReadonlySet<Value>, evolution: 
     return kind && carried.length === 2 ? { kind, flags: flags | (link.condition as CompareInst).flags } : undefined;
   }
   if (!(link instanceof SelectInst || link instanceof PhiInst)) return undefined;
-  const others = new Set(link.operands.slice(link instanceof SelectInst ? 1 : 0).filter((value) => !dependents.has(value)));
+  const others = new Set(
+    link.operands.slice(link instanceof SelectInst ? 1 : 0).filter((value) => !dependents.has(value)),
+  );
   const [replacement] = others;
   if (!replacement) return {};
   return others.size === 1 && !evolution.loop.contains(replacement) ? { kind: 'any', replacement } : undefined;

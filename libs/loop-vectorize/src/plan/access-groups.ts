@@ -28,7 +28,10 @@ export function findAccessGroups(legal: LegalLoop): AccessGroup[] {
   const positions = new Map<Instruction, number>(accesses.map(({ instruction }, index) => [instruction, index]));
   const positionOf = ({ instruction }: MemoryAccess): number => positions.get(instruction)!;
   const canMove = (access: MemoryAccess, to: number): boolean =>
-    ordered.every(({ first, second }) => (first !== access || to < positionOf(second)) && (second !== access || to > positionOf(first)));
+    ordered.every(
+      ({ first, second }) =>
+        (first !== access || to < positionOf(second)) && (second !== access || to > positionOf(first)),
+    );
 
   const groups: AccessGroup[] = [];
   const pending = new Set(accesses.filter((access) => factorOf(access, legal) !== undefined));
@@ -55,20 +58,29 @@ export function findAccessGroups(legal: LegalLoop): AccessGroup[] {
 
 function factorOf({ address, size, type, runsAlways }: MemoryAccess, { evolution }: LegalLoop): number | undefined {
   const stride = magnitude(address.step.signed ?? 0n);
-  if (!address.isAffine || !runsAlways || stride % size !== 0n || !packsTightly(type, evolution.layout)) return undefined;
+  if (!address.isAffine || !runsAlways || stride % size !== 0n || !packsTightly(type, evolution.layout))
+    return undefined;
   const factor = Number(stride / size);
   return factor >= 2 && factor <= mostFields ? factor : undefined;
 }
 
 function bytesFrom(origin: MemoryAccess, access: MemoryAccess): bigint | undefined {
-  return access.address.base === origin.address.base ? access.address.start.minus(origin.address.start).signed : undefined;
+  return access.address.base === origin.address.base
+    ? access.address.start.minus(origin.address.start).signed
+    : undefined;
 }
 
 function fitsRecord(candidate: MemoryAccess, members: readonly MemoryAccess[]): boolean {
   const { isWrite, type, address, size } = candidate;
   return members.every((member) => {
     const gap = bytesFrom(member, candidate);
-    if (gap === undefined || member.isWrite !== isWrite || member.type !== type || !member.address.step.equals(address.step)) return false;
+    if (
+      gap === undefined ||
+      member.isWrite !== isWrite ||
+      member.type !== type ||
+      !member.address.step.equals(address.step)
+    )
+      return false;
     return gap % size === 0n && magnitude(gap) < magnitude(address.step.signed!) && !(isWrite && gap === 0n);
   });
 }
@@ -80,7 +92,8 @@ function completeGroup(accesses: readonly MemoryAccess[], legal: LegalLoop): Acc
   const [lowest, highest] = [Math.min(...offsets), Math.max(...offsets)];
   const hasGaps = new Set(offsets).size < factor;
   const readsAhead = highest - lowest + 1 < factor;
-  if ((hasGaps && (leader.isWrite || forbidsExtraLoads(leader.instruction))) || (readsAhead && legal.leavesEarly)) return undefined;
+  if ((hasGaps && (leader.isWrite || forbidsExtraLoads(leader.instruction))) || (readsAhead && legal.leavesEarly))
+    return undefined;
   // The unused end of the record is put on the side that the loop moves towards.
   const origin = leader.address.step.signed! > 0n ? lowest : highest - factor + 1;
   const members = accesses.map((access, index) => ({ access, field: offsets[index] - origin }));

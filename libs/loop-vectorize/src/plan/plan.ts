@@ -1,10 +1,27 @@
 /** How each instruction of a legal loop is done at one width. A plan is only data: it changes nothing. */
 import {
-  alignmentAtOffset, cannotTrap, type Comparison, type CostModel, type Evolution, forbidsExtraLoads, isDereferenceable, isInvariant,
-  knownAlignment, magnitude, type MemoryAccess,
+  alignmentAtOffset,
+  cannotTrap,
+  type Comparison,
+  type CostModel,
+  type Evolution,
+  forbidsExtraLoads,
+  isDereferenceable,
+  isInvariant,
+  knownAlignment,
+  magnitude,
+  type MemoryAccess,
 } from '@defuse/analysis';
 import {
-  BinaryInst, CallInst, i32, type Instruction, isDivision, PhiInst, StoreInst, type Value, vectorType,
+  BinaryInst,
+  CallInst,
+  i32,
+  type Instruction,
+  isDivision,
+  PhiInst,
+  StoreInst,
+  type Value,
+  vectorType,
 } from '@defuse/ir';
 import type { CarriedValue } from '../legality/header-phis';
 import type { LegalLoop } from '../legality/legality';
@@ -19,16 +36,17 @@ export interface Guard {
   readonly path: Path | undefined;
 }
 
-export type MemoryRecipe = { readonly access: MemoryAccess; readonly guard?: Guard } & (
+export type MemoryRecipe = { readonly access: MemoryAccess; readonly guard?: Guard } &
   /** One wide access, whose lanes run backwards if the address falls. */
-  | { readonly kind: 'consecutive' }
-  /** One scalar access for all lanes. A load that no store of the loop can reach is hoisted out of it. */
-  | { readonly kind: 'uniform'; readonly isHoisted: boolean }
-  | { readonly kind: 'lane-by-lane' }
-  /** A gather or a scatter. */
-  | { readonly kind: 'indexed' }
-  | { readonly kind: 'grouped'; readonly group: AccessGroup }
-);
+  (
+    | { readonly kind: 'consecutive' }
+    /** One scalar access for all lanes. A load that no store of the loop can reach is hoisted out of it. */
+    | { readonly kind: 'uniform'; readonly isHoisted: boolean }
+    | { readonly kind: 'lane-by-lane' }
+    /** A gather or a scatter. */
+    | { readonly kind: 'indexed' }
+    | { readonly kind: 'grouped'; readonly group: AccessGroup }
+  );
 
 export type Recipe =
   | MemoryRecipe
@@ -77,7 +95,10 @@ export function obstacleToFolding({ leavesEarly, schedule }: LegalLoop): string 
 }
 
 /** The induction whose value after the loop follows from the trip count, and whether this is its stepped value. */
-export function steppedInduction(value: Value, { carried }: LegalLoop): { induction: Induction; isNext: boolean } | undefined {
+export function steppedInduction(
+  value: Value,
+  { carried }: LegalLoop,
+): { induction: Induction; isNext: boolean } | undefined {
   for (const induction of carried.values()) {
     if (induction.kind !== 'induction' || (induction.phi !== value && induction.next !== value)) continue;
     return { induction, isNext: induction.phi !== value };
@@ -95,13 +116,18 @@ export function makePlan(legal: LegalLoop, width: number, foldTail: boolean, cos
     const guard = path || foldTail ? { path } : undefined;
     const group = groups.find(({ members }) => members.some((member) => member.access === access));
     if (!access) all.set(instruction, operationRecipe(instruction, legal, guard));
-    else all.set(instruction, group ? { kind: 'grouped', access, group } : memoryRecipe(access, legal, guard, width, costs));
+    else
+      all.set(
+        instruction,
+        group ? { kind: 'grouped', access, group } : memoryRecipe(access, legal, guard, width, costs),
+      );
   }
   const recipes = neededRecipes(all, legal);
   const readsAhead = [...recipes.values()].some((recipe) => recipe.kind === 'grouped' && recipe.group.readsAhead);
   const tail = foldTail ? 'folded' : legal.leavesEarly || readsAhead ? 'required' : 'remainder';
   const words = vectorType(i32, width);
-  const isMaskingSlow = costs.supports('maskedStore', words) && costs.maskedMemory('maskedStore', words) > 4 * costs.memory(words);
+  const isMaskingSlow =
+    costs.supports('maskedStore', words) && costs.maskedMemory('maskedStore', words) > 4 * costs.memory(words);
   const hasStoreShortcuts = isMaskingSlow && width > 1 && !foldTail;
   const scalarSums = new Set(costs.target === 'mve' && width > 1 ? plainSums(legal) : []);
   return { legal, width, tail, recipes, overlapChecks: overlapChecks(legal, width), hasStoreShortcuts, scalarSums };
@@ -111,11 +137,18 @@ export function makePlan(legal: LegalLoop, width: number, foldTail: boolean, cos
 function plainSums({ reductions, loop }: LegalLoop): Value[] {
   const staysInside = (total: Value): boolean => total.users.every((user) => loop.contains(user));
   return [...new Set(reductions.values())]
-    .filter(({ kind, chain, result }) => kind === 'add' && [...chain].every((total) => total === result || staysInside(total)))
+    .filter(
+      ({ kind, chain, result }) =>
+        kind === 'add' && [...chain].every((total) => total === result || staysInside(total)),
+    )
     .map(({ phi }) => phi);
 }
 
-function operationRecipe(instruction: Instruction, { carried, evolution, paths }: LegalLoop, guard: Guard | undefined): Recipe {
+function operationRecipe(
+  instruction: Instruction,
+  { carried, evolution, paths }: LegalLoop,
+  guard: Guard | undefined,
+): Recipe {
   const header = carried.get(instruction);
   if (header) return header;
   if (instruction instanceof PhiInst) return { kind: 'blend', choices: paths.choices(instruction) };
@@ -125,18 +158,32 @@ function operationRecipe(instruction: Instruction, { carried, evolution, paths }
     const change = evolution.of(instruction);
     if (change.isAffine && change.assumptions.length === 0) return { kind: 'induction', evolution: change };
   }
-  const mayTrap = instruction instanceof BinaryInst && isDivision(instruction.opcode) && !cannotTrap(instruction.opcode, instruction.right);
+  const mayTrap =
+    instruction instanceof BinaryInst &&
+    isDivision(instruction.opcode) &&
+    !cannotTrap(instruction.opcode, instruction.right);
   return { kind: 'widen', guard: mayTrap ? guard : undefined };
 }
 
-function memoryRecipe(access: MemoryAccess, legal: LegalLoop, guard: Guard | undefined, width: number, costs: CostModel): MemoryRecipe {
+function memoryRecipe(
+  access: MemoryAccess,
+  legal: LegalLoop,
+  guard: Guard | undefined,
+  width: number,
+  costs: CostModel,
+): MemoryRecipe {
   const { address, isWrite, size, type } = access;
   // Under tail folding the first lane is always a real iteration, which loads from this same address.
   if (isInvariant(address) && (!guard || (!isWrite && !guard.path))) {
     const conflicts = legal.memory.conflicts.filter(({ first, second }) => first === access || second === access);
-    return { kind: 'uniform', access, isHoisted: !isWrite && conflicts.every((conflict) => width > 1 && !isOrdered(conflict)) };
+    return {
+      kind: 'uniform',
+      access,
+      isHoisted: !isWrite && conflicts.every((conflict) => width > 1 && !isOrdered(conflict)),
+    };
   }
-  const isConsecutive = address.isAffine && magnitude(address.step.signed ?? 0n) === size && packsTightly(type, legal.evolution.layout);
+  const isConsecutive =
+    address.isAffine && magnitude(address.step.signed ?? 0n) === size && packsTightly(type, legal.evolution.layout);
   if (isConsecutive) return { kind: 'consecutive', access, guard };
   if (guard) return { kind: 'indexed', access, guard };
   const vector = vectorType(type, width);
@@ -159,7 +206,11 @@ function staysInsideObject({ address, size, instruction }: MemoryAccess, { evolu
   const last = start + step * facts.range(backedges).high;
   const [low, high] = step < 0n ? [last, start] : [start, last];
   const alignment = [start, step].reduce(alignmentAtOffset, knownAlignment(address.base!, layout));
-  return low >= 0n && alignment >= (instruction.align ?? Infinity) && isDereferenceable(address.base!, Number(high + size), layout);
+  return (
+    low >= 0n &&
+    alignment >= (instruction.align ?? Infinity) &&
+    isDereferenceable(address.base!, Number(high + size), layout)
+  );
 }
 
 /** Whether every iteration accesses these bytes. */
@@ -167,13 +218,24 @@ function isTouchedAnyway({ address, size, instruction }: MemoryAccess, { memory 
   return [...memory.accesses.values()].some((other) => {
     const { base, start, step, isAffine } = other.address;
     const covers = other.size >= size && (other.instruction.align ?? 1) >= (instruction.align ?? Infinity);
-    return other.runsAlways && covers && isAffine && base === address.base && start.equals(address.start) && step.equals(address.step);
+    return (
+      other.runsAlways &&
+      covers &&
+      isAffine &&
+      base === address.base &&
+      start.equals(address.start) &&
+      step.equals(address.step)
+    );
   });
 }
 
 /** The paths whose masks a recipe uses. */
 export function pathsOf(recipe: Recipe): (Path | undefined)[] {
-  return recipe.kind === 'blend' ? recipe.choices.map(({ path }) => path) : 'guard' in recipe ? [recipe.guard?.path] : [];
+  return recipe.kind === 'blend'
+    ? recipe.choices.map(({ path }) => path)
+    : 'guard' in recipe
+      ? [recipe.guard?.path]
+      : [];
 }
 
 function inputsOf(instruction: Instruction, recipe: Recipe): readonly Value[] {
@@ -187,15 +249,19 @@ function inputsOf(instruction: Instruction, recipe: Recipe): readonly Value[] {
 
 function neededRecipes(all: ReadonlyMap<Instruction, Recipe>, legal: LegalLoop): Map<Instruction, Recipe> {
   const isUsedAfter = (instruction: Instruction): boolean =>
-    !legal.leavesEarly && instruction.users.some((user) => !legal.loop.contains(user)) && !steppedInduction(instruction, legal);
+    !legal.leavesEarly &&
+    instruction.users.some((user) => !legal.loop.contains(user)) &&
+    !steppedInduction(instruction, legal);
   const needed = new Set<Value>();
   for (const [instruction, { kind }] of all) {
-    if (instruction instanceof StoreInst || kind === 'reduction' || kind === 'recurrence' || isUsedAfter(instruction)) needed.add(instruction);
+    if (instruction instanceof StoreInst || kind === 'reduction' || kind === 'recurrence' || isUsedAfter(instruction))
+      needed.add(instruction);
   }
   for (const value of needed) {
     const recipe = all.get(value as Instruction);
     if (!recipe) continue;
-    for (const input of [...inputsOf(value as Instruction, recipe), ...pathConditions(...pathsOf(recipe))]) needed.add(input);
+    for (const input of [...inputsOf(value as Instruction, recipe), ...pathConditions(...pathsOf(recipe))])
+      needed.add(input);
   }
   return new Map([...all].filter(([instruction]) => needed.has(instruction)));
 }

@@ -12,13 +12,18 @@ export function overlapChecks({ memory, reductions, schedule, evolution }: Legal
   const requirements = new Map<string, Comparison>();
   for (const { first, second, dependence } of memory.conflicts) {
     // At width 1 an access overtakes another only where the schedule or a sunk store moves it.
-    if (width === 1 && !storesTotals && schedule.indexOf(first.instruction) < schedule.indexOf(second.instruction)) continue;
+    if (width === 1 && !storesTotals && schedule.indexOf(first.instruction) < schedule.indexOf(second.instruction))
+      continue;
     if (dependence.kind === 'distance' && width > 1) addOverlap(overlaps, dependence.overlapAt(width));
     if (dependence.kind !== 'ranges') continue;
     addOverlap(overlaps, dependence.overlap);
     for (const requirement of dependence.requirements) requirements.set(requirement.right.key, requirement);
   }
-  const apart = overlaps.map(({ position, length }): Comparison => ({ predicate: 'uge', left: position, right: length }));
+  const apart = overlaps.map(({ position, length }): Comparison => ({
+    predicate: 'uge',
+    left: position,
+    right: length,
+  }));
   return [...requirements.values(), ...apart].filter((check) => !evolution.facts.proves(check));
 }
 
