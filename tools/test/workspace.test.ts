@@ -23,7 +23,7 @@ test("every library and application is one of Nx's projects", () => {
 });
 
 test("a library's targets are cached", () => {
-  const targets = ['run-many', '-p', 'graph', '-t', 'build', 'test', 'lint', 'typecheck'];
+  const targets = ['run-many', '-p', 'graph', '-t', 'build', 'test', 'lint', 'typecheck', '--excludeTaskDependencies'];
   nx(...targets);
   expect(nx(...targets)).toMatch(/4 out of 4 tasks|4\/4 hit/);
 });

@@ -19,10 +19,12 @@ function targetsOf(root: string): Record<string, TargetConfiguration> {
     test: {
       command: `jest --passWithNoTests ${root}/`,
       cache: true,
+      dependsOn: [{ projects: ['cli'], target: 'build' }],
       // Tests run the bundled command and the machine's compilers, so both are inputs.
       inputs: [
         'default',
         '{workspaceRoot}/{libs,apps}/*/src/**/*',
+        '{workspaceRoot}/{tools,docs,examples,apps/cli/test}/**/*',
         '{workspaceRoot}/jest.config.js',
         { runtime: 'for v in 14 19 22; do clang-$v --version 2>&1; done; true' },
       ],
@@ -36,6 +38,18 @@ function targetsOf(root: string): Record<string, TargetConfiguration> {
       outputs: [`{workspaceRoot}/build/${root}`],
     };
   }
+  if (root === 'apps/cli') {
+    targets['build'] = {
+      command: 'tsx tools/package/bundle.ts',
+      cache: true,
+      inputs: [
+        'shared',
+        '{workspaceRoot}/{libs,apps}/*/{src,manifests}/**/*',
+        '{workspaceRoot}/{tools/package/*,package.json}',
+      ],
+      outputs: ['{workspaceRoot}/dist'],
+    };
+  }
   return targets;
 }
 
@@ -47,7 +61,9 @@ export const createNodesV2: CreateNodesV2 = [
       const projects: Record<string, ProjectConfiguration> = {};
       for (const [name, { root, tags }] of Object.entries(workspace.projects)) {
         const projectType = root.startsWith('apps/') ? 'application' : 'library';
-        projects[root] = { name, root, tags, projectType, targets: targetsOf(root) };
+        // Tests borrow harnesses from these two, which is no dependency of the source.
+        const implicitDependencies = name === 'tools' ? [] : ['!tools', '!cli'];
+        projects[root] = { name, root, tags, projectType, implicitDependencies, targets: targetsOf(root) };
       }
       return [file, { projects }] as const;
     }),

@@ -3,9 +3,19 @@ import { findCompiler, isUserFacing, launch } from '@defuse/compile';
 import { ExitStatus } from './command';
 import { COMMANDS } from './commands';
 
+/**
+ * One build ends before most of V8's optimising has paid off, and its threads take cores from LLVM.
+ * A hit is over before this timer fires.
+ */
+function optimiseOnlyHotCode(): void {
+  setTimeout(() => process.getBuiltinModule('node:v8').setFlagsFromString('--interrupt-budget=1000000'), 50).unref();
+}
+
 async function main([first, ...rest]: string[]): Promise<number> {
   const isCommand = first === undefined || first === 'help' || first.startsWith('-') || Object.hasOwn(COMMANDS, first);
   const compiler = isCommand ? undefined : findCompiler(first, process.env, process.cwd());
+  // Later releases of V8 have no such flag, and would complain.
+  if ((compiler || first === 'build') && parseInt(process.versions.v8) === 11) optimiseOnlyHotCode();
   if (compiler) return launch(compiler, rest, process.env);
   return (await import('./run-command')).runCommand(process.argv.slice(2));
 }

@@ -63,7 +63,7 @@ test.each([
 test('a terminal gets colour, and a pipe then gets none', () => {
   const box = new Sandbox(FILES, { TERM: 'xterm', NO_COLOR: '' });
   const command = `${process.execPath} ${defuseCommand} ${CLANG} -O2 -Wall -c b.c`;
-  for (const _ of ['cold', 'warm'])
+  for (let round = 0; round < 2; round++)
     expect(box.exec('script', '-qec', command, '/dev/null')).toContain('\x1b[0;1;35mwarning');
   expect(box.launch([CLANG, '-O2', '-Wall', '-c', 'b.c']).stderr).not.toContain('\x1b');
 });
@@ -194,7 +194,7 @@ describe('what is not split', () => {
 
   test('--coverage writes its notes every time', () => {
     const box = new Sandbox(FILES);
-    for (const _ of ['cold', 'warm']) {
+    for (let round = 0; round < 2; round++) {
       box.launch([CLANG, '-O2', '--coverage', '-c', 'b.c']);
       rmSync(box.path('b.gcno'));
     }

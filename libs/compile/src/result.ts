@@ -46,17 +46,15 @@ export function isUserFacing(error: unknown): error is Error {
   );
 }
 
+const COLOUR = /\x1b\[[\d;]*m/g; // eslint-disable-line no-control-regex
+
 /** The compiler refused the input, and `diagnostics` says why. */
 export class CompileError extends Error {
   constructor(
     readonly diagnostics: Buffer,
     readonly status: number | null,
   ) {
-    // eslint-disable-next-line no-control-regex
-    const lines = diagnostics
-      .toString()
-      .replace(/\x1b\[[\d;]*m/g, '')
-      .split('\n');
+    const lines = diagnostics.toString().replace(COLOUR, '').split('\n');
     const ending = status === null ? 'the compiler crashed' : `the compiler ended with status ${status}`;
     super(lines.find((line) => /error(?: \w+)?:/i.test(line)) ?? ending);
   }

@@ -11,6 +11,9 @@ export interface SourceScan {
   readonly probes?: readonly string[];
 }
 
+/** The weight from which a file is worth splitting. Nothing is counted beyond it. */
+export const HEAVY = 700;
+
 const BRANCH = /\((?<=(?<![#\w]|#[ \t]+)(?:if|for|while|switch) ?\()/g;
 const PROBE = /has_(?:include(?:_next)?|embed)\s*\(\s*(?:<([^>\n]*)>|"([^"\n]*)"|(\w+))/gi;
 const ASSEMBLER_INPUT = /incbin\b|\.include\s*\\?"/i;
@@ -20,6 +23,13 @@ function isWrapper(text: string, at: number, argument: string): boolean {
   const line = text.slice(text.lastIndexOf('\n', at) + 1, at + 60);
   const isComment = /^\s*(?:\/\/|\/\*|\*)/.test(line);
   return isComment || /^\s*#\s*define\s+\w*has_(?:include|embed)\w*\(\s*(\w+)\s*\)/i.exec(line)?.[1] === argument;
+}
+
+function weightOf(text: string): number {
+  let weight = 0;
+  BRANCH.lastIndex = 0;
+  while (weight < HEAVY && BRANCH.test(text)) weight++;
+  return weight;
 }
 
 export function scanSource(bytes: Buffer): SourceScan {
@@ -33,7 +43,7 @@ export function scanSource(bytes: Buffer): SourceScan {
   if (readsUnknown)
     for (const [, name] of text.matchAll(/\.inc(?:bin|lude)\s*\\{0,1}(?:"|\\22)([^"\\\n]+)/g)) probes.push(name);
   return {
-    weight: text.match(BRANCH)?.length ?? 0,
+    weight: weightOf(text),
     mentionsClock: /__(?:DATE|TIME|TIMESTAMP)__/.test(text) || undefined,
     readsUnknown: readsUnknown || undefined,
     probes: probes.length > 0 ? probes.map((name) => Buffer.from(name, 'latin1').toString()) : undefined,

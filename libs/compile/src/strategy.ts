@@ -7,13 +7,14 @@ import { Unsplittable } from '@defuse/units';
 import { runOnSource, type Compilation } from './compilation';
 import type { Built } from './function-level';
 import type { Inputs } from './inputs';
+import { HEAVY } from './source-scan';
 import { compileWhole } from './whole-file';
 
 /**
  * Under `auto`, a file is split if it and its headers hold this many branch and loop statements, or an IR file
  * this many bytes. Below that, clang takes about a second, and starting workers would cost more than it saves.
  */
-const WORTH_SPLITTING = { weight: 700, bytes: 300_000 };
+const WORTH_SPLITTING = { weight: HEAVY, bytes: 300_000 };
 const SMALL = 'the file is small';
 /** A compile that was taken for small is looked at again after this long. */
 const SECOND_LOOK_MS = 600;
