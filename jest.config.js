@@ -3,6 +3,8 @@ module.exports = {
   roots: ['<rootDir>/libs', '<rootDir>/apps', '<rootDir>/tools'],
   testMatch: ['**/test/**/*.test.ts'],
   testTimeout: 180_000,
+  // Jest would leave a core idle, and most tests only wait for one child process.
+  maxWorkers: '100%',
   transform: {
     '\\.[tj]s$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2022' } }],
   },
