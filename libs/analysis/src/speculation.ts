@@ -8,6 +8,7 @@ import {
   type Instruction,
   integerOrSplat,
   isDivision,
+  castOpcodes,
   LoadInst,
   type Value,
 } from '@defuse/ir';
@@ -26,20 +27,7 @@ const totalOpcodes = new Set([
   'shufflevector',
   'extractvalue',
   'insertvalue',
-  'trunc',
-  'zext',
-  'sext',
-  'fptrunc',
-  'fpext',
-  'fptoui',
-  'fptosi',
-  'uitofp',
-  'sitofp',
-  'ptrtoint',
-  'ptrtoaddr',
-  'inttoptr',
-  'bitcast',
-  'addrspacecast',
+  ...castOpcodes,
 ]);
 
 /** Whether the operation is defined for every left operand: no lane divides by zero, poison or a signed -1. */
