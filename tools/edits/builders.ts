@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import type { BuildResult } from '@defuse/compile';
-import { defuseCommand, run } from '@defuse/testing';
+import { cleanEnvironment, defuseCommand, run } from '@defuse/testing';
 
 export interface BuildSetting {
   readonly folder: string;
@@ -28,8 +28,7 @@ export abstract class Builder {
   protected readonly env: NodeJS.ProcessEnv;
 
   constructor(readonly setting: BuildSetting) {
-    const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('DEFUSE_'));
-    this.env = { ...Object.fromEntries(inherited), ...setting.variables };
+    this.env = { ...cleanEnvironment(), ...setting.variables };
   }
 
   /** The first build, and then one for each save. */

@@ -4,7 +4,14 @@
  */
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { defuseCommand, removeScratchFolders, runOk, scratchFolder, workspaceRoot } from '@defuse/testing';
+import {
+  cleanEnvironment,
+  defuseCommand,
+  removeScratchFolders,
+  runOk,
+  scratchFolder,
+  workspaceRoot,
+} from '@defuse/testing';
 
 afterAll(removeScratchFolders);
 
@@ -23,9 +30,8 @@ test.each(pages.filter((page) => blocksOf(page).length > 0))('the examples of %s
   cpSync(join(workspaceRoot, 'examples'), join(folder, 'examples'), { recursive: true });
   symlinkSync(defuseCommand, join(tools, 'defuse'));
   for (const name of ['clang', 'clang++']) symlinkSync(runOk('which', [`${name}-19`]).trim(), join(tools, name));
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('DEFUSE_'));
   const env = {
-    ...Object.fromEntries(inherited),
+    ...cleanEnvironment(),
     PATH: `${tools}:${process.env.PATH}`,
     DEFUSE_CACHE_DIR: scratchFolder(),
   };

@@ -2,7 +2,16 @@
 import { spawn } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync, existsSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { defuseCommand, removeScratchFolders, run, runOk, scratchFolder } from '@defuse/testing';
+import {
+  childrenOf,
+  cleanEnvironment,
+  defuseCommand,
+  readProcess,
+  removeScratchFolders,
+  run,
+  runOk,
+  scratchFolder,
+} from '@defuse/testing';
 
 afterAll(removeScratchFolders);
 
@@ -13,8 +22,13 @@ export class Sandbox {
   env;
 
   constructor(files = {}, env = {}) {
-    const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('DEFUSE_')));
-    this.env = { ...inherited, DEFUSE_CACHE_DIR: scratchFolder(), DEFUSE_SPLIT: 'always', DEFUSE_DEBUG: '1', ...env };
+    this.env = {
+      ...cleanEnvironment(),
+      DEFUSE_CACHE_DIR: scratchFolder(),
+      DEFUSE_SPLIT: 'always',
+      DEFUSE_DEBUG: '1',
+      ...env,
+    };
     this.write(files);
   }
 
@@ -146,21 +160,14 @@ export function slowFunction(name, loops = 3000) {
   return `void ${name}(int *p, int n) {\n${body.join('')}}\n`;
 }
 
-function readProcess(pid, name) {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
-  } catch {
-    return '';
-  }
-}
-
 /** The libLLVM workers that a command has started. */
 export function workersOf(parent) {
-  const children = readProcess(parent, `task/${parent}/children`).split(' ').filter(Boolean).map(Number);
   const isWorker = (pid) => readProcess(pid, 'cmdline').includes('worker.js');
-  return children.filter(isWorker).map((pid) => ({
-    pid,
-    cpuSeconds: Number(readProcess(pid, 'stat').split(' ')[13]) / 100,
-    isAlive: () => isWorker(pid),
-  }));
+  return childrenOf(parent)
+    .filter(isWorker)
+    .map((pid) => ({
+      pid,
+      cpuSeconds: Number(readProcess(pid, 'stat').split(' ')[13]) / 100,
+      isAlive: () => isWorker(pid),
+    }));
 }

@@ -60,6 +60,24 @@ export function runOk(program: string, args: readonly string[], options: SpawnSy
   return result.stdout;
 }
 
+/** This process's variables without Defuse's own, so that the user's settings reach no test. */
+export function cleanEnvironment(): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('DEFUSE_')));
+}
+
+/** One of a process's files under `/proc`. Empty once the process has gone. */
+export function readProcess(pid: number, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+export function childrenOf(pid: number): number[] {
+  return (readProcess(pid, `task/${pid}/children`).match(/\d+/g) ?? []).map(Number);
+}
+
 const scratchFolders: string[] = [];
 
 /** A new empty folder, which `removeScratchFolders` removes. */
