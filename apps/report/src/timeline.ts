@@ -11,6 +11,7 @@ const SIZE = { gutter: 110, axis: 22, lane: 26, right: 8 };
 
 const COLOURS: Readonly<Record<string, string | undefined>> = {
   'front end': 'cause',
+  inline: 'simplify',
   simplify: 'simplify',
   generate: 'rebuilt',
   merge: 'merge',

@@ -5,14 +5,14 @@ import { constants, deflateRaw, deflateRawSync, inflateRawSync } from 'node:zlib
 /** Part of every folder name and remote key, so that two versions never read each other's entries. */
 export const formatVersion = 1;
 
-/** A file takes whole blocks, so compressing one that already fits a block saves nothing. */
-export const blockSize = 4096;
-
 const magic = 0x44465a00 + formatVersion;
 const stored = 0;
 const deflated = 1;
 const checksumOffset = 9;
 const headerSize = checksumOffset + 32;
+
+/** Up to this size, compressing takes longer than writing the file, and saves only a few blocks. */
+const smallValue = 32 * 1024;
 
 /** From this size on, compressing is worth a trip to another thread. */
 const largeValue = 256 * 1024;
@@ -43,7 +43,7 @@ function seal(key: string, value: Uint8Array, compressed?: Buffer): Buffer {
 
 /** Only a large value gives a promise: thousands of small ones should not each wait for a turn of the event loop. */
 export function encodeEntry(key: string, value: Uint8Array): Buffer | Promise<Buffer> {
-  if (headerSize + value.length <= blockSize) return seal(key, value);
+  if (value.length <= smallValue) return seal(key, value);
   const level = constants.Z_BEST_SPEED;
   if (value.length >= largeValue) {
     return new Promise((resolve) =>

@@ -1,6 +1,5 @@
 /** Measures a cache folder and removes what was used least recently. Builds may run meanwhile. */
 import { lstatSync, readdirSync, rmSync } from 'node:fs';
-import { blockSize } from './entry-format';
 
 export interface Usage {
   readonly entries: number;
@@ -15,6 +14,8 @@ interface StoredFile {
 
 /** No write takes this long, so an older temporary file belongs to a process that was killed. */
 export const abandonedAfterMs = 10 * 60_000;
+
+const blockSize = 4096;
 
 export function sizeOnDisk(length: number): number {
   return Math.max(1, Math.ceil(length / blockSize)) * blockSize;

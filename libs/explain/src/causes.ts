@@ -148,7 +148,7 @@ export class Causes {
       ).values(),
     ];
     // Without optimisation there is no simplify stage, and what is passed on is the body itself.
-    const isUnsimplified = this.file.functions.get(subject)?.stages[0]?.stage !== 'simplify';
+    const isUnsimplified = !this.file.functions.get(subject)?.stages.some(({ stage }) => stage === 'simplify');
     if (isUnsimplified && changes.some(({ role, name }) => role === 'simplified' && name === subject))
       seen.unshift({ role: 'body', name: subject, change: 'changed' });
     if (seen.length === 0)

@@ -81,6 +81,7 @@ export class IrArchive {
 
   private async decode(stage: string, subject: string, bytes: Buffer, linkage?: string): Promise<Partial<StageIr>> {
     if (stage === 'generate') return { bytes: bytes.length };
+    if (stage === 'inline') return {};
     try {
       if (stage === 'simplify') {
         const { definitions, shared } = decodePiece(bytes);

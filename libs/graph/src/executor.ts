@@ -29,6 +29,8 @@ export interface SimplifyJob extends JobBase {
   readonly roots: readonly string[];
   /** The functions that are there only to be inlined. */
   readonly imports: readonly string[];
+  /** Those that are not simplified, and are inlined before anything else. */
+  readonly wrappers: readonly string[];
   /** All globals that the unit took from its module. */
   readonly known: readonly string[];
 }

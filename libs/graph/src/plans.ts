@@ -2,7 +2,7 @@
  * What a build in the watcher leaves of its plans. A unit is planned from a few globals and its callees' results,
  * so where none of those changed, the next build takes its key without planning it again.
  */
-import { identityOfGlobal, type Global, type Layout } from '@defuse/units';
+import { identityOfGlobal, type Defined, type Global, type Layout } from '@defuse/units';
 
 export interface PlanNote {
   readonly key: string;
@@ -35,10 +35,14 @@ function changedNames(before: Layout, after: Layout): Set<string> {
       haveSameNames(before.aliasesOf(global), after.aliasesOf(global))
     );
   };
+  const callsAlike = (earlier: Defined, caller: Defined): boolean =>
+    haveSameNames(before.calleesOf(earlier), after.calleesOf(caller)) &&
+    haveSameNames(before.wrappersIn(earlier), after.wrappersIn(caller));
   const changed = new Set(after.module.globals.filter((global) => !isSame(global)).map(({ name }) => name));
   for (const name of before.globals.keys()) if (!after.globals.has(name)) changed.add(name);
   for (const caller of after.functions)
-    if (!haveSameNames(before.calleesOf(caller), after.calleesOf(caller))) changed.add(caller.name);
+    if (!changed.has(caller.name) && !callsAlike(before.globals.get(caller.name) as Defined, caller))
+      changed.add(caller.name);
   return changed;
 }
 

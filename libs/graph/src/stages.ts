@@ -55,6 +55,7 @@ export class Stages {
   private readonly planner: Planner;
   private readonly jobs: Batcher<Job, JobResult>;
   private readonly simplified = new Map<string, Promise<Simplified>>();
+  private readonly wrappers = new Map<string, Promise<unknown>>();
   private readonly live = new Set<string>();
   private readonly liveFunctions = new Map<string, Simplified>();
   private readonly parts = new Map<string, Part>();
@@ -81,7 +82,7 @@ export class Stages {
       generating.push(this.generate(simplified).catch(fail)),
     );
     const data = await Promise.race([failed, reached.then(() => this.generateData())]);
-    await Promise.race([failed, Promise.all(generating)]);
+    await Promise.race([failed, Promise.all([...generating, ...this.wrappers.values()])]);
     return [...this.orderedParts(), data];
   }
 
@@ -133,6 +134,7 @@ export class Stages {
   }
 
   private async runSimplify(global: Defined): Promise<Simplified> {
+    for (const wrapper of this.layout.wrappersIn(global)) this.noteWrapper(wrapper);
     const callees = await Promise.all(this.layout.calleesOf(global).map((callee) => this.simplify(callee)));
     const { name } = global;
     const { earlier, plans, finished } = this;
@@ -163,9 +165,22 @@ export class Stages {
     return simplified;
   }
 
+  /** A wrapper is compiled within its callers. Its own node has no result, and only tells whether its body is new. */
+  private noteWrapper({ name, definition }: Defined): void {
+    if (this.wrappers.has(name)) return;
+    const node = this.graph.evaluate({
+      stage: 'inline',
+      subject: name,
+      inputs: `${this.backEnd.settings}body\t${name}\t${definition.hash}\n`,
+      summarise: () => null,
+      run: async () => ({ bytes: Buffer.alloc(0), ms: 0, worker: 'main' }),
+    });
+    this.wrappers.set(name, node);
+  }
+
   private simplifySpec(name: string, plan: SimplifyPlan): NodeSpec<PieceSummary> {
     const { settings, target, pipelines } = this.backEnd;
-    const { roots, imports, known } = plan;
+    const { roots, imports, wrappers, known } = plan;
     return {
       stage: 'simplify',
       subject: name,
@@ -173,7 +188,7 @@ export class Stages {
       summarise: decodeSummary,
       run: async () => {
         const job = { stage: 'simplify', subject: displayName(name), target, pipeline: pipelines.simplify } as const;
-        return this.submit({ ...job, unit: await plan.text(), roots, imports, known });
+        return this.submit({ ...job, unit: await plan.text(), roots, imports, wrappers, known });
       },
     };
   }

@@ -25,8 +25,12 @@ interface Subject extends MapItem {
   readonly records: NodeRecord[];
 }
 
+function simplifyRecord(records: readonly NodeRecord[] = []): NodeRecord | undefined {
+  return records.find(({ stage }) => stage === 'simplify');
+}
+
 function functionNote({ records, inputName }: Subject): FunctionNote {
-  const inputs = records.find(({ stage }) => stage === 'simplify')?.inputs ?? '';
+  const inputs = simplifyRecord(records)?.inputs ?? '';
   const named = (role: RegExp): string[] => [...inputs.matchAll(role)].map((match) => match[1]);
   return {
     stages: records.map(({ stage, ms, key }) => ({ stage, ms, key })),
@@ -92,7 +96,7 @@ export async function noteGraph(store: BuildStore, { graph, module }: GraphWork)
   });
   const steps = [...ran, ...(ran.length > 0 ? graph.changedHits() : [])].map((step) => ({
     ...step,
-    changes: withVerdicts(step.changes, subjects.get(step.subject)?.records[0]),
+    changes: withVerdicts(step.changes, simplifyRecord(subjects.get(step.subject)?.records)),
   }));
   return { maps, steps, stagesBeganAt, stagesMs };
 }

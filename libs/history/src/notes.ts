@@ -10,7 +10,7 @@ export interface RemarkNote {
 }
 
 export interface StageNote {
-  /** `simplify`, `generate`, or `pass POSITION NAME`. */
+  /** `inline`, `simplify`, `generate`, or `pass POSITION NAME`. */
   readonly stage: string;
   readonly ms: number;
   /** Where the store holds its result. */

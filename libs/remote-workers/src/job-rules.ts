@@ -53,7 +53,7 @@ function isWellFormed(job: Partial<RemoteJob> | null): job is RemoteJob {
     [triple, cpu, features, relocation, codeModel].every((word) => isText(word) && /^[\w.,+-]*$/.test(word)) &&
     [0, 1, 2, 3].includes(codeGenLevel) &&
     isTexts(llvmOptions) &&
-    (job.stage !== 'simplify' || [job.roots, job.imports, job.known].every(isTexts))
+    (job.stage !== 'simplify' || [job.roots, job.imports, job.wrappers, job.known].every(isTexts))
   );
 }
 

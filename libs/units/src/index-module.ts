@@ -31,7 +31,7 @@ function labelOwner(text: string, name: string): string | undefined {
   return [...owners][0];
 }
 
-/** `isStatic` is given where a function's uses of statics are wanted too. */
+/** `isStatic` is given for the front end's functions, of which the layout needs to know more. */
 export function indexGlobal(
   entity: Entity,
   namer: Namer,
@@ -69,7 +69,7 @@ export function indexGlobal(
       kind === 'variable' && SCALAR.test(entity.value) && !/[%*]/.test(entity.type)
         ? `${entity.type} ${entity.value}`
         : undefined,
-    traits: isBody ? traitsOf(name, definition, declaration, fragments.shared) : undefined,
+    traits: isBody ? traitsOf(name, definition, declaration, fragments.shared, !!isStatic) : undefined,
     uses: isBody && isStatic ? usesOf(name, definition.text, definition.references, isStatic) : undefined,
   };
 }

@@ -1,12 +1,13 @@
 export { assemblyWords } from './facts';
 export { fingerprint } from './fragments';
 export { indexModule } from './index-module';
-export { byName, hasLastingAssembly, Layout, type Defined } from './layout';
+export { byName, hasLastingAssembly, Layout } from './layout';
 export { COMDAT, LINKAGE, LOCAL, SHARED } from './model';
 export {
   identityOfGlobal,
   isDiscardable,
   isLocal,
+  type Defined,
   type Fragment,
   type Global,
   type Module,

@@ -1,17 +1,22 @@
 /** How a module falls apart: which functions wait for which, what must stay together, and what is kept. */
 import { breakCycles } from './call-order';
 import { assemblyWords, findFacts, NO_FACTS, type Facts } from './facts';
-import { isDiscardable, isLocal, isReplaceable, type FunctionTraits, type Global, type Module } from './model';
+import { isDiscardable, isLocal, isReplaceable, type Defined, type Global, type Module } from './model';
 import type { PieceSummary } from './piece';
 import { symbolName, Unsplittable } from './syntax';
-
-/** A function with a body. */
-export type Defined = Global & Required<Pick<Global, 'definition'>> & { readonly traits: FunctionTraits };
+import { Wrappers } from './wrappers';
 
 const READS_A_FILE = /\.(?:incbin|include)\b/i;
 /** A directive or label whose effect outlasts the statement. */
 const LASTING_ASSEMBLY =
   /(?:^|[\n;:])\s*(?:\.(?:macro|purgem|altmacro|set|equ|equiv|eqv|\w*section|previous|text|data|bss|globa?l|weak\w*|symver|local|l?comm|arch\w*|cpu|fpu|ifn?def)\b|[A-Za-z_.][\w.]*\s*(?::(?![\w[$%(-])|=|\.req\b))/i;
+
+interface Calls {
+  readonly callees: readonly Defined[];
+  readonly wrappers: readonly Defined[];
+}
+
+const NONE: readonly Defined[] = [];
 
 function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
   const list = lists.get(key);
@@ -34,6 +39,8 @@ export class Layout {
   private readonly inAssembly: ReadonlySet<string>;
   private readonly lastingAssembly: boolean;
   private readonly callees = new Map<string, Defined[]>();
+  private readonly wrappers: Wrappers;
+  private readonly calls = new Map<Defined, Calls>();
   private readonly comdats = new Map<string, Global[]>();
   private readonly labelTables = new Map<string, Global[]>();
   private readonly aliases = new Map<string, Global[]>();
@@ -57,6 +64,7 @@ export class Layout {
     this.inAssembly = assemblyWords(module);
     this.facts = optimising ? findFacts(module, this.globals, this.inAssembly) : NO_FACTS;
     this.orderCalls();
+    this.wrappers = new Wrappers(this.globals, module.shared, ({ name }) => this.callees.get(name) ?? []);
   }
 
   /** What runs under this name may not be what the module holds, so nothing is imported or inferred from it. */
@@ -67,7 +75,12 @@ export class Layout {
 
   /** The functions that are simplified before this one, and whose results it sees. */
   calleesOf(caller: Defined): readonly Defined[] {
-    return this.callees.get(caller.name) ?? [];
+    return this.callsOf(caller).callees;
+  }
+
+  /** The wrappers whose bodies the function's unit holds as the front end wrote them, callees first. */
+  wrappersIn(caller: Defined): readonly Defined[] {
+    return this.callsOf(caller).wrappers;
   }
 
   /** The variables that hold addresses of the function's labels. */
@@ -110,6 +123,25 @@ export class Layout {
     const isNamed = (name: string): boolean => this.inAssembly.has(symbolName(name));
     const usesLabel = piece.references.some((name) => !this.globals.get(name)?.definition && isNamed(name));
     return piece.hasAssembly || global.placed || isNamed(global.name) || usesLabel || piece.added.some(isNamed);
+  }
+
+  private callsOf(caller: Defined): Calls {
+    const direct = this.callees.get(caller.name) ?? [];
+    if (!this.optimising || !direct.some(({ traits }) => traits.bulk)) return { callees: direct, wrappers: NONE };
+    let calls = this.calls.get(caller);
+    if (calls) return calls;
+    const [callees, wrappers] = [new Set<Defined>(), new Set<Defined>()];
+    for (const callee of direct) {
+      if (!this.wrappers.absorbs(caller, callee)) callees.add(callee);
+      else if (!wrappers.has(callee)) {
+        const inner = this.callsOf(callee);
+        for (const each of inner.callees) callees.add(each);
+        for (const each of inner.wrappers) wrappers.add(each);
+        wrappers.add(callee);
+      }
+    }
+    this.calls.set(caller, (calls = { callees: [...callees], wrappers: [...wrappers] }));
+    return calls;
   }
 
   private orderCalls(): void {

@@ -49,6 +49,14 @@ export interface Uses {
   readonly stores: readonly (readonly [string, string])[];
 }
 
+/** What a short C++ function would add to a caller. */
+export interface Bulk {
+  /** Its instructions that are no calls, less those that go with its stack slots and its landing pads. */
+  readonly work: number;
+  /** A name for each call. It is empty for a call through a pointer. */
+  readonly calls: readonly string[];
+}
+
 export interface FunctionTraits {
   readonly instructions: number;
   readonly inlining: 'always' | 'never' | 'hinted' | 'default';
@@ -62,6 +70,8 @@ export interface FunctionTraits {
   readonly parameters: string;
   /** Its inline assembly templates, decoded. */
   readonly assembly: readonly string[];
+  /** Present where it is short enough to be a wrapper. */
+  readonly bulk?: Bulk;
 }
 
 export interface Global {
@@ -89,6 +99,9 @@ export interface Global {
   readonly traits?: FunctionTraits;
   readonly uses?: Uses;
 }
+
+/** A function with a body. */
+export type Defined = Global & Required<Pick<Global, 'definition'>> & { readonly traits: FunctionTraits };
 
 export interface Module {
   readonly sourceFileName: string;

@@ -1,10 +1,11 @@
 /** Decides what each unit holds. A plan knows its inputs at once, and its text only when a stage must run. */
+import { Composer } from './composer';
 import { LAST_CALL_LIMIT } from './facts';
 import { fingerprint } from './fragments';
-import { byName, type Defined, type Layout } from './layout';
-import { isLocal, type Fragment, type Global, type SharedTable } from './model';
+import { byName, type Layout } from './layout';
+import { isLocal, type Defined, type Fragment, type Global, type SharedTable } from './model';
 import { summarisePiece, type Piece, type PieceSummary } from './piece';
-import { composeUnit, declarationView, definitionView, keptLinkage, SHADOW_FUNCTION, type View } from './views';
+import { declarationView, definitionView, keptLinkage, SHADOW_FUNCTION, type View } from './views';
 
 /** A function after the simplify stage. */
 export interface Simplified {
@@ -26,6 +27,7 @@ export interface UnitPlan {
 export interface SimplifyPlan extends UnitPlan {
   readonly roots: readonly string[];
   readonly imports: readonly string[];
+  readonly wrappers: readonly string[];
   readonly informedOf: ReadonlyMap<string, Simplified>;
 }
 
@@ -64,6 +66,7 @@ class Contents {
 
   /** `place` gives the view of each definition in a piece. */
   async compose(
+    composer: Composer,
     preamble: readonly Fragment[],
     sources: readonly Simplified[],
     place: (definition: Global, source: Simplified) => View,
@@ -78,7 +81,7 @@ class Contents {
       if (views.has(addition.name)) continue;
       views.set(addition.name, addition.definition ? definitionView(addition, 'private') : declarationView(addition));
     }
-    return composeUnit(preamble, [...views.values()], [...this.tables, ...pieces.map(({ shared }) => shared)]);
+    return composer.compose(preamble, [...views.values()], [...this.tables, ...pieces.map(({ shared }) => shared)]);
   }
 }
 
@@ -86,6 +89,8 @@ export class Planner {
   private readonly declarations = new Map<string, View>();
   private readonly initialisers = new Map<string, View | null>();
   private readonly inferred = new Map<string, View>();
+  private readonly wrappers = new Map<Global, View>();
+  private readonly composer = new Composer();
 
   constructor(private readonly layout: Layout) {}
 
@@ -107,6 +112,8 @@ export class Planner {
     if (constants) contents.note('arguments', root.name, constants.join());
     for (const table of tables)
       contents.add('table', this.defined(table, layout.facts.readOnly.has(table.name), false));
+    const wrappers = layout.wrappersIn(root);
+    for (const wrapper of wrappers) contents.add('inlines', this.wrapper(wrapper));
 
     const informedOf = new Map<string, Simplified>();
     const imports = new Map<Simplified, string>();
@@ -126,7 +133,7 @@ export class Planner {
         contents.note('inlines', global.name, `${summary.hash} ${linkage}`);
       }
     }
-    const named = [root, ...tables].flatMap((global) => global.definition?.references ?? []);
+    const named = [root, ...tables, ...wrappers].flatMap((global) => global.definition?.references ?? []);
     for (const callee of imports.keys()) {
       for (const name of callee.summary.references) {
         const indirect = callee.informedOf().get(name);
@@ -140,13 +147,14 @@ export class Planner {
       inputs: contents.inputs,
       roots,
       imports: [...contents.fromPieces],
+      wrappers: wrappers.map(({ name }) => name),
       known: contents.names(),
       informedOf,
       text: () => {
         if (constants) contents.views.set(root.name, { ...own, fragment: withArguments(own.fragment, constants) });
         const place = (definition: Global, source: Simplified): View =>
           definitionView(definition, imports.get(source) as string);
-        return contents.compose([layout.module.header], [...imports.keys()], place);
+        return contents.compose(this.composer, [layout.module.header], [...imports.keys()], place);
       },
     };
   }
@@ -198,7 +206,8 @@ export class Planner {
     return {
       inputs: contents.inputs,
       known: contents.names(),
-      text: () => contents.compose(preamble, functions, place),
+      // Passes read this text, so even its numbers must not depend on other units.
+      text: () => contents.compose(new Composer(), preamble, functions, place),
     };
   }
 
@@ -236,6 +245,12 @@ export class Planner {
       view = declarationView(global, { constant: this.layout.facts.readOnly.has(global.name) });
       this.declarations.set(global.name, view);
     }
+    return view;
+  }
+
+  private wrapper(global: Global): View {
+    let view = this.wrappers.get(global);
+    if (!view) this.wrappers.set(global, (view = definitionView(global, 'available_externally')));
     return view;
   }
 

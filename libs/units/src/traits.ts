@@ -1,6 +1,7 @@
 /** What the scheduler and the inliner's imports need to know of a function without reading it again. */
 import type { Fragment, FunctionTraits, SharedTable } from './model';
 import { listItems, skipType, unquote } from './syntax';
+import { bulkOf } from './wrappers';
 
 function count(text: string, part: string): number {
   let found = 0;
@@ -18,6 +19,7 @@ export function traitsOf(
   definition: Fragment,
   declaration: Fragment,
   shared: SharedTable,
+  mayBeWrapper: boolean,
 ): FunctionTraits {
   const { text } = definition;
   const own = declaration.shared.find((id) => id[0] === 'a');
@@ -26,8 +28,9 @@ export function traitsOf(
   const templates = text.includes(' asm ') ? [...text.matchAll(/ asm (?:\w+ )*("[^"]*"), "/g)] : [];
   // Debug information and switch cases must not change what is inlined.
   const notInstructions = count(text, '\n    ') + count(text, 'call void @llvm.dbg.');
+  const instructions = count(text, '\n  ') - notInstructions;
   return {
-    instructions: count(text, '\n  ') - notInstructions,
+    instructions,
     inlining: has('alwaysinline') ? 'always' : has('noinline') ? 'never' : has('inlinehint') ? 'hinted' : 'default',
     forcesInlining: definition.shared.some(
       (id) => id[0] === 'a' && id !== own && shared[id].text.includes(' alwaysinline '),
@@ -37,5 +40,6 @@ export function traitsOf(
     branches: text.includes('\n  br i1 ') || text.includes('\n  switch '),
     parameters: typesOf(listItems(declaration.text, declaration.text.indexOf(`@${name}(`) + name.length + 1)),
     assembly: templates.map((match) => unquote(match[1])).filter((template) => template !== ''),
+    bulk: mayBeWrapper ? bulkOf(name, definition, instructions) : undefined,
   };
 }

@@ -1,6 +1,5 @@
-/** The ways in which a unit can hold a global, and the text of a unit made of them. */
-import { COMDAT, isLocal, isReplaceable, LINKAGE, LOCAL, SHARED } from './model';
-import type { Comdat, Fragment, Global, SharedEntry, SharedTable } from './model';
+/** The ways in which a unit can hold a global. */
+import { isLocal, isReplaceable, type Comdat, type Fragment, type Global } from './model';
 
 /** What one unit sees of one global. */
 export interface View {
@@ -93,51 +92,4 @@ function shadowView(alias: Global): View {
     ...rest,
     text: text.replace(/^ptr, ptr\*/, 'ptr, ptr'),
   });
-}
-
-const MARK = new RegExp(`[${SHARED}${LOCAL}]\\d+|[${LINKAGE}${COMDAT}]`, 'g');
-
-/** The IR text of a unit. It is a function of the views' identities and their order. */
-export function composeUnit(
-  preamble: readonly Fragment[],
-  views: readonly View[],
-  tables: readonly SharedTable[],
-): string {
-  const numbers = new Map<string, number>();
-  const types: string[] = [];
-  const footer: string[] = [];
-  let next = 0;
-  const numberOf = (id: string): number => {
-    let number = numbers.get(id);
-    if (number !== undefined) return number;
-    numbers.set(id, (number = next++));
-    const text = render(tables.find((table) => id in table)?.[id] as SharedEntry);
-    if (id[0] === 't') types.push(`%${id} = type ${text}`);
-    else footer.push(id[0] === 'a' ? `attributes #${number} = ${text}` : `!${number} = ${text}`);
-    return number;
-  };
-  const render = (entry: SharedEntry, words = '', comdat = ''): string => {
-    const shared = entry.shared.map(numberOf);
-    const locals: number[] = [];
-    return entry.text.replace(MARK, (mark) => {
-      if (mark.length === 1) return mark === LINKAGE ? words : comdat;
-      const index = Number(mark.slice(1));
-      return String(mark[0] === SHARED ? shared[index] : (locals[index] ??= next++));
-    });
-  };
-  const comdats = new Set<string>();
-  // A variable can name a numbered label only before the label's function is defined.
-  const isData = ({ words }: View): boolean => words[0] === '@';
-  const ordered = [...views.filter(isData), ...views.filter((view) => !isData(view))];
-  const entities = ordered.map(({ words, fragment, comdat }) => {
-    if (comdat) comdats.add(`$${comdat.name} = comdat ${comdat.selection}`);
-    const group = comdat ? ` comdat($${comdat.name})` : '';
-    const text = words[0] === '@' ? words + render(fragment, '', group && `,${group}`) : render(fragment, words, group);
-    // LLVM's parser mixes up `DIAssignID`s, as its heap happens to fall, if a function follows the definition of one.
-    const nodes = text.indexOf('\n!');
-    if (nodes >= 0) footer.push(text.slice(nodes + 1));
-    return nodes < 0 ? text : text.slice(0, nodes);
-  });
-  const opening = preamble.map((fragment) => render(fragment));
-  return ['source_filename = "unit"', ...opening, ...types, ...comdats, ...entities, ...footer, ''].join('\n');
 }

@@ -60,8 +60,8 @@ export class Engine {
       const module = this.parse(job, context, Buffer.from(job.unit));
       api.ContextSetDiscardValueNames(context, 1);
       machine = isShared ? this.sharedMachine(job) : this.createMachine(job);
-      if (job.stage === 'simplify') this.freezeImports(job, context, module);
-      const error = job.pipeline === '' ? null : api.RunPasses(module, job.pipeline, machine, this.passOptions);
+      const pipeline = job.stage === 'simplify' ? this.prepareImports(job, context, module) : job.pipeline;
+      const error = pipeline === '' ? null : api.RunPasses(module, pipeline, machine, this.passOptions);
       if (error) throw new JobFailure('rejected', job.subject, api.GetErrorMessage(error));
       const bytes =
         job.stage === 'generate'
@@ -106,15 +106,22 @@ export class Engine {
     return this.library.takeMessage(this.api.PrintModuleToString(module));
   }
 
-  /** Imports are simplified already. As `optnone` without `noinline`, they are skipped by every pass yet inlined. */
-  private freezeImports(job: SimplifyJob, context: Handle, module: Handle): void {
+  /** Returns the pipeline to run. */
+  private prepareImports(job: SimplifyJob, context: Handle, module: Handle): string {
     const { api } = this;
-    const optnone = api.CreateEnumAttribute(context, api.GetEnumAttributeKindForName('optnone', 'optnone'.length), 0);
-    for (const name of job.imports) {
-      const imported = api.GetNamedFunction(module, Buffer.from(`${unquote(name)}\0`, 'latin1'));
-      if (!imported) throw new JobFailure('rejected', job.subject, `the unit lacks ${name}`);
-      api.AddAttributeAtIndex(imported, FUNCTION_INDEX, optnone);
-    }
+    const mark = (names: readonly string[], word: string): void => {
+      const attribute = api.CreateEnumAttribute(context, api.GetEnumAttributeKindForName(word, word.length), 0);
+      for (const name of names) {
+        const imported = api.GetNamedFunction(module, Buffer.from(`${unquote(name)}\0`, 'latin1'));
+        if (!imported) throw new JobFailure('rejected', job.subject, `the unit lacks ${name}`);
+        api.AddAttributeAtIndex(imported, FUNCTION_INDEX, attribute);
+      }
+    };
+    // Imports are simplified already. As `optnone` without `noinline`, they are skipped by every pass yet inlined.
+    mark(job.imports, 'optnone');
+    if (job.wrappers.length === 0) return job.pipeline;
+    mark(job.wrappers, 'alwaysinline');
+    return `always-inline,${job.pipeline}`;
   }
 
   private emit(job: Job, machine: Handle, module: Handle): Buffer {
