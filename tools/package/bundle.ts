@@ -1,9 +1,11 @@
 /** Bundles the package into `dist`, or into the folder after `--out`. With `--types`, also its declarations. */
 import { createHash } from 'node:crypto';
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
 import { build, transform } from 'esbuild';
+import { bytecodePath, compileChunk } from '../../apps/cli/src/bytecode';
 import { directImports } from './direct-imports';
 
 const root = resolve(__dirname, '../..');
@@ -12,7 +14,7 @@ const out = resolve(values.out ?? join(root, 'dist'));
 
 /** These share chunks, so that a plugin and the command that loads it see the same classes. */
 const ENTRIES = {
-  defuse: 'apps/cli/src/main.ts',
+  cli: 'apps/cli/src/main.ts',
   index: 'libs/api/src/index.ts',
   nx: 'libs/nx/src/index.ts',
 };
@@ -61,13 +63,26 @@ async function bundle(): Promise<void> {
       supported: { 'dynamic-import': false },
     });
     // Exports come out as getters, which hot loops in other chunks would call. No library exports a variable that changes.
-    writeFileSync(path, path === join(out, 'defuse.js') ? `#!/usr/bin/env node\n${code}` : `${code}${PLAIN_EXPORTS}`);
+    writeFileSync(path, `${code}${PLAIN_EXPORTS}`);
   }
   cpSync(join(root, 'libs/nx/manifests'), join(out, 'nx-manifests'), { recursive: true });
+  writeBytecode(outputFiles.map(({ path }) => basename(path)));
+  const banner = { js: '#!/usr/bin/env node' };
+  await build({ ...common, entryPoints: { defuse: 'apps/cli/src/boot.ts' }, format: 'cjs', banner });
   chmodSync(join(out, 'defuse.js'), 0o755);
   await build({ ...common, entryPoints: { worker: 'libs/llvm/src/worker/main.ts' }, format: 'cjs' });
   await bundlePage();
   if (values.types) await writeDeclarations();
+}
+
+/** Every function is compiled, and not only those that loading a chunk calls. */
+function writeBytecode(chunks: readonly string[]): void {
+  setFlagsFromString('--no-lazy');
+  const scripts = chunks.map((chunk) => compileChunk(join(out, chunk)));
+  // The bytecode records the flags as they are when it is written.
+  setFlagsFromString('--lazy');
+  mkdirSync(dirname(bytecodePath(out, chunks[0])), { recursive: true });
+  scripts.forEach((script, index) => writeFileSync(bytecodePath(out, chunks[index]), script.createCachedData()));
 }
 
 /** The report's script and style, which `defuse report` puts into the page. */

@@ -5,10 +5,10 @@ import { COMMANDS } from './commands';
 
 /**
  * One build ends before most of V8's optimising has paid off, and its threads take cores from LLVM.
- * A hit is over before this timer fires.
+ * After a change of flags V8 refuses bytecode, so this waits until the build's code is loaded.
  */
 function optimiseOnlyHotCode(): void {
-  setTimeout(() => process.getBuiltinModule('node:v8').setFlagsFromString('--interrupt-budget=1000000'), 50).unref();
+  setTimeout(() => process.getBuiltinModule('node:v8').setFlagsFromString('--interrupt-budget=1000000'), 150).unref();
 }
 
 async function main([first, ...rest]: string[]): Promise<number> {
@@ -33,6 +33,8 @@ function fail(error: unknown): number {
 }
 
 process.on('uncaughtException', (error) => process.exit(fail(error)));
+// With nothing left to do or to write, freeing the heap piece by piece would only keep the caller waiting.
+process.on('beforeExit', () => process.exit());
 void main(process.argv.slice(2))
   .catch(fail)
   .then((status) => (process.exitCode = status));

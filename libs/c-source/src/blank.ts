@@ -53,7 +53,7 @@ function skeletonOf(interior: string): string | undefined {
 /**
  * `lines` is the function's text, and `open` and `close` are where the lines of its braces start. Only a body whose
  * braces stand in the source itself, last and first on their lines, gets a stub. The stub draws no warning: it uses
- * every parameter, and ends only where it may.
+ * the `parameters`, and ends only where it may.
  */
 export function stubFor(
   lines: string,

@@ -8,6 +8,7 @@ export {
   type Content,
   type Definition,
   type Outline,
+  type OutlineOptions,
   type Texts,
 } from './outline';
 export { rebuild, type Compiled, type Compiler, type Rebuilt, type Snapshot } from './rebuild';

@@ -46,6 +46,8 @@ export interface Outline {
   readonly redeclared: readonly string[];
   /** Functions and static variables that share their names with macros. */
   readonly macros: readonly string[];
+  /** Where it is false, nothing need stand in for the uses in blanked bodies, which spares clang a tenth of its time. */
+  readonly warnsOfUnused: boolean;
 }
 
 /** Source files by the names that the preprocessor gives them, one byte to a character. */
@@ -54,6 +56,8 @@ export type Texts = ReadonlyMap<string, string>;
 export interface OutlineOptions {
   /** A `void` function that never returns would draw a warning. */
   readonly warnsOfNoReturn: boolean;
+  /** A static or a parameter that is not used might draw one. */
+  readonly warnsOfUnused: boolean;
 }
 
 /** Text that parts the compiler's lines from the file's, or changes macros without a trace in its output. */
@@ -74,6 +78,7 @@ const CALLED = new RegExp(
   'g',
 );
 const REACHES_OUT = /__attribute(?:__)? ?\(\([^;]*?\b_*(?:used|retain|section)_*\b/;
+const TURNS_A_WARNING_ON = /^#\s*pragma\s+\w+\s+diagnostic\s+(?!push|pop|ignored)/;
 const USES_POSITION = new RegExp(`${MARKS.line}|__builtin_LINE`);
 
 /** Finds the first declaration that holds a word. A few questions are searches, and many build an index. */
@@ -153,7 +158,13 @@ export function readDefinition(
     const mayEnd = options.warnsOfNoReturn && new RegExp(`\\bvoid ${name.replaceAll('$', '\\$')} ?\\(`).test(head);
     const hasOwnLines = /^\{ *\n/.test(body) && /\n *\}$/.test(body);
     if (!pinned && hasOwnLines)
-      stub = stubFor(cursor.text.slice(start, end), open - start, close - start, parameters, mayEnd);
+      stub = stubFor(
+        cursor.text.slice(start, end),
+        open - start,
+        close - start,
+        options.warnsOfUnused ? parameters : [],
+        mayEnd,
+      );
   }
   const dependsOn = body.includes(MARKS.clock) ? 'clock' : USES_POSITION.test(body) ? 'line' : undefined;
   const words = ` ${[...wordsOf(`${head} ${code}`)].join(' ')} `;
@@ -196,8 +207,10 @@ export function macrosAmong(items: readonly string[], names: readonly string[]):
 }
 
 /** `texts` holds those of the editable files that are to be blanked in later builds. */
-export function makeOutline(cut: Cut, texts: Texts, options: OutlineOptions): Outline {
+export function makeOutline(cut: Cut, texts: Texts, byFlags: OutlineOptions): Outline {
   const { mainPath, items, anchors } = cut;
+  const warnsOfUnused = byFlags.warnsOfUnused || items.some((item) => TURNS_A_WARNING_ON.test(item));
+  const options = { warnsOfNoReturn: byFlags.warnsOfNoReturn, warnsOfUnused };
   for (const item of items) {
     if (
       item.startsWith('#pragma redefine_extname') ||
@@ -234,6 +247,7 @@ export function makeOutline(cut: Cut, texts: Texts, options: OutlineOptions): Ou
     items,
     anchors,
     definitions,
+    warnsOfUnused,
     ...structuredClone({ variables, renamed: [...renamed], redeclared: [...redeclared], macros }),
   };
 }

@@ -29,7 +29,7 @@ export interface Compiled {
 }
 
 /** Clang, with the given texts in place of the files' own. */
-export interface Compiler<Run extends Compiled> extends OutlineOptions {
+export interface Compiler<Run extends Compiled> extends Pick<OutlineOptions, 'warnsOfNoReturn'> {
   preprocess(texts: Texts): Promise<string>;
   compile(texts: Texts): Promise<Run>;
 }
@@ -115,7 +115,8 @@ class Selection {
   }
 
   used(): string[] {
-    const { variables, renamed } = this.outline;
+    const { variables, renamed, warnsOfUnused } = this.outline;
+    if (!warnsOfUnused) return [];
     const functions = [...this.byName].filter(([, { span }]) => span).map(([name]) => name);
     return [...functions, ...variables].filter((name) => !this.watched.has(name) && !renamed.includes(name));
   }
@@ -181,9 +182,8 @@ class Rebuilder<Run extends Compiled> {
     this.guess();
     let request = this.request();
     const given = textsFor(request, this.texts, this.outline);
-    const preprocessing = this.compiler.preprocess(given);
     let running = this.compile(given);
-    const comparison = await this.compare(preprocessing, request);
+    const comparison = await this.compare(this.compiler.preprocess(given), request);
     for (;;) {
       if (serves(request, this.request())) {
         const run = await running;
@@ -248,8 +248,9 @@ class Rebuilder<Run extends Compiled> {
 
   private async compare(preprocessing: Promise<string>, first: Request): Promise<Comparison> {
     const { previous, relocation, texts, compiler, selection } = this;
+    const options = { warnsOfNoReturn: compiler.warnsOfNoReturn, warnsOfUnused: previous.outline.warnsOfUnused };
     const attempt = (text: string, { blanked }: Request): Comparison | Unblank => {
-      const outcome = compareOutlines(previous.outline, cutPreprocessed(text), relocation.found, texts, compiler);
+      const outcome = compareOutlines(previous.outline, cutPreprocessed(text), relocation.found, texts, options);
       if ('unblank' in outcome) return outcome;
       // What hides a stub, such as a new comment around it, need not hide the body.
       const present = new Set(outcome.outline.definitions);

@@ -8,7 +8,10 @@ const PATH = '<stdin>';
 
 function outlineOf(text: string): Outline {
   const preprocessed = runOk('clang-19', ['-E', '-dD', '-x', 'c', '-'], { input: text });
-  return makeOutline(cutPreprocessed(preprocessed), new Map([[PATH, text]]), { warnsOfNoReturn: false });
+  return makeOutline(cutPreprocessed(preprocessed), new Map([[PATH, text]]), {
+    warnsOfNoReturn: false,
+    warnsOfUnused: true,
+  });
 }
 
 const SOURCE = `struct pair { int a, b; } origin = { 0, 0 };

@@ -5,7 +5,7 @@ import { cacheDirectory, type Environment, maxSize, SettingError } from './setti
 
 /** Serves the build of one file. */
 export interface StoreSession extends Store {
-  /** Marks entries that the build used from memory, without reading them. */
+  /** Names the entries that the build used from memory, so that a shared cache gets those too. */
   keep(keys: readonly string[]): void;
   /** Whether this looks like a fresh CI machine, on which preparing for the file's next build would be wasted. */
   isOneOff(): Promise<boolean>;
@@ -65,7 +65,7 @@ export function openStore(env: Environment, warn = printWarning): BuildStore {
         return {
           ...view,
           isOneOff: async () => false,
-          keep: (keys) => local.touch(keys),
+          keep: () => undefined,
           finish: async () => local.settle(),
         };
       return new (await loadRemote()).PackSession(cache, local, hints, willRepeat, finishing);

@@ -42,8 +42,8 @@ function seal(key: string, value: Uint8Array, compressed?: Buffer): Buffer {
 }
 
 /** Only a large value gives a promise: thousands of small ones should not each wait for a turn of the event loop. */
-export function encodeEntry(key: string, value: Uint8Array): Buffer | Promise<Buffer> {
-  if (value.length <= smallValue) return seal(key, value);
+export function encodeEntry(key: string, value: Uint8Array, isHot = false): Buffer | Promise<Buffer> {
+  if (isHot || value.length <= smallValue) return seal(key, value);
   const level = constants.Z_BEST_SPEED;
   if (value.length >= largeValue) {
     return new Promise((resolve) =>

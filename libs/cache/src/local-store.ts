@@ -92,9 +92,9 @@ export class LocalStore implements Store {
 
   async put(entries: readonly StoreEntry[]): Promise<void> {
     try {
-      for (const { key, value } of entries) {
+      for (const { key, value, isHot } of entries) {
         if (!isKey(key)) throw new Error(`'${key}' is not a key`);
-        const encoded = encodeEntry(key, value);
+        const encoded = encodeEntry(key, value, isHot);
         this.write(key, encoded instanceof Uint8Array ? encoded : await encoded);
       }
     } catch (error) {

@@ -84,7 +84,7 @@ test('the cap evicts what was neither read nor kept', async () => {
 
   const session = await open(directory, '40KiB').session([]);
   await session.get([keys[0]]);
-  session.keep([keys[2]]);
+  store.retain([keys[2]]);
   await session.put([entries[10]]);
   await session.finish();
   const evicted = (await store.get(keys)).flatMap((value, index) => (value ? [] : [index]));

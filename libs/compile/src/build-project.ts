@@ -1,5 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { statOf } from '@defuse/llvm';
 import { buildTarget, stateFor } from './build-target';
 import { loadPasses, type BuildContext } from './context';
+import { absolute } from './inputs';
 import type { FileTarget, Project } from './project';
 import type { Outcome } from './result';
 
@@ -31,12 +34,22 @@ export async function buildProject(
 ): Promise<Outcome[]> {
   const pipeline = await loadPasses(project.passes);
   context.recorder.beginBuild();
-  return inParallel(project.targets, context.settings.jobs, async (target) => {
+  const { targets } = project;
+  const { jobs } = context.settings;
+  // The largest files go first, so that the build does not end on one.
+  const isQueued = jobs > 1 && targets.length > jobs;
+  const sizes = targets.map(({ cwd, input }) => (isQueued && statOf(absolute(cwd, input))?.size) || 0);
+  const order = [...targets.keys()].sort((left, right) => sizes[right] - sizes[left]);
+  const outcomes: Outcome[] = [];
+  await inParallel(order, jobs, async (index) => {
+    const target = targets[index];
     const onProgress = (done: number, total: number): void => listener.onProgress?.(target, done, total);
     const outcome = await buildTarget(target, context, { pipeline, state: stateFor(target), onProgress });
     context.record(outcome.result, { cwd: target.cwd, args: target.args, work: outcome.work });
     listener.onOutcome?.(outcome);
-    await context.settle();
-    return outcome;
+    // The next file's compiler starts first.
+    context.inBackground(() => nextTurn().then(() => context.settle()));
+    outcomes[index] = outcome;
   });
+  return outcomes;
 }

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { findClang, planCompile, runProgram, statOf } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
+import { elapsed } from './clock';
 import { readCommandLine } from './command-line';
 import { compileFile, type FileRequest } from './compile-file';
 import { splitCommand } from './compile-commands';
@@ -125,11 +126,11 @@ function prepare({ cwd, input, output }: FileTarget, tracker: InputTracker): voi
 /** A failure leaves the last good output in place. Rejects only on `signal`. */
 export async function buildTarget(target: FileTarget, context: BuildContext, request: TargetRequest): Promise<Outcome> {
   const { cwd, input, output } = target;
-  const began = performance.now();
+  const began = elapsed();
   const tracker = new InputTracker(cwd, input, request.state.inputs);
   const finish = ({ fields, ...rest }: Unnamed): Outcome => ({
     ...rest,
-    result: { input, output, ...fields, ms: Math.round(performance.now() - began) },
+    result: { input, output, ...fields, ms: Math.round(elapsed() - began) },
   });
   try {
     prepare(target, tracker);

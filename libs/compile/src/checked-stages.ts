@@ -3,16 +3,18 @@ import type { Violation } from '@defuse/graph';
 import { SUPPORTED_LLVM, targetOf } from '@defuse/llvm';
 import type { PassStage } from '@defuse/plugins';
 import type { Compilation } from './compilation';
+import { Workers } from './workers';
 import { UserError } from './result';
 
 async function violationIn(
   unit: string,
   { context, invocation, toolchain, signal }: Compilation,
 ): Promise<Violation | null> {
-  context.pool.register(toolchain);
+  const { pool } = Workers.of(context);
+  pool.register(toolchain);
   const job = { stage: 'verify', subject: invocation.input, target: targetOf(invocation, toolchain), unit } as const;
   // Where the worker fails, the compile that follows has the last word.
-  const result = await context.pool.run([job], signal)[0].catch(() => undefined);
+  const result = await pool.run([job], signal)[0].catch(() => undefined);
   return result ? (JSON.parse(result.bytes.toString()) as Violation | null) : null;
 }
 

@@ -28,14 +28,21 @@ export interface Compilation {
 /** As much of a compilation as it takes to run the compiler. */
 export type CompilerRun = Pick<Compilation, 'context' | 'invocation' | 'cwd' | 'tracker' | 'stdin' | 'signal'>;
 
+export function runClang(
+  { invocation, cwd, context, signal }: Omit<CompilerRun, 'tracker'>,
+  args: readonly string[],
+  input?: Uint8Array | string,
+): Promise<Finished> {
+  return runProgram(invocation.program, args, { cwd, env: context.env, input, signal, standby: context.standby });
+}
+
 /** Runs `clang -cc1` with these arguments, and throws its diagnostics if it fails. */
 export async function runCompiler(
   compilation: CompilerRun,
   args: readonly string[],
   input?: Uint8Array | string,
 ): Promise<Finished> {
-  const { invocation, cwd, context, signal } = compilation;
-  const finished = await runProgram(invocation.program, args, { cwd, env: context.env, input, signal });
+  const finished = await runClang(compilation, args, input);
   if (finished.status !== 0) throw new CompileError(finished.stderr, finished.status);
   return finished;
 }
@@ -68,9 +75,8 @@ export function runOnSource(
     try {
       const args = invocation.arguments(action, output, [...extra, '-dependency-dot', graph]);
       const running = runCompiler(compilation, args, compilation.stdin);
-      // While the compiler runs, this process has nothing else to do.
-      tracker.scanMain();
-      const { stdout, stderr } = await running;
+      // The scan is needed afterwards, and this process has time for it now.
+      const [{ stdout, stderr }] = await Promise.all([running, Promise.resolve().then(() => tracker.scanMain())]);
       if (stdout.length > 0) process.stdout.write(stdout);
       return { output: readIfWritten(output), diagnostics: stderr, inputs: note() };
     } catch (error) {

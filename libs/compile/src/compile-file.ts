@@ -4,6 +4,7 @@ import { keyOf } from '@defuse/graph';
 import type { Work } from '@defuse/history';
 import { findToolchain, runProgram, type Invocation } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
+import { elapsed } from './clock';
 import type { Compilation, CompilerRun } from './compilation';
 import type { BuildContext } from './context';
 import type { FileState } from './file-state';
@@ -20,7 +21,7 @@ export interface FileRequest extends Pick<Compilation, 'cwd' | 'stdin' | 'signal
   readonly pipeline: Pipeline;
   readonly output: string;
   readonly state: FileState;
-  /** When the work began, by `performance.now()`. */
+  /** When the work began, by `elapsed`. */
   readonly began: number;
 }
 
@@ -82,12 +83,13 @@ export async function compileFile(context: BuildContext, request: FileRequest, b
   const { invocation, cwd, output, state, signal } = request;
   const { local } = context.store;
   const toolchain = await findToolchain(absolute(cwd, invocation.program), request.version, context.env, local);
+  context.standby?.expect(toolchain, cwd);
   const tracker = begun ?? new InputTracker(cwd, invocation.input, state.inputs);
   const compilation: Compilation = { ...request, context, toolchain, tracker };
   const dependencyFile = invocation.value('-dependency-file');
   const resultOf = (fields: Omit<BuildResult, 'input' | 'output' | 'ms'>): BuildResult => {
     const { ok, mode, ...rest } = fields;
-    return { input: invocation.input, output, ok, mode, ...rest, ms: Math.round(performance.now() - request.began) };
+    return { input: invocation.input, output, ok, mode, ...rest, ms: Math.round(elapsed() - request.began) };
   };
   try {
     const key = manifestKey(compilation);
@@ -106,6 +108,7 @@ export async function compileFile(context: BuildContext, request: FileRequest, b
       });
       return { result, diagnostics, status: 0, inputs: state.inputs };
     }
+    tracker.shared = await context.knownFiles(cwd);
     // After a save in the watcher, nobody else is likely to have the file.
     const shares = context.store.remote && !(context.resident && state.inputs);
     const shared = shares ? await (await import('./shared-product')).SharedProduct.of(compilation) : undefined;

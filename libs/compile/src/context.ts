@@ -1,13 +1,12 @@
 import { appendFileSync } from 'node:fs';
 import { openStore, type BuildStore } from '@defuse/cache';
-import { keyOf, type Executor } from '@defuse/graph';
-import { WorkerPool, type Environment, type Toolchain } from '@defuse/llvm';
+import { keyOf } from '@defuse/graph';
+import type { Environment, Standby } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
-import type { QueueExecutor } from '@defuse/remote-workers';
+import { KnownFiles } from './known-files';
 import { Recorder, type Origin } from './recorder';
 import type { BuildResult } from './result';
 import { readSettings, type Settings } from './settings';
-import { CODE_IDENTITY } from './version';
 
 export interface ContextOptions {
   readonly env: Environment;
@@ -15,6 +14,7 @@ export interface ContextOptions {
   readonly store?: BuildStore;
   /** The context will serve many builds, as in the watcher. */
   readonly resident?: boolean;
+  readonly standby?: Standby;
   /** Whether diagnostics will be shown on a terminal. */
   readonly terminal?: boolean;
   readonly warn?: (message: string) => void;
@@ -34,7 +34,7 @@ export async function loadPasses(request: PassRequest): Promise<Pipeline> {
   return (await import('@defuse/plugins')).loadPipeline(request);
 }
 
-/** What all the files of one process share: the store, the workers and the settings. */
+/** What all the files of one process share: the store, the settings and the work that is put off. */
 export class BuildContext {
   readonly env: Environment;
   readonly store: BuildStore;
@@ -42,8 +42,10 @@ export class BuildContext {
   readonly terminal: boolean;
   readonly resident: boolean;
   readonly recorder: Recorder;
-  private workers?: WorkerPool;
-  private readonly queues = new Map<string, QueueExecutor>();
+  /** Only the watcher has time to start compilers ahead. */
+  readonly standby?: Standby;
+  private readonly closers: (() => Promise<void>)[] = [];
+  private readonly known = new Map<string, Promise<KnownFiles>>();
   private readonly warned = new Set<string>();
   private readonly closing = new AbortController();
   private readonly background = new Set<Promise<void>>();
@@ -56,35 +58,13 @@ export class BuildContext {
     this.recorder = new Recorder(this.store);
     this.terminal = options.terminal ?? false;
     this.resident = options.resident ?? false;
+    this.standby = options.standby;
   }
 
-  get pool(): WorkerPool {
-    return (this.workers ??= new WorkerPool({
-      jobs: this.settings.jobs,
-      name: `defuse-${keyOf(this.store.directory || String(process.pid)).slice(0, 24)}`,
-      timeoutMs: this.settings.jobTimeoutMs,
-      resident: this.resident,
-      warn: (message) => this.warn(message),
-    }));
-  }
-
-  /** The pool, or with DEFUSE_QUEUE the pool and the remote workers that have this toolchain. */
-  async executorFor({ identity }: Toolchain): Promise<Executor> {
-    if (!this.env['DEFUSE_QUEUE']) return this.pool;
-    const { QueueExecutor } = await import('@defuse/remote-workers');
-    const queue =
-      this.queues.get(identity) ??
-      new QueueExecutor({
-        env: this.env,
-        version: CODE_IDENTITY,
-        toolchain: identity,
-        local: this.pool,
-        localSlots: this.settings.jobs,
-        warn: (message) => this.warn(message),
-        count: (counter, amount) => this.store.count(counter, amount),
-      });
-    this.queues.set(identity, queue);
-    return queue;
+  /** For compiles that run in this folder. */
+  knownFiles(cwd: string): Promise<KnownFiles> {
+    if (!this.known.has(cwd)) this.known.set(cwd, KnownFiles.open(this.store.local, cwd));
+    return this.known.get(cwd) as Promise<KnownFiles>;
   }
 
   warn(message: string): void {
@@ -135,14 +115,20 @@ export class BuildContext {
   }
 
   async settle(): Promise<void> {
-    for (let work = this.deferred.shift(); work; work = this.deferred.shift()) await work();
+    // Side by side, since compressing a large entry goes on in another thread.
+    while (this.deferred.length > 0) await Promise.all(this.deferred.splice(0).map((work) => work()));
+  }
+
+  onClose(close: () => Promise<void>): void {
+    this.closers.push(close);
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.queues.values()].map((queue) => queue.close()));
-    this.workers?.close();
+    this.standby?.clear();
+    for (const close of this.closers.splice(0)) await close();
     if (this.resident) this.closing.abort();
     await Promise.all([this.settle(), ...this.background]);
+    for (const files of this.known.values()) await (await files).save();
     await this.store.close();
   }
 }

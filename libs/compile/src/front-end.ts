@@ -5,6 +5,7 @@ import type { Inputs } from './inputs';
 import { cxxFrontEnd } from './preamble';
 import { cFrontEnd } from './short-path';
 import { EMIT_IR, indexIr, type FrontEnd, type Translation } from './translation';
+import { Workers } from './workers';
 
 const FRONT_ENDS: Partial<Record<string, FrontEnd>> = { c: cFrontEnd, 'c++': cxxFrontEnd };
 
@@ -31,7 +32,7 @@ async function translateInFull(
       target: targetOf(invocation, toolchain),
       bitcode: output,
     } as const;
-    text = (await context.pool.run([job], signal)[0]).bytes;
+    text = (await Workers.of(context).pool.run([job], signal)[0]).bytes;
   }
   return {
     ...indexIr(text.toString('latin1')),

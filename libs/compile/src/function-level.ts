@@ -1,29 +1,19 @@
 /** Builds an object function by function: front end, stages, merge. */
 import { basename, relative, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { readElf, type ElfObject } from '@defuse/elf';
-import {
-  Graph,
-  JobFailure,
-  keyOf,
-  resultOf,
-  Stages,
-  type BackEnd,
-  type JobResult,
-  type NodeRecord,
-  type Part,
-  type Rebuild,
-} from '@defuse/graph';
+import { Graph, JobFailure, keyOf, Stages, type BackEnd, type JobResult, type Rebuild } from '@defuse/graph';
 import type { GraphWork } from '@defuse/history';
-import { assembleObject, findPipelines, runProgram, targetOf, type ObjectPart } from '@defuse/llvm';
+import { assembleObject, findPipelines, targetOf } from '@defuse/llvm';
 import { displayName, Layout } from '@defuse/units';
 import { checkedStages } from './checked-stages';
-import type { Compilation } from './compilation';
+import { runClang, type Compilation } from './compilation';
 import { runFrontEnd } from './front-end';
 import type { Inputs } from './inputs';
+import { LastGraph } from './last-graph';
 import type { Product } from './manifest';
 import type { Translation } from './translation';
 import { CODE_IDENTITY } from './version';
+import { Workers } from './workers';
 
 export interface Built extends Omit<Product, 'dependencies'> {
   readonly inputs: Inputs;
@@ -35,7 +25,7 @@ export interface Built extends Omit<Product, 'dependencies'> {
 const short = (...parts: string[]): string => keyOf(...parts).slice(0, 32);
 
 async function compileData(compilation: Compilation, unit: string, hasFunctions: boolean): Promise<JobResult> {
-  const { invocation, cwd, context, signal } = compilation;
+  const { invocation } = compilation;
   const began = performance.now();
   const args = [
     '-cc1',
@@ -48,12 +38,7 @@ async function compileData(compilation: Compilation, unit: string, hasFunctions:
     'ir',
     '-',
   ];
-  const { status, stdout, stderr } = await runProgram(invocation.program, args, {
-    cwd,
-    env: context.env,
-    input: unit,
-    signal,
-  });
+  const { status, stdout, stderr } = await runClang(compilation, args, unit);
   if (status !== 0 || stderr.length > 0)
     throw new JobFailure('diagnostic', 'the data', stderr.toString().split('\n')[0]);
   return { bytes: stdout, ms: performance.now() - began, worker: 'clang' };
@@ -68,7 +53,7 @@ async function backEndFor(compilation: Compilation): Promise<BackEnd> {
     target: targetOf(invocation, toolchain),
     pipelines,
     passes: checkedStages(compilation),
-    executor: await context.executorFor(toolchain),
+    executor: await Workers.of(context).executorFor(toolchain),
     compileData: (unit, hasFunctions) => compileData(compilation, unit, hasFunctions),
   };
 }
@@ -85,31 +70,6 @@ function hintsFor({ invocation, toolchain, cwd }: Compilation): string[] {
   return [short(general, relative(cwd, resolve(cwd, invocation.output))), general];
 }
 
-/** Reads the last build's records and parts while the compiler runs. */
-async function recallGraph({ state, context }: Compilation): Promise<readonly NodeRecord[]> {
-  const { local } = context.store;
-  await nextTurn();
-  const records = await state.loadRecords(local);
-  const keys = records.flatMap(({ stage, key }) => (stage === 'generate' && !state.objects.has(key) ? key : []));
-  (await local.get(keys)).forEach(
-    (stored, index) => stored && state.objects.set(keys[index], readElf(resultOf(stored))),
-  );
-  return records;
-}
-
-async function readParts(parts: readonly Part[], { state }: Compilation): Promise<ObjectPart[]> {
-  const objects = new Map<string, ElfObject>();
-  const read = await Promise.all(
-    parts.map(async ({ owner, node }) => {
-      const object = state.objects.get(node.key) ?? readElf(await node.bytes());
-      objects.set(node.key, object);
-      return { owner, object };
-    }),
-  );
-  state.objects = objects;
-  return read;
-}
-
 function rebuiltNames(rebuilds: readonly Rebuild[], layout: Layout, stages: Stages): string[] {
   const names = rebuilds.flatMap(({ subject }) =>
     subject === '' ? stages.functionsInData().map(({ global }) => global.name) : subject,
@@ -123,33 +83,37 @@ export async function buildFunctions(
   accepts: (inputs: Inputs) => boolean,
 ): Promise<Built | undefined> {
   const { context, invocation, toolchain, state, onProgress } = compilation;
-  const { store, pool } = context;
+  const [{ store }, { pool }] = [context, Workers.of(context)];
   pool.register(toolchain);
   void pool.warm(targetOf(invocation, toolchain));
   // Whatever ends this build also ends the jobs that it has queued.
   const ended = new AbortController();
   const signal = AbortSignal.any([ended.signal, ...(compilation.signal ? [compilation.signal] : [])]);
   const opening = store.session(hintsFor(compilation), context.resident);
+  const last = (state.graph ??= new LastGraph(state.name));
+  let stored: (() => Promise<void>) | undefined;
   try {
     const [front, backEnd, previous, session] = await Promise.all([
       runFrontEnd({ ...compilation, isOneOff: opening.then((session) => session.isOneOff()) }, accepts),
       backEndFor({ ...compilation, signal }),
-      recallGraph(compilation),
+      // The compiler starts first, and runs meanwhile.
+      nextTurn().then(() => last.recall(store.local)),
       opening,
     ]);
     if (!front) return undefined;
     const layout = new Layout(front.module, invocation.level !== '0');
     const graph = new Graph(session, previous);
     const stages = new Stages(layout, backEnd, graph, { signal, onProgress, plans: state.plans });
-    const parts = await readParts(await stages.build(), compilation);
+    const parts = await last.advance(graph.records, await stages.build());
     signal.throwIfAborted();
     const object = assembleObject(layout, parts, invocation, front.debug);
-    state.setRecords(graph.records);
     if (context.settings.frontEnd !== 'full') state.plans = stages.plans;
-    context.defer(async () => {
+    stored = async () => {
       await graph.flush();
       session.keep(graph.records.map(({ key }) => key));
-      await state.saveRecords(store.local);
+    };
+    context.defer(async () => {
+      await last.save(store);
       await front.remember?.();
     });
     const { rebuilds } = graph;
@@ -166,6 +130,9 @@ export async function buildFunctions(
   } finally {
     ended.abort();
     // The uploads go on beside whatever follows. Closing the store waits for them.
-    context.defer(async () => void (await opening).finish());
+    context.defer(async () => {
+      await stored?.();
+      void (await opening).finish();
+    });
   }
 }

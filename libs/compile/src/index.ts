@@ -11,4 +11,5 @@ export { isUserFacing, UserError, type BuildResult, type Outcome } from './resul
 export { readSettings } from './settings';
 export { suggestion } from './suggest';
 export { CODE_IDENTITY, VERSION } from './version';
+export { Workers } from './workers';
 export { traceTarget, type Trace } from './trace';

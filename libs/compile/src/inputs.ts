@@ -4,6 +4,7 @@ import { readFileSync, type Stats } from 'node:fs';
 import { dirname, isAbsolute } from 'node:path';
 import { FORCED_INCLUDE, NAMES_A_LIST, signatureOf, statOf, type Invocation } from '@defuse/llvm';
 import { foldersHold, noteFolders, type Folders } from './folders';
+import type { KnownFiles } from './known-files';
 import { scanSource, type SourceScan } from './source-scan';
 
 export interface InputFile extends SourceScan {
@@ -36,6 +37,11 @@ function contentOf(path: string): Buffer | undefined {
   }
 }
 
+function readInput(path: string): Omit<InputFile, 'signature'> {
+  const content = contentOf(path) ?? Buffer.alloc(0);
+  return { path, hash: hash('sha256', content), ...scanSource(content.toString('latin1')) };
+}
+
 /** File times come from a clock that lags by a tick, or by seconds on file systems that keep no fractions. */
 function changedSince(stats: Stats | undefined, time: number): boolean {
   return stats !== undefined && stats.ctimeMs >= time - (stats.ctimeMs % 1000 === 0 ? 2000 : 2);
@@ -63,6 +69,9 @@ export class InputTracker {
   readonly mainContent?: Buffer;
   /** What the compiler last read, also if it failed, so that the watcher knows what to wait for. */
   last?: Inputs;
+  /** What other compiles have read. */
+  shared?: KnownFiles;
+  private text?: string;
   private scan?: SourceScan;
   private readonly known = new Map<string, InputFile>();
   private readonly before = new Map<string, string>();
@@ -82,9 +91,14 @@ export class InputTracker {
     this.main = { path, signature: this.before.get(path) as string, hash: hash('sha256', content), weight: 0 };
   }
 
+  /** With one byte to a character. */
+  get mainText(): string {
+    return (this.text ??= this.mainContent?.toString('latin1') ?? '');
+  }
+
   /** On demand, since a hit needs only the hash. */
   scanMain(): SourceScan {
-    return (this.scan ??= scanSource(this.mainContent ?? Buffer.alloc(0)));
+    return (this.scan ??= scanSource(this.mainText));
   }
 
   /** For a compile whose other inputs are these files, as they are now. */
@@ -154,16 +168,20 @@ export class InputTracker {
 
   private note(paths: readonly string[]): InputFile[] {
     return [...new Set([this.main.path, ...paths])].map((path): InputFile => {
-      const known = this.known.get(path);
-      let file = path === this.main.path ? { ...this.main, ...this.scanMain() } : known;
-      if (!file || (file === known && signatureOf(statOf(path)) !== known.signature)) {
-        const content = contentOf(path) ?? Buffer.alloc(0);
-        file = { path, signature: '', hash: hash('sha256', content), ...scanSource(content) };
-      }
+      const [isMain, known, stats] = [path === this.main.path, this.known.get(path), statOf(path)];
+      const signature = signatureOf(stats);
+      const found = isMain
+        ? { ...this.main, ...this.scanMain() }
+        : known?.signature === signature
+          ? known
+          : this.shared?.find(path, signature);
+      const file = found ?? readInput(path);
       // Looked at after the read, so that a change during the read shows too.
-      const stats = statOf(path);
-      const noted = { ...file, signature: this.changed(path, stats) ? UNSETTLED : signatureOf(stats) };
+      const after = found ? stats : statOf(path);
+      const isSteady = !this.changed(path, after) && signatureOf(after) === signature;
+      const noted = { ...file, signature: isSteady ? signature : UNSETTLED };
       this.known.set(path, noted);
+      if (!found && isSteady && stats && !changedSince(stats, this.began)) this.shared?.add(noted);
       return noted;
     });
   }

@@ -3,6 +3,7 @@ import { readFileSync, realpathSync, rmSync } from 'node:fs';
 import { constants } from 'node:os';
 import { delimiter, extname, join } from 'node:path';
 import { childProcesses, findExecutables, planCompile, statOf, type Environment, type Invocation } from '@defuse/llvm';
+import { elapsed } from './clock';
 import { readCommandLine } from './command-line';
 import { compileFile } from './compile-file';
 import { BuildContext, loadPasses } from './context';
@@ -52,12 +53,18 @@ function passthroughResult(args: readonly string[], reason: string, status: numb
     functions: null,
     rebuilt: null,
     ...failure,
-    ms: Math.round(performance.now()),
+    ms: Math.round(elapsed()),
   };
 }
 
 export function passesSkipped(reason: string): UserError {
   return new UserError(`passes were asked for, but cannot run because ${reason}`);
+}
+
+/** Asking the stream loads Node's code for terminals, which a pipe or the null device can be spared. */
+function writesToTerminal(): boolean {
+  const stats = statOf('/dev/stderr');
+  return !!stats?.isCharacterDevice() && stats.rdev !== statOf('/dev/null')?.rdev && process.stderr.isTTY;
 }
 
 /** Returns the exit status. */
@@ -66,7 +73,7 @@ export async function launch(compiler: string, args: readonly string[], env: Env
   const cwd = process.cwd();
   const context = new BuildContext({
     env,
-    terminal: statOf('/dev/stderr')?.isCharacterDevice() && process.stderr.isTTY,
+    terminal: writesToTerminal(),
   });
   try {
     const plugins = (env['DEFUSE_PLUGINS'] ?? '').split(new RegExp(`[,${delimiter}]`)).filter(Boolean);
@@ -103,7 +110,7 @@ export async function launch(compiler: string, args: readonly string[], env: Env
       // As with clang, a failed compile leaves no object that a build tool could take for current.
       if (status !== 0 && statOf(absolute(cwd, output))?.isFile()) rmSync(absolute(cwd, output), { force: true });
       context.record(result, { cwd, args, links: reading.links, work });
-      began = performance.now();
+      began = elapsed();
       return status;
     };
     const compileAll = async (outputOf: (invocation: Invocation, index: number) => string): Promise<number> => {

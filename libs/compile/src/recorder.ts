@@ -1,10 +1,9 @@
 /** Writes the history that `explain` and `report` read. */
 import type { BuildStore } from '@defuse/cache';
 import { keyOf } from '@defuse/graph';
-import { Journal, recordWork, type JournalEntry, type Work } from '@defuse/history';
+import { Journal, type JournalEntry, type Work } from '@defuse/history';
 import { absolute } from './inputs';
 import type { BuildResult } from './result';
-import { CODE_IDENTITY, VERSION } from './version';
 
 /** What a result line does not say of its compile. */
 export interface Origin {
@@ -30,7 +29,9 @@ export class Recorder {
     const { store, build } = this;
     const { input, output, ok, mode, reason, error, cached, functions, rebuilt, ms } = result;
     const file = keyOf(absolute(cwd, input), links ? '' : absolute(cwd, output)).slice(0, 16);
-    const endedAt = Math.round((performance.timeOrigin + performance.now()) * 100) / 100;
+    // Only stages need the finer clock, which takes time to load.
+    const endedAt =
+      work?.graph || work?.ir ? Math.round((performance.timeOrigin + performance.now()) * 100) / 100 : Date.now();
     const counts = { functions, rebuilt: rebuilt && rebuilt.length, endedAt, ms };
     const entry: JournalEntry = {
       build,
@@ -48,8 +49,7 @@ export class Recorder {
     };
     return async () => {
       if (store.directory === '') return;
-      const defuse = { name: VERSION, identity: CODE_IDENTITY };
-      const recorded = work ? await recordWork(store, entry, { ...work, args, defuse }) : entry;
+      const recorded = work ? await (await import('./record-work')).recordCompile(store, entry, work, args) : entry;
       new Journal(store.directory).append(recorded);
     };
   }

@@ -32,11 +32,21 @@ export function beginsRun(name: string): boolean {
   return (Math.imul(sum, 0x9e3779b1) >>> 16) % RUN_LENGTH === 0;
 }
 
+/** With one byte to a character, which is read several times as fast as UTF-8. */
+function toJson(value: unknown): Buffer {
+  const escape = (wide: string): string => `\\u${wide.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return Buffer.from(JSON.stringify(value).replace(/[\u0100-\uffff]/g, escape), 'latin1');
+}
+
+function fromJson<Value>(bytes: Buffer): Value {
+  return JSON.parse(bytes.toString('latin1')) as Value;
+}
+
 export function jsonList<Item>(nameOf: (item: Item) => string): ListFormat<Item> {
   return {
     begins: (item) => beginsRun(nameOf(item)),
-    encode: (items) => [Buffer.from(JSON.stringify(items))],
-    decode: ([entry]) => JSON.parse(entry.toString()) as Item[],
+    encode: (items) => [toJson(items)],
+    decode: ([entry]) => fromJson(entry),
   };
 }
 
@@ -52,6 +62,37 @@ export interface Bulk<Item> {
 /** This many texts are compressed together. */
 const BLOCK_LENGTH = 4;
 
+/** The texts of one run. */
+class Blocks {
+  private readonly texts: string[][] = [];
+
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly lengths: readonly number[],
+  ) {}
+
+  textOf(index: number): string {
+    const block = Math.floor(index / BLOCK_LENGTH);
+    return (this.texts[block] ??= this.inflate(block))[index % BLOCK_LENGTH];
+  }
+
+  private inflate(block: number): string[] {
+    const start = this.lengths.slice(0, block).reduce((sum, length) => sum + length, 0);
+    return fromJson(inflateRawSync(this.bytes.subarray(start, start + this.lengths[block])));
+  }
+}
+
+const PLACE = Symbol('place');
+type Holder = { [PLACE]?: readonly [Blocks, number] };
+
+/** All holders share one getter. With one each, no two would have the same shape, and V8 would be slow on them all. */
+const LAZY_TEXT = {
+  enumerable: true,
+  get(this: Required<Holder>): string {
+    return this[PLACE][0].textOf(this[PLACE][1]);
+  },
+};
+
 /** Like `jsonList`, but each item's long text stays compressed until it is read. */
 export function bulkyList<Item>(nameOf: (item: Item) => string, bulk: Bulk<Item>): ListFormat<Item> {
   return {
@@ -60,25 +101,17 @@ export function bulkyList<Item>(nameOf: (item: Item) => string, bulk: Bulk<Item>
       const parts = items.map((item) => bulk.split(item));
       const blocks: Buffer[] = [];
       for (let start = 0; start < parts.length; start += BLOCK_LENGTH) {
-        const texts = JSON.stringify(parts.slice(start, start + BLOCK_LENGTH).map(([text]) => text));
+        const texts = toJson(parts.slice(start, start + BLOCK_LENGTH).map(([text]) => text));
         blocks.push(deflateRawSync(texts, { level: constants.Z_BEST_SPEED, memLevel: 6 }));
       }
-      return [
-        Buffer.from(JSON.stringify([parts.map(([, rest]) => rest), blocks.map(({ length }) => length)])),
-        Buffer.concat(blocks),
-      ];
+      return [toJson([parts.map(([, rest]) => rest), blocks.map(({ length }) => length)]), Buffer.concat(blocks)];
     },
     decode([light, heavy]) {
-      const [items, lengths] = JSON.parse(light.toString()) as [Item[], number[]];
-      const blocks: string[][] = [];
-      const inflate = (block: number): string[] => {
-        const start = lengths.slice(0, block).reduce((sum, length) => sum + length, 0);
-        return JSON.parse(inflateRawSync(heavy.subarray(start, start + lengths[block])).toString()) as string[];
-      };
+      const [items, lengths] = fromJson<[Item[], number[]]>(light);
+      const blocks = new Blocks(heavy, lengths);
       items.forEach((item, index) => {
-        const [holder, block] = [bulk.holderOf(item), Math.floor(index / BLOCK_LENGTH)];
-        const get = (): string => (blocks[block] ??= inflate(block))[index % BLOCK_LENGTH];
-        if (holder) Object.defineProperty(holder, bulk.field, { get, enumerable: true });
+        const holder: Holder | undefined = bulk.holderOf(item);
+        if (holder) Object.defineProperty(holder, bulk.field, LAZY_TEXT)[PLACE] = [blocks, index];
       });
       return items;
     },
@@ -106,15 +139,19 @@ export class Shelf<Item> {
   async save(store: Store, list: readonly Item[]): Promise<Shelved> {
     const runs: Run<Item>[] = [];
     const fresh: StoreEntry[] = [];
-    for (let start = 0, end = 1; start < list.length; start = end++) {
-      while (end < list.length && !this.format.begins(list[end])) end++;
+    for (let start = 0, end; start < list.length; start = end) {
+      // An item that a known run holds past its start is known to begin none.
+      const known = this.runs.get(list[start]);
+      for (end = start + 1; end < list.length; end++)
+        if (list[end] !== known?.items[end - start] && this.format.begins(list[end])) break;
       const items = list.slice(start, end);
-      const known = this.runs.get(items[0]);
       if (known?.items.length === items.length && known.items.every((item, index) => item === items[index])) {
-        runs.push({ items, keys: known.keys });
+        runs.push(known);
         continue;
       }
-      const entries = this.format.encode(items).map((value) => ({ key: keyOf('run', hash('sha256', value)), value }));
+      const entries = this.format
+        .encode(items)
+        .map((value) => ({ key: keyOf('run', hash('sha256', value)), value, isHot: true }));
       fresh.push(...entries);
       runs.push({ items, keys: entries.map(({ key }) => key) });
     }

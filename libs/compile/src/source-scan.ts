@@ -25,15 +25,14 @@ function isWrapper(text: string, at: number, argument: string): boolean {
   return isComment || /^\s*#\s*define\s+\w*has_(?:include|embed)\w*\(\s*(\w+)\s*\)/i.exec(line)?.[1] === argument;
 }
 
-function weightOf(text: string): number {
+export function weightOf(text: string): number {
   let weight = 0;
   BRANCH.lastIndex = 0;
   while (weight < HEAVY && BRANCH.test(text)) weight++;
   return weight;
 }
 
-export function scanSource(bytes: Buffer): SourceScan {
-  const text = bytes.toString('latin1');
+export function scanSource(text: string): SourceScan {
   const probes: string[] = [];
   let readsUnknown = ASSEMBLER_INPUT.test(text) || text.includes('pragma GCC dependency');
   for (const { 1: angled, 2: quoted, 3: macro, index } of text.matchAll(PROBE)) {

@@ -7,7 +7,7 @@ import { Unsplittable } from '@defuse/units';
 import { runOnSource, type Compilation } from './compilation';
 import type { Built } from './function-level';
 import type { Inputs } from './inputs';
-import { HEAVY } from './source-scan';
+import { HEAVY, weightOf } from './source-scan';
 import { compileWhole } from './whole-file';
 
 /**
@@ -129,7 +129,7 @@ export async function compileByStrategy(compilation: Compilation): Promise<Built
       accepts = isHeavy;
       const looksHeavy = state.inputs
         ? isHeavy(state.inputs)
-        : invocation.language === 'c++' || tracker.scanMain().weight >= WORTH_SPLITTING.weight;
+        : invocation.language === 'c++' || weightOf(tracker.mainText) >= WORTH_SPLITTING.weight;
       const built = looksHeavy ? undefined : await compileIfSmall(compilation);
       if (built) return built;
     }

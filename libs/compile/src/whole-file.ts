@@ -1,5 +1,4 @@
 /** Compiles a file in one piece with the real compiler, through IR where passes were asked for. */
-import { checkedStages } from './checked-stages';
 import { runCompiler, runOnSource, type Compilation } from './compilation';
 import type { Built } from './function-level';
 
@@ -23,6 +22,7 @@ export async function compileWhole(compilation: Compilation, reason: string): Pr
   // -fno-unroll-loops would mark every loop as one that must never be unrolled or interleaved.
   const extra = loopsWait ? ['-mllvm', '-unroll-runtime=false', '-mllvm', '-unroll-allow-partial=false'] : [];
   const { output, diagnostics, inputs } = await runOnSource({ ...compilation, invocation: first }, '-emit-llvm', extra);
+  const { checkedStages } = await import('./checked-stages');
   let text = output.toString();
   for (const stage of checkedStages(compilation)) ({ text } = await stage.run(text));
   if (invocation.action === '-emit-llvm') return { object: Buffer.from(text), diagnostics, inputs, summary };

@@ -33,8 +33,12 @@ export class Fields {
   /** A field as wide as an address. A wide one is read as signed. */
   address(): number {
     if (!this.wide) return this.word();
-    const [first, second] = [this.word(), this.word()];
-    const value = this.little ? (second | 0) * 2 ** 32 + first : (first | 0) * 2 ** 32 + second;
+    const { view, little } = this;
+    const at = (this.at += 8) - 8;
+    const high = view.getInt32(little ? at + 4 : at, little);
+    const low = view.getUint32(little ? at : at + 4, little);
+    if (high === low >> 31) return low | 0;
+    const value = high * 2 ** 32 + low;
     if (!Number.isSafeInteger(value)) throw new MergeError('an address or addend needs more than 53 bits');
     return value;
   }
@@ -60,6 +64,10 @@ export class Fields {
 
   /** A 64-bit field from its two 32-bit halves. */
   putHalves(high: number, low: number): this {
-    return this.little ? this.putWord(low).putWord(high) : this.putWord(high).putWord(low);
+    const { view, little } = this;
+    const at = (this.at += 8) - 8;
+    view.setUint32(at, little ? low : high, little);
+    view.setUint32(at + 4, little ? high : low, little);
+    return this;
   }
 }

@@ -36,17 +36,13 @@ export function mergeObjects(parts: readonly MergePart[], options: MergeOptions)
   const symbols = new SymbolTable(layout, options);
   for (const { object, isolation } of parts) {
     const repeated = symbols.repeatedGroups(object);
-    const occurrences = new Map<string, number>();
-    const labelled = new Set(object.symbols.map(({ section }) => section));
-    for (const section of object.sections) {
-      if (options.omits(section) || (section.group && repeated.has(section.group))) continue;
+    const kept = object.sections.filter((section) => {
+      if (options.omits(section) || (section.group && repeated.includes(section.group))) return false;
       // The assembler always opens `.text`, also for a function that lies elsewhere.
-      if (section.name === '.text' && section.size === 0 && !labelled.has(section)) continue;
-      const key = `${section.name} ${section.group?.signature}`;
-      const occurrence = occurrences.get(key) ?? 0;
-      occurrences.set(key, occurrence + 1);
-      layout.place(section, occurrence, isolation);
-    }
+      return section.size > 0 || section.name !== '.text' || object.symbols.some((each) => each.section === section);
+    });
+    const occurrences = countOccurrences(kept);
+    kept.forEach((section, index) => layout.place(section, occurrences[index], isolation));
     symbols.define(object);
   }
   layout.fill();
@@ -59,6 +55,17 @@ export function mergeObjects(parts: readonly MergePart[], options: MergeOptions)
     }
   }
   return { header, sections: layout.outputs, symbols: symbols.finish() };
+}
+
+/** For each section, how many of its name and group stand before it. */
+function countOccurrences(sections: readonly Section[]): number[] {
+  const counts = new Map<string, number>();
+  return sections.map(({ name, group }) => {
+    const key = group ? `${name} ${group.signature}` : name;
+    const count = counts.get(key) ?? 0;
+    counts.set(key, count + 1);
+    return count;
+  });
 }
 
 function relocate(
@@ -100,24 +107,27 @@ class SymbolTable {
   ) {}
 
   /** The groups that the back end or a pass adds to every part that needs them, and that an earlier part has. */
-  repeatedGroups(object: ElfObject): Set<Group> {
-    const repeated = new Set<Group>();
+  repeatedGroups(object: ElfObject): Group[] {
+    const repeated: Group[] = [];
     for (const { name, binding, section } of object.symbols) {
-      if (section?.group && binding !== Binding.local && this.globals.has(name)) repeated.add(section.group);
+      if (section?.group && binding !== Binding.local && this.globals.has(name)) repeated.push(section.group);
     }
     return repeated;
   }
 
   define(object: ElfObject): void {
-    const signatures = new Set(object.sections.map(({ group }) => group?.signature));
+    let signatures: Set<string | undefined> | undefined;
     for (const symbol of object.symbols) {
       if (symbol.type === SymbolType.section || symbol.type === SymbolType.file || isUndefined(symbol)) continue;
       const placement = symbol.section && this.layout.placements.get(symbol.section);
       if (symbol.section && !placement) continue;
-      const moved: Resolved = { ...symbol, section: placement?.output, value: symbol.value + (placement?.offset ?? 0) };
+      const moved: Resolved = { ...symbol };
+      moved.section = placement?.output;
+      moved.value += placement?.offset ?? 0;
       if (symbol.binding === Binding.local) {
         this.locals.push(moved);
         this.localOf.set(symbol, moved);
+        signatures ??= new Set(object.sections.map(({ group }) => group?.signature));
         if (!signatures.has(symbol.name)) this.labels.set(symbol.name, moved);
         continue;
       }

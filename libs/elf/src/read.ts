@@ -6,6 +6,7 @@ interface SectionHeader {
   name: number;
   type: number;
   flags: number;
+  address: number;
   offset: number;
   size: number;
   link: number;
@@ -27,15 +28,17 @@ const STRUCTURAL = new Set<number>([
   SectionType.symtabIndex,
   SectionType.llvmAddrsig,
 ]);
+const MAGIC = 0x7f454c46;
 const NO_DATA = Buffer.alloc(0);
 
 export function readElf(bytes: Buffer): ElfObject {
-  if (bytes.toString('latin1', 0, 4) !== '\x7fELF') throw new MergeError('a part is no ELF object');
-  const format = { wide: bytes[4] === 2, littleEndian: bytes[5] === 1 };
-  const fields = new Fields(bytes, format);
+  if (bytes.length < 4 || bytes.readUInt32BE(0) !== MAGIC) throw new MergeError('a part is no ELF object');
+  const wide = bytes[4] === 2;
+  const littleEndian = bytes[5] === 1;
+  const fields = new Fields(bytes, { wide, littleEndian });
   const machine = fields.seek(18).half();
-  const tableOffset = fields.seek(format.wide ? 40 : 32).address();
-  const header: ElfHeader = { ...format, osAbi: bytes[7], machine, flags: fields.word() };
+  const tableOffset = fields.seek(wide ? 40 : 32).address();
+  const header: ElfHeader = { wide, littleEndian, osAbi: bytes[7], machine, flags: fields.word() };
   const statedCount = fields.seek(fields.at + 8).half();
   const statedNames = fields.half();
 
@@ -46,10 +49,11 @@ export function readElf(bytes: Buffer): ElfObject {
     const table = bytes.toString('latin1', offset, offset + size);
     return (at) => table.slice(at, table.indexOf('\0', at));
   };
-  const sectionName = stringsOf(headers[statedNames === SpecialIndex.extended ? headers[0].link : statedNames]);
+  const names = statedNames === SpecialIndex.extended ? headers[0].link : statedNames;
+  const sectionName = stringsOf(headers[names]);
   const sections = headers.map(({ name, type, flags, alignment, entrySize, size, offset }): Draft | undefined => {
     if (STRUCTURAL.has(type)) return undefined;
-    const data = type === SectionType.nobits ? NO_DATA : bytes.subarray(offset, offset + size);
+    const data = type === SectionType.nobits || size === 0 ? NO_DATA : bytes.subarray(offset, offset + size);
     return {
       name: sectionName(name),
       type,
@@ -65,7 +69,8 @@ export function readElf(bytes: Buffer): ElfObject {
   });
 
   const table = headers.find(({ type }) => type === SectionType.symtab);
-  const symbols = table ? readSymbols(fields, header, table, headers, sections, stringsOf(headers[table.link])) : [];
+  const symbolName = !table || table.link === names ? sectionName : stringsOf(headers[table.link]);
+  const symbols = table ? readSymbols(fields, header, table, headers, sections, symbolName) : [];
   headers.forEach((entry, index) => {
     const section = sections[index];
     if (section && entry.flags & SectionFlag.linkOrder) section.link = sections[entry.link];
@@ -86,10 +91,18 @@ export function readElf(bytes: Buffer): ElfObject {
 }
 
 function readSectionHeader(fields: Fields): SectionHeader {
-  const [name, type, flags] = [fields.word(), fields.word(), fields.address()];
-  fields.address();
-  const [offset, size, link, info] = [fields.address(), fields.address(), fields.word(), fields.word()];
-  return { name, type, flags, offset, size, link, info, alignment: fields.address(), entrySize: fields.address() };
+  return {
+    name: fields.word(),
+    type: fields.word(),
+    flags: fields.address(),
+    address: fields.address(),
+    offset: fields.address(),
+    size: fields.address(),
+    link: fields.word(),
+    info: fields.word(),
+    alignment: fields.address(),
+    entrySize: fields.address(),
+  };
 }
 
 function readSymbols(
@@ -106,8 +119,13 @@ function readSymbols(
     const name = nameAt(fields.seek(table.offset + index * table.entrySize).word());
     let value = wide ? 0 : fields.word();
     let size = wide ? 0 : fields.word();
-    const [info, other, stated] = [fields.byte(), fields.byte(), fields.half()];
-    if (wide) [value, size] = [fields.address(), fields.address()];
+    const info = fields.byte();
+    const other = fields.byte();
+    const stated = fields.half();
+    if (wide) {
+      value = fields.address();
+      size = fields.address();
+    }
     let section: Section | undefined;
     if (stated === SpecialIndex.extended && extended)
       section = sections[fields.seek(extended.offset + index * 4).word()];
@@ -128,8 +146,9 @@ function readRelocations(
   for (fields.seek(table.offset); fields.at < table.offset + table.size;) {
     const offset = fields.address();
     const first = fields.word();
-    let [index, type] = [first >>> 8, first & 0xff];
-    if (header.wide) [index, type] = header.littleEndian ? [fields.word(), first] : [first, fields.word()];
+    const second = header.wide ? fields.word() : 0;
+    const index = !header.wide ? first >>> 8 : header.littleEndian ? second : first;
+    const type = !header.wide ? first & 0xff : header.littleEndian ? first : second;
     const addend = table.type === SectionType.rel ? 0 : header.wide ? fields.address() : fields.word() | 0;
     relocations.push({ offset, type, symbol: index === 0 ? undefined : symbols[index], addend });
   }

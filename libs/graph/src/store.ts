@@ -2,6 +2,8 @@ export interface StoreEntry {
   /** 64 hexadecimal digits. */
   readonly key: string;
   readonly value: Uint8Array;
+  /** Every build of a file reads it, so a store should not spend time on making it small. */
+  readonly isHot?: boolean;
 }
 
 /**

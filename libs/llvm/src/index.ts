@@ -6,5 +6,6 @@ export { findPipelines } from './pipelines';
 export { WorkerPool, type PoolOptions } from './pool';
 export { childProcesses, findExecutables, runProgram, type Environment, type Finished } from './process';
 export { signatureOf, stamp, stampsHold, statOf, type Stamps } from './stamps';
+export { Standby } from './standby';
 export { isElf, SUPPORTED_LLVM, targetObstacle, targetOf } from './target';
 export { findClang, findToolchain, type Toolchain } from './toolchain';

@@ -218,8 +218,7 @@ export class WorkerPool implements Executor {
       replied: (task, reply) => {
         this.dispatch();
         if ('failure' in reply) return task.reject(new JobFailure(reply.failure, task.job.subject, reply.message));
-        const { buffer, byteOffset, byteLength } = reply.bytes;
-        task.resolve({ bytes: Buffer.from(buffer, byteOffset, byteLength), ms: reply.ms, worker: worker.name });
+        task.resolve({ ...reply, worker: worker.name });
       },
       died: (tasks, hung, cause) => {
         this.workers.delete(worker);

@@ -1,6 +1,7 @@
 import type * as ChildProcesses from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
+import type { Standby } from './standby';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -9,6 +10,8 @@ export interface RunOptions {
   readonly env?: Environment;
   readonly input?: Uint8Array | string;
   readonly signal?: AbortSignal;
+  /** It may have the program started already. */
+  readonly standby?: Standby;
 }
 
 export interface Finished {
@@ -26,20 +29,30 @@ export function childProcesses(): typeof ChildProcesses {
 /** Runs a program and gathers its output. Rejects only if it cannot start, or on `signal`. */
 export function runProgram(program: string, args: readonly string[], options: RunOptions = {}): Promise<Finished> {
   return new Promise((settle, reject) => {
-    const { cwd, env, input, signal } = options;
-    const child = childProcesses().spawn(program, args, {
-      cwd,
-      env,
-      signal,
-      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-    });
+    const { cwd, env, input, signal, standby } = options;
+    signal?.throwIfAborted();
+    const child =
+      standby?.take(program, args, cwd) ??
+      childProcesses().spawn(program, args, {
+        cwd,
+        env,
+        stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+      });
+    const abort = (): void => {
+      child.kill();
+      reject(signal?.reason as Error);
+    };
+    signal?.addEventListener('abort', abort, { once: true });
     const [stdout, stderr]: Buffer[][] = [[], []];
     child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
     child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk));
     // A program that fails early closes its input, and its status tells the rest.
     child.stdin?.on('error', () => undefined).end(input);
     child.on('error', reject);
-    child.on('close', (status) => settle({ status, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr) }));
+    child.on('close', (status) => {
+      signal?.removeEventListener('abort', abort);
+      settle({ status, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr) });
+    });
   });
 }
 

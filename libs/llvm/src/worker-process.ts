@@ -1,8 +1,9 @@
 import type { ChildProcess } from 'node:child_process';
+import type { Duplex } from 'node:stream';
 import type { Job, JobResult } from '@defuse/graph';
 import { childProcesses } from './process';
 import type { Slot } from './slots';
-import type { Reply } from './worker/protocol';
+import { decodeReply, encodeJob, MessageReader, SOCKET, type Reply } from './worker/protocol';
 
 export interface Task {
   readonly job: Job;
@@ -25,6 +26,7 @@ export class WorkerProcess {
   readonly tasks: Task[] = [];
   slot?: Slot;
   private readonly child: ChildProcess;
+  private readonly socket?: Duplex;
   private deadline?: NodeJS.Timeout;
   private ended = false;
 
@@ -36,20 +38,22 @@ export class WorkerProcess {
     private readonly timeoutMs: number,
     private readonly events: WorkerEvents,
   ) {
-    this.child = childProcesses().fork(command[0], command.slice(1), {
-      serialization: 'advanced',
+    this.child = childProcesses().spawn(process.execPath, command, {
       // Node reads these certificates at its start, which can double it, and a worker opens no connection.
       env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
-      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-      // Its JavaScript is small and short-lived, and helper threads would only take cores from LLVM.
-      execArgv: ['--single-threaded-gc', '--max-semi-space-size=4'],
+      stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
     });
+    // A worker that has gone, or never started, is noticed by its exit.
+    this.socket = (this.child.stdio?.[SOCKET] as Duplex | undefined)?.on('error', () => undefined);
     let lastWords = '';
     this.child.stderr?.on('data', (chunk: Buffer) => (lastWords = (lastWords + chunk.toString()).slice(-4000)));
-    this.child.on('message', (reply: Reply) => {
-      const task = this.tasks.shift();
-      this.watchDeadline();
-      if (task && !this.ended) events.replied(task, reply);
+    const reader = new MessageReader();
+    this.socket?.on('data', (chunk: Buffer) => {
+      for (const message of reader.add(chunk)) {
+        const task = this.tasks.shift();
+        this.watchDeadline();
+        if (task && !this.ended) events.replied(task, decodeReply(message));
+      }
     });
     this.child.on('error', (error) => this.child.pid === undefined && this.die(false, error.message));
     this.child.on('close', (status, signal) => {
@@ -63,8 +67,7 @@ export class WorkerProcess {
 
   send(task: Task): void {
     if (this.tasks.push(task) === 1) this.watchDeadline();
-    // A worker that has gone is noticed by its exit.
-    this.child.send(task.job, () => undefined);
+    this.socket?.write(encodeJob(task.job));
   }
 
   releaseSlot(): void {

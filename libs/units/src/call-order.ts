@@ -35,23 +35,29 @@ function components(edges: readonly (readonly number[])[]): Int32Array {
   return component;
 }
 
-/** `edges[caller]` lists callees, and a higher number is a heavier function. Returns the edges that are kept. */
-export function breakCycles(edges: readonly (readonly number[])[]): number[][] {
+/** `edges[caller]` lists callees, and `compare` puts the lighter of two functions first. Returns the edges that are kept. */
+export function breakCycles(
+  edges: readonly (readonly number[])[],
+  compare = (left: number, right: number): number => left - right,
+): (readonly number[])[] {
   const component = components(edges);
   const inner = edges.map((callees, caller) => callees.filter((callee) => component[callee] === component[caller]));
-  const cut = new Set<number>();
-  const seenFrom = new Int32Array(edges.length).fill(-1);
-  for (let heaviest = 0; heaviest < edges.length; heaviest++) {
+  const inCycles = [...edges.keys()].filter((node) => inner[node].length > 0).sort(compare);
+  const kept = [...edges];
+  /** Zero until the function's turn has come. */
+  const seenFrom = new Int32Array(edges.length);
+  inCycles.forEach((heaviest, place) => {
+    const turn = (seenFrom[heaviest] = place + 1);
     for (const pending = [heaviest]; pending.length > 0;) {
       const caller = pending.pop() as number;
       for (const callee of inner[caller]) {
-        if (callee === heaviest) cut.add(caller * edges.length + callee);
-        else if (callee < heaviest && seenFrom[callee] !== heaviest) {
-          seenFrom[callee] = heaviest;
+        if (callee === heaviest) kept[caller] = kept[caller].filter((each) => each !== callee);
+        else if (seenFrom[callee] !== 0 && seenFrom[callee] !== turn) {
+          seenFrom[callee] = turn;
           pending.push(callee);
         }
       }
     }
-  }
-  return edges.map((callees, caller) => callees.filter((callee) => !cut.has(caller * edges.length + callee)));
+  });
+  return kept;
 }

@@ -39,6 +39,7 @@ export class Layout {
   private readonly inAssembly: ReadonlySet<string>;
   private readonly lastingAssembly: boolean;
   private readonly callees = new Map<string, Defined[]>();
+  private readonly hasWrappers: boolean;
   private readonly wrappers: Wrappers;
   private readonly calls = new Map<Defined, Calls>();
   private readonly comdats = new Map<string, Global[]>();
@@ -64,6 +65,7 @@ export class Layout {
     this.inAssembly = assemblyWords(module);
     this.facts = optimising ? findFacts(module, this.globals, this.inAssembly) : NO_FACTS;
     this.orderCalls();
+    this.hasWrappers = optimising && this.functions.some(({ traits }) => traits.bulk);
     this.wrappers = new Wrappers(this.globals, module.shared, ({ name }) => this.callees.get(name) ?? []);
   }
 
@@ -75,22 +77,22 @@ export class Layout {
 
   /** The functions that are simplified before this one, and whose results it sees. */
   calleesOf(caller: Defined): readonly Defined[] {
-    return this.callsOf(caller).callees;
+    return this.hasWrappers ? this.callsOf(caller).callees : (this.callees.get(caller.name) ?? NONE);
   }
 
   /** The wrappers whose bodies the function's unit holds as the front end wrote them, callees first. */
   wrappersIn(caller: Defined): readonly Defined[] {
-    return this.callsOf(caller).wrappers;
+    return this.hasWrappers ? this.callsOf(caller).wrappers : NONE;
   }
 
   /** The variables that hold addresses of the function's labels. */
   labelTablesOf(owner: Global): readonly Global[] {
-    return this.labelTables.get(owner.name) ?? [];
+    return this.labelTables.get(owner.name) ?? NONE;
   }
 
   /** The aliases of the function, and the ifuncs that it resolves. */
   aliasesOf(owner: Global): readonly Global[] {
-    return this.aliases.get(owner.name) ?? [];
+    return this.aliases.get(owner.name) ?? NONE;
   }
 
   /** The function in whose unit a global that is no function must be defined, if there is one. */
@@ -103,7 +105,7 @@ export class Layout {
 
   /** A comdat is kept or dropped whole. */
   comdatMembersOf(global: Global): readonly Global[] {
-    return global.comdat ? (this.comdats.get(global.comdat.name) ?? []) : [];
+    return (global.comdat && this.comdats.get(global.comdat.name)) ?? NONE;
   }
 
   /** The definitions that the object holds whether or not anything names them. */
@@ -127,7 +129,7 @@ export class Layout {
 
   private callsOf(caller: Defined): Calls {
     const direct = this.callees.get(caller.name) ?? [];
-    if (!this.optimising || !direct.some(({ traits }) => traits.bulk)) return { callees: direct, wrappers: NONE };
+    if (!direct.some(({ traits }) => traits.bulk)) return { callees: direct, wrappers: NONE };
     let calls = this.calls.get(caller);
     if (calls) return calls;
     const [callees, wrappers] = [new Set<Defined>(), new Set<Defined>()];
@@ -145,45 +147,49 @@ export class Layout {
   }
 
   private orderCalls(): void {
-    const visible = (caller: Defined): Defined[] => {
-      const named = caller.definition.references.map((name) => this.globals.get(name));
-      const inlinesFreely = this.optimising && !caller.traits.untouchable;
-      return named.filter((callee): callee is Defined => {
-        if (!callee?.traits || callee === caller) return false;
+    const { functions } = this;
+    const numbers = new Map<string, number>();
+    functions.forEach(({ name }, number) => numbers.set(name, number));
+    const edges = functions.map((caller) => {
+      const seesAll = (this.optimising && !caller.traits.untouchable) || caller.traits.forcesInlining;
+      const callees: number[] = [];
+      for (const name of caller.definition.references) {
+        const number = numbers.get(name);
+        if (number === undefined || functions[number] === caller) continue;
         // The front end forces the inlining of `always_inline` whatever the linkage.
-        if (callee.traits.inlining === 'always') return true;
-        return !this.isInterposable(callee) && (inlinesFreely || caller.traits.forcesInlining);
-      });
-    };
-    const called = new Map(this.functions.map((caller) => [caller, visible(caller)]));
-    const ranked = this.rank(called);
-    const numbers = new Map(ranked.map((global, number) => [global, number]));
+        const isForced = functions[number].traits.inlining === 'always';
+        if (isForced || (seesAll && !this.isInterposable(functions[number]))) callees.push(number);
+      }
+      return callees;
+    });
+    const ranks = this.rank(edges);
     const kept = breakCycles(
-      ranked.map((caller) => (called.get(caller) ?? []).map((callee) => numbers.get(callee) as number)),
+      edges,
+      (left, right) => ranks[left] - ranks[right] || byName(functions[left], functions[right]),
     );
     kept.forEach((callees, caller) =>
       this.callees.set(
-        ranked[caller].name,
-        callees.map((callee) => ranked[callee]),
+        functions[caller].name,
+        callees.map((callee) => functions[callee]),
       ),
     );
   }
 
-  /** Lightest first. Weights are rounded to powers of two, so that an edit seldom changes the order. */
-  private rank(called: ReadonlyMap<Defined, readonly Defined[]>): Defined[] {
-    const isAbsorbed = (global: Global): boolean => this.facts.soleCalls.get(global.name) === 1 && isLocal(global);
-    const ranks = new Map<Defined, number>();
-    for (const top of this.functions.filter((global) => !isAbsorbed(global))) {
+  /** Weights are rounded to powers of two, so that an edit seldom changes the order. */
+  private rank(edges: readonly (readonly number[])[]): number[] {
+    const { functions, facts } = this;
+    const isAbsorbed = functions.map((global) => facts.soleCalls.get(global.name) === 1 && isLocal(global));
+    return functions.map(({ traits }, top) => {
+      if (traits.inlining === 'always') return -1;
+      if (isAbsorbed[top]) return 0;
       // A function weighs as much as everything that only it calls, and outranks all of that.
-      const family = new Set([top]);
       let weight = 0;
-      for (const member of family) {
-        weight += member.traits.instructions;
-        for (const callee of called.get(member) ?? []) if (isAbsorbed(callee)) family.add(callee);
+      for (const family = [top]; family.length > 0;) {
+        const member = family.pop() as number;
+        weight += functions[member].traits.instructions;
+        for (const callee of edges[member]) if (isAbsorbed[callee]) family.push(callee);
       }
-      ranks.set(top, top.traits.inlining === 'always' ? -1 : 1 + Math.floor(Math.log2(weight + 1)));
-    }
-    const rankOf = (global: Defined): number => ranks.get(global) ?? (global.traits.inlining === 'always' ? -1 : 0);
-    return [...this.functions].sort((left, right) => rankOf(left) - rankOf(right) || byName(left, right));
+      return 1 + Math.floor(Math.log2(weight + 1));
+    });
   }
 }

@@ -152,5 +152,6 @@ export function isDiscardable(global: Global): boolean {
 
 /** The linker may choose a definition that does something else. */
 export function isReplaceable(global: Pick<Global, 'linkage'>): boolean {
-  return ['weak', 'linkonce', 'common', 'extern_weak'].includes(global.linkage);
+  const { linkage } = global;
+  return linkage === 'weak' || linkage === 'linkonce' || linkage === 'common' || linkage === 'extern_weak';
 }

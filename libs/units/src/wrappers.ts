@@ -71,7 +71,7 @@ export class Wrappers {
   /** Callees are measured first, and without recursion, since a chain of calls can be very long. */
   private sizeOf(global: Defined): Size | null {
     const { sizes } = this;
-    for (const pending = sizes.has(global) ? [] : [global]; pending.length > 0; ) {
+    for (const pending = sizes.has(global) ? [] : [global]; pending.length > 0;) {
       const last = pending[pending.length - 1];
       const next = this.calleesOf(last).find((callee) => callee.traits.bulk && !sizes.has(callee));
       if (next) pending.push(next);

@@ -23,7 +23,7 @@ import {
   resolveProject,
 } from '@defuse/compile';
 import type { BuildOptions, ContextOptions, FileTarget, Outcome, Project } from '@defuse/compile';
-import { stamp, stampsHold, type Stamps } from '@defuse/llvm';
+import { stamp, stampsHold, Standby, type Stamps } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
 import { FolderEvents } from './folder-events';
 import { placesOf, WatchedFile } from './watched-file';
@@ -201,6 +201,7 @@ class Watcher {
     for (const file of stale) file.locate();
     this.follow();
     await context.settle();
+    context.inBackground(async (closing) => context.standby?.fill(closing));
     return true;
   }
 }
@@ -208,7 +209,7 @@ class Watcher {
 /** Starts with a build of everything, and ends only when it is unsubscribed from. */
 export function watchProject(options: BuildOptions, contextOptions: ContextOptions): Observable<WatchEvent> {
   return new Observable((subscriber) => {
-    const context = new BuildContext({ ...contextOptions, resident: true });
+    const context = new BuildContext({ ...contextOptions, resident: true, standby: new Standby(contextOptions.env) });
     return new Watcher(options, context, subscriber).run().subscribe({ error: (error) => subscriber.error(error) });
   });
 }

@@ -1,4 +1,4 @@
-import { BuildContext, CODE_IDENTITY, compilerOf, findCompiler, inParallel, UserError } from '@defuse/compile';
+import { BuildContext, CODE_IDENTITY, compilerOf, findCompiler, inParallel, UserError, Workers } from '@defuse/compile';
 import { findPipelines, findToolchain, Invocation, planCompile, SUPPORTED_LLVM, targetOf } from '@defuse/llvm';
 import { passNamesIn, startWorker, type WorkerOptions } from '@defuse/remote-workers';
 import { type Command, ExitStatus, UsageError } from '../command';
@@ -20,7 +20,7 @@ async function employ(
   name: string | undefined,
   context: BuildContext,
 ): Promise<Pick<WorkerOptions, 'toolchain' | 'passNames'>> {
-  const { env, store, pool } = context;
+  const [{ env, store }, { pool }] = [context, Workers.of(context)];
   const cwd = process.cwd();
   const compiler = compilerOf({ compiler: name, cwd }, context);
   const plans = await inParallel(SAMPLE_FLAGS, context.settings.jobs, (flags) =>
@@ -83,7 +83,7 @@ export const workerCommand: Command = {
           ...abilities,
           env,
           version: CODE_IDENTITY,
-          executor: context.pool,
+          executor: Workers.of(context).pool,
           slots: context.settings.jobs,
           log,
         };

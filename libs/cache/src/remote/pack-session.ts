@@ -66,7 +66,6 @@ export class PackSession implements StoreSession {
   }
 
   keep(keys: readonly string[]): void {
-    this.local.touch(keys);
     for (const key of keys) this.used.add(key);
   }
 

@@ -2,8 +2,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { IndexedModule } from '@defuse/debug-info';
-import { runProgram, type Finished, type Invocation } from '@defuse/llvm';
-import type { Compilation } from '../compilation';
+import type { Finished, Invocation } from '@defuse/llvm';
+import { runClang, type Compilation } from '../compilation';
 import { withScratch } from '../files';
 import { EMIT_IR, indexIr } from '../translation';
 import { isRespelled, restoreDiagnostics, restorePaths } from './paths';
@@ -21,14 +21,14 @@ function nameOfPreamble({ input }: Invocation): string {
   return `${input}.preamble`;
 }
 
-function runClang(
+function runWithOverlay(
   compilation: Compilation,
   folder: string,
   text: string,
   input: string,
   extra: readonly string[],
 ): Promise<Finished> {
-  const { invocation, cwd, context, signal } = compilation;
+  const { invocation, cwd } = compilation;
   const [copy, overlay] = [join(folder, 'preamble'), join(folder, 'overlay')];
   const line = Buffer.from(`#line 1 ${JSON.stringify(invocation.input)}\n`);
   writeFileSync(copy, Buffer.concat([line, Buffer.from(text.replace(/^\xef\xbb\xbf/, ''), 'latin1')]));
@@ -36,7 +36,7 @@ function runClang(
   writeFileSync(overlay, JSON.stringify({ version: 0, 'use-external-names': false, roots: [root] }));
   const flags = invocation.flags(({ name }) => name !== '-dependency-file' && name !== '-clear-ast-before-backend');
   const args = ['-cc1', ...flags, '-ivfsoverlay', overlay, ...extra, '-o', join(folder, 'output'), '-x', 'c++', input];
-  return runProgram(invocation.program, args, { cwd, env: context.env, signal });
+  return runClang(compilation, args);
 }
 
 /** The header, or the reason why there is none. */
@@ -54,7 +54,13 @@ export function precompile(
       '-sys-header-deps',
       ...(instantiates ? ['-fpch-instantiate-templates'] : []),
     ];
-    const { status, stderr } = await runClang(compilation, folder, text, nameOfPreamble(compilation.invocation), extra);
+    const { status, stderr } = await runWithOverlay(
+      compilation,
+      folder,
+      text,
+      nameOfPreamble(compilation.invocation),
+      extra,
+    );
     if (status !== 0) return 'the leading includes do not compile on their own';
     if (stderr.length > 0) return 'the leading includes have diagnostics';
     const headers = existsSync(list) ? readFileSync(list, 'utf8').split('\n').filter(Boolean) : [];
@@ -80,7 +86,7 @@ export function compileAfter(
       '-remap-file',
       `${invocation.input};${source}`,
     ];
-    const { status, stderr } = await runClang(compilation, folder, text, invocation.input, [
+    const { status, stderr } = await runWithOverlay(compilation, folder, text, invocation.input, [
       '-emit-llvm',
       ...EMIT_IR,
       ...reuse,

@@ -114,7 +114,7 @@ export const cxxFrontEnd: FrontEnd = async (compilation, translateInFull) => {
   const { invocation, tracker } = compilation;
   const obstacle = invocation.options.find(({ name }) => OBSTACLE.test(name))?.name;
   if (obstacle) return translateInFull(`with ${obstacle}, there is no preamble`);
-  const source = tracker.mainContent?.toString('latin1') ?? '';
+  const source = tracker.mainText;
   const text = invocation.input.includes(';') ? '' : preambleOf(source);
   if (text === '') return translateInFull('the file has no leading includes');
   const memory = memoryOf(compilation);

@@ -57,7 +57,7 @@ export class PreambleMemory {
   async writeHeader(bytes: Buffer): Promise<string> {
     const key = keyOf('precompiled header', hash('sha256', bytes));
     this.loaded = { key, bytes };
-    await this.store.put([{ key, value: bytes }]);
+    await this.store.put([{ key, value: bytes, isHot: true }]);
     return key;
   }
 }

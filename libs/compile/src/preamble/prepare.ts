@@ -53,7 +53,7 @@ function hidesWarnings({ invocation, cwd, tracker }: Compilation, headers: Input
   const own = headers.files
     .filter(({ path }) => !system.some((folder) => path.startsWith(folder)))
     .map(({ path }) => readFileSync(path, 'latin1'));
-  const isOn = [...options.map(({ name }) => name), ...own, String(tracker.mainContent)].some((text) =>
+  const isOn = [...options.map(({ name }) => name), ...own, tracker.mainText].some((text) =>
     WARNS_OF_FIELDS.test(text),
   );
   return isOn && own.some((text) => /\b(?:class|private)\b/.test(text));
@@ -107,7 +107,7 @@ export async function preparePreamble(
   if (invocation.has('-fexceptions')) return;
   const early = await attempt(compilation, text, true, translating);
   if (typeof early === 'string') return;
-  const declarations = declarationsOf((tracker.mainContent as Buffer).toString('latin1'));
+  const declarations = declarationsOf(tracker.mainText);
   const key = await memory.writeHeader(early.bytes);
   await keep({ ...found, instantiated: { key, declarations, definitions: definitionsOf(expected.module) } });
 }

@@ -1,11 +1,19 @@
 /** Runs clang on a file with other texts in place of its own and its headers'. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Doubt, MARKS, OUTLINING, type Compiled, type Compiler, type Texts } from '@defuse/c-source';
+import {
+  Doubt,
+  MARKS,
+  OUTLINING,
+  type Compiled,
+  type Compiler,
+  type OutlineOptions,
+  type Texts,
+} from '@defuse/c-source';
 import type { DebugTable } from '@defuse/debug-info';
-import { runProgram, type Invocation } from '@defuse/llvm';
+import type { Invocation } from '@defuse/llvm';
 import { Unsplittable } from '@defuse/units';
-import { runOnSource, type Compilation } from '../compilation';
+import { runClang, runOnSource, type Compilation } from '../compilation';
 import { withScratch } from '../files';
 import type { Inputs } from '../inputs';
 import { EMIT_IR, indexIr } from '../translation';
@@ -31,15 +39,17 @@ export function decodePath(spelled: string): string {
   return Buffer.from(spelled, 'latin1').toString();
 }
 
-export function warnsOfNoReturn(invocation: Invocation): boolean {
-  return invocation.options.some(({ name }) => /^-W(?:error=)?(?:everything|missing-noreturn)$/.test(name));
+export function warningsOf({ options }: Invocation): OutlineOptions {
+  return {
+    warnsOfNoReturn: options.some(({ name }) => /^-W(?:error=)?(?:everything|missing-noreturn)$/.test(name)),
+    // No such warning is on by default.
+    warnsOfUnused: options.some(({ name }) => /^-W(?!no-(?!error=)|error$)/.test(name)),
+  };
 }
 
 /** The text that an outline is made from. */
-export function preprocess(
-  { invocation, cwd, context, signal }: Compilation,
-  extra: readonly string[] = [],
-): Promise<string> {
+export function preprocess(compilation: Compilation, extra: readonly string[] = []): Promise<string> {
+  const { invocation } = compilation;
   return withScratch(async (folder) => {
     const output = join(folder, 'output');
     const flags = invocation.flags(
@@ -59,7 +69,7 @@ export function preprocess(
       'c',
       invocation.input,
     ];
-    const { status, stderr } = await runProgram(invocation.program, args, { cwd, env: context.env, signal });
+    const { status, stderr } = await runClang(compilation, args);
     if (status === 0) return readFileSync(output, 'latin1');
     throw new Doubt(
       stderr.includes('defuse') && stderr.includes('#')
@@ -81,7 +91,7 @@ export class RemappingClang implements Compiler<PartialRun> {
     private readonly onDisk: Texts,
     private readonly folder: string,
   ) {
-    this.warnsOfNoReturn = warnsOfNoReturn(compilation.invocation);
+    this.warnsOfNoReturn = warningsOf(compilation.invocation).warnsOfNoReturn;
   }
 
   preprocess(texts: Texts): Promise<string> {

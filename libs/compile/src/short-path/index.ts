@@ -5,7 +5,7 @@ import type { Compilation } from '../compilation';
 import { withScratch } from '../files';
 import { inputsTouched, type Inputs } from '../inputs';
 import { identityOf, type FrontEnd, type Translation } from '../translation';
-import { preprocess, RemappingClang, warnsOfNoReturn } from './clang';
+import { preprocess, RemappingClang, warningsOf } from './clang';
 import { debugTableAfter } from './debug-table';
 import { Memory, type LastBuild, type Refusal } from './memory';
 import { readEditable, readSources, type Hashes } from './sources';
@@ -59,7 +59,7 @@ async function outlineFile(
     return {
       texts,
       hashes,
-      outline: makeOutline(cut, texts, { warnsOfNoReturn: warnsOfNoReturn(compilation.invocation) }),
+      outline: makeOutline(cut, texts, warningsOf(compilation.invocation)),
     };
   } catch (error) {
     return { reason: reasonOf(error, compilation) };

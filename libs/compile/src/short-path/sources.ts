@@ -32,7 +32,7 @@ export function readEditable({ cwd, tracker, invocation }: Compilation, cut: Cut
     if (/^<.*>$|;/.test(spelled) || (hidesPaths && !isMain)) continue;
     const content = isMain ? (tracker.mainContent as Buffer) : read(path);
     if (!isMain) hashes.set(path, hash('sha256', content));
-    const text = content.toString('latin1');
+    const text = isMain ? tracker.mainText : content.toString('latin1');
     if (!UNTRACEABLE.test(text)) texts.set(spelled, text);
     else if (isMain) throw new Doubt('the file renumbers its lines');
   }
@@ -65,7 +65,7 @@ export function readSources({ cwd, tracker }: Compilation, last: LastBuild): Sou
     if (hashes.get(path) === file.hash) continue;
     const spelled = spellings.get(path);
     if (spelled === undefined || !content) throw new Doubt(`${path} changed`);
-    texts.set(spelled, content.toString('latin1'));
+    texts.set(spelled, isMain ? tracker.mainText : content.toString('latin1'));
   }
   const confirm = ({ files, settled }: Inputs): void => {
     if (files.length !== hashes.size || files.some(({ path }) => !hashes.has(path)))

@@ -1,7 +1,8 @@
 /** A worker process. Its arguments are the path of one libLLVM and the `-mllvm` options. */
+import { readSync, writeFileSync } from 'node:fs';
 import { JobFailure, type Job } from '@defuse/graph';
 import { Engine } from './engine';
-import type { Reply } from './protocol';
+import { decodeJob, encodeReply, MessageReader, SOCKET, type Reply } from './protocol';
 
 function start(): Engine | Error {
   const [library, ...options] = process.argv.slice(2);
@@ -23,20 +24,14 @@ function answer(engine: Engine | Error, job: Job): Reply {
 }
 
 const engine = start();
-const waiting: Job[] = [];
+const reader = new MessageReader();
+const chunk = Buffer.allocUnsafeSlow(256 * 1024);
 
-/** A reply is on its way before the next job begins, so that a crash is laid at the right job. */
-function work(): void {
-  process.send?.(answer(engine, waiting[0]), (error: Error | null) => {
-    if (error) process.exit();
-    waiting.shift();
-    if (waiting.length > 0) work();
-  });
-}
-
-process.on('message', (job: Job) => {
-  if (waiting.push(job) === 1) work();
-});
 // Ctrl-C reaches the whole process group. The parent decides when its workers end.
 process.on('SIGINT', () => undefined);
-process.on('disconnect', () => process.exit());
+for (let length; (length = readSync(SOCKET, chunk)) > 0;) {
+  for (const message of reader.add(Buffer.from(chunk.subarray(0, length)))) {
+    // A reply is out before the next job begins, so that a crash is laid at the right job.
+    writeFileSync(SOCKET, encodeReply(answer(engine, decodeJob(message))));
+  }
+}
