@@ -1,7 +1,7 @@
 /**
  * The launcher on real projects, with its default settings, beside plain clang and ccache at the same -j.
  * No edit moves a line, so `__LINE__` plays no part.
- * Usage: npm run build && npx tsx tools/bench/projects.ts [templates] [googletest] [lua]
+ * Usage: npm run build && npx tsx tools/bench/projects.ts [templates] [samples] [tests] [lua]
  */
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
@@ -19,6 +19,16 @@ type Timings = Record<Contestant, Timed>;
 /** Caches distrust a file that was written a moment ago. */
 const SETTLING_SECONDS = '2';
 
+/** GoogleTest's six longest test files. Its samples are tiny, so their time goes to parsing its headers. */
+const TESTS = [
+  'gtest_unittest',
+  'gtest_pred_impl_unittest',
+  'googletest-printers-test',
+  'googletest-death-test-test',
+  'googletest-port-test',
+  'googletest-param-test-test',
+];
+
 const rows: string[][] = [];
 
 function withEmptyCaches(): NodeJS.ProcessEnv {
@@ -33,9 +43,12 @@ function middle(runs: readonly Timed[]): Timed {
   return { ...runs[0], wall: median(runs.map(({ wall }) => wall)), cpu: median(runs.map(({ cpu }) => cpu)) };
 }
 
+function cellOf({ wall, cpu }: Timed): string {
+  return `${seconds(wall)} (${seconds(cpu)})`;
+}
+
 function addRow(name: string, timings: Timings, result: string, target: string): void {
-  const cells = Object.values(timings).map(({ wall, cpu }) => `${seconds(wall)} (${seconds(cpu)})`);
-  rows.push([name, ...cells, result, target]);
+  rows.push([name, ...Object.values(timings).map(cellOf), result, target]);
 }
 
 function addEditRow(name: string, timings: Timings, target: string): void {
@@ -89,7 +102,14 @@ function templates(): void {
   addRow('That file, unchanged', { clang: edited.clang, ccache, defuse }, overNode(defuse.wall), '≤ + 30 ms');
 }
 
-function googletest(): void {
+/** What no back end can save: every compile of a Ninja build, stopped once it has written unoptimised IR. */
+function frontEndsAlone(cwd: string, targets: readonly string[]): Timed {
+  const commands = runOk('ninja', ['-t', 'commands', ...targets], { cwd }).match(/.* -c .*/g) ?? [];
+  const input = commands.map((line) => `${line} -S -emit-llvm -Xclang -disable-llvm-passes -o /dev/null`).join('\0');
+  return timed('xargs', ['-0', '-n1', `-P${JOBS}`, 'sh', '-c'], { cwd, input });
+}
+
+function googletest(kind: 'samples' | 'tests', targets: readonly string[]): void {
   const [root, env] = [scratchFolder(), withEmptyCaches()];
   const source = join(root, 'source');
   cpSync(GOOGLETEST, source, { recursive: true });
@@ -102,13 +122,13 @@ function googletest(): void {
     ];
     const definitions = [
       '-DBUILD_GMOCK=OFF',
-      '-Dgtest_build_samples=ON',
+      `-Dgtest_build_${kind}=ON`,
       ...settings.map((setting) => `-DCMAKE_${setting}`),
     ];
     runOk('cmake', ['-S', source, '-B', join(root, name), '-G', 'Ninja', ...definitions], { env });
   }
-  const build = (name: Contestant): Timed => timed('ninja', [`-j${JOBS}`], { cwd: join(root, name), env });
-  addColdRow('GoogleTest and its samples, cold', forEach(build), '≤ 1.1 ×');
+  const build = (name: Contestant): Timed => timed('ninja', [`-j${JOBS}`, ...targets], { cwd: join(root, name), env });
+  addColdRow(`GoogleTest and its ${kind}, cold`, forEach(build), '≤ 1.1 ×');
   const headers = join(source, 'googletest/include/gtest');
   edit(join(headers, 'gtest-message.h'), 'b ? "true" : "false"', 'b ? "yes" : "no"');
   const edited = forEach(build);
@@ -119,6 +139,9 @@ function googletest(): void {
     { ...edited, defuse: build('defuse') },
     '≥ 2 ×',
   );
+  const floor = frontEndsAlone(join(root, 'clang'), targets);
+  const ceiling = `at best ${times(edited.clang.wall / floor.wall)} faster`;
+  rows.push(["Clang's front end alone on those files", cellOf(floor), '', '', ceiling, '']);
 }
 
 function lua(): void {
@@ -142,7 +165,9 @@ function lua(): void {
 }
 
 const chosen = process.argv.slice(2);
-for (const [name, measure] of Object.entries({ templates, googletest, lua })) {
+const samples = (): void => googletest('samples', []);
+const tests = (): void => googletest('tests', TESTS);
+for (const [name, measure] of Object.entries({ templates, samples, tests, lua })) {
   if (chosen.length === 0 || chosen.includes(name)) measure();
 }
 removeScratchFolders();

@@ -3,11 +3,11 @@
  * The last column is for a third as many edits without the flags that keep `__LINE__` still.
  * Usage: npm run build && npx tsx tools/bench/watch.ts [--edits COUNT] [--seed SEED] [O2] [launcher] [O2-g] [O0-g] [c++]
  */
-import { copyFileSync, readFileSync } from 'node:fs';
+import { copyFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { removeScratchFolders, scratchFolder } from '@defuse/testing';
+import { childrenOf, readProcess, removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { SourceEditor } from '../edits';
 import { Launcher, Watcher, type Builder, type BuildSetting } from '../edits/builders';
 import { copySqlite, FIXED_LINES } from './support/inputs';
@@ -43,7 +43,6 @@ const { values, positionals } = parseArgs({
 });
 const [edits, seed] = [Number(values.edits ?? 30), Number(values.seed ?? 1)];
 const cache = scratchFolder();
-const clangTimes = new Map<string, number>();
 let runs = 0;
 
 function copyTemplates(folder: string): string {
@@ -52,12 +51,7 @@ function copyTemplates(folder: string): string {
 }
 
 function isBusy(pid: number): boolean {
-  try {
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'latin1').match(/\d+/g) ?? [];
-    return /\) [RD] /.test(readFileSync(`/proc/${pid}/stat`, 'latin1')) || children.map(Number).some(isBusy);
-  } catch {
-    return true;
-  }
+  return /\) [RD] /.test(readProcess(pid, 'stat')) || childrenOf(pid).some(isBusy);
 }
 
 /** People type between saves, so the watcher has time for what it does after a build. */
@@ -66,19 +60,21 @@ async function untilIdle(builder: Builder): Promise<void> {
     quiet = isBusy(builder.child.pid as number) ? 0 : quiet + 1;
 }
 
-async function measure(
-  each: Case,
-  extra: readonly string[],
-  count: number,
-): Promise<{ clang: number; ours: number[]; fast: number }> {
+function prepare({ isCxx }: Case): { folder: string; source: string; compiler: string } {
   const folder = scratchFolder();
-  const source = basename(each.isCxx ? copyTemplates(folder) : copySqlite(folder));
-  const [compiler, flags] = [each.isCxx ? 'clang++-19' : 'clang-19', [...each.flags, ...extra]];
-  // Clang compiles the whole file after any edit, and takes as long whatever `__LINE__` is.
-  const clang =
-    clangTimes.get(each.flags.join()) ??
-    timed(compiler, [...flags, '-c', source, '-o', 'clang.o'], { cwd: folder }).wall;
-  clangTimes.set(each.flags.join(), clang);
+  const source = basename(isCxx ? copyTemplates(folder) : copySqlite(folder));
+  return { folder, source, compiler: isCxx ? 'clang++-19' : 'clang-19' };
+}
+
+/** Clang compiles the whole file after any edit, and takes as long whatever `__LINE__` is. */
+function timeClang(each: Case): number {
+  const { folder, source, compiler } = prepare(each);
+  return timed(compiler, [...each.flags, ...FIXED_LINES, '-c', source, '-o', 'clang.o'], { cwd: folder }).wall;
+}
+
+async function measure(each: Case, extra: readonly string[], count: number): Promise<{ ours: number[]; fast: number }> {
+  const { folder, source, compiler } = prepare(each);
+  const flags = [...each.flags, ...extra];
   // The cases share a cache, so each needs edits of its own.
   const editor = new SourceEditor({ compiler, flags, source: join(folder, source), seed: seed * 1000 + runs++ });
   const builder = new (each.kind ?? Watcher)({
@@ -106,7 +102,7 @@ async function measure(
   } finally {
     await builder.stop();
   }
-  return { clang, ours, fast };
+  return { ours, fast };
 }
 
 async function main(): Promise<void> {
@@ -115,7 +111,10 @@ async function main(): Promise<void> {
   const rows: string[][] = [];
   for (const [name, each] of Object.entries(CASES)) {
     if (positionals.length > 0 && !positionals.includes(name)) continue;
-    const { clang, ours, fast } = await measure(each, FIXED_LINES, edits);
+    // A machine's speed drifts, so clang is timed on both sides of the edits.
+    const before = timeClang(each);
+    const { ours, fast } = await measure(each, FIXED_LINES, edits);
+    const clang = (before + timeClang(each)) / 2;
     const moving = await measure(each, [], Math.ceil(edits / 3));
     const cell = (share: number, target: number): string =>
       `${seconds(percentile(ours, share))}, ${times(clang / percentile(ours, share))} (${target} ×)`;

@@ -79,6 +79,18 @@ test('an edit that keeps size and mtime', () => {
   expect(printed(box)).toBe('2');
 });
 
+test('a header that another file has read, and that then changed', async () => {
+  const box = new Sandbox({ 'h.h': '#define N 1', 'b.c': '#include "h.h"\n', 'a.c': main('#include "h.h"', 'N') });
+  box.exec('touch', '-d', '2020-01-01', 'h.h');
+  await delay(50);
+  box.launch([CLANG, '-O2', '-c', 'b.c']);
+  for (const value of [2, 1]) {
+    box.write({ 'h.h': `#define N ${value}` });
+    box.exec('touch', '-d', '2020-01-01', 'h.h');
+    expect(printed(box)).toBe(`${value}`);
+  }
+});
+
 test('a link that is pointed elsewhere, and a header that goes', () => {
   const box = new Sandbox({
     'v1/h.h': '#define N 1',

@@ -1,5 +1,5 @@
 import { renameSync, rmSync } from 'node:fs';
-import { defuseCommand } from '@defuse/testing';
+import { childrenOf, defuseCommand, readProcess } from '@defuse/testing';
 import { CLANG, Sandbox, slowFunction, until, workersOf } from './harness';
 
 const source = (value) =>
@@ -92,6 +92,16 @@ test('--exec runs after good builds only, and Ctrl-C ends everything', async () 
   expect(await watcher.ended).toBe(0);
   expect(watcher.stderr).not.toMatch(/\n\s+at /);
   await until(() => workers.every(({ isAlive }) => !isAlive()), 'the workers to end');
+});
+
+test('nothing outlives a watcher that is killed', async () => {
+  const { watcher } = await watching();
+  const isCompiler = (pid) => readProcess(pid, 'cmdline').includes('-cc1');
+  await until(() => childrenOf(watcher.child.pid).filter(isCompiler).length === 3, 'compilers to stand by');
+  await new Promise((settle) => setTimeout(settle, 1000));
+  const children = childrenOf(watcher.child.pid);
+  watcher.child.kill('SIGKILL');
+  await until(() => children.every((pid) => readProcess(pid, 'cmdline') === ''), 'its children to end');
 });
 
 test('a terminal shows a progress bar for long work, then one line', () => {

@@ -1,19 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { childrenOf, readProcess } from '@defuse/testing';
 
 const TICKS_PER_SECOND = 100;
 const SAMPLE_MS = 100;
 
-function read(path: string): string {
-  try {
-    return readFileSync(path, 'latin1');
-  } catch {
-    return '';
-  }
-}
-
 function descendantsOf(pid: number): number[] {
-  const children = read(`/proc/${pid}/task/${pid}/children`).split(' ').filter(Boolean).map(Number);
-  return children.flatMap((child) => [child, ...descendantsOf(child)]);
+  return childrenOf(pid).flatMap((child) => [child, ...descendantsOf(child)]);
 }
 
 /** Samples the CPU time of all processes below this one, since servers and workers outlive what is measured. */
@@ -30,7 +21,7 @@ export class ProcessorTime {
 
   private sample(): Map<number, number> {
     for (const pid of descendantsOf(process.pid)) {
-      const fields = read(`/proc/${pid}/stat`)
+      const fields = readProcess(pid, 'stat')
         .replace(/^.*\) /, '')
         .split(' ');
       if (fields.length > 12) this.seconds.set(pid, (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND);

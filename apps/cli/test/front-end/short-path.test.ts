@@ -47,6 +47,15 @@ test('-Werror fails for just the warnings of the whole file, and the build after
   await project.stop();
 });
 
+test('a pragma that turns on the warning for unused statics is heeded', async () => {
+  const main = `#pragma GCC diagnostic warning "-Wunused-function"\n${MAIN}`;
+  const project = await Project.start({ ...FILES, 'main.c': main }, ['-O2']);
+  const still = await project.edit('main.c', 'helper(x) + 1', 'x + 1');
+  expect(still).toMatchObject({ result: { frontEnd: 'short' }, diagnostics: '' });
+  expect((await project.edit('main.c', 'helper(twice(x))', 'twice(x)')).diagnostics).toContain('unused function');
+  await project.stop();
+});
+
 test('the end of the file draws its warning', async () => {
   const project = await Project.start(FILES, ['-O2', '-Wnewline-eof']);
   expect((await project.edit('main.c', '+ 1;\n}\n', '+ 1;\n}')).diagnostics).toContain('no newline at end of file');
