@@ -1,7 +1,7 @@
 /** What every front end gives: the compiler's IR, indexed. */
 import { indexWithDebugInfo, type IndexedModule } from '@defuse/debug-info';
 import { keyOf } from '@defuse/graph';
-import { scanModule } from '@defuse/units';
+import { scanModule, type IndexMemo } from '@defuse/units';
 import type { Compilation } from './compilation';
 import type { Inputs } from './inputs';
 import type { BuildResult } from './result';
@@ -9,8 +9,8 @@ import { CODE_IDENTITY } from './version';
 
 export const EMIT_IR = ['-disable-llvm-passes', '-discard-value-names'];
 
-export function indexIr(text: string): IndexedModule {
-  return indexWithDebugInfo(scanModule(text));
+export function indexIr(text: string, memo?: IndexMemo): IndexedModule {
+  return indexWithDebugInfo(scanModule(text), memo);
 }
 
 /** Builds with one identity may lean on each other's front ends. */

@@ -42,8 +42,11 @@ export class FragmentMaker {
     private readonly rename: (name: string, declared: boolean) => string,
   ) {}
 
-  /** `own` names an alias whose declaration this is, which must not be taken for a use of its target. */
-  make(source: string, own?: string): Fragment {
+  /**
+   * `own` names an alias whose declaration this is, which must not be taken for a use of its target.
+   * `met` gathers the tokens that stand for something else in the module.
+   */
+  make(source: string, own?: string, met?: Set<string>): Fragment {
     // The byte offset of inline assembly only serves diagnostics, and those come from the real compiler.
     const entity = source.includes('!srcloc') ? source.replace(/, !srcloc !\d+/g, '') : source;
     const shared = new Map<string, number>();
@@ -52,10 +55,12 @@ export class FragmentMaker {
     const indexIn = <Key>(table: Map<Key, number>, key: Key): number =>
       table.get(key) ?? table.set(key, table.size).size - 1;
     const reference = (number: number): string => {
+      met?.add(`!${number}`);
       const id = this.nodeId(number);
       return id === null ? `!${LOCAL}${indexIn(locals, number)}` : `!${SHARED}${indexIn(shared, id)}`;
     };
     const rewrite = (token: string): string => {
+      if (met && '#%@'.includes(token[0])) met.add(token);
       switch (token[0]) {
         case '!':
           return reference(Number(token.slice(1)));
@@ -88,6 +93,15 @@ export class FragmentMaker {
     text += nodes.join('\n');
     const ids = [...shared.keys()];
     return { hash: fingerprint(ids.join('') + text), text, shared: ids, references: [...references] };
+  }
+
+  /** All that `make` takes from the module for this token. */
+  meaningOf(token: string): string {
+    const name = token.slice(1);
+    if (token[0] === '@') return this.rename(name, false);
+    if (token[0] === '%') return this.typeId(name);
+    if (token[0] === '#') return this.groupId(Number(name));
+    return this.nodeId(Number(name)) ?? this.module.metadata[Number(name)];
   }
 
   private share(kind: string, source: string): string {

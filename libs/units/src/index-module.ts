@@ -1,5 +1,6 @@
 /** From IR text to a `Module`: every global with its fingerprints, with no full parse. */
 import { parseEntity, type Entity } from './entity';
+import type { IndexMemo } from './index-memo';
 import { isLocal, LINKAGE, type Global, type Module } from './model';
 import { Namer } from './naming';
 import type { ScannedModule } from './scan';
@@ -38,12 +39,14 @@ export function indexGlobal(
   scanned: ScannedModule,
   entities: ReadonlyMap<string, Entity>,
   isStatic?: StaticKind,
+  met?: Set<string>,
 ): Global {
   const { fragments } = namer;
   const { kind, linkage, dsoLocal, visibility, qualifiers, constant, placed } = entity;
   const name = namer.nameOf(entity.name);
-  const declaration = fragments.make(declarationOf(entity, entities), entity.name);
-  const definition = entity.definition === undefined ? undefined : fragments.make(entity.definition);
+  const declaration = fragments.make(declarationOf(entity, entities), entity.name, met);
+  const definition = entity.definition === undefined ? undefined : fragments.make(entity.definition, undefined, met);
+  if (entity.comdat !== undefined) met?.add(`$${entity.comdat}`);
   const isBody = kind === 'function' && definition !== undefined;
   const labelsOf = definition && labelOwner(definition.text, name);
   if (isBody && labelsOf && labelsOf !== name)
@@ -79,8 +82,8 @@ function hasSemanticInterposition(scanned: ScannedModule): boolean {
   return flags.some((number) => /!"SemanticInterposition", i32 [1-9]/.test(scanned.metadata[Number(number)]));
 }
 
-export function indexModule(scanned: ScannedModule): Module {
-  const parsed = scanned.globals.map(parseEntity);
+export function indexModule(scanned: ScannedModule, memo?: IndexMemo): Module {
+  const parsed = memo?.parse(scanned.globals) ?? scanned.globals.map(parseEntity);
   const entities = new Map(parsed.map((entity) => [entity.name, entity]));
   const assembly = scanned.assembly.map((line) => unquote(line.slice('module asm '.length))).join('\n');
   // A comdat's name and a name in assembly are spelled where renaming does not reach.
@@ -93,11 +96,22 @@ export function indexModule(scanned: ScannedModule): Module {
   for (const entity of parsed) {
     if (isLocal(entity) && !entity.constant) statics.set(namer.nameOf(entity.name), entity.kind);
   }
+  const meanings = new Map<string, string>();
+  const meaningOf = (token: string): string => {
+    let meaning = meanings.get(token);
+    if (meaning !== undefined) return meaning;
+    meaning = token[0] === '$' ? (scanned.comdats.get(token.slice(1)) ?? '') : namer.fragments.meaningOf(token);
+    if (token[0] === '@') meaning += ` ${statics.get(meaning)}`;
+    meanings.set(token, meaning);
+    return meaning;
+  };
   const globals = new Map<string, Global>();
   for (const entity of parsed) {
     // Constants with the same content have the same name, and are one global from here on.
     if (globals.has(namer.nameOf(entity.name))) continue;
-    const global = indexGlobal(entity, namer, scanned, entities, (name) => statics.get(name));
+    const index = (met?: Set<string>): Global =>
+      indexGlobal(entity, namer, scanned, entities, (name) => statics.get(name), met);
+    const global = memo && entity.kind === 'function' ? memo.globalFor(entity, meaningOf, index) : index();
     globals.set(global.name, global);
   }
   const named = (everywhere: boolean): string[] =>

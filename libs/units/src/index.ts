@@ -1,5 +1,6 @@
 export { assemblyWords } from './facts';
 export { fingerprint } from './fragments';
+export { IndexMemo } from './index-memo';
 export { indexModule } from './index-module';
 export { byName, hasLastingAssembly, Layout } from './layout';
 export { COMDAT, LINKAGE, LOCAL, SHARED } from './model';

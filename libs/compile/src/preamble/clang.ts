@@ -5,7 +5,8 @@ import type { IndexedModule } from '@defuse/debug-info';
 import type { Finished, Invocation } from '@defuse/llvm';
 import { runClang, type Compilation } from '../compilation';
 import { withScratch } from '../files';
-import { EMIT_IR, indexIr } from '../translation';
+import { EMIT_IR } from '../translation';
+import type { Indexer } from './indexer';
 import { isRespelled, restoreDiagnostics, restorePaths } from './paths';
 
 export interface Precompiled {
@@ -72,6 +73,7 @@ export function precompile(
 export function compileAfter(
   compilation: Compilation,
   { bytes, text, respelled }: Precompiled,
+  indexer: Indexer,
 ): Promise<(IndexedModule & { diagnostics: Buffer }) | string> {
   const { invocation, tracker } = compilation;
   return withScratch(async (folder) => {
@@ -86,15 +88,12 @@ export function compileAfter(
       '-remap-file',
       `${invocation.input};${source}`,
     ];
-    const { status, stderr } = await runWithOverlay(compilation, folder, text, invocation.input, [
-      '-emit-llvm',
-      ...EMIT_IR,
-      ...reuse,
-    ]);
+    const running = runWithOverlay(compilation, folder, text, invocation.input, ['-emit-llvm', ...EMIT_IR, ...reuse]);
+    const [{ status, stderr }] = await Promise.all([running, indexer.rehearse(compilation)]);
     if (status !== 0) return 'the compiler reports errors';
     const ir = restorePaths(readFileSync(join(folder, 'output'), 'latin1'), respelled, compilation);
     return ir === undefined
       ? "the code holds a header's path"
-      : { ...indexIr(ir), diagnostics: restoreDiagnostics(stderr, respelled, compilation) };
+      : { ...(await indexer.index(ir, compilation)), diagnostics: restoreDiagnostics(stderr, respelled, compilation) };
   });
 }

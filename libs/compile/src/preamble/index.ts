@@ -33,6 +33,7 @@ async function translateAfter(
   compilation: Compilation,
   preamble: Preamble,
   header: Buffer,
+  { indexer }: PreambleMemory,
 ): Promise<Translation | string> {
   // A run on the whole file finds the inputs, writes the dependency file and, where needed, vouches for the warnings.
   const isChecked = preamble.hidesWarnings || preamble.hasColour;
@@ -40,7 +41,7 @@ async function translateAfter(
     if (!(error instanceof CompileError)) throw error;
   });
   const { text, respelled = [] } = preamble;
-  const [whole, rest] = await Promise.all([checking, compileAfter(compilation, { bytes: header, text, respelled })]);
+  const [whole, rest] = await Promise.all([checking, compileAfter(compilation, { bytes: header, text, respelled }, indexer)]);
   if (typeof rest === 'string') return rest;
   if (!whole) return 'the compiler reports errors';
   if (!whole.inputs.settled || inputsTouched(whole.inputs) || inputsTouched(preamble.headers))
@@ -64,7 +65,7 @@ async function usePreamble(
   const early =
     instantiated && instantiated.declarations === declarationsOf(source) && (await memory.readHeader(instantiated.key));
   if (early) {
-    const translation = await translateAfter(compilation, preamble, early);
+    const translation = await translateAfter(compilation, preamble, early, memory);
     if (typeof translation === 'string') return translation;
     const path = {
       ...translation.path,
@@ -74,7 +75,7 @@ async function usePreamble(
     await memory.keep({ ...preamble, instantiated: undefined });
   }
   const header = await memory.readHeader(plain as string);
-  if (header) return translateAfter(compilation, preamble, header);
+  if (header) return translateAfter(compilation, preamble, header, memory);
   await memory.keep({ text, headers });
   return 'the cache has lost the preamble';
 }

@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto';
 import { keyOf, type Store } from '@defuse/graph';
 import type { Inputs } from '../inputs';
+import { Indexer } from './indexer';
 
 export interface Preamble {
   readonly text: string;
@@ -22,6 +23,7 @@ export interface Preamble {
 
 export class PreambleMemory {
   isPreparing = false;
+  readonly indexer: Indexer;
   private preamble?: Preamble;
   private loaded?: { readonly key: string; readonly bytes: Buffer };
   private readonly key: string;
@@ -32,6 +34,7 @@ export class PreambleMemory {
     private readonly store: Store,
   ) {
     this.key = keyOf('preamble', identity);
+    this.indexer = new Indexer(identity);
   }
 
   async recall(): Promise<Preamble | undefined> {

@@ -65,10 +65,11 @@ async function attempt(
   text: string,
   instantiates: boolean,
   translating: Promise<Translation | undefined>,
+  { indexer }: PreambleMemory,
 ): Promise<Precompiled | string> {
   const header = await precompile(compilation, text, instantiates);
   if (typeof header === 'string') return header;
-  const found = await compileAfter(compilation, header).catch((error) => {
+  const found = await compileAfter(compilation, header, indexer).catch((error) => {
     if (!(error instanceof Unsplittable)) throw error;
     return error.message;
   });
@@ -87,7 +88,7 @@ export async function preparePreamble(
   memory: PreambleMemory,
 ): Promise<void> {
   const { invocation, tracker } = compilation;
-  const plain = await attempt(compilation, text, false, translating);
+  const plain = await attempt(compilation, text, false, translating, memory);
   const expected = await translating;
   if (!expected?.inputs.settled) return;
   const headers = headersOf(expected.inputs);
@@ -105,7 +106,7 @@ export async function preparePreamble(
   await keep(found);
   // Early instantiation changes the order of code generation, and with exceptions that decides which calls can throw.
   if (invocation.has('-fexceptions')) return;
-  const early = await attempt(compilation, text, true, translating);
+  const early = await attempt(compilation, text, true, translating, memory);
   if (typeof early === 'string') return;
   const declarations = declarationsOf(tracker.mainText);
   const key = await memory.writeHeader(early.bytes);

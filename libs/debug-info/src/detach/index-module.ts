@@ -1,5 +1,5 @@
 /** Parts a module into code that knows nothing of the source's layout, and a table of all the rest. */
-import { indexModule, NAME, Unsplittable, type Module, type ScannedModule } from '@defuse/units';
+import { indexModule, NAME, Unsplittable, type IndexMemo, type Module, type ScannedModule } from '@defuse/units';
 import { At, Language, Tag } from '../dwarf';
 import {
   attributeOf,
@@ -54,9 +54,9 @@ interface Attachments {
 }
 
 /** Stands in for `indexModule`. It throws `Unsplittable` for debug information that it could not put back. */
-export function indexWithDebugInfo(scanned: ScannedModule): IndexedModule {
+export function indexWithDebugInfo(scanned: ScannedModule, memo?: IndexMemo): IndexedModule {
   const units = scanned.namedMetadata.get('llvm.dbg.cu')?.match(/\d+/g) ?? [];
-  if (units.length === 0) return { module: indexModule(scanned) };
+  if (units.length === 0) return { module: indexModule(scanned, memo) };
   if (units.length > 1) throw new Unsplittable('its debug information has several compile units');
   const metadata = new Metadata(scanned.metadata);
   const unitNode = metadata.node(Number(units[0]));
