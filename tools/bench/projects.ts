@@ -6,7 +6,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { defuseCommand, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
+import { defuseCommand, Random, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
 import { debianSource, GOOGLETEST } from '../differential/projects/sources';
 import { printTable, seconds, times } from './support/table';
 import { median, timed, type Timed } from './support/timing';
@@ -79,27 +79,47 @@ function overNode(wall: number): string {
   return `Node's start ${extra < 0 ? '−' : '+'} ${seconds(Math.abs(extra))}`;
 }
 
+/** Each program's best of several runs, taken in turns. They must print the same. */
+function addRunTimeRow(cwd: string): void {
+  const random = new Random(1);
+  const orders = Array.from({ length: 50_000 }, () => ({
+    customer: `${random.pick(['Northern', 'Southern', 'eastern'])} ${random.pick(['Mill', 'Farm', 'Yard', 'Dock'])}`,
+    prices: Array.from({ length: random.between(1, 9) }, () => random.between(1, 90_000) / 100),
+    priority: random.between(0, 99),
+  }));
+  const [names, input] = [['clang', 'defuse'], JSON.stringify(orders)];
+  for (const name of names) runOk('clang++-19', [`${name}.o`, '-o', name], { cwd });
+  const rounds = Array.from({ length: 9 }, () => names.map((name) => timed(`./${name}`, [], { cwd, input })));
+  const [clang, defuse] = names.map((_, at) => rounds.map((runs) => runs[at]).sort((a, b) => a.wall - b.wall)[0]);
+  if (clang.stdout !== defuse.stdout) throw new Error('the programs print different reports');
+  const result = `${times(defuse.wall / clang.wall)} clang's time`;
+  rows.push(["That program's run time", cellOf(clang), '', cellOf(defuse), result, '']);
+}
+
 function templates(): void {
   const [cwd, env] = [scratchFolder(), withEmptyCaches()];
   const source = join(cwd, 'orders.cpp');
   cpSync(join(__dirname, 'projects-templates.cpp'), source);
   const compile = (contestant: Contestant): Timed => {
     const [program, ...args] = [...LAUNCHERS[contestant], 'clang++-19', '-std=c++17', '-O2', '-c', 'orders.cpp'];
-    return timed(program, args, { cwd, env });
+    return timed(program, [...args, '-o', `${contestant}.o`], { cwd, env });
   };
   compile('defuse');
   const edits = [
     ['sum > 1000', 'sum > 2500'],
     ['return report + ', 'return "Totals\\n" + report + '],
     ['return 1;', 'return std::cin.eof() ? 1 : 2;'],
+    ['{:<24}', '{:<28}'],
+    ['left.priority > right', 'left.priority < right'],
   ];
   const ours = edits.map(([before, after]) => (edit(source, before, after), compile('defuse')));
   runOk('sleep', [SETTLING_SECONDS]);
   // The peers compile the whole file after any edit.
   const edited = { clang: compile('clang'), ccache: compile('ccache'), defuse: middle(ours) };
-  addEditRow('One function edited in a file heavy in templates (median of 3 edits)', edited, '≥ 2.5 ×');
+  addEditRow('One function edited in a file heavy in templates (median of 5 edits)', edited, '≥ 2.5 ×');
   const [ccache, defuse] = (['ccache', 'defuse'] as const).map((name) => repeat(21, () => compile(name)));
   addRow('That file, unchanged', { clang: edited.clang, ccache, defuse }, overNode(defuse.wall), '≤ + 30 ms');
+  addRunTimeRow(cwd);
 }
 
 /** What no back end can save: every compile of a Ninja build, stopped once it has written unoptimised IR. */

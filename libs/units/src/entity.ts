@@ -37,6 +37,12 @@ export function parseEntity(text: string): Entity {
   return entity;
 }
 
+/** For an entity whose names outlive its module. A slice would keep the module's whole text in memory. */
+export function parseCopy(slice: string): { text: string; entity: Entity } {
+  const text = ` ${slice}`.slice(1);
+  return { text, entity: parseEntity(text) };
+}
+
 function linkageOf(stated: string | undefined, dsoLocal: string | undefined, visibility: string | undefined) {
   const linkage = stated ?? 'external';
   return {

@@ -101,7 +101,7 @@ export class FragmentMaker {
     if (token[0] === '@') return this.rename(name, false);
     if (token[0] === '%') return this.typeId(name);
     if (token[0] === '#') return this.groupId(Number(name));
-    return this.nodeId(Number(name)) ?? this.module.metadata[Number(name)];
+    return this.nodeId(Number(name)) ?? fingerprint(this.module.metadata[Number(name)]);
   }
 
   private share(kind: string, source: string): string {

@@ -2,7 +2,7 @@
  * After an edit to a C++ file, nearly every function is printed as before. One whose text is the same, and whose
  * names and numbers still stand for the same things, is not indexed again.
  */
-import { parseEntity, type Entity } from './entity';
+import { parseCopy, type Entity } from './entity';
 import type { Global } from './model';
 
 interface Entry {
@@ -29,8 +29,7 @@ export class IndexMemo {
     const last = new Map([...this.entries.values()].map((entry) => [entry.text, entry]));
     [this.entries, this.length, this.missed] = [new Map(), 0, 0];
     return texts.map((slice) => {
-      // A slice would keep its whole module in memory for as long as the function goes unedited.
-      const entry = last.get(slice) ?? entryFor(structuredClone(slice));
+      const entry = last.get(slice) ?? parseCopy(slice);
       this.entries.set(entry.entity, entry);
       this.length += slice.length;
       return entry.entity;
@@ -44,12 +43,8 @@ export class IndexMemo {
     if (indexed?.tokens.every((token, at) => meaningOf(token) === indexed.meanings[at])) return indexed.global;
     const met = new Set<string>();
     const [global, tokens] = [index(met), [...met]];
-    entry.indexed = { global, ...structuredClone({ tokens, meanings: tokens.map(meaningOf) }) };
+    entry.indexed = { global, tokens, meanings: tokens.map(meaningOf) };
     this.missed += entry.text.length / this.length;
     return global;
   }
-}
-
-function entryFor(text: string): Entry {
-  return { text, entity: parseEntity(text) };
 }

@@ -1,5 +1,5 @@
 /** From IR text to a `Module`: every global with its fingerprints, with no full parse. */
-import { parseEntity, type Entity } from './entity';
+import { parseCopy, type Entity } from './entity';
 import type { IndexMemo } from './index-memo';
 import { isLocal, LINKAGE, type Global, type Module } from './model';
 import { Namer } from './naming';
@@ -83,7 +83,7 @@ function hasSemanticInterposition(scanned: ScannedModule): boolean {
 }
 
 export function indexModule(scanned: ScannedModule, memo?: IndexMemo): Module {
-  const parsed = memo?.parse(scanned.globals) ?? scanned.globals.map(parseEntity);
+  const parsed = memo?.parse(scanned.globals) ?? scanned.globals.map((text) => parseCopy(text).entity);
   const entities = new Map(parsed.map((entity) => [entity.name, entity]));
   const assembly = scanned.assembly.map((line) => unquote(line.slice('module asm '.length))).join('\n');
   // A comdat's name and a name in assembly are spelled where renaming does not reach.

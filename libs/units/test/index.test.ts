@@ -94,7 +94,8 @@ test.each([
   ['the kind of a comdat', 'comdat any', 'comdat nodeduplicate'],
   ['the linkage of a variable', 'internal global', 'global'],
 ])('a memo heeds %s, which a function does not spell', (_, before, after) => {
-  const text = '$f = comdat any\n@v = internal global i32 0\ndefine void @f() comdat {\n  store i32 1, ptr @v\n  ret void\n}\n';
+  const text =
+    '$f = comdat any\n@v = internal global i32 0\ndefine void @f() comdat {\n  store i32 1, ptr @v\n  ret void\n}\n';
   const [memo, edited] = [new IndexMemo(), scanModule(text.replace(before, after))];
   const original = indexModule(scanModule(text), memo);
   expect(indexModule(edited, memo)).toEqual(indexModule(edited));

@@ -41,7 +41,10 @@ async function translateAfter(
     if (!(error instanceof CompileError)) throw error;
   });
   const { text, respelled = [] } = preamble;
-  const [whole, rest] = await Promise.all([checking, compileAfter(compilation, { bytes: header, text, respelled }, indexer)]);
+  const [whole, rest] = await Promise.all([
+    checking,
+    compileAfter(compilation, { bytes: header, text, respelled }, indexer),
+  ]);
   if (typeof rest === 'string') return rest;
   if (!whole) return 'the compiler reports errors';
   if (!whole.inputs.settled || inputsTouched(whole.inputs) || inputsTouched(preamble.headers))
