@@ -41,6 +41,7 @@ class Source {
     private readonly union: Union,
     checksumOf?: DebugEdit['checksum'],
     private readonly shift?: DebugEdit['shift'],
+    readonly take: <Part>(part: Part) => Part = (part) => part,
   ) {
     this.paths = table.files.map(pathOf);
     this.isMain = this.paths.map((path) => path === this.paths[0]);
@@ -49,7 +50,7 @@ class Source {
       const file = checksum ? { ...given, checksum } : given;
       const key = `${file.directory}\0${file.name}\0${file.checksum === undefined}`;
       let index = union.fileIndexes.get(key);
-      if (index === undefined) union.fileIndexes.set(key, (index = union.files.push(file) - 1));
+      if (index === undefined) union.fileIndexes.set(key, (index = union.files.push(take(file)) - 1));
       union.inconsistent ||= union.files[index].checksum !== file.checksum;
       return index;
     });
@@ -68,7 +69,7 @@ class Source {
   copy(index: number): number {
     const copy = this.reserve(index);
     for (let next = this.unfilled.pop(); next !== undefined; next = this.unfilled.pop()) {
-      const { tag, parent, listed, name, file, line, attributes, children } = this.table.entries[next];
+      const { tag, parent, listed, name, file, line, attributes, children } = this.take(this.table.entries[next]);
       const values = attributes.slice();
       for (let at = 0; at < values.length; at += 3) {
         if (values[at + 1] === Value.entry) values[at + 2] = this.reserve(values[at + 2] as number);
@@ -87,7 +88,8 @@ class Source {
     return copy;
   }
 
-  copyRoutine({ name, key, entry, positions, locals }: Routine): Routine {
+  copyRoutine(routine: Routine): Routine {
+    const { name, key, entry, positions, locals } = this.take(routine);
     const moved = positions.slice();
     for (let at = 0; at < moved.length; at += 2) {
       moved[at] = this.files[positions[at]];
@@ -168,7 +170,8 @@ export function updateDebugTable(previous: DebugTable, fresh: DebugTable, edit: 
   if (!previous.unit.isC || JSON.stringify(previous.unit) !== JSON.stringify(fresh.unit)) return undefined;
   const union = new Union();
   const checksum = (path: string, isMain: boolean): string | undefined => edit.checksum(path, isMain);
-  const now = new Source(fresh, union, checksum);
+  // The fresh strings are slices, and each would keep its whole module in memory.
+  const now = new Source(fresh, union, checksum, undefined, structuredClone);
   const before = new Source(previous, union, checksum, (path, line, isMain) => edit.shift(path, line, isMain));
   if (pathOf(previous.files[0]) !== pathOf(fresh.files[0])) return undefined;
 
@@ -218,12 +221,14 @@ export function updateDebugTable(previous: DebugTable, fresh: DebugTable, edit: 
   const signatures = new Map<string, number[]>();
   for (const source of [before, now]) {
     for (const [name, types] of source.table.signatures) {
-      signatures.set(name, [...new Set([...(signatures.get(name) ?? []), ...types.map((type) => source.copy(type))])]);
+      const known = signatures.get(name);
+      const all = [...new Set([...(known ?? []), ...types.map((type) => source.copy(type))])];
+      signatures.set(known ? name : source.take(name), all);
     }
   }
   if (union.inconsistent) return undefined;
   return withSortedLists({
-    unit: fresh.unit,
+    unit: previous.unit,
     files,
     entries,
     routines,
