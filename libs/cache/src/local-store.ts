@@ -3,7 +3,6 @@ import {
   existsSync,
   fstatSync,
   futimesSync,
-  mkdirSync,
   openSync,
   readFileSync,
   readSync,
@@ -17,6 +16,7 @@ import { dirname, join } from 'node:path';
 import type { Store, StoreEntry } from '@defuse/graph';
 import { decodeEntry, encodeEntry, formatVersion } from './entry-format';
 import { abandonedAfterMs, evict, type Eviction, type EvictionRule, measure, sizeOnDisk, type Usage } from './eviction';
+import { makeFolders } from './folders';
 import { Tally } from './tally';
 
 /** A full cache shrinks to this share of its cap, so that the next builds need not prune again. */
@@ -125,7 +125,7 @@ export class LocalStore implements Store {
     attempt(() => this.pruneIfDue());
     attempt(() => {
       if (this.unsavedCounts.size === 0) return;
-      mkdirSync(this.root, { recursive: true });
+      makeFolders(this.root);
       this.counters.add(this.unsavedCounts);
     });
     this.unsavedCounts.clear();
@@ -186,7 +186,7 @@ export class LocalStore implements Store {
         // Either the folder is new, or another process has just cleared it. The latter is no fault to report.
         if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
         if (isRetry) return;
-        mkdirSync(dirname(path), { recursive: true });
+        makeFolders(dirname(path));
       }
     }
     this.unrecordedBytes += sizeOnDisk(entry.length);

@@ -1,6 +1,7 @@
 /** Builds one file of a project: IR to IR on our own, anything else through its compiler. */
-import { mkdirSync, readFileSync, realpathSync } from 'node:fs';
+import { readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
+import { makeFolders } from '@defuse/cache';
 import { findClang, planCompile, runProgram, statOf } from '@defuse/llvm';
 import type { Pipeline } from '@defuse/plugins';
 import { elapsed } from './clock';
@@ -117,7 +118,7 @@ function prepare({ cwd, input, output }: FileTarget, tracker: InputTracker): voi
     throw new UserError(`cannot read '${input}': ${describeSystemError(error)}`);
   }
   try {
-    mkdirSync(dirname(absolute(cwd, output)), { recursive: true });
+    makeFolders(dirname(absolute(cwd, output)));
   } catch (error) {
     throw new UserError(`cannot write '${output}': ${describeSystemError(error)}`);
   }

@@ -47,7 +47,15 @@ const damagedEntries: Scenario = async (oracle, random) => {
 };
 
 /** Mounts are made in a namespace that ends with the command. Unlike permissions, they also bind the superuser. */
-const inOwnMounts = (script: string): string[] => ['unshare', '--map-root-user', '--mount', 'sh', '-ec', script, 'sh'];
+export const inOwnMounts = (script: string): string[] => [
+  'unshare',
+  '--map-root-user',
+  '--mount',
+  'sh',
+  '-ec',
+  script,
+  'sh',
+];
 
 export function canMount(): boolean {
   const [program, ...args] = inOwnMounts('mount -t tmpfs none .');
