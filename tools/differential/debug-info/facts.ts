@@ -38,6 +38,19 @@ function modernise(attributes: Map<string, string>): void {
   attributes.set('data_bit_offset', String((word + size) * 8 - offset - Number(attributes.get('bit_size'))));
 }
 
+/** Clang 14 writes a bit-field that fills its type as a plain member, which names the same bits. */
+function widen({ attributes }: Entry, entries: ReadonlyMap<number, Entry>): void {
+  let type = attributes;
+  while (type.has('type') && !type.has('byte_size')) {
+    type = entries.get(parseInt(type.get('type') ?? ''))?.attributes ?? new Map<string, string>();
+  }
+  const offset = Number(attributes.get('data_bit_offset'));
+  if (Number(attributes.get('bit_size')) !== Number(type.get('byte_size')) * 8 || offset % 8 !== 0) return;
+  attributes.delete('bit_size');
+  attributes.delete('data_bit_offset');
+  attributes.set('data_member_location', String(offset / 8));
+}
+
 function readEntries(image: string): Map<number, Entry> {
   const entries = new Map<number, Entry>();
   const open: Entry[] = [];
@@ -57,6 +70,7 @@ function readEntries(image: string): Map<number, Entry> {
     if (attributes.has('bit_offset')) modernise(attributes);
     entries.set(Number(offset), (open[indent.length / 2] = { tag, parent, attributes, rank, counts: new Map() }));
   }
+  for (const entry of entries.values()) if (entry.attributes.has('bit_size')) widen(entry, entries);
   return entries;
 }
 
@@ -166,8 +180,9 @@ export function factsOf(object: string): Facts {
     let owner: Entry | undefined = entry;
     while (owner && owner.tag !== 'subprogram') owner = owner.parent;
     const start = owner?.attributes.get('low_pc');
-    const isAboutCode = (name: string): boolean =>
-      ABOUT_CODE.test(name) || (name === 'const_value' && start !== undefined);
+    // A local's constant is the optimiser's finding, but a template's argument is the source's.
+    const isLocal = start !== undefined && entry.tag !== 'template_value_parameter';
+    const isAboutCode = (name: string): boolean => ABOUT_CODE.test(name) || (name === 'const_value' && isLocal);
     const isStatic = entry.tag === 'variable' && /^DW_OP_addrx? \w+$/.test(entry.attributes.get('location') ?? '');
     if (!/lexical_block|call_site/.test(entry.tag) && !entry.attributes.has('abstract_origin')) {
       const said = sentence(
