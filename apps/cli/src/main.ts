@@ -1,5 +1,6 @@
 /** The `defuse` command. The launcher runs once for every file of a build, so nothing else is loaded before it. */
 import { findCompiler, isUserFacing, launch } from '@defuse/compile';
+import { blockOnFullPipes } from './blocking-output';
 import { ExitStatus } from './command';
 import { COMMANDS } from './commands';
 
@@ -32,6 +33,7 @@ function fail(error: unknown): number {
   return ExitStatus.internal;
 }
 
+blockOnFullPipes();
 process.on('uncaughtException', (error) => process.exit(fail(error)));
 // With nothing left to do or to write, freeing the heap piece by piece would only keep the caller waiting.
 process.on('beforeExit', () => process.exit());
