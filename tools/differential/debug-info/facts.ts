@@ -38,14 +38,16 @@ function modernise(attributes: Map<string, string>): void {
   attributes.set('data_bit_offset', String((word + size) * 8 - offset - Number(attributes.get('bit_size'))));
 }
 
+const follow = (entries: ReadonlyMap<number, Entry>, { attributes }: Entry, name: string): Entry | undefined =>
+  entries.get(parseInt(attributes.get(name) ?? ''));
+
 /** Clang 14 writes a bit-field that fills its type as a plain member, which names the same bits. */
-function widen({ attributes }: Entry, entries: ReadonlyMap<number, Entry>): void {
-  let type = attributes;
-  while (type.has('type') && !type.has('byte_size')) {
-    type = entries.get(parseInt(type.get('type') ?? ''))?.attributes ?? new Map<string, string>();
-  }
+function widen(member: Entry, entries: ReadonlyMap<number, Entry>): void {
+  let type: Entry | undefined = member;
+  while (type && !type.attributes.has('byte_size')) type = follow(entries, type, 'type');
+  const { attributes } = member;
   const offset = Number(attributes.get('data_bit_offset'));
-  if (Number(attributes.get('bit_size')) !== Number(type.get('byte_size')) * 8 || offset % 8 !== 0) return;
+  if (Number(attributes.get('bit_size')) !== Number(type?.attributes.get('byte_size')) * 8 || offset % 8 !== 0) return;
   attributes.delete('bit_size');
   attributes.delete('data_bit_offset');
   attributes.set('data_member_location', String(offset / 8));
@@ -120,12 +122,10 @@ export function factsOf(object: string): Facts {
   runOk('ld.lld-19', ['--unresolved-symbols=ignore-all', '--noinhibit-exec', '-e', '0', object, '-o', image]);
   const entries = readEntries(image);
   const place = symbolsOf(image);
-  const follow = ({ attributes }: Entry, name: string): Entry | undefined =>
-    entries.get(parseInt(attributes.get(name) ?? ''));
 
   const pathOf = (entry: Entry | undefined): string => {
     if (!entry?.parent) return '';
-    const origin = follow(entry, 'abstract_origin') ?? follow(entry, 'specification');
+    const origin = follow(entries, entry, 'abstract_origin') ?? follow(entries, entry, 'specification');
     if (entry.tag === 'lexical_block') return pathOf(entry.parent);
     if (origin) return pathOf(origin);
     const { attributes, tag } = entry;
@@ -165,7 +165,7 @@ export function factsOf(object: string): Facts {
     // A string literal has no name that a debugger could be asked for.
     if (/^\/variable \d+$/.test(path)) continue;
     const attributes = [...entry.attributes].filter(([name]) => !ABOUT_ENCODING.test(name)).sort();
-    const inheritedFile = follow(entry, 'specification')?.attributes.get('decl_file');
+    const inheritedFile = follow(entries, entry, 'specification')?.attributes.get('decl_file');
     const sentence = (accepts: (name: string, value: string) => boolean): string =>
       attributes
         .filter(([name, value]) => accepts(name, value))
