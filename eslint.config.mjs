@@ -21,7 +21,7 @@ const depConstraints = Object.entries(layers).map(([layer, allowed]) => ({
 }));
 const inputOutput = ['fs', 'fs/promises', 'child_process', 'net', 'http', 'https', 'os'].map((name) => `node:${name}`);
 const pure =
-  'ir,analysis,vector-*,scalar-folds,loop-vectorize,tail-predication,amx-lowering,interpreter,pipeline,units,elf,debug-info,c-source,wording,graph';
+  'ir,analysis,vector-*,scalar-folds,loop-vectorize,tail-predication,amx-lowering,interpreter,runner,units,elf,debug-info,c-source,wording,graph';
 
 export default tseslint.config(
   { ignores: ['dist', 'build', '.nx', '.bench'] },
@@ -34,7 +34,7 @@ export default tseslint.config(
     },
   },
   {
-    files: ['{libs,apps}/*/src/**/*.ts'],
+    files: ['{libs,apps}/**/src/**/*.ts'],
     plugins: { '@nx': nx },
     rules: {
       '@nx/enforce-module-boundaries': [
@@ -44,7 +44,7 @@ export default tseslint.config(
       '@typescript-eslint/explicit-module-boundary-types': 'error',
     },
   },
-  { files: [`libs/{${pure}}/src/**/*.ts`], rules: { 'no-restricted-imports': ['error', ...inputOutput] } },
+  { files: [`libs/**/{${pure}}/src/**/*.ts`], rules: { 'no-restricted-imports': ['error', ...inputOutput] } },
   {
     files: ['**/*.{js,cjs,mjs}'],
     languageOptions: {

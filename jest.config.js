@@ -1,3 +1,5 @@
+const { paths } = require('./tsconfig.base.json').compilerOptions;
+
 module.exports = {
   testEnvironment: 'node',
   roots: ['<rootDir>/libs', '<rootDir>/apps', '<rootDir>/tools'],
@@ -10,5 +12,7 @@ module.exports = {
   },
   // chokidar and readdirp ship as ES modules only.
   transformIgnorePatterns: ['/node_modules/(?!chokidar|readdirp)', '<rootDir>/dist/'],
-  moduleNameMapper: { '^@defuse/(.*)$': '<rootDir>/libs/$1/src/index.ts' },
+  moduleNameMapper: Object.fromEntries(
+    Object.entries(paths).map(([name, [path]]) => [`^${name}$`, `<rootDir>/${path}`]),
+  ),
 };

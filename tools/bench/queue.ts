@@ -5,8 +5,8 @@
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Environment, openStore } from '@defuse/cache';
-import type { Executor, GenerateJob } from '@defuse/graph';
+import { type Environment, openStore } from '@defuse/store';
+import type { Executor, GenerateJob } from '@defuse/workers';
 import { type FunctionNote, Journal, readNotes, readSteps, StoredMap } from '@defuse/history';
 import { QueueExecutor, startWorker } from '@defuse/remote-workers';
 import { removeScratchFolders, scratchFolder } from '@defuse/testing';

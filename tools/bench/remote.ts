@@ -5,7 +5,7 @@
  */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Environment } from '@defuse/cache';
+import type { Environment } from '@defuse/store';
 import type { BuildResult } from '@defuse/compile';
 import { removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { SourceEditor } from '../edits';

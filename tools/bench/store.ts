@@ -9,7 +9,7 @@ import { median } from './support/timing';
 const folder = scratchFolder();
 runOk('npm', ['install', '--prefix', folder, '--ignore-scripts', '--no-audit', '--no-fund', 'lmdb@3.5.9']);
 buildSync({
-  entryPoints: [join(workspaceRoot, 'libs/cache/src/index.ts')],
+  entryPoints: [join(workspaceRoot, 'libs/base/store/src/index.ts')],
   outfile: join(folder, 'store.js'),
   bundle: true,
   platform: 'node',

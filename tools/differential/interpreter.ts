@@ -3,7 +3,7 @@
  * Usage: npx tsx tools/differential/interpreter.ts [SEED] [COUNT]
  */
 import { Random, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
-import { compareWithLli, printedByBoth } from '../../libs/interpreter/test/lli-comparison';
+import { compareWithLli, printedByBoth } from '../../libs/optimizer/interpreter/test/lli-comparison';
 
 const [seed = 1, count = 10] = process.argv.slice(2).map(Number);
 const totals = { operations: 0, programs: 0, programsTooLong: 0, faults: 0 };

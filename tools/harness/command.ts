@@ -3,7 +3,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Environment } from '@defuse/cache';
+import type { Environment } from '@defuse/store';
 import type { BuildResult } from '@defuse/compile';
 import { defuseCommand, type Ran, scratchFolder } from '@defuse/testing';
 

@@ -25,7 +25,7 @@ const PLAIN_EXPORTS = "module.exports = Object.defineProperty({ ...module.export
 function codeIdentity(): string {
   const hash = createHash('sha256');
   const files = readdirSync(join(root, 'libs'), { recursive: true, encoding: 'utf8' }).filter((file) =>
-    /^[^/]+\/src\/.*\.ts$/.test(file),
+    /\/src\/.*\.ts$/.test(file),
   );
   for (const file of files.sort())
     hash.update(`${file}\0${readFileSync(join(root, 'libs', file), 'utf8').replaceAll('\r\n', '\n')}\0`);
@@ -70,7 +70,7 @@ async function bundle(): Promise<void> {
   const banner = { js: '#!/usr/bin/env node' };
   await build({ ...common, entryPoints: { defuse: 'apps/cli/src/boot.ts' }, format: 'cjs', banner });
   chmodSync(join(out, 'defuse.js'), 0o755);
-  await build({ ...common, entryPoints: { worker: 'libs/llvm/src/worker/main.ts' }, format: 'cjs' });
+  await build({ ...common, entryPoints: { worker: 'libs/backend/workers/src/worker/main.ts' }, format: 'cjs' });
   await bundlePage();
   if (values.types) await writeDeclarations();
 }

@@ -3,7 +3,7 @@
  * import through a library's index would have the launcher load all of that library at every start.
  */
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Plugin } from 'esbuild';
 
 const LIBRARY_IMPORT = /^import \{([^}]*)\} from '@defuse\/([\w-]+)';/gm;
@@ -17,9 +17,14 @@ function namesIn(list: string): string[] {
 }
 
 export function directImports(root: string): Plugin {
+  const { paths } = (
+    JSON.parse(readFileSync(join(root, 'tsconfig.base.json'), 'utf8')) as {
+      compilerOptions: { paths: Record<string, string[]> };
+    }
+  ).compilerOptions;
   const libraries = new Map<string, Map<string, string>>();
   const originsIn = (library: string): Map<string, string> => {
-    const folder = join(root, 'libs', library, 'src');
+    const folder = dirname(join(root, paths[`@defuse/${library}`][0]));
     const lists = [...readFileSync(join(folder, 'index.ts'), 'utf8').matchAll(PASSED_ON)];
     return new Map(lists.flatMap(([, list, file]) => namesIn(list).map((name) => [name, join(folder, file)])));
   };

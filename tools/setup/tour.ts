@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findClang } from '@defuse/llvm';
+import { findClang } from '@defuse/driver';
 import { defuseCommand, removeScratchFolders, scratchFolder, workspaceRoot } from '@defuse/testing';
 
 const folder = scratchFolder();

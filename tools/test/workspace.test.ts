@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { removeScratchFolders, run, runOk, scratchFolder, workspaceRoot } from '@defuse/testing';
 
 afterAll(removeScratchFolders);
@@ -16,7 +16,9 @@ const { projects } = JSON.parse(readFileSync(join(workspaceRoot, 'workspace.json
 
 test("every library and application is one of Nx's projects", () => {
   const folders = ['libs', 'apps'].flatMap((group) =>
-    readdirSync(join(workspaceRoot, group)).map((name) => `${group}/${name}`),
+    readdirSync(join(workspaceRoot, group), { recursive: true })
+      .filter((path) => path.endsWith('/src'))
+      .map((path) => `${group}/${dirname(path)}`),
   );
   expect(Object.values(projects).map(({ root }) => root)).toEqual(expect.arrayContaining(folders));
   expect(JSON.parse(nx('show', 'projects', '--json'))).toEqual(expect.arrayContaining(Object.keys(projects)));
@@ -28,14 +30,14 @@ test("a library's targets are cached", () => {
   expect(nx(...targets)).toMatch(/4 out of 4 tasks|4\/4 hit/);
 });
 
-test('a pass may import the analyses, and not the cache', () => {
+test('a pass may import the analyses, and not the store', () => {
   nx('show', 'projects');
   const lint = (library) =>
-    run('npx', ['eslint', '--stdin', '--stdin-filename', 'libs/scalar-folds/src/index.ts'], {
+    run('npx', ['eslint', '--stdin', '--stdin-filename', 'libs/optimizer/passes/scalar-folds/src/index.ts'], {
       cwd: workspaceRoot,
       env,
       input: `import '@defuse/${library}';\n`,
     });
   expect(lint('analysis').status).toBe(0);
-  expect(lint('cache')).toMatchObject({ status: 1, stdout: expect.stringContaining('enforce-module-boundaries') });
+  expect(lint('store')).toMatchObject({ status: 1, stdout: expect.stringContaining('enforce-module-boundaries') });
 });

@@ -1,5 +1,5 @@
 /** What `explain`, `report`, `--trace` and `--ui` share. */
-import { openLocalStore } from '@defuse/cache';
+import { openLocalStore } from '@defuse/store';
 import { UserError, writeOutput } from '@defuse/compile';
 import { followJournal, History, serveReport, traceOf, type Build } from '@defuse/explain';
 

@@ -29,7 +29,7 @@ test.each(Object.keys(COMMANDS))('%s has help with an example, and the reference
 test('the code, the doctor and the reference know the same variables', () => {
   const sources = ['libs', 'apps'].flatMap((top) =>
     readdirSync(join(workspaceRoot, top), { recursive: true })
-      .filter((file) => /^(?!testing)[^/]+\/src\/.*\.ts$/.test(file))
+      .filter((file) => /^(?!testing).+\/src\/.*\.ts$/.test(file))
       .map((file) => read(join(top, file))),
   );
   const names = (text, pattern) => [...new Set([...text.matchAll(pattern)].map((match) => match[1]))].sort();
@@ -44,8 +44,8 @@ test('the reference has every configuration key, field of a result line and exit
       (match) => match[1],
     );
   const terms = [
-    ...fields('libs/compile/src/config.ts', 'Config'),
-    ...fields('libs/compile/src/result.ts', 'BuildResult'),
+    ...fields('libs/build/compile/src/config.ts', 'Config'),
+    ...fields('libs/build/compile/src/result.ts', 'BuildResult'),
     ...Object.values(ExitStatus),
   ];
   expect(terms.filter((term) => !new RegExp(`^\\| (?:\`\\w+\`, )*\`${term}\``, 'm').test(reference))).toEqual([]);

@@ -1,7 +1,7 @@
 import { get } from 'node:http';
 import { readFileSync } from 'node:fs';
 import { CLANG, Sandbox, until } from '../../cli/test/harness';
-import { PARSER, PLUGIN } from '../../../libs/explain/test/programs';
+import { PARSER, PLUGIN } from '../../../libs/build/explain/test/programs';
 import { launchChromium } from '../../../tools/harness/browser';
 
 const MARKUP = '</script><img src=x onerror=alert(1)><!--';

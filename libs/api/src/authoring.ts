@@ -168,4 +168,4 @@ export type {
   TripCount,
   ValueFacts,
 } from '@defuse/analysis';
-export { defineExternalPass, type ExternalPass } from '@defuse/pipeline';
+export { defineExternalPass, type ExternalPass } from '@defuse/runner';

@@ -1,7 +1,7 @@
 /** The file that the fault tester builds, in a few versions, and what a correct build of each looks like. */
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Environment } from '@defuse/cache';
+import type { Environment } from '@defuse/store';
 import type { BuildResult } from '@defuse/compile';
 import { runOk, scratchFolder } from '@defuse/testing';
 import { defuse, manyFunctions, start, type Started, writeFiles } from '../../harness/command';

@@ -1,7 +1,7 @@
 /** Does IR mean the same to LLVM after Defuse has read and written it? */
 import { spawnSync } from 'node:child_process';
 import { definePass, parseModule, printModule, verifyModule } from '@defuse/ir';
-import { functionStage, optimiseModule } from '@defuse/pipeline';
+import { functionStage, optimiseModule } from '@defuse/runner';
 
 /** Changes nothing but claims to, so that each function goes into its unit, is printed there and is put back. */
 const reprint = functionStage({

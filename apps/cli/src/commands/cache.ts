@@ -1,4 +1,4 @@
-import { type LocalStore, openLocalStore, parseSize } from '@defuse/cache';
+import { type LocalStore, openLocalStore, parseSize } from '@defuse/store';
 import { describeSystemError, suggestion, UserError } from '@defuse/compile';
 import { Journal } from '@defuse/history';
 import { formatBytes } from '@defuse/wording';

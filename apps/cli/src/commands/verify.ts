@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { memoryStore } from '@defuse/cache';
+import { memoryStore } from '@defuse/store';
 import {
   BuildContext,
   buildProject,

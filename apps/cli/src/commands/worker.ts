@@ -1,5 +1,7 @@
 import { BuildContext, CODE_IDENTITY, compilerOf, findCompiler, inParallel, UserError, Workers } from '@defuse/compile';
-import { findPipelines, findToolchain, Invocation, planCompile, SUPPORTED_LLVM, targetOf } from '@defuse/llvm';
+import { findPipelines } from '@defuse/stages';
+import { findToolchain, Invocation, planCompile } from '@defuse/driver';
+import { SUPPORTED_LLVM, targetOf } from '@defuse/workers';
 import { passNamesIn, startWorker, type WorkerOptions } from '@defuse/remote-workers';
 import { type Command, ExitStatus, UsageError } from '../command';
 

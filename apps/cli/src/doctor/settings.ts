@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { findConfig, isUserFacing, loadPasses, readSettings, resolveProject, suggestion } from '@defuse/compile';
 import { counted } from '@defuse/wording';
-import type { Environment } from '@defuse/llvm';
+import type { Environment } from '@defuse/sys';
 import type { Finding } from './finding';
 
 /** A test keeps this list, the code and docs/reference.md alike. */

@@ -1,10 +1,10 @@
 /** Tries the local cache and the servers with a real entry. No finding holds a password or a token. */
 import { randomBytes } from 'node:crypto';
 import { statfsSync } from 'node:fs';
-import { loadRemote, openLocalStore, SettingError } from '@defuse/cache';
+import { loadRemote, openLocalStore, SettingError } from '@defuse/store';
 import { withScratch } from '@defuse/compile';
 import { keyOf } from '@defuse/graph';
-import type { Environment } from '@defuse/llvm';
+import type { Environment } from '@defuse/sys';
 import { counted, formatBytes } from '@defuse/wording';
 import type { Finding } from './finding';
 

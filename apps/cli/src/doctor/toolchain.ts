@@ -1,19 +1,11 @@
 /** Tries the compiler, libLLVM and the linker on a small program, as a build would use them. */
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { memoryStore } from '@defuse/cache';
+import { memoryStore } from '@defuse/store';
 import { BuildContext, buildProject, findCompiler, resolveProject, withScratch } from '@defuse/compile';
-import {
-  findClang,
-  findToolchain,
-  Invocation,
-  isElf,
-  planCompile,
-  runProgram,
-  SUPPORTED_LLVM,
-  type Environment,
-  type Toolchain,
-} from '@defuse/llvm';
+import { findClang, findToolchain, Invocation, planCompile, type Toolchain } from '@defuse/driver';
+import { isElf, SUPPORTED_LLVM } from '@defuse/workers';
+import { runProgram, type Environment } from '@defuse/sys';
 import type { Finding } from './finding';
 
 const PROGRAM =

@@ -1,0 +1,107 @@
+/** Takes clang's own pipeline for the user's flags, and cuts it into the two halves that run on units. */
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { keyOf, type Store } from '@defuse/graph';
+import { Unsplittable } from '@defuse/units';
+import type { Invocation, Toolchain } from '@defuse/driver';
+import { runProgram } from '@defuse/sys';
+
+export interface Pipelines {
+  readonly simplify: string;
+  readonly generate: string;
+}
+
+/** They change signatures or linkage, or take what a unit shows for the whole module. */
+const WHOLE_MODULE =
+  /^(?:ipsccp|globalopt|deadargelim|argpromotion|called-value-propagation|openmp-opt|openmp-opt-cgscc|rpo-function-attrs|constmerge|cg-profile|verify|print|require<globals-aa>|recompute-globalsaa|function\(invalidate<aa>\))(?:<.*>)?$/;
+
+function splitPasses(pipeline: string): string[] {
+  const passes = [''];
+  let depth = 0;
+  for (const character of pipeline) {
+    depth += '(<'.includes(character) ? 1 : ')>'.includes(character) ? -1 : 0;
+    if (character === ',' && depth === 0) passes.push('');
+    else passes[passes.length - 1] += character;
+  }
+  return passes;
+}
+
+function forUnits(pipeline: string): string[] {
+  return splitPasses(pipeline)
+    .filter((pass) => !WHOLE_MODULE.test(pass))
+    .map((pass) =>
+      pass.replace(
+        /^((?:cgscc|devirt<\d+>)\()(.*)\)$/,
+        (_, head: string, inner: string) => `${head}${forUnits(inner).join()})`,
+      ),
+    );
+}
+
+export function cutPipeline(printed: string): Pipelines {
+  const passes = forUnits(printed);
+  const cut = passes.indexOf('elim-avail-extern');
+  // Before LLVM 15 the last step for coroutines comes in the second half. A unit takes it early.
+  const cleanUp = passes.includes('coro-cleanup') || cut < 0 ? [] : ['function(coro-cleanup)'];
+  const first = (cut < 0 ? passes : passes.slice(0, cut)).filter((pass) => pass !== 'globaldce');
+  return {
+    simplify: [...first, ...cleanUp, 'elim-avail-extern', 'globaldce'].join(),
+    // Declarations reach the second half as the front end wrote them, so library functions are recognised again.
+    generate: cut < 0 ? '' : ['inferattrs', ...passes.slice(cut + 1)].join(),
+  };
+}
+
+async function printedByClang(invocation: Invocation): Promise<string> {
+  const args = [
+    '-cc1',
+    ...invocation.backEndFlags,
+    '-emit-obj',
+    '-mllvm',
+    '-print-pipeline-passes',
+    '-x',
+    'ir',
+    '-',
+    '-o',
+    '/dev/null',
+  ];
+  return (await runProgram(invocation.program, args, { input: '' })).stdout.toString();
+}
+
+/** Older versions of clang cannot print their pipeline, but their `opt` builds the same one. */
+async function printedByOpt(invocation: Invocation, { program, major }: Toolchain): Promise<string> {
+  const opt = join(dirname(realpathSync(program)), 'opt');
+  if (!existsSync(opt))
+    throw new Unsplittable(`clang ${major} needs its opt beside it (on Debian: apt install llvm-${major})`);
+  const { level } = invocation;
+  const unrolls =
+    !invocation.has('-fno-unroll-loops') && (invocation.has('-funroll-loops') || !['0', '1'].includes(level));
+  const args = [
+    ...invocation.values('-mllvm'),
+    '-print-pipeline-passes',
+    `-passes=default<O${level}>`,
+    '-disable-output',
+  ];
+  const printed = (await runProgram(opt, args, { input: '' })).stdout.toString();
+  const forcedOnly = (on: boolean, what: string): string => `${on ? 'no-' : ''}${what}-forced-only;`;
+  const tuned = printed
+    .replace(
+      /loop-vectorize<[^>]*>/,
+      `loop-vectorize<${forcedOnly(unrolls, 'interleave')}${forcedOnly(invocation.has('-vectorize-loops'), 'vectorize')}>`,
+    )
+    .replace(
+      /(?:slp-vectorizer,)?(vector-combine,instcombine,loop-unroll)/,
+      `${invocation.has('-vectorize-slp') ? 'slp-vectorizer,' : ''}$1`,
+    );
+  return unrolls ? tuned : tuned.replace(/,loop-unroll(?:-full|<[^>]*>)/g, '');
+}
+
+export async function findPipelines(invocation: Invocation, toolchain: Toolchain, store: Store): Promise<Pipelines> {
+  const key = keyOf('pipeline 1', toolchain.identity, ...invocation.backEndFlags);
+  let printed = (await store.get([key]))[0]?.toString();
+  if (printed === undefined) {
+    printed = toolchain.major > 16 ? await printedByClang(invocation) : '';
+    printed = (printed || (await printedByOpt(invocation, toolchain))).trim();
+    if (!printed.includes('inline')) throw new Unsplittable('the compiler did not print its pipeline');
+    await store.put([{ key, value: Buffer.from(printed) }]);
+  }
+  return cutPipeline(printed);
+}

@@ -1,0 +1,68 @@
+/** Tells the ELF merge what splitting did to a module's symbols and sections. */
+import { isReplacedSection, linkDebugInfo, type DebugTable } from '@defuse/debug-info';
+import { mergeObjects, writeElf, type ElfObject, type MergePart, type Section } from '@defuse/elf';
+import { isLocal, SHADOW_SECTION, symbolName, type Global, type Layout } from '@defuse/units';
+import type { Invocation } from '@defuse/driver';
+
+export interface ObjectPart {
+  /** The function that it holds, if it is one function's. */
+  readonly owner?: Global;
+  readonly object: ElfObject;
+}
+
+/** A stand-in's section, or the unwind table of a part whose only function is a stand-in. */
+function isShadow({ name, relocations }: Section): boolean {
+  if (name !== '.debug_frame') return name.includes(SHADOW_SECTION);
+  return relocations.some(({ symbol }) => symbol?.section?.name.startsWith(SHADOW_SECTION));
+}
+
+/** Uses may name this very definition only where the linker cannot choose another, or a resolver's answer. */
+function isBoundLocally({ definition, dsoLocal, visibility, linkage, comdat, kind }: Global): boolean {
+  return !!definition && dsoLocal && !visibility && linkage === 'external' && !comdat && kind !== 'ifunc';
+}
+
+export function assembleObject(
+  layout: Layout,
+  parts: readonly ObjectPart[],
+  invocation: Invocation,
+  debug?: DebugTable,
+): Buffer {
+  const { module } = layout;
+  const isSharedLibrary = invocation.value('-mrelocation-model') === 'pic' && !invocation.has('-pic-is-pie');
+  const promoted = new Map<string, 'internal' | 'private'>();
+  const boundLocally = new Set<string>();
+  for (const global of module.globals) {
+    if (isLocal(global)) promoted.set(symbolName(global.name), global.linkage as 'internal' | 'private');
+    else if (isSharedLibrary && isBoundLocally(global)) boundLocally.add(symbolName(global.name));
+  }
+  const retained = new Set(layout.globals.get('llvm.used')?.definition?.references);
+  const [code, data] = [invocation.has('-ffunction-sections'), invocation.has('-fdata-sections')];
+  const hasUniqueNames = !invocation.has('-fno-unique-section-names');
+  const merged = parts.map(({ owner, object }): MergePart => {
+    if (!owner || !(code || data || retained.has(owner.name))) return { object };
+    const id = symbolName(owner.name);
+    const isRetained = retained.has(owner.name);
+    // A jump table names its function, and would keep it from being collected if it shared a section.
+    return {
+      object,
+      isolation: {
+        id,
+        suffix: hasUniqueNames ? id : '',
+        code: code || isRetained,
+        data: code || data,
+        retained: isRetained,
+      },
+    };
+  });
+  const fileName = module.sourceFileName.slice(module.sourceFileName.lastIndexOf('/') + 1);
+  const described =
+    debug &&
+    linkDebugInfo(
+      debug,
+      parts.map(({ object }) => object),
+    );
+  if (described) merged.push({ object: described });
+  const omits = (section: Section): boolean =>
+    isShadow(section) || (!!described && isReplacedSection(section) && !described.sections.includes(section));
+  return writeElf(mergeObjects(merged, { fileName, promoted, boundLocally, omits }));
+}

@@ -1,0 +1,22 @@
+export { assemblyWords } from './facts';
+export { fingerprint } from './fragments';
+export { IndexMemo } from './index-memo';
+export { indexModule } from './index-module';
+export { byName, hasLastingAssembly, Layout } from './layout';
+export { COMDAT, LINKAGE, LOCAL, SHARED } from './model';
+export {
+  identityOfGlobal,
+  isDiscardable,
+  isLocal,
+  type Defined,
+  type Fragment,
+  type Global,
+  type Module,
+  type SharedEntry,
+} from './model';
+export { extractPiece, summarisePiece, type Piece, type PieceSummary } from './piece';
+export { Planner, type Simplified, type SimplifyPlan, type UnitPlan } from './planner';
+export { scanModule, type ScannedModule } from './scan';
+export { displayName, NAME, skipNested, symbolName, unquote, Unsplittable } from './syntax';
+export { SHADOW_SECTION } from './views';
+export { decodePiece, decodeSummary, encodeSimplified } from './simplified';

@@ -1,0 +1,12 @@
+export {
+  type Violation,
+  JobFailure,
+  type JobResult,
+  type Executor,
+  type Job,
+  type Target,
+  type GenerateJob,
+  type SimplifyJob,
+} from './job';
+export { WorkerPool } from './pool';
+export { SUPPORTED_LLVM, targetOf, isElf, targetObstacle } from './target';

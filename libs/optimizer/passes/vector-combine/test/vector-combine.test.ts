@@ -1,0 +1,4 @@
+import { describeFoldCases } from '../../../analysis/test/fold-cases';
+import { vectorCombine } from '../src';
+
+describeFoldCases(vectorCombine, __dirname);

@@ -1,0 +1,74 @@
+import type { ParameterTable, Pass } from '@defuse/ir';
+import {
+  builtInPasses,
+  digestOf,
+  type ExternalPass,
+  functionStage,
+  isExternalPass,
+  parsePassList,
+  type PassStage,
+} from '@defuse/runner';
+import { externalStage } from './external-stage';
+import { loadPluginFile, PluginError, type PluginFile } from './plugin-file';
+
+export interface PipelineRequest {
+  /** Such as `scalar-folds,loop-vectorize<width=4>`. */
+  readonly passes: string;
+  readonly plugins: readonly string[];
+  readonly cwd: string;
+}
+
+export interface Pipeline {
+  readonly stages: readonly PassStage[];
+  /** The plugins' sources, their imports and the files of their commands: an edit to one calls for loading again. */
+  readonly files: readonly string[];
+}
+
+export interface AvailablePass {
+  readonly name: string;
+  readonly description?: string;
+  readonly parameters?: ParameterTable;
+  readonly definition: Pass | ExternalPass;
+  readonly plugin?: PluginFile;
+}
+
+/** The built-in passes, and then those of the plugins. */
+export async function availablePasses({ plugins, cwd }: Omit<PipelineRequest, 'passes'>): Promise<AvailablePass[]> {
+  const available: AvailablePass[] = builtInPasses.map((pass) => ({ ...pass, definition: pass }));
+  for (const name of plugins) {
+    const plugin = await loadPluginFile(name, cwd);
+    if (available.some((pass) => pass.plugin?.digest === plugin.digest)) continue;
+    for (const pass of plugin.passes) {
+      const taken = available.find((other) => other.name === pass.name);
+      if (taken) {
+        const owner = taken.plugin ? `a pass of ${taken.plugin.shownName}` : 'a built-in pass';
+        throw new PluginError(
+          `the plugin ${plugin.shownName} defines '${pass.name}', which is the name of ${owner}`,
+          plugin.files,
+        );
+      }
+      available.push({ ...pass, definition: pass, plugin });
+    }
+  }
+  return available;
+}
+
+/** Only the listed passes run: loading a plugin makes its passes available. */
+export async function loadPipeline(request: PipelineRequest): Promise<Pipeline> {
+  const available = await availablePasses(request);
+  const files = new Set(available.flatMap(({ plugin }) => plugin?.files ?? []));
+  const stages = parsePassList(request.passes, available).map(({ pass: { definition, plugin }, parameters }) => {
+    if (isExternalPass(definition)) {
+      const external = externalStage(definition, plugin as PluginFile);
+      for (const file of external.files) files.add(file);
+      return external.stage;
+    }
+    return functionStage({
+      pass: definition,
+      parameters,
+      identity: digestOf(definition.name, JSON.stringify(parameters), plugin?.digest ?? ''),
+      plugin: plugin && { file: plugin.shownName, describeError: plugin.describeError },
+    });
+  });
+  return { stages, files: [...files] };
+}

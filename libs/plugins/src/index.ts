@@ -1,9 +1,0 @@
-export type { Remark } from '@defuse/ir';
-export {
-  type FunctionCheck,
-  type OptimisedModule,
-  optimiseModule,
-  type OptimiseOptions,
-  type PassStage,
-} from '@defuse/pipeline';
-export { availablePasses, loadPipeline, type Pipeline, type PipelineRequest } from './load-pipeline';
