@@ -209,23 +209,22 @@ function foldBitcast(source: Constant, type: Type, layout: DataLayout): Folded {
   if (source.isZero) return zero(type);
   const lanes = source.type.kind === 'vector' ? constantLanes(source) : [source];
   if (!lanes) return undefined;
-  let [bits, poisonBits, undefBits] = [0n, 0n, 0n];
-  const ones = (count: number): bigint => (1n << BigInt(count)) - 1n;
-  const shiftOf = (lane: number, width: number): bigint =>
-    BigInt(layout.isBigEndian ? primitiveBits(type) - (lane + 1) * width : lane * width);
-  for (const [index, lane] of lanes.entries()) {
-    if (lane instanceof PoisonValue) poisonBits |= ones(from) << shiftOf(index, from);
-    else if (lane instanceof UndefValue) undefBits |= ones(from) << shiftOf(index, from);
-    else if (lane instanceof ConstantInt) bits |= lane.value << shiftOf(index, from);
-    else if (lane instanceof ConstantFloat) bits |= lane.bits << shiftOf(index, from);
-    else return undefined;
-  }
+  if (!lanes.every((lane) => isUndefOrPoison(lane) || lane instanceof ConstantInt || lane instanceof ConstantFloat))
+    return undefined;
+  // A row of binary digits, most significant first, in which `p` is a poison bit and `u` an undef one.
+  const digits = lanes.map((lane) => {
+    if (isUndefOrPoison(lane)) return (lane instanceof PoisonValue ? 'p' : 'u').repeat(from);
+    return (lane instanceof ConstantInt ? lane.value : (lane as ConstantFloat).bits).toString(2).padStart(from, '0');
+  });
+  const row = (layout.isBigEndian ? digits : digits.reverse()).join('');
   const { scalar } = type;
   const laneAt = (index: number): Constant => {
-    const part = (whole: bigint): bigint => BigInt.asUintN(to, whole >> shiftOf(index, to));
-    if (part(poisonBits) !== 0n) return poison(scalar);
-    if (part(undefBits) === ones(to)) return undef(scalar);
-    return scalar.kind === 'float' ? constantFloatFromBits(scalar, part(bits)) : constantInt(scalar, part(bits));
+    const start = layout.isBigEndian ? index * to : row.length - (index + 1) * to;
+    const part = row.slice(start, start + to);
+    if (part.includes('p')) return poison(scalar);
+    if (!/[01]/.test(part)) return undef(scalar);
+    const bits = BigInt(`0b${part.replaceAll('u', '0')}`);
+    return scalar.kind === 'float' ? constantFloatFromBits(scalar, bits) : constantInt(scalar, bits);
   };
   return type.kind === 'vector'
     ? constantVector(Array.from({ length: type.length }, (_, index) => laneAt(index)))

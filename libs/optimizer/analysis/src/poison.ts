@@ -6,7 +6,7 @@ import {
   ConstantAggregate,
   ConstantExpression,
   ConstantInt,
-  constantLanes,
+  distinctLanes,
   ExtractElementInst,
   InsertElementInst,
   Instruction,
@@ -52,7 +52,7 @@ export function canCreatePoison(instruction: Instruction): boolean {
   if (instruction.flags & poisonFlags) return true;
   if (instruction instanceof BinaryInst) {
     if (!/^(shl|lshr|ashr)$/.test(instruction.opcode)) return false;
-    const amounts: readonly (Constant | undefined)[] = constantLanes(instruction.right) ?? [
+    const amounts: readonly (Constant | undefined)[] = distinctLanes(instruction.right) ?? [
       integerOrSplat(instruction.right),
     ];
     return !amounts.every((amount) => amount instanceof ConstantInt && amount.value < primitiveBits(amount.type));
@@ -73,7 +73,7 @@ function isDefined(value: Value, allowsUndef: boolean, depth: number): boolean {
   if (value instanceof PoisonValue || value instanceof ConstantExpression) return false;
   if (value instanceof UndefValue) return allowsUndef;
   if (value instanceof Constant) {
-    const members = value instanceof ConstantAggregate ? value.elements : (constantLanes(value) ?? [value.splatValue]);
+    const members = value instanceof ConstantAggregate ? value.elements : (distinctLanes(value) ?? []);
     return members.every((member) => !member || isDefined(member, allowsUndef, depth));
   }
   if (!(value instanceof Instruction)) return false;

@@ -4,7 +4,7 @@ import {
   CallInst,
   Constant,
   ConstantInt,
-  constantLanes,
+  distinctLanes,
   type Instruction,
   integerOrSplat,
   isDivision,
@@ -34,7 +34,7 @@ const totalOpcodes = new Set([
 export function cannotTrap(opcode: BinaryOpcode, right: Value): boolean {
   if (!isDivision(opcode)) return true;
   const isSigned = opcode === 'sdiv' || opcode === 'srem';
-  const divisors: readonly (Constant | undefined)[] = constantLanes(right) ?? [integerOrSplat(right)];
+  const divisors: readonly (Constant | undefined)[] = distinctLanes(right) ?? [integerOrSplat(right)];
   return divisors.every(
     (divisor) => divisor instanceof ConstantInt && !divisor.isZero && !(isSigned && divisor.isAllOnes),
   );

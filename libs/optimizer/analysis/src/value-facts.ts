@@ -7,7 +7,7 @@ import {
   CompareInst,
   Constant,
   ConstantInt,
-  constantLanes,
+  distinctLanes,
   defineAnalysis,
   Flag,
   Instruction,
@@ -104,9 +104,7 @@ export class ValueFacts {
     if (scalar.kind !== 'integer') throw new TypeError(`bits and ranges are known of integers, not of ${value.type}`);
     const { bits } = scalar;
     if (value instanceof Constant) {
-      const lanes = (constantLanes(value) ?? [value.splatValue ?? value]).filter(
-        (lane) => !(lane instanceof PoisonValue),
-      );
+      const lanes = (distinctLanes(value) ?? [value]).filter((lane) => !(lane instanceof PoisonValue));
       if (lanes.length === 0 || !lanes.every((lane) => lane instanceof ConstantInt)) return factsOf(bits);
       return [...new Set(lanes)].map((lane) => factsOfConstant(bits, lane.value)).reduce(either);
     }

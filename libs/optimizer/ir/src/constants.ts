@@ -160,21 +160,28 @@ export class PoisonValue extends UniformConstant {
 export class ConstantVector extends Constant {
   declare readonly type: VectorType;
 
-  /** @internal */
+  /** @internal A splat is given as its one lane, and is spelled out only on request. */
   constructor(
     type: VectorType,
-    readonly elements: readonly Constant[],
+    private lanes: readonly Constant[],
+    private readonly isSplat: boolean,
     anchor: Anchor | undefined,
   ) {
     super(type, anchor);
   }
 
+  get elements(): readonly Constant[] {
+    const { length } = this.type;
+    if (this.lanes.length < length) this.lanes = new Array<Constant>(length).fill(this.lanes[0]);
+    return this.lanes;
+  }
+
   override elementAt(index: number): Constant | undefined {
-    return this.elements[index];
+    return this.lanes[this.isSplat && index >= 0 && index < this.type.length ? 0 : index];
   }
 
   override get splatValue(): Constant | undefined {
-    return this.elements.every((element) => element === this.elements[0]) ? this.elements[0] : undefined;
+    return this.isSplat ? this.lanes[0] : undefined;
   }
 }
 
@@ -365,15 +372,15 @@ function uniformVector(type: VectorType, element: Constant): Constant | undefine
 /** A fixed-length vector. Lanes that are all zero, all undef or all poison give that constant. */
 export function constantVector(elements: readonly Constant[]): Constant {
   const type = vectorType(elements[0].type, elements.length);
-  const uniform = elements.every((element) => element === elements[0]) && uniformVector(type, elements[0]);
-  return uniform || intern('<', elements, (anchor) => new ConstantVector(type, [...elements], anchor));
+  if (elements.every((element) => element === elements[0])) return constantSplat(type, elements[0]);
+  return intern('<', elements, (anchor) => new ConstantVector(type, [...elements], false, anchor));
 }
 
 export function constantSplat(type: VectorType, element: Constant): Constant {
   const uniform = uniformVector(type, element);
   if (uniform) return uniform;
   return intern('splat', [type, element], () =>
-    type.scalable ? new ConstantSplat(type, element) : constantVector(new Array<Constant>(type.length).fill(element)),
+    type.scalable ? new ConstantSplat(type, element) : new ConstantVector(type, [element], true, element.anchor),
   );
 }
 
@@ -398,6 +405,12 @@ export function constantLanes(value: Value): readonly Constant[] | undefined {
   if (!(value instanceof Constant) || value.type.kind !== 'vector' || value.type.scalable) return undefined;
   const element = value.splatValue;
   return element && new Array<Constant>(value.type.length).fill(element);
+}
+
+/** Every constant that the lanes of a vector hold, where all are known. A splat's is listed once. */
+export function distinctLanes(value: Value): readonly Constant[] | undefined {
+  const element = value instanceof Constant ? value.splatValue : undefined;
+  return element ? [element] : constantLanes(value);
 }
 
 /** The integer constant that a scalar is, or that every lane of a vector is. */

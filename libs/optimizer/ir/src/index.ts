@@ -20,6 +20,7 @@ export {
   ConstantVector,
   constantVector,
   ConstantZero,
+  distinctLanes,
   InlineAsm,
   integerOrSplat,
   isUndefOrPoison,

@@ -183,19 +183,42 @@ export class InsertElementInst extends Instruction {
   }
 }
 
+/** A mask that is one element throughout. A few characters can spell a million lanes of it. */
+export interface RepeatedMask {
+  readonly length: number;
+  readonly element: number;
+}
+
 export class ShuffleVectorInst extends Instruction {
   declare readonly type: VectorType;
+  private storedMask: readonly number[] | RepeatedMask;
 
-  constructor(
-    left: Value,
-    right: Value,
-    /** -1 is an undef or poison element. A scalable shuffle's is all 0 or all -1. A new mask must be as long. */
-    public mask: readonly number[],
-  ) {
+  constructor(left: Value, right: Value, mask: readonly number[] | RepeatedMask) {
     super('shufflevector', vectorType(left.type.scalar, mask.length, (left.type as VectorType).scalable), [
       left,
       right,
     ]);
+    this.storedMask = mask;
+  }
+
+  /** -1 is an undef or poison element. A scalable shuffle's is all 0 or all -1. A new mask must be as long. */
+  get mask(): readonly number[] {
+    const stored = this.storedMask;
+    return 'element' in stored ? (this.storedMask = new Array<number>(stored.length).fill(stored.element)) : stored;
+  }
+
+  set mask(mask: readonly number[]) {
+    this.storedMask = mask;
+  }
+
+  /** @internal A list with every element that the mask holds, which does not spell a repeated mask out. */
+  get maskElements(): readonly number[] {
+    return 'element' in this.storedMask ? [this.storedMask.element] : this.storedMask;
+  }
+
+  /** @internal */
+  get maskLength(): number {
+    return this.storedMask.length;
   }
 
   get left(): Value {

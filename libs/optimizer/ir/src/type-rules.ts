@@ -149,14 +149,14 @@ function compareProblem({ opcode, predicate, left, right, type }: CompareInst): 
   );
 }
 
-function shuffleProblem({ left, right, mask, type }: ShuffleVectorInst): Problem {
+function shuffleProblem({ left, right, maskElements, maskLength, type }: ShuffleVectorInst): Problem {
   if (left.type.kind !== 'vector') return `shufflevector needs vectors, not ${left.type}`;
   const end = left.type.scalable ? 1 : 2 * left.type.length;
-  const outside = mask.find((lane) => !Number.isInteger(lane) || lane < -1 || lane >= end);
+  const outside = maskElements.find((lane) => !Number.isInteger(lane) || lane < -1 || lane >= end);
   if (outside !== undefined) return `the mask element ${outside} is out of range`;
-  if (type.scalable && mask.some((lane) => lane !== mask[0]))
+  if (type.scalable && maskElements.some((lane) => lane !== maskElements[0]))
     return "a scalable shuffle's mask must be all zero or all poison";
-  if (mask.length !== type.length || type.element !== left.type.element)
+  if (maskLength !== type.length || type.element !== left.type.element)
     return `these operands and this mask do not give ${type}`;
   return mismatch('the second operand', right.type, left.type);
 }

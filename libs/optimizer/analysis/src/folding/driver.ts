@@ -24,6 +24,19 @@ import { type Fold, Refusal, type Rewriter } from './fold';
 const visitsPerInstruction = 64;
 const visitsPerFunction = 4096;
 
+/**
+ * A fold may look at each lane, and a few characters can name a million of them. So the lanes beyond those of any real
+ * register are paid for from a second allowance, and instructions that it no longer covers are left as they are.
+ */
+const freeLanes = 1024;
+const lanesPerFunction = 2 ** 22;
+
+function paidLanesOf({ type, operands }: Instruction): number {
+  let lanes = type.kind === 'vector' ? type.length : 0;
+  for (const operand of operands) if (operand.type.kind === 'vector') lanes = Math.max(lanes, operand.type.length);
+  return Math.max(0, lanes - freeLanes);
+}
+
 export interface FoldOptions {
   /** Also erases what was dead from the start. What a fold leaves unused is always erased. */
   readonly erasesDeadCode?: boolean;
@@ -44,6 +57,7 @@ class Driver implements Rewriter {
   readonly builder: Builder;
   private change: Change = 'nothing';
   private visitsLeft: number | undefined;
+  private lanesLeft = lanesPerFunction;
   private knownFacts: ValueFacts | undefined;
   private readonly blocksThatLostEdges = new Set<BasicBlock>();
   /** Code that never runs may use itself, as in `%x = add %x, 1`, so no fold is shown any. */
@@ -140,6 +154,14 @@ class Driver implements Rewriter {
       this.released.push(instruction);
       return true;
     }
+    const lanes = instruction.isTerminator ? 0 : paidLanesOf(instruction);
+    if (lanes > this.lanesLeft) {
+      this.refusals.push(
+        `too many lanes: ${describe(instruction)}: the function's allowance for wide vectors is spent`,
+      );
+      return false;
+    }
+    this.lanesLeft -= lanes;
     for (const fold of this.foldsFor(instruction)) {
       const rewrite = fold.consider(instruction, this);
       if (!rewrite) continue;

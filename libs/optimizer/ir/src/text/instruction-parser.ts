@@ -230,11 +230,15 @@ export abstract class InstructionParser extends ConstantParser {
     if (mask.type.kind !== 'vector' || mask.type.element !== i32 || mask.type.scalable !== left.type.scalable)
       return refuse();
     const splat = mask instanceof Constant ? mask.splatValue : undefined;
-    const lanes = splat ? new Array<Constant>(mask.type.length).fill(splat) : (constantLanes(mask) ?? refuse());
-    const indices = lanes.map((lane) =>
-      isUndefOrPoison(lane) ? -1 : lane instanceof ConstantInt ? Number(lane.value) : refuse(),
+    const elementOf = (lane: Constant): number =>
+      isUndefOrPoison(lane) ? -1 : lane instanceof ConstantInt ? Number(lane.value) : refuse();
+    return new ShuffleVectorInst(
+      left,
+      right,
+      splat
+        ? { length: mask.type.length, element: elementOf(splat) }
+        : (constantLanes(mask) ?? refuse()).map(elementOf),
     );
-    return new ShuffleVectorInst(left, right, indices);
   }
 
   private readAggregateAccess(opcode: 'extractvalue' | 'insertvalue', start: number): Instruction {

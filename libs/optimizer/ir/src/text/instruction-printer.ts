@@ -111,12 +111,15 @@ export class InstructionPrinter extends ValuePrinter {
     return this.other(instruction as OtherInst);
   }
 
-  private mask({ mask, type }: ShuffleVectorInst): string {
+  private mask(shuffle: ShuffleVectorInst): string {
+    const { maskElements, type } = shuffle;
     const unused = this.module.dialect.hasPoisonInMasks ? 'poison' : 'undef';
     const maskType = withScalar(type, i32);
-    if (mask.every((lane) => lane === 0)) return `${maskType} zeroinitializer`;
-    if (mask.every((lane) => lane === -1)) return `${maskType} ${unused}`;
-    return `${maskType} <${mask.map((lane) => `i32 ${lane === -1 ? unused : lane}`).join(', ')}>`;
+    if (maskElements.every((lane) => lane === 0)) return `${maskType} zeroinitializer`;
+    if (maskElements.every((lane) => lane === -1)) return `${maskType} ${unused}`;
+    if (maskElements.length < type.length && this.module.dialect.hasSplatConstants)
+      return `${maskType} splat (i32 ${maskElements[0]})`;
+    return `${maskType} <${shuffle.mask.map((lane) => `i32 ${lane === -1 ? unused : lane}`).join(', ')}>`;
   }
 
   private atomic(access: AtomicInst): string {

@@ -8,6 +8,7 @@ import {
   type Instruction,
   isFixedVector,
   m,
+  PoisonValue,
   type Value,
 } from '@defuse/ir';
 import { atFixedLane } from './inserts';
@@ -39,24 +40,36 @@ function extractedLane(scalar: Value): { vector: Value; lane: number } | undefin
   return lane === undefined ? undefined : { vector: scalar.vector, lane };
 }
 
-/** The lanes of `last` as seen through one insert of its chain, through two, and so on while two vectors supply them. */
-function viewsOfChain(last: InsertElementInst): LaneSource[][] {
-  const views: LaneSource[][] = [];
-  const written = new Map<number, LaneSource>();
-  const suppliers = new Set<Value>();
+/**
+ * The lanes of `last` as seen through the longest part of its chain that two vectors supply, and then through shorter parts.
+ * Of the parts that end at one of the chain's own inserts, a longer one differs only in its suppliers.
+ */
+function* viewsOfChain(last: InsertElementInst): Generator<LaneSource[]> {
+  const links: { insert: InsertElementInst & { lane: number }; source: LaneSource }[] = [];
+  const suppliers = new Set<Value | 'constants'>();
+  const depths: number[] = [];
   let insert: Value = last;
   for (
     ;
-    isInsertAtLane(insert) && (insert === last || insert.hasOneUse) && views.length < chainLimit;
+    isInsertAtLane(insert) && (insert === last || insert.hasOneUse) && links.length < chainLimit;
     insert = insert.vector
   ) {
     const source = insert.element instanceof Constant ? insert.element : extractedLane(insert.element);
-    if (!source || (!(source instanceof Constant) && suppliers.add(source.vector).size > 2)) break;
-    if (!written.has(insert.lane)) written.set(insert.lane, source);
-    const base = insert.vector;
-    views.push(Array.from({ length: last.type.length }, (_, lane) => written.get(lane) ?? sourceOfLane(base, lane)));
+    if (!source) break;
+    const supplier = source instanceof Constant ? 'constants' : source.vector;
+    if (!suppliers.has(supplier) && !(source instanceof PoisonValue)) {
+      if (suppliers.add(supplier).size > 2) break;
+      depths.push(links.length);
+    }
+    links.push({ insert, source });
   }
-  return views;
+  for (const depth of new Set([links.length, links.length - 1, ...depths.reverse()])) {
+    if (depth <= 0) continue;
+    const base = links[depth - 1].insert.vector;
+    const lanes = Array.from({ length: last.type.length }, (_, lane) => sourceOfLane(base, lane));
+    for (const { insert, source } of links.slice(0, depth).reverse()) lanes[insert.lane] = source;
+    yield lanes;
+  }
 }
 
 /** The one supplier that is narrower than the result, if a shuffle can gather the lanes once it is as wide. */
@@ -91,7 +104,7 @@ export const extractsAndInsertsToShuffle = defineFold({
   guard({ root }) {
     if (!extractedLane(root.element) || (continuesInsertChain(root) && extractedLane(root.users[0].operands[1])))
       return false;
-    for (const lanes of viewsOfChain(root).reverse()) {
+    for (const lanes of viewsOfChain(root)) {
       if (planShuffle(lanes)) return { lanes, narrow: undefined };
       const narrow = supplierToWiden(lanes);
       if (narrow) return { lanes, narrow };

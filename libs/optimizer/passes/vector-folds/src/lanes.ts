@@ -104,12 +104,13 @@ function gatherConstants(
   const keepsLanes = wanted.every((lane, index) => !lane || index < length);
   if (!keepsLanes && distinct.length > length) return undefined;
   const held = keepsLanes ? wanted : distinct;
+  const positions = new Map(distinct.map((lane, position) => [lane, position]));
   const isAllUndef = distinct.every(isUndefOrPoison);
   return {
     vector: isAllUndef
       ? undef(vectorType(type, length))
       : constantVector(Array.from({ length }, (_, lane) => held[lane] ?? poison(type))),
-    places: wanted.map((lane, index) => (!lane ? -1 : keepsLanes ? index : distinct.indexOf(lane))),
+    places: wanted.map((lane, index) => (!lane ? -1 : keepsLanes ? index : (positions.get(lane) as number))),
   };
 }
 

@@ -24,6 +24,7 @@ import {
   sourceOfElement,
   sourceOfLane,
   sourcesOfShuffle,
+  suppliersOf,
 } from './lanes';
 
 export function fixedShuffle<A, B>(
@@ -130,28 +131,30 @@ export interface InsertsPlan {
   readonly scalars: ReadonlyMap<number, Value>;
 }
 
+/** The last insert at each lane in a chain of inserts, as far as its first shared insert, and what lies below them. */
+function chainBelow(vector: Value, limit: number): { inserts: Map<number, InsertElementInst>; base: Value } {
+  const inserts = new Map<number, InsertElementInst>();
+  let base = vector;
+  for (let steps = 0; isInsertAtLane(base) && steps < limit; steps++, base = base.vector) {
+    if (!inserts.has(base.lane)) inserts.set(base.lane, base);
+    if (!base.hasOneUse) break;
+  }
+  return { inserts, base };
+}
+
 /** Where the lanes that are not inserted scalars are constants, or all in their own places in one vector as long as the result. */
 export function planInserts(sources: readonly LaneSource[], openLane: Constant): InsertsPlan | undefined {
   const scalars = new Map<number, Value>();
-  const rest = sources.map((start, lane) => {
-    let source = start;
-    for (
-      let steps = 0;
-      !(source instanceof Constant) && isInsertAtLane(source.vector) && steps < sources.length + 64;
-      steps++
-    ) {
-      const insert: InsertElementInst = source.vector;
-      if (insert.lane !== source.lane) {
-        if (!insert.hasOneUse) break;
-        source = sourceOfLane(insert.vector, source.lane);
-        continue;
-      }
-      // A shared insert whose scalar stays in its lane serves as the base.
-      if (!insert.hasOneUse && source.lane === lane && insert.type.length === sources.length) break;
-      scalars.set(lane, insert.element);
-      source = poison(insert.type.element);
-    }
-    return source;
+  const chains = new Map(suppliersOf(sources).vectors.map((top) => [top, chainBelow(top, sources.length + 64)]));
+  const rest = sources.map((source, lane): LaneSource => {
+    if (source instanceof Constant) return source;
+    const { inserts, base } = chains.get(source.vector) as ReturnType<typeof chainBelow>;
+    const insert = inserts.get(source.lane);
+    // A shared insert whose scalar stays in its lane serves as the base.
+    if (!insert || (!insert.hasOneUse && source.lane === lane && insert.type.length === sources.length))
+      return sourceOfLane(base, source.lane);
+    scalars.set(lane, insert.element);
+    return poison(insert.type.element);
   });
   if (new Set(scalars.values()).size < scalars.size) return undefined;
   if (rest.every((source) => source instanceof Constant)) {

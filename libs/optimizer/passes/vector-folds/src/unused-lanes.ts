@@ -1,4 +1,4 @@
-/** Lanes that nothing reads need not be computed. A set of lanes is a bigint with one bit for each. */
+/** Lanes that nothing reads need not be computed. */
 import { cannotTrap, defineFold, type Rewriter } from '@defuse/analysis';
 import {
   BinaryInst,
@@ -23,34 +23,36 @@ const userLimit = 16;
 
 type Edit = (rewriter: Rewriter) => void;
 
-const lowLanes = Array.from({ length: 65 }, (_, lane) => 1n << BigInt(lane));
-const bit = (lane: number): bigint => lowLanes[lane] ?? 1n << BigInt(lane);
-const has = (lanes: bigint, lane: number): boolean => (lanes & bit(lane)) !== 0n;
-const allLanes = (vector: Value): bigint => bit(lengthOf(vector)) - 1n;
+type LaneSet = Uint8Array;
 
-function lanesOfBitcastSource(bitcast: CastInst, used: bigint): bigint {
+const noLanes = (vector: Value): LaneSet => new Uint8Array(lengthOf(vector));
+const allLanes = (vector: Value): LaneSet => noLanes(vector).fill(1);
+const has = (lanes: LaneSet, lane: number): boolean => lanes[lane] === 1;
+
+function lanesOfBitcastSource(bitcast: CastInst, used: LaneSet): LaneSet {
   const [from, to] = [lengthOf(bitcast.source), lengthOf(bitcast)];
-  let lanes = 0n;
+  const lanes = noLanes(bitcast.source);
   for (let lane = 0; lane < to; lane++) {
-    if (has(used, lane)) lanes |= bit(Math.ceil(((lane + 1) * from) / to)) - bit(Math.floor((lane * from) / to));
+    if (has(used, lane)) lanes.fill(1, Math.floor((lane * from) / to), Math.ceil(((lane + 1) * from) / to));
   }
   return lanes;
 }
 
-/** The lanes of a fixed-length operand that matter when `used` are the lanes of the result that do. */
-function lanesOfOperand(user: Instruction, index: number, used: bigint): bigint {
+/** The lanes of a fixed-length operand that matter when `used` are the lanes of the result that do. By default all do. */
+function lanesOfOperand(user: Instruction, index: number, given?: LaneSet): LaneSet {
   const operand = user.operands[index];
-  if (user instanceof ExtractElementInst)
-    return laneInRange(user) === undefined ? allLanes(operand) : bit(user.lane as number);
-  if (user instanceof InsertElementInst) return isInsertAtLane(user) ? used & ~bit(user.lane) : used;
+  if (user instanceof ExtractElementInst) {
+    const lane = laneInRange(user);
+    return lane === undefined ? allLanes(operand) : noLanes(operand).fill(1, lane, lane + 1);
+  }
+  const used = given ?? allLanes(user);
+  if (user instanceof InsertElementInst) return isInsertAtLane(user) ? used.with(user.lane, 0) : used;
   if (user instanceof ShuffleVectorInst) {
-    const { mask, sourceLength } = user;
-    const reads = (element: number, lane: number): boolean =>
-      has(used, lane) && Math.floor(element / sourceLength) === index;
-    return mask.reduce(
-      (lanes, element, lane) => (reads(element, lane) ? lanes | bit(element % sourceLength) : lanes),
-      0n,
-    );
+    const [lanes, first] = [noLanes(operand), index * user.sourceLength];
+    user.mask.forEach((element, lane) => {
+      if (has(used, lane) && element >= first && element < first + lanes.length) lanes[element - first] = 1;
+    });
+    return lanes;
   }
   // A division reads every lane, since poison in one that is not wanted would still trap.
   if (isLaneWise(user))
@@ -59,9 +61,12 @@ function lanesOfOperand(user: Instruction, index: number, used: bigint): bigint 
 }
 
 /** Something simpler that agrees with `value` in the used lanes. */
-function simplerInLanes(value: Value, used: bigint): Value | undefined {
+function simplerInLanes(value: Value, used: LaneSet): Value | undefined {
   if (value instanceof PoisonValue) return undefined;
-  if (used === 0n || constantLanes(value)?.every((lane, index) => !has(used, index) || lane instanceof PoisonValue))
+  if (
+    !used.includes(1) ||
+    constantLanes(value)?.every((lane, index) => !has(used, index) || lane instanceof PoisonValue)
+  )
     return poison(value.type);
   if (isInsertAtLane(value)) return has(used, value.lane) ? undefined : value.vector;
   if (!(value instanceof ShuffleVectorInst) || value.left.type !== value.type) return undefined;
@@ -82,7 +87,7 @@ function passesLanesOn(value: Instruction): boolean {
 }
 
 /** Collects the edits below an instruction of which no use reads more than `used`. */
-function collectEdits(instruction: Instruction, used: bigint, depth: number, edits: Edit[]): Edit[] {
+function collectEdits(instruction: Instruction, used: LaneSet, depth: number, edits: Edit[]): Edit[] {
   if (instruction instanceof ShuffleVectorInst) {
     const { mask } = instruction;
     // A splat is cheapest, and known to other folds, with its mask whole.
@@ -117,11 +122,12 @@ function collectEdits(instruction: Instruction, used: bigint, depth: number, edi
 }
 
 /** The lanes that the users read, if each of a few users is an extract or a shuffle. */
-function lanesReadBySeveral(vector: Instruction): bigint | undefined {
+function lanesReadBySeveral(vector: Instruction): LaneSet | undefined {
   const users = vector.hasOneUse ? undefined : vector.usersUpTo(userLimit);
   if (!users?.length || !users.every((user) => user instanceof ExtractElementInst || user instanceof ShuffleVectorInst))
     return undefined;
-  return vector.uses.reduce((lanes, { user, index }) => lanes | lanesOfOperand(user, index, -1n), 0n);
+  const sets = vector.uses.map(({ user, index }) => lanesOfOperand(user, index));
+  return sets.reduce((lanes, more) => lanes.map((isRead, lane) => isRead | more[lane]));
 }
 
 /** Inserts into lanes that are overwritten or never read go, and so do such lanes of masks and whole unread operands. */
@@ -137,7 +143,9 @@ export const unusedLanes = defineFold({
       root instanceof ShuffleVectorInst ||
       (root instanceof InsertElementInst && !continuesInsertChain(root));
     const edits =
-      read !== undefined || dropsLanes ? collectEdits(root, read ?? (isExtract ? 1n : allLanes(root)), 0, []) : [];
+      read !== undefined || dropsLanes
+        ? collectEdits(root, read ?? (isExtract ? Uint8Array.of(1) : allLanes(root)), 0, [])
+        : [];
     return edits.length > 0 && edits;
   },
   rewrite({ root }, rewriter, edits) {
