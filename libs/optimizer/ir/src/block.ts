@@ -14,6 +14,10 @@ export class BasicBlock extends Value {
   parent: IrFunction | undefined = undefined;
   first: Instruction | undefined = undefined;
   last: Instruction | undefined = undefined;
+  /** @internal */
+  previousBlock: BasicBlock | undefined = undefined;
+  /** @internal */
+  nextBlock: BasicBlock | undefined = undefined;
   /** A `blockaddress` names it, so it must be kept even when it cannot be reached. */
   isAddressTaken = false;
   /** @internal */
@@ -167,7 +171,7 @@ export class BasicBlock extends Value {
     }
   }
 
-  /** See `fn.eraseBlocks`, which is the faster way to erase many. */
+  /** See `fn.eraseBlocks`. */
   erase(): void {
     this.parent?.eraseBlocks([this]);
   }

@@ -162,7 +162,10 @@ export class IrFunction extends GlobalValue {
   readonly blockAddresses = new Set<BlockAddress>();
   /** @internal `uselistorder` lines, which hold only until the body changes. */
   useListOrders: string[] = [];
-  private blockList: BasicBlock[] = [];
+  /** The blocks are linked, so that one is placed or erased in constant time. */
+  private firstBlock: BasicBlock | undefined = undefined;
+  private lastBlock: BasicBlock | undefined = undefined;
+  private blockList: BasicBlock[] | undefined = undefined;
 
   /** `module.getOrAddFunction` makes one and places it. */
   constructor(
@@ -181,17 +184,22 @@ export class IrFunction extends GlobalValue {
   }
 
   get isDeclaration(): boolean {
-    return this.unparsedBody === undefined && this.blockList.length === 0;
+    return this.unparsedBody === undefined && this.firstBlock === undefined;
   }
 
-  /** The live list, entry first: copy it to add or erase blocks while walking it. The first use parses the body. */
+  /** A snapshot, entry first. The first use parses the body. */
   get blocks(): readonly BasicBlock[] {
     this.materialise();
+    if (!this.blockList) {
+      this.blockList = [];
+      for (let block = this.firstBlock; block; block = block.nextBlock) this.blockList.push(block);
+    }
     return this.blockList;
   }
 
   get entry(): BasicBlock {
-    return this.blocks[0];
+    this.materialise();
+    return this.firstBlock as BasicBlock;
   }
 
   /** A snapshot, in the order of the text. */
@@ -223,7 +231,7 @@ export class IrFunction extends GlobalValue {
 
   /** @internal Goes back to the text. The globals lose their uses, which would keep the whole body alive. */
   dematerialise(body: UnparsedBody): void {
-    for (const block of this.blockList) {
+    for (let block = this.firstBlock; block; block = block.nextBlock) {
       for (let instruction = block.first; instruction; instruction = instruction.next) {
         const { operands, links } = instruction;
         for (let index = 0; index < operands.length; index++) {
@@ -233,7 +241,7 @@ export class IrFunction extends GlobalValue {
       }
     }
     for (const argument of this.args) argument.lastUse = argument.metadataUses = undefined;
-    this.blockList = [];
+    this.firstBlock = this.lastBlock = this.blockList = undefined;
     this.unparsedBody = body;
   }
 
@@ -245,21 +253,32 @@ export class IrFunction extends GlobalValue {
   /** Inserts a block, or moves one of this function's. */
   placeBlock(block: BasicBlock, { after, before }: BlockPosition = {}): BasicBlock {
     this.materialise();
-    if (block.parent === this) this.blockList.splice(this.blockList.indexOf(block), 1);
-    block.parent = this;
     const neighbour = after ?? before;
-    if (!neighbour) this.blockList.push(block);
-    else if (neighbour.parent !== this) throw new Error('the neighbouring block is not in this function');
-    else this.blockList.splice(this.blockList.lastIndexOf(neighbour) + (after ? 1 : 0), 0, block);
+    if (neighbour && neighbour.parent !== this) throw new Error('the neighbouring block is not in this function');
+    if (neighbour === block) return block;
+    block.parent?.linkBlocks(block.previousBlock, block.nextBlock);
+    block.parent = this;
+    const previous = after ?? (before ? before.previousBlock : this.lastBlock);
+    const next = previous ? previous.nextBlock : this.firstBlock;
+    this.linkBlocks(previous, block);
+    this.linkBlocks(block, next);
     return block;
+  }
+
+  private linkBlocks(previous: BasicBlock | undefined, next: BasicBlock | undefined): void {
+    if (previous) previous.nextBlock = next;
+    else this.firstBlock = next;
+    if (next) next.previousBlock = previous;
+    else this.lastBlock = previous;
+    this.blockList = undefined;
   }
 
   /** Their edges leave the phis of their successors, and remaining uses of their values become poison. */
   eraseBlocks(blocks: Iterable<BasicBlock>): void {
     for (const block of [...blocks]) {
       block.clear();
-      block.parent = undefined;
+      block.parent?.linkBlocks(block.previousBlock, block.nextBlock);
+      block.parent = block.previousBlock = block.nextBlock = undefined;
     }
-    this.blockList = this.blockList.filter((block) => block.parent === this);
   }
 }

@@ -161,6 +161,6 @@ export {
 } from './run-pass';
 export * from './text';
 export { parseModule } from './text/module-parser';
-export { describeInstruction, describeValue, printFunction, printModule } from './text/printer';
+export { describeInstruction, describeValue, printFunction, printModule, valueDescriber } from './text/printer';
 export { IrError, limits } from './text/source';
 export { verifyAndForget, verifyFunction, verifyModule } from './verifier';

@@ -8,6 +8,7 @@ import { quote, spellName } from '../names';
 import { spellStructBody, type Type } from '../types';
 import type { Value } from '../values';
 import { InstructionPrinter } from './instruction-printer';
+import { localSpellings } from './local-names';
 import { withoutComments } from './source';
 import { spellMetadataName } from './value-printer';
 
@@ -206,6 +207,12 @@ function printerFor(value: Value): Printer {
 export function describeValue(value: Value): string {
   const isLocal = value instanceof Instruction || value instanceof BasicBlock || value instanceof Argument;
   return isLocal && value.name !== '' ? `%${spellName(value.name)}` : printerFor(value).operand(value);
+}
+
+/** `describeValue` for many locals of one function, in constant time each. Unnamed ones keep the numbers that they have now. */
+export function valueDescriber(fn: IrFunction): (value: Value) => string {
+  const spellings = localSpellings(fn);
+  return (value) => (value.name === '' && spellings.get(value)) || describeValue(value);
 }
 
 /** The instruction's line. It takes time in proportion to the function. */
