@@ -89,6 +89,12 @@ export class AssumptionCache {
     else for (const assume of this.assumesAbout(instruction, assumesPerQuery)) this.index(assume);
   }
 
+  /** To be called before an instruction's control flow is changed by a pass that keeps the old dominator tree. */
+  forget(instruction: Instruction): void {
+    if (isAssume(instruction))
+      for (const value of affectedValues(instruction)) this.byValue.get(value)?.delete(instruction);
+  }
+
   /** Wherever in the function they stand. */
   assumesAbout(value: Value, limit = Infinity): CallInst[] {
     const assumes = this.byValue.get(value);
@@ -108,7 +114,12 @@ export class AssumptionCache {
 
   /** It has run before `point`, or is sure to run soon after. It never proves its own condition, which would erase it. */
   isValidAt(assume: CallInst, point: Instruction): boolean {
-    if (assume.parent !== point.parent || assume.comesBefore(point)) return this.dominators().dominates(assume, point);
+    if (assume.parent !== point.parent) {
+      // A block that is newer than the tree looks unreachable, and so dominated by everything.
+      const tree = this.dominators();
+      return tree.isReachable(point.parent!) && tree.dominates(assume, point);
+    }
+    if (assume.comesBefore(point)) return true;
     if (point === assume || affectedValues(assume).has(point)) return false;
     let next: Instruction | undefined = point;
     for (let steps = 0; next && next !== assume && steps < lookAheadLimit && alwaysContinues(next); steps++)

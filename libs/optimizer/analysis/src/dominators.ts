@@ -9,6 +9,18 @@ import {
   type Value,
 } from '@defuse/ir';
 
+/** The edges that a tree is built over: a function's, a part of them, or the reverse of those. */
+export interface FlowGraph {
+  readonly entry: BasicBlock;
+  successors(block: BasicBlock): BasicBlock[];
+  /** May include blocks that are not in the graph. */
+  predecessors(block: BasicBlock): BasicBlock[];
+}
+
+function graphOf({ entry }: IrFunction): FlowGraph {
+  return { entry, successors: (block) => block.successors, predecessors: (block) => block.predecessors };
+}
+
 interface DepthFirstWalk {
   readonly preorder: BasicBlock[];
   readonly postorder: BasicBlock[];
@@ -17,9 +29,9 @@ interface DepthFirstWalk {
   readonly parents: number[];
 }
 
-function walkDepthFirst(entry: BasicBlock): DepthFirstWalk {
+function walkDepthFirst({ entry, successors }: FlowGraph): DepthFirstWalk {
   const walk: DepthFirstWalk = { preorder: [entry], postorder: [], numbers: new Map([[entry, 0]]), parents: [0] };
-  const stack = [{ number: 0, pending: entry.successors }];
+  const stack = [{ number: 0, pending: successors(entry) }];
   while (stack.length > 0) {
     const { number, pending } = stack[stack.length - 1];
     const next = pending.pop();
@@ -28,7 +40,7 @@ function walkDepthFirst(entry: BasicBlock): DepthFirstWalk {
       stack.pop();
     } else if (!walk.numbers.has(next)) {
       walk.numbers.set(next, walk.preorder.length);
-      stack.push({ number: walk.preorder.length, pending: next.successors });
+      stack.push({ number: walk.preorder.length, pending: successors(next) });
       walk.preorder.push(next);
       walk.parents.push(number);
     }
@@ -37,7 +49,7 @@ function walkDepthFirst(entry: BasicBlock): DepthFirstWalk {
 }
 
 /** Lengauer and Tarjan's algorithm with path compression, free of recursion so that no chain of blocks is too long. */
-function immediateDominators({ preorder, numbers, parents }: DepthFirstWalk): Int32Array {
+function immediateDominators({ preorder, numbers, parents }: DepthFirstWalk, graph: FlowGraph): Int32Array {
   const semi = Int32Array.from(preorder.keys());
   const best = semi.slice();
   const ancestors = new Int32Array(preorder.length).fill(-1);
@@ -55,7 +67,7 @@ function immediateDominators({ preorder, numbers, parents }: DepthFirstWalk): In
     return best[start];
   };
   for (let node = preorder.length - 1; node > 0; node--) {
-    for (const predecessor of preorder[node].predecessors) {
+    for (const predecessor of graph.predecessors(preorder[node])) {
       const from = numbers.get(predecessor);
       if (from !== undefined) semi[node] = Math.min(semi[node], semi[lowestOnPath(from)]);
     }
@@ -74,7 +86,7 @@ function immediateDominators({ preorder, numbers, parents }: DepthFirstWalk): In
 
 /** The blocks that the entry reaches, each before its successors except along back edges. */
 export function reversePostOrder(fn: IrFunction): BasicBlock[] {
-  return walkDepthFirst(fn.entry).postorder.reverse();
+  return walkDepthFirst(graphOf(fn)).postorder.reverse();
 }
 
 /** A block that cannot be reached is dominated by every block, and dominates no reachable one. */
@@ -88,13 +100,14 @@ export class DominatorTree {
   private readonly positions: Int32Array;
   private readonly sizes: Int32Array;
 
-  constructor(fn: IrFunction) {
-    const walk = walkDepthFirst(fn.entry);
+  constructor(source: IrFunction | FlowGraph) {
+    const graph = 'successors' in source ? source : graphOf(source);
+    const walk = walkDepthFirst(graph);
     const count = walk.preorder.length;
     this.reversePostOrder = walk.postorder.reverse();
     this.blocks = walk.preorder;
     this.numbers = walk.numbers;
-    this.dominators = immediateDominators(walk);
+    this.dominators = immediateDominators(walk, graph);
     this.childLists = walk.preorder.map(() => []);
     this.sizes = new Int32Array(count).fill(1);
     this.positions = new Int32Array(count);

@@ -1,6 +1,6 @@
 /** Gives a loop a preheader, one latch, exits of its own, loop-closed SSA form and an exit test at the bottom. */
-import { type BasicBlock, BranchInst, type Instruction, PhiInst, poison, type Value } from '@defuse/ir';
-import type { Loop } from './loop';
+import { type BasicBlock, BranchInst, PhiInst, type Value } from '@defuse/ir';
+import { guardAlong, type Loop } from './loop';
 
 /** Whether every edge into and out of the loop can be split. */
 export function canCanonicalize(loop: Loop): boolean {
@@ -58,21 +58,28 @@ export function ensureSingleLatch(loop: Loop): BasicBlock {
   return latch;
 }
 
-/** Afterwards only the loop branches to its exit blocks, and only phis in them use its values. */
+/** The loop must have one exit block. Afterwards only the loop branches to it, and only its phis use the loop's values. */
 export function closeLoop(loop: Loop): void {
-  for (const exit of loop.exitBlocks) {
-    const inside = exit.predecessors.filter((block) => loop.contains(block));
-    if (inside.length < exit.predecessors.length) funnel(exit, inside, 'loopexit');
+  let [exit] = loop.exitBlocks;
+  const inside = exit.predecessors.filter((block) => loop.contains(block));
+  if (inside.length < exit.predecessors.length) exit = funnel(exit, inside, 'loopexit');
+  for (const definition of loop.instructions) {
+    const outside = definition.uses.filter(
+      ({ user, index }) => !loop.contains(user instanceof PhiInst ? user.blocks[index] : user),
+    );
+    if (outside.length === 0) continue;
+    const phi = exit.insert(new PhiInst(definition.type), exit.first);
+    phi.name = definition.name ? `${definition.name}.lcssa` : 'lcssa';
+    for (const { user, index } of outside) user.setOperand(index, phi);
+    for (const source of exit.predecessors) phi.addIncoming(definition, source);
   }
-  const exits = loop.exitBlocks;
-  for (const instruction of loop.instructions) closeValue(instruction, loop, exits);
 }
 
 /**
  * Moves the only exit test from the top of the loop to its bottom, and guards the loop with a copy. Gives the new
- * header, or undefined for a loop of another shape. The header's instructions must be safe to duplicate.
+ * loop, or undefined for a loop of another shape. The header's instructions must be safe to duplicate.
  */
-export function rotate(loop: Loop): BasicBlock | undefined {
+export function rotate(loop: Loop): Loop | undefined {
   const { header, latch, exitingBlocks, metadata } = loop;
   const branch = header.terminator!;
   const body = header.successors.find((block) => loop.contains(block))!;
@@ -102,40 +109,5 @@ export function rotate(loop: Loop): BasicBlock | undefined {
   latch.terminator!.setMetadata('llvm.loop', undefined);
   branch.setMetadata('llvm.loop', metadata);
   header.parent!.placeBlock(header, { after: latch });
-  return body;
-}
-
-function closeValue(definition: Instruction, loop: Loop, exits: readonly BasicBlock[]): void {
-  const outside = definition.uses
-    .map((use) => ({ use, block: use.user instanceof PhiInst ? use.user.blocks[use.index] : use.user.parent! }))
-    .filter(({ block }) => !loop.contains(block));
-  // Walking back from a use meets the loop only where the definition dominates, or in unreachable code.
-  const phis = new Map<BasicBlock, PhiInst>();
-  const valueIn = (block: BasicBlock): Value => {
-    if (loop.contains(block)) return definition;
-    if (exits.length === 1) block = exits[0];
-    if (block.predecessors.length === 0) return poison(definition.type);
-    if (!phis.has(block)) phis.set(block, block.insert(new PhiInst(definition.type), block.first));
-    return phis.get(block)!;
-  };
-  for (const { use, block } of outside) use.user.setOperand(use.index, valueIn(block));
-  for (const [block, phi] of phis) for (const source of block.predecessors) phi.addIncoming(valueIn(source), source);
-  for (const exit of exits) {
-    const phi = phis.get(exit);
-    if (phi) phi.name = definition.name ? `${definition.name}.lcssa` : 'lcssa';
-    phis.delete(exit);
-  }
-  removeRedundantPhis([...phis.values()]);
-}
-
-function removeRedundantPhis(pending: PhiInst[]): void {
-  const candidates = new Set<Instruction>(pending);
-  for (let phi = pending.pop(); phi; phi = pending.pop()) {
-    const sources = new Set(phi.operands);
-    sources.delete(phi);
-    if (!phi.parent || sources.size !== 1) continue;
-    pending.push(...(phi.users.filter((user) => candidates.has(user)) as PhiInst[]));
-    phi.replaceAllUsesWith([...sources][0]);
-    phi.erase();
-  }
+  return loop.rewrittenAs([...loop.blocks].slice(1).concat(header), guardAlong(preheader, body, loop.guard));
 }

@@ -3,7 +3,6 @@ import {
   type Analyses,
   type BasicBlock,
   BinaryInst,
-  BranchInst,
   CallInst,
   CastInst,
   CompareInst,
@@ -22,11 +21,11 @@ import {
   type Type,
   type Value,
 } from '@defuse/ir';
-import { type DominatorTree, dominatorTree } from '../dominators';
+import type { DominatorTree } from '../dominators';
 import { valueFacts } from '../value-facts';
 import { type Comparison, EntryFacts, fullInterval } from './entry-facts';
 import { Expression, type Extreme, isPowerOfTwo } from './expression';
-import type { Loop } from './loop';
+import type { EntryGuard, Loop } from './loop';
 
 /** `start + iteration * step` stays within the signed or the unsigned range for as long as the loop runs. */
 export interface NoWrap {
@@ -100,27 +99,35 @@ const mostGuards = 24;
 
 export class LoopEvolution {
   readonly facts: EntryFacts;
+  /** Within one iteration. */
   readonly tree: DominatorTree;
+  readonly latch: BasicBlock;
+  readonly entering: BasicBlock;
   readonly layout: DataLayout;
   private readonly results = new Map<Value, Map<string, Evolution>>();
   private readonly open = new Set<Value>();
+  private positions: Map<Instruction, number> | undefined;
 
   /** The loop must have one entering block and one latch. */
   constructor(
     readonly loop: Loop,
     analyses: Analyses,
   ) {
-    this.tree = analyses.get(dominatorTree);
+    this.tree = loop.dominators();
+    this.latch = loop.latch!;
+    this.entering = loop.entering!;
     this.layout = loop.header.parent!.module.dataLayout;
     this.facts = new EntryFacts((value, bits) => {
       if (value.type.kind !== 'integer') return fullInterval(bits, false);
-      const point = loop.contains(value) ? undefined : loop.entering!.terminator;
+      const point = loop.contains(value) ? undefined : loop.header.first;
       const { unsignedMin, unsignedMax, signedMin, signedMax } = analyses.get(valueFacts).range(value, point);
       return unsignedMax - unsignedMin <= signedMax - signedMin
         ? { low: unsignedMin, high: unsignedMax }
         : { low: signedMin, high: signedMax };
     });
-    for (const guard of this.guards().reverse()) this.assume(guard.condition, guard.holds);
+    const guards: EntryGuard[] = [];
+    for (let guard = loop.guard; guard && guards.length < mostGuards; guard = guard.earlier) guards.push(guard);
+    for (const { branch, holds } of guards.reverse()) this.assume(branch.condition!, holds);
   }
 
   /** Whether `of` can describe values of this type. */
@@ -132,7 +139,13 @@ export class LoopEvolution {
 
   /** Whether the block runs in every iteration that reaches the latch. */
   runsAlways(block: BasicBlock): boolean {
-    return this.tree.blockDominates(block, this.loop.latch!);
+    return this.tree.blockDominates(block, this.latch);
+  }
+
+  /** Instructions of the loop, in the order of `loop.instructions`. */
+  inOrder<Kind extends Instruction>(instructions: Iterable<Kind>): Kind[] {
+    const positions = (this.positions ??= new Map(this.loop.instructions.map((one, position) => [one, position])));
+    return [...instructions].sort((first, second) => positions.get(first)! - positions.get(second)!);
   }
 
   /** The value must be an integer or a pointer. */
@@ -330,8 +343,8 @@ export class LoopEvolution {
     if (phi.parent !== loop.header) {
       return loop.children.length === 0 ? agreed(phi.operands.map((operand) => this.read(operand, view))) : undefined;
     }
-    const first = this.read(phi.incomingFor(loop.entering!)!, view);
-    const next = phi.incomingFor(loop.latch!)!;
+    const first = this.read(phi.incomingFor(this.entering)!, view);
+    const next = phi.incomingFor(this.latch)!;
     const step = this.increment(next, phi, view, { left: deepest });
     // The first value does not depend on the step, so zero times a poison step must not be poison.
     if (step) return isInvariant(step) ? combine(first.start, step.start.frozen(), first, step) : undefined;
@@ -363,21 +376,6 @@ export class LoopEvolution {
     const subtracts =
       value.opcode === 'sub' || (value instanceof CallInst && value.isIntrinsic('llvm.loop.decrement.reg'));
     return subtracts ? plus(first, second, -1n) : undefined;
-  }
-
-  /** The branch conditions on the way to the loop, nearest first. */
-  private guards(): { condition: Value; holds: boolean }[] {
-    const guards: { condition: Value; holds: boolean }[] = [];
-    let block: BasicBlock | undefined = this.loop.header;
-    for (; block && guards.length < mostGuards; block = this.tree.immediateDominator(block)) {
-      const target = block;
-      const sources = block.predecessors.filter((source) => !this.tree.blockDominates(target, source));
-      const branch = sources.length === 1 ? sources[0].terminator : undefined;
-      if (branch instanceof BranchInst && branch.condition) {
-        guards.push({ condition: branch.condition, holds: branch.successors[0] === block });
-      }
-    }
-    return guards;
   }
 
   private assume(condition: Value, holds: boolean): void {

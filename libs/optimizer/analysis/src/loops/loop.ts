@@ -1,5 +1,20 @@
-import { type BasicBlock, defineAnalysis, Instruction, type MetadataNode, type Value } from '@defuse/ir';
-import { dominatorTree } from '../dominators';
+import { type BasicBlock, BranchInst, defineAnalysis, Instruction, type MetadataNode, type Value } from '@defuse/ir';
+import { DominatorTree, dominatorTree } from '../dominators';
+
+/** A branch that goes one way on every path to a loop, and the guards of that branch. */
+export interface EntryGuard {
+  readonly branch: BranchInst;
+  readonly holds: boolean;
+  readonly earlier: EntryGuard | undefined;
+}
+
+/** `earlier`, and in front of it the branch from `source` to `target` if that has a condition. */
+export function guardAlong(source: BasicBlock, target: BasicBlock, earlier?: EntryGuard): EntryGuard | undefined {
+  const branch = source.terminator;
+  return branch instanceof BranchInst && branch.condition
+    ? { branch, holds: branch.successors[0] === target, earlier }
+    : earlier;
+}
 
 /** A natural loop: a header, and the blocks that it dominates and that can return to it. */
 export class Loop {
@@ -7,8 +22,35 @@ export class Loop {
   readonly blocks = new Set<BasicBlock>();
   readonly children: Loop[] = [];
   parent: Loop | undefined = undefined;
+  /** None lies in an innermost loop, so they stay true while a pass rewrites such loops one after another. */
+  guard: EntryGuard | undefined = undefined;
 
   constructor(readonly header: BasicBlock) {}
+
+  /** What an innermost loop has become, given its blocks in reverse postorder. The loops around it are not told. */
+  rewrittenAs(blocks: readonly BasicBlock[], guard = this.guard): Loop {
+    const loop = Object.assign(new Loop(blocks[0]), { parent: this.parent, guard });
+    for (const block of blocks) loop.blocks.add(block);
+    return loop;
+  }
+
+  /** Dominance within one iteration, in time that depends on the loop alone. */
+  dominators(): DominatorTree {
+    return new DominatorTree({
+      entry: this.header,
+      successors: (block) => block.successors.filter((next) => this.blocks.has(next)),
+      predecessors: (block) => block.predecessors,
+    });
+  }
+
+  /** Post-dominance within an iteration that reaches the latch, of which there must be one. */
+  postDominators(): DominatorTree {
+    return new DominatorTree({
+      entry: this.latch!,
+      successors: (block) => (block === this.header ? [] : block.predecessors.filter((one) => this.blocks.has(one))),
+      predecessors: (block) => block.successors.filter((next) => next !== this.header),
+    });
+  }
 
   /** Whether the loop holds this block or instruction. */
   contains(value: Value): boolean {
@@ -95,9 +137,15 @@ export const loops = defineAnalysis({
         pending.push(...block.predecessors);
       }
     }
+    const guards = new Map<BasicBlock | undefined, EntryGuard | undefined>();
     for (const block of tree.reversePostOrder) {
       for (let loop = innermost.get(block); loop; loop = loop.parent) loop.blocks.add(block);
+      const source = only(block.predecessors.filter((one) => !tree.blockDominates(block, one)));
+      const earlier = guards.get(tree.immediateDominator(block));
+      const isGuarded = source && innermost.get(source)?.children.length !== 0;
+      guards.set(block, isGuarded ? guardAlong(source, block, earlier) : earlier);
     }
+    for (const loop of found) loop.guard = guards.get(loop.header);
     return found;
   },
 });

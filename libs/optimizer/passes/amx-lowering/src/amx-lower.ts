@@ -87,6 +87,7 @@ export const amxLower = definePass({
     const kernels = kernelsFor(emit, context.parameters.scalar);
     new TileValues(emit, kernels).lowerAll();
     let registers: TileRegisters | undefined;
+    emit.cutLongBlocks(operations.filter((instruction) => instruction.parent));
     for (const instruction of operations) {
       const operation = operationOf(instruction);
       if (operation?.style !== 'register') continue;

@@ -24,6 +24,8 @@ export function constantSize(value: Value): number | undefined {
   return value instanceof ConstantInt ? Number(value.value) : undefined;
 }
 
+const mostLoweredInBlock = 32;
+
 /** A builder of structured control flow. Its position is always before an instruction. Counts and offsets are i64. */
 export class Emitter extends Builder {
   private anchor: Instruction | undefined;
@@ -80,6 +82,17 @@ export class Emitter extends Builder {
       size(bytes),
       constantBool(false),
     ]);
+  }
+
+  /** Lowering an instruction moves the rest of its block, so a block with many of them is cut up first, from its end. */
+  cutLongBlocks(pending: readonly Instruction[]): void {
+    let run = 0;
+    for (let index = pending.length - 1; index > 0; index--) {
+      const head = pending[index].parent as BasicBlock;
+      run = head === pending[index - 1].parent ? run + 1 : 0;
+      if (run > 0 && run % mostLoweredInBlock === 0)
+        Builder.atEnd(head).br(head.splitBefore(pending[index], 'amx.continue'));
+    }
   }
 
   /** Splits the block at the position. `build` ends the first half and joins the second, where emission then goes on. */

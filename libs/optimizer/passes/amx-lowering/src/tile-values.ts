@@ -69,6 +69,7 @@ export class TileValues {
       block.instructions.filter((one) => involvesTiles(one) || operationOf(one)?.style === 'value'),
     );
     const lastUses = new Map(groups.flatMap((group) => this.lastUsesWithin(group)));
+    this.emit.cutLongBlocks(groups.flat());
     for (const instruction of groups.flat()) {
       this.emit.before(instruction);
       this.lower(instruction, lastUses.has(instruction));

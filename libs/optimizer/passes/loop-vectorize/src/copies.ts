@@ -104,7 +104,7 @@ class Matcher {
       if (!loop.contains(value) || inductionOf(value, evolution) || carried.has(value as PhiInst)) continue;
       if (accesses.indexOf(value as LoadInst) >= accessesPerCopy) return undefined;
       const instruction = value as Instruction;
-      for (const input of [...instruction.operands, ...pathConditions(...this.pathsOf(instruction))]) needed.add(input);
+      for (const input of [...instruction.operands, ...pathConditions(this.pathsOf(instruction))]) needed.add(input);
     }
     const first = body.filter((instruction) => needed.has(instruction) && !inductionOf(instruction, evolution));
     const blocks = this.blocksOf(first);
@@ -135,7 +135,7 @@ class Matcher {
     const all = [...evolution.loop.blocks];
     const reached = all.indexOf(first.at(-1)!.parent!);
     const blocks = all.slice(0, all.findIndex((block, index) => index >= reached && evolution.runsAlways(block)) + 1);
-    const parts = [...pathParts(...first.flatMap((instruction) => this.pathsOf(instruction)))];
+    const parts = [...pathParts(first.flatMap((instruction) => this.pathsOf(instruction)))];
     const isCompared = ({ terminator }: BasicBlock): boolean =>
       parts.some((path) => path.kind === 'edge' && path.branch === terminator);
     return blocks.slice(0, -1).every((block) => block.successors.length === 1 || isCompared(block))

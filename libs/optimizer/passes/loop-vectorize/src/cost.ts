@@ -30,6 +30,7 @@ import {
   type Recipe,
   runTimeChecks,
 } from './plan/plan';
+import { mostForcedChecks } from './plan/runtime-checks';
 import { Refusal } from './refusal';
 
 export interface Choice {
@@ -46,14 +47,14 @@ const stalledLoadCost = 30;
 /** One that matches such a store gets its value sooner, but the next store may wait for it in turn. */
 const forwardedLoadCost = 16;
 const storesInFlight = 16;
-const mostChecks = { chosen: 24, forced: 128 };
+const mostChecks = { chosen: 24, forced: mostForcedChecks };
 /** Interleaving goes on until one trip through the body costs about this much. */
 const roomyBodyCost = 48;
 
 export function choosePlan(legal: LegalLoop, request: Request, costs: CostModel): Choice | Refusal {
   const limit = legal.memory.widthLimit;
   const safeWidth = Math.min(limit?.lanes ?? Infinity, widestVector);
-  if (safeWidth === 1 && request.width !== 1) return new Refusal(limit!.reason);
+  if (safeWidth === 1 && request.width !== 1) return limit!.reason;
   const planAt = (width: number): Plan => makePlan(legal, width, request.foldTail, costs);
   const plan = request.width
     ? planAt(request.width <= safeWidth ? request.width : powerOfTwoBelow(safeWidth))
@@ -63,7 +64,9 @@ export function choosePlan(legal: LegalLoop, request: Request, costs: CostModel)
   if (checks.some((check) => legal.evolution.facts.decide(check) === false))
     return new Refusal('its run-time checks could never pass');
   if (checks.length > mostChecks[request.isForced ? 'forced' : 'chosen'])
-    return new Refusal(`it would need ${checks.length} run-time checks`);
+    return new Refusal(
+      `it would need ${checks.length > mostForcedChecks ? `over ${mostForcedChecks}` : checks.length} run-time checks`,
+    );
   return { plan, interleave: request.interleave ?? chooseInterleave(plan, costs) };
 }
 
@@ -151,7 +154,7 @@ function scalarCost(legal: LegalLoop, costs: CostModel): number {
 /** One copy of the vector body. */
 function bodyCost(plan: Plan, costs: CostModel): number {
   const { legal, width, recipes } = plan;
-  let total = pathParts(...[...recipes.values()].flatMap(pathsOf)).size + (plan.tail === 'folded' ? 1 : 0);
+  let total = pathParts([...recipes.values()].flatMap(pathsOf)).size + (plan.tail === 'folded' ? 1 : 0);
   for (const [instruction, recipe] of recipes) total += recipeCost(instruction, recipe, plan, costs);
   let latency = 0;
   for (const { first, second, dependence } of legal.memory.conflicts) {

@@ -1,4 +1,5 @@
 import {
+  assumptions,
   canCanonicalize,
   ensurePreheader,
   ensureSingleLatch,
@@ -8,7 +9,7 @@ import {
   rotate,
   targetCosts,
 } from '@defuse/analysis';
-import { type BasicBlock, type Change, definePass, describeValue, type IrFunction, type PassContext } from '@defuse/ir';
+import { type Change, definePass, type PassContext, type Value, valueDescriber } from '@defuse/ir';
 import { type Copies, findCopies } from './copies';
 import { type Choice, choosePlan } from './cost';
 import { executePlan } from './execution/skeleton';
@@ -49,83 +50,76 @@ export const loopVectorize = definePass({
   description: 'Vectorizes and interleaves innermost counted loops',
   parameters,
   run(fn, context): Change {
+    // The function is analysed once. Rewriting an innermost loop leaves true what the later loops rely on.
+    const all = context.get(loops);
+    if (all.length === 0) return 'nothing';
+    const describe = valueDescriber(fn);
     let change: Change = 'nothing';
-    for (const loop of context.get(loops)) {
-      const isChanged =
-        loop.children.length === 0
-          ? vectorize(loop.header, fn, context)
-          : leave(loop.header, 'it is not innermost', context);
+    for (const loop of all) {
+      const subject = `loop ${describe(loop.header)}`;
+      const { result, isChanged } = vectorize(loop, describe, context);
+      if (result instanceof Refusal) context.remark('missed', `${subject} not vectorized: ${result.spell(describe)}`);
+      else context.remark('applied', `${subject} vectorized: ${result}`);
       if (isChanged) change = 'control-flow';
     }
     return change;
   },
 });
 
-function leave(header: BasicBlock, reason: string, context: Context): false {
-  context.remark('missed', `loop ${describeValue(header)} not vectorized: ${reason}`);
-  return false;
+type Describer = (value: Value) => string;
+
+interface Outcome {
+  /** What was done, or why not. */
+  readonly result: string | Refusal;
+  readonly isChanged: boolean;
 }
 
-/** Every change of the function makes its loops stale, so a loop is known by its header. */
-function loopAt(header: BasicBlock, context: Context): Loop {
-  return context.get(loops).find((loop) => loop.header === header)!;
-}
-
-function evolutionAt(header: BasicBlock, context: Context): LoopEvolution {
-  return new LoopEvolution(loopAt(header, context), context);
-}
-
-function vectorize(header: BasicBlock, fn: IrFunction, context: Context): boolean {
-  const { width, interleave, 'fold-tail': foldTail } = context.parameters;
-  const loop = loopAt(header, context);
+function requestFor(loop: Loop, { parameters }: Context): Request | Refusal {
+  if (loop.children.length > 0) return new Refusal('it is not innermost');
+  const { width, interleave, 'fold-tail': foldTail } = parameters;
   const request = applyHints(loop, { width, interleave, foldTail });
-  if (request instanceof Refusal) return leave(header, request.reason, context);
-  if (fn.attributes.has('noimplicitfloat')) return leave(header, 'the function is noimplicitfloat', context);
-  if (!canCanonicalize(loop)) return leave(header, 'it has an indirect branch or an exception edge', context);
-
-  const name = describeValue(header);
-  const canonical = canonicalize(loop, request, context);
-  const start = canonical ?? header;
-  const copies = findCopies(evolutionAt(start, context));
-  const rolled = copies && chooseRolled(copies, request, context);
-  const choice = rolled ?? choose(start, request, context);
-  if (choice instanceof Refusal)
-    return leave(header, choice.reason, context) || canonical !== undefined || copies !== undefined;
-  execute(choice, context);
-  const epilogue = request.width === undefined ? chooseEpilogue(choice, context) : undefined;
-  if (epilogue) execute(epilogue, context);
-  const rolling = rolled ? `, ${copies.factor} unrolled copies rolled up first` : '';
-  context.remark('applied', `loop ${name} vectorized: ${describeChoice(choice, request, epilogue)}${rolling}`);
-  return true;
+  if (request instanceof Refusal) return request;
+  if (loop.header.parent!.attributes.has('noimplicitfloat')) return new Refusal('the function is noimplicitfloat');
+  return canCanonicalize(loop) ? request : new Refusal('it has an indirect branch or an exception edge');
 }
 
-/** Gives the loop one entry and one latch, and for tail folding its test at the bottom. If it changed, gives its header. */
-function canonicalize(loop: Loop, { foldTail }: Request, context: Context): BasicBlock | undefined {
+function vectorize(original: Loop, describe: Describer, context: Context): Outcome {
+  const request = requestFor(original, context);
+  if (request instanceof Refusal) return { result: request, isChanged: false };
+  // What an assume in this loop dominates is about to change.
+  for (const instruction of original.instructions) context.get(assumptions).forget(instruction);
+  const canonical = canonicalize(original, request, context);
+  const loop = canonical ?? original;
+  const copies = findCopies(new LoopEvolution(loop, context));
+  const rolled = copies && chooseRolled(copies, request, context);
+  const choice = rolled ?? choose(loop, request, context);
+  if (choice instanceof Refusal) return { result: choice, isChanged: canonical !== undefined || copies !== undefined };
+  executePlan(choice.plan, choice.interleave);
+  const epilogue = request.width === undefined ? chooseEpilogue(choice, context) : undefined;
+  if (epilogue) executePlan(epilogue.plan, epilogue.interleave);
+  const rolling = rolled ? `, ${copies.factor} unrolled copies rolled up first` : '';
+  return { result: describeChoice(choice, request, epilogue, describe) + rolling, isChanged: true };
+}
+
+/** Gives the loop one entry and one latch, and for tail folding its test at the bottom. Undefined if it had all that. */
+function canonicalize(loop: Loop, { foldTail }: Request, context: Context): Loop | undefined {
   const { header } = loop;
   const isIrregular = !loop.entering || !loop.latch || header.predecessors.length > 2;
   if (isIrregular) {
     ensurePreheader(loop);
     ensureSingleLatch(loop);
-    context.invalidate('control-flow');
   }
-  const legal =
-    foldTail &&
-    loop.exitingBlocks.includes(header) &&
-    header !== loop.latch &&
-    checkLegality(evolutionAt(header, context));
-  const rotated = legal && !(legal instanceof Refusal) ? rotate(legal.loop) : undefined;
-  if (rotated) context.invalidate('control-flow');
-  return rotated ?? (isIrregular ? header : undefined);
+  const testsFirst = foldTail && loop.exitingBlocks.includes(header) && header !== loop.latch;
+  const isWorthRotating = testsFirst && !(checkLegality(new LoopEvolution(loop, context)) instanceof Refusal);
+  return (isWorthRotating ? rotate(loop) : undefined) ?? (isIrregular ? loop : undefined);
 }
 
 /** Leaves the loop rolled up only if it can then be vectorized. */
 function chooseRolled(copies: Copies, request: Request, context: Context): Choice | undefined {
   const rerolled = reroll(copies);
-  context.invalidate('control-flow');
-  const choice = choose(rerolled.header, request, context);
+  const choice = choose(rerolled.loop, request, context);
   if (choice instanceof Refusal) rerolled.undo();
   else rerolled.keep();
-  context.invalidate('control-flow');
   return choice instanceof Refusal ? undefined : choice;
 }
 
@@ -134,14 +128,14 @@ function chooseEpilogue(main: Choice, context: Context): Choice | undefined {
   const step = plan.width * interleave;
   if (step < longStep || !leavesIterations(main)) return undefined;
   const request = { foldTail: false, interleave: 1, widest: Math.min(step / 4, widestEpilogue) };
-  const choice = choose(plan.legal.loop.header, request, context);
+  const choice = choose(plan.legal.loop, request, context);
   return choice instanceof Refusal ? undefined : choice;
 }
 
-function choose(header: BasicBlock, request: Request, context: Context): Choice | Refusal {
-  const legal = checkLegality(evolutionAt(header, context));
+function choose(loop: Loop, request: Request, context: Context): Choice | Refusal {
+  const legal = checkLegality(new LoopEvolution(loop, context));
   if (legal instanceof Refusal) return legal;
-  const { attributes } = header.parent!;
+  const { attributes } = loop.header.parent!;
   const savesSpace = !request.isForced && (attributes.has('optsize') || attributes.has('minsize'));
   const interleave = request.interleave ?? (savesSpace ? 1 : undefined);
   const foldTail = request.foldTail && !obstacleToFolding(legal);
@@ -160,12 +154,12 @@ function leavesIterations({ plan, interleave }: Choice): boolean {
   return trips === undefined || trips % BigInt(plan.width * interleave) !== 0n;
 }
 
-function execute({ plan, interleave }: Choice, context: Context): void {
-  executePlan(plan, interleave);
-  context.invalidate('control-flow');
-}
-
-function describeChoice({ plan, interleave }: Choice, request: Request, epilogue: Choice | undefined): string {
+function describeChoice(
+  { plan, interleave }: Choice,
+  request: Request,
+  epilogue: Choice | undefined,
+  describe: Describer,
+): string {
   const { legal, width, tail } = plan;
   const checks = runTimeChecks(plan).length;
   return [
@@ -175,7 +169,7 @@ function describeChoice({ plan, interleave }: Choice, request: Request, epilogue
     checks > 0 && `${checks} run-time check${checks > 1 ? 's' : ''}`,
     epilogue && `remainder at width ${epilogue.plan.width}`,
     request.foldTail && tail !== 'folded' && `tail not folded because ${obstacleToFolding(legal)}`,
-    width < (request.width ?? 0) && `narrower than asked because ${legal.memory.widthLimit!.reason}`,
+    width < (request.width ?? 0) && `narrower than asked because ${legal.memory.widthLimit!.reason.spell(describe)}`,
   ]
     .filter(Boolean)
     .join(', ');

@@ -1,12 +1,12 @@
 /** Undoes unrolling, so that neighbouring elements become neighbouring lanes and need no shuffles. */
-import { closeLoop, ensurePreheader, eraseDeadCode, Expander } from '@defuse/analysis';
-import { type BasicBlock, Builder, constantInt, integerType, MemoryInst, type PhiInst, type Value } from '@defuse/ir';
+import { closeLoop, ensurePreheader, eraseDeadCode, Expander, type Loop } from '@defuse/analysis';
+import { Builder, constantInt, integerType, MemoryInst, type PhiInst, type Value } from '@defuse/ir';
 import { type Copies, inductionOf } from './copies';
 import { Lanes } from './execution/lanes';
 
 /** The rolled loop is in place and the unrolled one cannot be reached, until one of them is chosen. */
 export interface Rerolled {
-  readonly header: BasicBlock;
+  readonly loop: Loop;
   keep(): void;
   undo(): void;
 }
@@ -79,7 +79,7 @@ export function reroll({
   eraseDeadCode(entry.instructions);
   preheader.terminator!.replaceOperand(unrolled, entry);
   return {
-    header,
+    loop: loop.rewrittenAs([...rolledBlocks.values()]),
     keep: () => fn.eraseBlocks(loop.blocks),
     undo() {
       preheader.terminator!.replaceOperand(entry, unrolled);

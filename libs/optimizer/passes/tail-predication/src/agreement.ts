@@ -1,6 +1,6 @@
 /** Proves that a mask's element count, its index's step and the loop's iteration count agree. */
 import { countTrips, type Expression, isInvariant, type LoopEvolution } from '@defuse/analysis';
-import { describeValue } from '@defuse/ir';
+import type { Value } from '@defuse/ir';
 import type { LaneMask } from './lane-mask';
 
 /**
@@ -10,11 +10,12 @@ import type { LaneMask } from './lane-mask';
 export function countElements(
   { lanes, index, limit, isOlderSpelling }: LaneMask,
   evolution: LoopEvolution,
+  describe: (value: Value) => string,
 ): Expression | string {
   const { facts } = evolution;
   const step = BigInt(lanes);
   const [position, bound] = [evolution.of(index), evolution.of(limit)];
-  const isNotTheIndex = `the mask is built from ${describeValue(index)}, which is not the loop's index`;
+  const isNotTheIndex = `the mask is built from ${describe(index)}, which is not the loop's index`;
   if (!position.isAffine || position.step.isZero || position.assumptions.length > 0) return isNotTheIndex;
   if (position.step.signed !== step)
     return `the index steps by ${position.step.signed ?? 'a variable'}, not by the lane count ${lanes}`;

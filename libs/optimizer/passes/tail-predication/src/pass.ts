@@ -7,7 +7,7 @@ import {
   loops,
   targetCosts,
 } from '@defuse/analysis';
-import { Builder, type Change, definePass, describeValue, i32, type Instruction, type Value } from '@defuse/ir';
+import { Builder, type Change, definePass, i32, type Instruction, type Value, valueDescriber } from '@defuse/ir';
 import { countElements } from './agreement';
 import { type LaneMask, readLaneMask, resemblesLaneMask } from './lane-mask';
 
@@ -27,23 +27,26 @@ export const tailPredication = definePass({
     const isUnspecified = triple === '' || (/^(thumb|arm)v8\.1m/.test(triple) && !fn.attributes.has('target-features'));
     const hasMve = isUnspecified || context.get(targetCosts).target === 'mve';
     let change: Change = 'nothing';
-    for (const loop of context.get(loops)) {
-      const subject = `loop ${describeValue(loop.header)}`;
+    const all = context.get(loops);
+    if (all.length === 0) return change;
+    const describe = valueDescriber(fn);
+    for (const loop of all) {
+      const subject = `loop ${describe(loop.header)}`;
       const leave = (reason: string): void => context.remark('missed', `${subject} not predicated: ${reason}`);
-      const candidates = loop.instructions.filter(resemblesLaneMask);
+      const candidates = loop.children.length > 0 ? [] : loop.instructions.filter(resemblesLaneMask);
       if (loop.children.length > 0) leave('it is not innermost');
       else if (candidates.length === 0) leave('it has no lane mask');
       else if (!hasMve) leave('the target has no MVE');
       else if (!loop.entering || !loop.latch) leave('it has several entries or latches');
       else {
         const evolution = new LoopEvolution(loop, context);
-        const outcomes = candidates.map((candidate) => prove(candidate, evolution));
+        const outcomes = candidates.map((candidate) => prove(candidate, evolution, describe));
         const masks = outcomes.filter((outcome) => typeof outcome !== 'string');
         if (masks.length === 0) new Set(outcomes as string[]).forEach(leave);
         else {
           context.remark('applied', `${subject} predicated with ${predicateName(masks[0])}`);
           predicate(loop, masks);
-          context.invalidate((change = 'instructions'));
+          change = 'instructions';
         }
       }
     }
@@ -51,11 +54,15 @@ export const tailPredication = definePass({
   },
 });
 
-function prove(candidate: Instruction, evolution: LoopEvolution): ProvenMask | string {
+function prove(
+  candidate: Instruction,
+  evolution: LoopEvolution,
+  describe: (value: Value) => string,
+): ProvenMask | string {
   const mask = readLaneMask(candidate, evolution);
   if (typeof mask === 'string') return mask;
   if (!laneCounts.includes(mask.lanes)) return `no MVE predicate has ${mask.lanes} lanes`;
-  const elements = countElements(mask, evolution);
+  const elements = countElements(mask, evolution, describe);
   if (typeof elements === 'string') return elements;
   const { terminator } = evolution.loop.entering!;
   return elements.values.includes(terminator!)

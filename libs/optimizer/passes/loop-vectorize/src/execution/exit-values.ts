@@ -3,7 +3,6 @@ import { Expression } from '@defuse/analysis';
 import { constantInt, Flag, i32, type Instruction, type Value } from '@defuse/ir';
 import type { CarriedValue } from '../legality/header-phis';
 import type { Reduction } from '../legality/reductions';
-import { steppedInduction } from '../plan/plan';
 import type { BodyCopy } from './body-copy';
 import type { Frame } from './frame';
 import { combineTotals } from './totals';
@@ -68,10 +67,9 @@ export class ExitValues {
 
   private writeFinal(value: Instruction): Value {
     const { builder, expander, lanes, plan } = this.frame;
-    const stepped = steppedInduction(value, plan.legal);
-    if (stepped) {
-      const { induction, isNext } = stepped;
-      if (isNext) return this.resume(induction);
+    const induction = plan.legal.inductions.get(value);
+    if (induction) {
+      if (value !== induction.phi) return this.resume(induction);
       const { base, step } = induction.evolution;
       const iterations = this.iterations(step.bits);
       if (!base && iterations.unsigned === undefined)

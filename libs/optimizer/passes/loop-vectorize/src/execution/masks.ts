@@ -1,5 +1,5 @@
-import { constantBool, constantInt, i1, i32, SwitchInst, type Value } from '@defuse/ir';
-import type { Path } from '../legality/paths';
+import { type BasicBlock, constantBool, constantInt, i1, i32, SwitchInst, Value } from '@defuse/ir';
+import { type Path, pathInputs } from '../legality/paths';
 import type { Guard } from '../plan/plan';
 import type { Frame } from './frame';
 
@@ -27,7 +27,14 @@ export class Masks {
 
   ofPath(path: Path | undefined): Value {
     if (!path) return this.vectorOf(constantBool(true));
-    if (!this.byPath.has(path)) this.byPath.set(path, this.write(path));
+    // Without recursion, since paths nest as deeply as the source's conditions do.
+    for (const pending = [path]; pending.length > 0;) {
+      const last = pending.at(-1)!;
+      const missing = pathInputs(last).filter((part) => !(part instanceof Value || this.byPath.has(part))) as Path[];
+      if (missing.length === 0 && !this.byPath.has(last)) this.byPath.set(last, this.write(last));
+      if (missing.length === 0) pending.pop();
+      for (const part of missing.reverse()) pending.push(part);
+    }
     return this.byPath.get(path)!;
   }
 
@@ -56,6 +63,13 @@ export class Masks {
     );
   }
 
+  /** Found from the target's side, since a switch may have many other cases. */
+  private casesTo(target: BasicBlock, branch: SwitchInst): { value: Value }[] {
+    return target.uses
+      .filter(({ user }) => user === branch)
+      .map(({ index }) => ({ value: branch.operands[index - 1] }));
+  }
+
   private both(first: Value, second: Value): Value {
     return this.frame.builder.select(first, second, constantInt(first.type, 0));
   }
@@ -69,8 +83,8 @@ export class Masks {
     let taken: Value;
     if (branch instanceof SwitchInst) {
       const isDefault = target === branch.defaultBlock;
-      const matches = branch.cases
-        .filter(({ block }) => (block === target) !== isDefault)
+      const cases = isDefault ? branch.cases.filter(({ block }) => block !== target) : this.casesTo(target, branch);
+      const matches = cases
         .map(({ value }): Value => builder.icmp('eq', tested, this.vectorOf(value)))
         .reduce((first, second) => builder.or(first, second));
       taken = isDefault ? builder.not(matches) : matches;

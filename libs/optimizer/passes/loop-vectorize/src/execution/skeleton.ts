@@ -31,7 +31,8 @@ export function executePlan(plan: Plan, interleave: number): void {
   const [latch, metadata] = [loop.latch!, loop.metadata];
   const location = latch.terminator!.debugLocation;
   const preheader = ensurePreheader(loop);
-  closeLoop(loop);
+  // Where the scalar loop always runs last, its values still reach their users.
+  if (plan.tail !== 'required') closeLoop(loop);
   preheader.terminator!.erase();
   const addBlock = (name: string): BasicBlock => fn.addBlock(name, { before: header });
   const builderAt = (block: BasicBlock): Builder => Object.assign(Builder.atEnd(block), { debugLocation: location });
@@ -165,11 +166,11 @@ function leaveVectorLoop(
   middle: BasicBlock,
   scalarPreheader?: BasicBlock,
 ): void {
-  const { loop, backedges, carried } = plan.legal;
+  const { loop, evolution, backedges, carried } = plan.legal;
   if (plan.tail !== 'folded') for (const value of carried.values()) values.resume(value);
   if (plan.tail === 'required') return void builder.br(scalarPreheader!);
   const [exit] = loop.exitBlocks;
-  for (const phi of exit.phis) phi.addIncoming(values.final(phi.incomingFor(loop.latch!)!), middle);
+  for (const phi of exit.phis) phi.addIncoming(values.final(phi.incomingFor(evolution.latch)!), middle);
   if (plan.tail === 'folded') return void builder.br(exit);
   const count = backedges.plus(1n);
   const isDone =

@@ -13,7 +13,8 @@ export function addStoreShortcuts(body: BasicBlock): void {
   const stores = body.instructions.filter(
     (store) => store instanceof CallInst && store.isIntrinsic('llvm.masked.store'),
   ) as CallInst[];
-  for (const store of stores) {
+  // From the last, so that each split moves only the instructions up to the store after it.
+  for (const store of stores.reverse()) {
     const { args } = store;
     const [value, pointer, mask] = [args[0], args[1], args.at(-1)!];
     const align = Number(

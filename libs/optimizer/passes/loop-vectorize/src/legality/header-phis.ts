@@ -1,7 +1,7 @@
 /** Sorts the values that a loop carries between iterations into inductions, reductions and recurrences. */
 import type { Evolution, LoopEvolution } from '@defuse/analysis';
-import { BinaryInst, describeValue, Flag, type PhiInst, type Value } from '@defuse/ir';
-import { Refusal } from '../refusal';
+import { BinaryInst, Flag, type PhiInst, type Value } from '@defuse/ir';
+import { because, Refusal } from '../refusal';
 import { findReduction, type Reduction } from './reductions';
 
 export interface FloatInduction {
@@ -19,10 +19,12 @@ export type CarriedValue = { readonly phi: PhiInst; readonly start: Value; reado
   | { readonly kind: 'recurrence' }
 );
 
+export type Induction = CarriedValue & { kind: 'induction' };
+
 export function classifyHeaderPhi(phi: PhiInst, evolution: LoopEvolution): CarriedValue | Refusal {
   const { loop } = evolution;
-  const next = phi.incomingFor(loop.latch!)!;
-  const common = { phi, start: phi.incomingFor(loop.entering!)!, next };
+  const next = phi.incomingFor(evolution.latch)!;
+  const common = { phi, start: phi.incomingFor(evolution.entering)!, next };
   const change = evolution.describes(phi.type) ? evolution.of(phi) : undefined;
   if (change?.isAffine && change.assumptions.length === 0) return { ...common, kind: 'induction', evolution: change };
 
@@ -30,7 +32,7 @@ export function classifyHeaderPhi(phi: PhiInst, evolution: LoopEvolution): Carri
     const step = next.left === phi ? next.right : next.right === phi && next.opcode === 'fadd' ? next.left : undefined;
     if (step && !loop.contains(step)) {
       if (next.hasFlags(Flag.reassoc)) return { ...common, kind: 'float-induction', update: next, step };
-      return new Refusal(`the floating-point induction ${describeValue(phi)} needs the reassoc flag`);
+      return because`the floating-point induction ${phi} needs the reassoc flag`;
     }
   }
 

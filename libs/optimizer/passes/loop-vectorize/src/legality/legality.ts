@@ -9,7 +9,7 @@ import {
 } from '@defuse/analysis';
 import type { Instruction, Value } from '@defuse/ir';
 import { Refusal } from '../refusal';
-import { type CarriedValue, classifyHeaderPhi } from './header-phis';
+import { type CarriedValue, classifyHeaderPhi, type Induction } from './header-phis';
 import { checkMemory, type LegalMemory } from './memory';
 import { checkOperation, isTrappingConstant } from './operations';
 import { Paths } from './paths';
@@ -28,6 +28,8 @@ export interface LegalLoop {
   readonly requirements: readonly Comparison[];
   /** By phi of the header. */
   readonly carried: ReadonlyMap<Value, CarriedValue>;
+  /** By phi and by stepped value. After the loop, either follows from the trip count. */
+  readonly inductions: ReadonlyMap<Value, Induction>;
   /** By running total. */
   readonly reductions: ReadonlyMap<Value, Reduction>;
   readonly paths: Paths;
@@ -35,6 +37,9 @@ export interface LegalLoop {
   /** The body without its branches, in an order in which each step can run for all lanes. */
   readonly schedule: readonly Instruction[];
 }
+
+/** Each is followed through the body, so the work grows with this times the body's length. */
+const mostCarried = 256;
 
 export function checkLegality(evolution: LoopEvolution): LegalLoop | Refusal {
   const { loop, facts } = evolution;
@@ -52,6 +57,7 @@ export function checkLegality(evolution: LoopEvolution): LegalLoop | Refusal {
       return new Refusal('it uses a constant expression that may trap');
   }
 
+  if (loop.header.phis.length > mostCarried) return new Refusal(`it carries more than ${mostCarried} values`);
   const carried = new Map<Value, CarriedValue>();
   for (const phi of loop.header.phis) {
     const value = classifyHeaderPhi(phi, evolution);
@@ -67,16 +73,18 @@ export function checkLegality(evolution: LoopEvolution): LegalLoop | Refusal {
 
   const requirements = [...count.requirements, ...memory.requirements];
   const indexBits = Math.max(count.backedges.bits, evolution.layout.indexType().bits);
+  const inductions = [...carried.values()].filter((value) => value.kind === 'induction');
   return {
     loop,
     evolution,
     backedges: facts.widen(count.backedges, indexBits),
     mostTrips: mostTrips(facts.range(count.backedges).high + 1n, memory),
-    leavesEarly: loop.exitingBlocks.some((block) => block !== loop.latch),
+    leavesEarly: loop.exitingBlocks.some((block) => block !== evolution.latch),
     requirements: [
       ...new Map(requirements.map((one) => [`${one.left.key}${one.predicate}${one.right.key}`, one])).values(),
     ],
     carried,
+    inductions: new Map((['next', 'phi'] as const).flatMap((role) => inductions.map((one) => [one[role], one]))),
     reductions: new Map(reductions.flatMap((reduction) => [...reduction.chain].map((total) => [total, reduction]))),
     paths,
     memory,

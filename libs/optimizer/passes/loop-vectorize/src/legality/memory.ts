@@ -9,9 +9,9 @@ import {
   type MemoryAccess,
   type TripCount,
 } from '@defuse/analysis';
-import { describeValue, type Instruction, LoadInst, StoreInst } from '@defuse/ir';
+import { type Instruction, LoadInst, StoreInst } from '@defuse/ir';
 import { isParallelAccess } from '../hints';
-import { Refusal } from '../refusal';
+import { because, Refusal } from '../refusal';
 import type { Reduction } from './reductions';
 
 /** Two accesses whose order matters or has to be checked. `first` comes first in the body. */
@@ -27,7 +27,7 @@ export interface LegalMemory {
   /** What makes the descriptions of the addresses true. */
   readonly requirements: readonly Comparison[];
   /** How many iterations may run together, and the cause of that limit. */
-  readonly widthLimit?: { readonly lanes: number; readonly reason: string };
+  readonly widthLimit?: { readonly lanes: number; readonly reason: Refusal };
 }
 
 /** Pairs are compared one by one, so the work grows with the square of this. */
@@ -65,7 +65,7 @@ export function checkMemory(
       if (dependence.kind === 'none') continue;
       if (sunk[0] || sunk[1]) {
         if (dependence.kind !== 'ranges')
-          return new Refusal(`${describePair(first, second)} may meet at a stored running total`);
+          return because`${describePair(first, second)} may meet at a stored running total`;
       } else if (isParallel && dependence.kind !== 'known') dependence = { kind: 'known', lanes: Infinity };
       conflicts.push({ first, second, dependence });
       const lanes = dependence.kind === 'known' ? dependence.lanes : dependence.kind === 'unknown' ? 1 : Infinity;
@@ -74,7 +74,7 @@ export function checkMemory(
         dependence.kind === 'unknown'
           ? dependence.cause
           : `touch the same memory ${lanes} iteration${lanes > 1 ? 's' : ''} apart`;
-      widthLimit = { lanes, reason: `${describePair(first, second)} ${cause}` };
+      widthLimit = { lanes, reason: because`${describePair(first, second)} ${cause}` };
     }
   }
   return {
@@ -101,8 +101,9 @@ function assumeUnitStride(access: MemoryAccess, { parent }: Loop, count: TripCou
   };
 }
 
-function describePair(...accesses: MemoryAccess[]): string {
-  const describe = ({ instruction, isWrite }: MemoryAccess): string =>
-    `the ${isWrite ? 'store to' : 'load from'} ${describeValue(instruction.pointer)}`;
-  return accesses.map(describe).join(' and ');
+function describePair(...accesses: MemoryAccess[]): Refusal {
+  const [first, second] = accesses.map(
+    ({ instruction, isWrite }) => because`the ${isWrite ? 'store to' : 'load from'} ${instruction.pointer}`,
+  );
+  return because`${first} and ${second}`;
 }

@@ -1,5 +1,5 @@
 /** Which iterations reach each block of a loop body, as formulas over its branch conditions. */
-import type { LoopEvolution } from '@defuse/analysis';
+import type { DominatorTree, LoopEvolution } from '@defuse/analysis';
 import type { BasicBlock, Instruction, PhiInst, Value } from '@defuse/ir';
 
 /** `undefined` stands for the path of every iteration. */
@@ -18,7 +18,8 @@ export class Paths {
 
   /** The vector loop runs only iterations that do not leave, so a branch out of the loop selects nothing. */
   constructor(private readonly evolution: LoopEvolution) {
-    for (const block of evolution.loop.blocks) this.blocks.set(block, this.describe(block));
+    const postDominators = evolution.loop.postDominators();
+    for (const block of evolution.loop.blocks) this.blocks.set(block, this.describe(block, postDominators));
   }
 
   to(block: BasicBlock): Path | undefined {
@@ -27,42 +28,45 @@ export class Paths {
 
   /** The values of a phi that is not the header's, each with its path. The first one's path is never needed. */
   choices(phi: PhiInst): { value: Value; path: Path | undefined }[] {
-    return [...new Set(phi.blocks)].map((block, index) => ({
-      value: phi.incomingFor(block)!,
+    return [...new Map(phi.incoming.map(({ block, value }) => [block, value]))].map(([block, value], index) => ({
+      value,
       path: index === 0 ? undefined : this.along(block, phi.parent!),
     }));
   }
 
   private along(source: BasicBlock, target: BasicBlock): Path | undefined {
     const within = this.to(source);
-    if (source.successors.every((other) => other === target || !this.evolution.loop.contains(other))) return within;
-    if (!this.edges.has(source)) this.edges.set(source, new Map());
-    const edges = this.edges.get(source)!;
-    if (!edges.has(target)) edges.set(target, { kind: 'edge', within, branch: source.terminator!, target });
-    return edges.get(target);
+    let edges = this.edges.get(source);
+    if (!edges) {
+      const [branch, targets] = [
+        source.terminator!,
+        source.successors.filter((one) => this.evolution.loop.contains(one)),
+      ];
+      this.edges.set(
+        source,
+        (edges = new Map(targets.map((one) => [one, { kind: 'edge', within, branch, target: one }]))),
+      );
+    }
+    return edges.size === 1 ? within : edges.get(target);
   }
 
-  private describe(block: BasicBlock): Path | undefined {
+  private describe(block: BasicBlock, postDominators: DominatorTree): Path | undefined {
     if (this.evolution.runsAlways(block)) return undefined;
     const dominator = this.evolution.tree.immediateDominator(block)!;
-    if (!this.canBypass(dominator, block)) return this.to(dominator);
+    if (postDominators.blockDominates(block, dominator)) return this.to(dominator);
     const paths = [...new Set(block.predecessors)].map((source) => this.along(source, block)!);
     return paths.length === 1 ? paths[0] : { kind: 'either', paths };
   }
+}
 
-  private canBypass(from: BasicBlock, avoided: BasicBlock): boolean {
-    const { loop } = this.evolution;
-    const reached = new Set([from]);
-    for (const block of reached) {
-      if (block.successors.includes(loop.header)) return true;
-      for (const next of block.successors) if (next !== avoided && loop.contains(next)) reached.add(next);
-    }
-    return false;
-  }
+/** What a path's mask is computed from, one step back. */
+export function pathInputs(path: Path): (Path | Value)[] {
+  if (path.kind === 'either') return [...path.paths];
+  return [path.branch.operands[0], ...(path.within ? [path.within] : [])];
 }
 
 /** The given paths and all that they are built from, each once. */
-export function pathParts(...paths: (Path | undefined)[]): Set<Path> {
+export function pathParts(paths: readonly (Path | undefined)[]): Set<Path> {
   const parts = new Set(paths.filter((path) => path !== undefined));
   for (const path of parts) {
     for (const part of path.kind === 'either' ? path.paths : [path.within]) if (part) parts.add(part);
@@ -71,6 +75,6 @@ export function pathParts(...paths: (Path | undefined)[]): Set<Path> {
 }
 
 /** The branch conditions that decide these paths. */
-export function pathConditions(...paths: (Path | undefined)[]): Value[] {
-  return [...pathParts(...paths)].flatMap((path) => (path.kind === 'edge' ? [path.branch.operands[0]] : []));
+export function pathConditions(paths: readonly (Path | undefined)[]): Value[] {
+  return [...pathParts(paths)].flatMap((path) => (path.kind === 'edge' ? [path.branch.operands[0]] : []));
 }

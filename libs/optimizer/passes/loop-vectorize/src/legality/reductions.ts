@@ -4,7 +4,6 @@ import {
   BinaryInst,
   CallInst,
   CompareInst,
-  describeValue,
   fastMathFlags,
   Flag,
   type Instruction,
@@ -13,7 +12,7 @@ import {
   StoreInst,
   type Value,
 } from '@defuse/ir';
-import { Refusal } from '../refusal';
+import { because, type Refusal } from '../refusal';
 
 /** `any` replaces the start by one fixed value as soon as a condition holds. */
 export type ReductionKind =
@@ -67,7 +66,7 @@ const intrinsicKinds: Partial<Record<string, ReductionKind>> = {
 /** Undefined where the phi's next value does not depend on it. */
 export function findReduction(phi: PhiInst, evolution: LoopEvolution): Reduction | Refusal | undefined {
   const { loop } = evolution;
-  const result = phi.incomingFor(loop.latch!)!;
+  const result = phi.incomingFor(evolution.latch)!;
   const dependents = new Set<Value>([phi]);
   for (const value of dependents) {
     if (value instanceof PhiInst && value.parent === loop.header && value !== phi) continue;
@@ -75,9 +74,8 @@ export function findReduction(phi: PhiInst, evolution: LoopEvolution): Reduction
   }
   if (!dependents.has(result)) return undefined;
 
-  const refuse = (cause: string): Refusal =>
-    new Refusal(`${describeValue(phi)} is carried between iterations, and ${cause}`);
-  const members = loop.instructions.filter((instruction) => instruction !== phi && dependents.has(instruction));
+  const refuse = (cause: string | Refusal): Refusal => because`${phi} is carried between iterations, and ${cause}`;
+  const members = evolution.inOrder([...dependents].slice(1) as Instruction[]);
   const stores = members.filter((member) => member instanceof StoreInst);
   const links = members.filter((member) => !(member instanceof StoreInst) && !isExtremeTest(member));
   const chain = new Set<Value>([phi, ...links]);
@@ -88,7 +86,7 @@ export function findReduction(phi: PhiInst, evolution: LoopEvolution): Reduction
       isOwnStep &&
       !link.users.some((user) => user.isTerminator && loop.contains(user)) &&
       classify(link, dependents, evolution);
-    if (!step) return refuse(`its use in ${describeValue(link)} (${link.opcode}) is not a step of a reduction`);
+    if (!step) return refuse(because`its use in ${link} (${link.opcode}) is not a step of a reduction`);
     if (step.kind) steps.push(step);
   }
   if (steps.length === 0 || !chain.has(result)) return refuse('is no induction, reduction or recurrence');

@@ -1,11 +1,14 @@
 /** Orders the body so that a recurrence's users come after the value that it repeats. */
 import type { Loop } from '@defuse/analysis';
-import { describeValue, type Instruction, PhiInst, type Value } from '@defuse/ir';
-import { Refusal } from '../refusal';
+import { Instruction, PhiInst, Value } from '@defuse/ir';
+import { because, type Refusal } from '../refusal';
 import type { CarriedValue } from './header-phis';
 import { type Conflict, isOrdered } from './memory';
 import { isAnnotation } from './operations';
-import { pathConditions, type Paths } from './paths';
+import { type Path, pathInputs, type Paths } from './paths';
+
+/** A path stands for its mask. */
+type Step = Instruction | Path;
 
 /** Keeps the order of the source wherever it can. */
 export function scheduleBody(
@@ -19,34 +22,36 @@ export function scheduleBody(
     if (!earlierAccesses.has(second.instruction)) earlierAccesses.set(second.instruction, []);
     earlierAccesses.get(second.instruction)!.push(first.instruction);
   }
-  const inputs = (instruction: Instruction): Value[] => {
-    const header = carried.get(instruction);
+  const inputs = (step: Step): (Path | Value)[] => {
+    if (!(step instanceof Instruction)) return pathInputs(step);
+    const header = carried.get(step);
     if (header) return header.kind === 'recurrence' ? [header.next] : [];
-    const choices = instruction instanceof PhiInst ? paths.choices(instruction).map(({ path }) => path) : [];
-    const conditions = pathConditions(paths.to(instruction.parent!), ...choices);
-    return [...instruction.operands, ...conditions, ...(earlierAccesses.get(instruction) ?? [])];
+    const choices = step instanceof PhiInst ? paths.choices(step).map(({ path }) => path) : [];
+    const masks = [paths.to(step.parent!), ...choices].filter((path) => path !== undefined);
+    return [...step.operands, ...masks, ...(earlierAccesses.get(step) ?? [])];
   };
 
-  const placed = new Set<Instruction>();
+  const placed = new Set<Step>();
   for (const root of loop.instructions) {
     if (root.isTerminator || isAnnotation(root) || placed.has(root)) continue;
-    const waiting = new Set([root]);
-    const stack = [{ instruction: root, pending: inputs(root).reverse() }];
+    const waiting = new Set<Step>([root]);
+    const stack = [{ step: root as Step, pending: inputs(root).reverse() }];
     while (stack.length > 0) {
-      const { instruction, pending } = stack.at(-1)!;
-      const input = pending.pop() as Instruction | undefined;
+      const { step, pending } = stack.at(-1)!;
+      const input = pending.pop() as Step | undefined;
       if (!input) {
-        placed.add(instruction);
-        waiting.delete(instruction);
+        placed.add(step);
+        waiting.delete(step);
         stack.pop();
       } else if (waiting.has(input)) {
-        const phi = [...waiting].findLast((candidate) => carried.has(candidate)) ?? input;
-        return new Refusal(`${describeValue(phi)} is needed before the next value of it can be computed`);
-      } else if (loop.contains(input) && !placed.has(input)) {
+        const cycle = [...waiting].filter((one) => one instanceof Instruction);
+        const phi = cycle.findLast((candidate) => carried.has(candidate)) ?? cycle.at(-1)!;
+        return because`${phi} is needed before the next value of it can be computed`;
+      } else if ((!(input instanceof Value) || loop.contains(input)) && !placed.has(input)) {
         waiting.add(input);
-        stack.push({ instruction: input, pending: inputs(input).reverse() });
+        stack.push({ step: input, pending: inputs(input).reverse() });
       }
     }
   }
-  return [...placed];
+  return [...placed].filter((step) => step instanceof Instruction);
 }

@@ -2,7 +2,7 @@
 import { forbidsExtraLoads, magnitude, type MemoryAccess } from '@defuse/analysis';
 import type { DataLayout, Instruction, Type } from '@defuse/ir';
 import type { LegalLoop } from '../legality/legality';
-import { isOrdered } from '../legality/memory';
+import { type Conflict, isOrdered } from '../legality/memory';
 
 export interface AccessGroup {
   /** The elements in one record. */
@@ -24,14 +24,18 @@ export function packsTightly(type: Type, layout: DataLayout): boolean {
 
 export function findAccessGroups(legal: LegalLoop): AccessGroup[] {
   const accesses = legal.schedule.flatMap((instruction) => legal.memory.accesses.get(instruction) ?? []);
-  const ordered = legal.memory.conflicts.filter(isOrdered);
+  const ordered = new Map(accesses.map((access): [MemoryAccess, Conflict[]] => [access, []]));
+  for (const conflict of legal.memory.conflicts.filter(isOrdered))
+    for (const access of [conflict.first, conflict.second]) ordered.get(access)!.push(conflict);
   const positions = new Map<Instruction, number>(accesses.map(({ instruction }, index) => [instruction, index]));
   const positionOf = ({ instruction }: MemoryAccess): number => positions.get(instruction)!;
   const canMove = (access: MemoryAccess, to: number): boolean =>
-    ordered.every(
-      ({ first, second }) =>
-        (first !== access || to < positionOf(second)) && (second !== access || to > positionOf(first)),
-    );
+    ordered
+      .get(access)!
+      .every(
+        ({ first, second }) =>
+          (first !== access || to < positionOf(second)) && (second !== access || to > positionOf(first)),
+      );
 
   const groups: AccessGroup[] = [];
   const pending = new Set(accesses.filter((access) => factorOf(access, legal) !== undefined));

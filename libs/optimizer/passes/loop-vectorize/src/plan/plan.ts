@@ -20,14 +20,14 @@ import {
   isDivision,
   PhiInst,
   StoreInst,
-  type Value,
+  Value,
   vectorType,
 } from '@defuse/ir';
 import type { CarriedValue } from '../legality/header-phis';
 import type { LegalLoop } from '../legality/legality';
 import { isOrdered } from '../legality/memory';
 import { isLanewiseCall } from '../legality/operations';
-import { type Path, pathConditions } from '../legality/paths';
+import { type Path, pathInputs } from '../legality/paths';
 import { type AccessGroup, findAccessGroups, packsTightly } from './access-groups';
 import { overlapChecks } from './runtime-checks';
 
@@ -80,8 +80,6 @@ export function isMemoryRecipe(recipe: Recipe): recipe is MemoryRecipe {
   return 'access' in recipe;
 }
 
-type Induction = CarriedValue & { kind: 'induction' };
-
 /** What has to hold on entry for the vector loop to run. */
 export function runTimeChecks({ legal, overlapChecks }: Plan): Comparison[] {
   return [...legal.requirements, ...overlapChecks];
@@ -94,27 +92,15 @@ export function obstacleToFolding({ leavesEarly, schedule }: LegalLoop): string 
   return callsPerLane ? 'it makes a call that cannot be masked' : undefined;
 }
 
-/** The induction whose value after the loop follows from the trip count, and whether this is its stepped value. */
-export function steppedInduction(
-  value: Value,
-  { carried }: LegalLoop,
-): { induction: Induction; isNext: boolean } | undefined {
-  for (const induction of carried.values()) {
-    if (induction.kind !== 'induction' || (induction.phi !== value && induction.next !== value)) continue;
-    return { induction, isNext: induction.phi !== value };
-  }
-  return undefined;
-}
-
 export function makePlan(legal: LegalLoop, width: number, foldTail: boolean, costs: CostModel): Plan {
   const groups = width > 1 && !foldTail ? findAccessGroups(legal) : [];
   const all = new Map<Instruction, Recipe>();
-  const sunk = new Set<Instruction>([...legal.reductions.values()].flatMap(({ stores }) => stores));
+  const sunk = new Set<Instruction>([...new Set(legal.reductions.values())].flatMap(({ stores }) => stores));
   for (const instruction of legal.schedule.filter((candidate) => !sunk.has(candidate))) {
     const access = legal.memory.accesses.get(instruction);
     const path = access && needsNoCondition(access, legal) ? undefined : legal.paths.to(instruction.parent!);
     const guard = path || foldTail ? { path } : undefined;
-    const group = groups.find(({ members }) => members.some((member) => member.access === access));
+    const group = access && groups.find(({ members }) => members.some((member) => member.access === access));
     if (!access) all.set(instruction, operationRecipe(instruction, legal, guard));
     else
       all.set(
@@ -251,17 +237,16 @@ function neededRecipes(all: ReadonlyMap<Instruction, Recipe>, legal: LegalLoop):
   const isUsedAfter = (instruction: Instruction): boolean =>
     !legal.leavesEarly &&
     instruction.users.some((user) => !legal.loop.contains(user)) &&
-    !steppedInduction(instruction, legal);
-  const needed = new Set<Value>();
+    !legal.inductions.has(instruction);
+  const needed = new Set<Value | Path | undefined>();
   for (const [instruction, { kind }] of all) {
     if (instruction instanceof StoreInst || kind === 'reduction' || kind === 'recurrence' || isUsedAfter(instruction))
       needed.add(instruction);
   }
-  for (const value of needed) {
-    const recipe = all.get(value as Instruction);
-    if (!recipe) continue;
-    for (const input of [...inputsOf(value as Instruction, recipe), ...pathConditions(...pathsOf(recipe))])
-      needed.add(input);
+  for (const step of needed) {
+    const recipe = all.get(step as Instruction);
+    if (recipe) for (const input of [...inputsOf(step as Instruction, recipe), ...pathsOf(recipe)]) needed.add(input);
+    else if (step && !(step instanceof Value)) for (const input of pathInputs(step)) needed.add(input);
   }
   return new Map([...all].filter(([instruction]) => needed.has(instruction)));
 }
