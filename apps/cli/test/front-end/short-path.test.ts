@@ -14,7 +14,8 @@ describe.each([['-O2 -Wall'], ['-O0 -g -Wall']])('with %s', (flags) => {
     // A macro of its own sends each trap's first build through the full front end.
     const first = await project.save('main.c', `${source}#define TRAP "${name}"\n`);
     expect(first.result).toMatchObject({ ok: true, frontEnd: 'full' });
-    for (const { before, after, full, says = /(?:)/ } of steps) {
+    for (const { before, after, isDebugOnly, says = /(?:)/, ...step } of steps) {
+      const full = isDebugOnly && !flags.includes('-g') ? undefined : step.full;
       const { result, diagnostics } = await project.edit('main.c', before, after);
       expect(diagnostics).toMatch(says);
       if (result.ok)

@@ -7,6 +7,8 @@ export interface Step {
   readonly full?: RegExp;
   /** What the compiler must say. */
   readonly says?: RegExp;
+  /** Only debug information makes the edit take the full front end. */
+  readonly isDebugOnly?: true;
 }
 
 export interface Trap {
@@ -118,6 +120,43 @@ export const TRAPS: readonly Trap[] = [
     name: '__LINE__ in bodies and declarations',
     source: `#define HERE __LINE__\n${EDITED}int line = HERE;\n${define('int second(void)', 'return 2;')}${define('int other(void)', 'return HERE;')}${define('int builtin(void)', 'return __builtin_LINE();')}`,
     steps: [step('return 2;', '\n  return 2;'), step('return x + 1;', '\n  return x;', { full: /__LINE__/ })],
+  },
+  {
+    name: 'blank lines and comments between functions',
+    source: `${define('int other(int x)', 'return x;')}\n${EDITED}${define('int last(void)', 'return 3;')}`,
+    steps: [
+      step('\nint edited', '\n\nint edited'),
+      step('int last', '\nint last'),
+      step('\n\nint edited', 'int edited'),
+      step('int other', '/* two\n   lines */\nint other'),
+    ],
+  },
+  {
+    name: 'names of unnamed types, which hold their places',
+    source: [
+      '#pragma clang diagnostic ignored "-Wvisibility"\nint printf(const char *, ...);\n',
+      EDITED,
+      'typedef struct { int a; } Cells[1];\nstruct outer { struct { int b; } inner; };\n',
+      define('const char *direct(struct { int x; } *p)', 'return __PRETTY_FUNCTION__;'),
+      define('const char *decayed(Cells cells)', 'return __PRETTY_FUNCTION__;'),
+      define('void dump(struct outer *p)', '__builtin_dump_struct(p, printf);'),
+    ].join(''),
+    steps: [step('  return x + 1;', '\n  return x + 1;'), step('typedef struct', '\n\ntypedef struct')],
+  },
+  {
+    name: "__LINE__ at the end of a macro's arguments",
+    source: `#define AT(x) (x + __LINE__)\n#define GETTER(name) int name(void) { return __LINE__; }\nenum { FIRST = AT(1\n  /* one */) };\n${define('int first(void)', 'return FIRST;')}GETTER(got\n  /* two */)\n${EDITED}`,
+    steps: [step('  /* two', '\n  /* two'), step('  /* one', '\n  /* one', { full: /__LINE__/ })],
+  },
+  {
+    name: 'a closing brace after a comment of several lines',
+    source: `void other(volatile int *p) {\n  *p = 1; /* first\n  second */ }\n${EDITED}`,
+    steps: [step('second */', 'the second */')],
+  },
+  {
+    name: 'a type whose twin takes its place',
+    source: `#if 1\nstruct twin { int a; };\n#else\nstruct twin { int a; };\n#endif\n${define('int other(struct twin *p)', 'return p->a;')}${EDITED}`,
+    steps: [step('#if 1', '#if 0', { full: /debug information/, isDebugOnly: true })],
   },
   {
     name: '__LINE__ in a condition',

@@ -4,6 +4,7 @@
  * only the definition gives stay as they were.
  */
 import type { Global } from '@defuse/units';
+import { lex, partsOfDirective, type Token } from './lexer';
 
 const STUB_MARK = 'defuse.blank';
 const STUB = `__asm__("${STUB_MARK}");`;
@@ -25,12 +26,7 @@ export interface Stub {
   readonly text: string;
 }
 
-const COMMENT = String.raw`/\*[^]*?\*/|//(?:\\\r?\n|.)*`;
-const LITERAL = String.raw`"(?:\\[^]|[^"\\\n])*"|'(?:\\[^]|[^'\\\n])*'`;
-const DIRECTIVE = String.raw`^[ \t]*(?:/\*.*?\*/[ \t]*)*#(?:${COMMENT}|${LITERAL}|\\\r?\n|[^\n])*`;
-const LEXEME = new RegExp(`(${DIRECTIVE})|${COMMENT}|${LITERAL}`, 'gm');
-const OPENING = /^((?:[^/"'\n]|\/\*.*?\*\/)*\{)[ \t]*(?:\/\*.*?\*\/[ \t]*)*(?:\/\/.*|\/\*(?:(?!\*\/).)*)?\r?\n/;
-const CLOSING = /^[ \t]*\}[ \t;]*(?:\/\*(?:(?!\*\/).)*(?:\*\/[ \t]*)?|\/\/(?:(?!\*\/).)*)?\r?\n?$/;
+const BRINGS_IN_TEXT = /^(?:include|import|embed|pragma)/;
 
 function newlinesOf(text: string): string {
   let count = 0;
@@ -41,13 +37,31 @@ function newlinesOf(text: string): string {
 /** The line breaks and directives of a body. Undefined if a directive brings in text, which the stub could not hold. */
 function skeletonOf(interior: string): string | undefined {
   let [kept, at] = ['', 0];
-  for (const { 1: directive, index } of interior.includes('#') ? interior.matchAll(LEXEME) : []) {
-    if (directive === undefined) continue;
-    if (/#\s*(?:include|import|embed|pragma)/.test(directive)) return undefined;
-    kept += newlinesOf(interior.slice(at, index)) + directive;
-    at = index + directive.length;
+  for (const { kind, text, start } of /#|%:/.test(interior) ? lex(interior) : []) {
+    if (kind !== 'directive') continue;
+    if (BRINGS_IN_TEXT.test(partsOfDirective(text)[0] ?? '')) return undefined;
+    kept += newlinesOf(interior.slice(at, start)) + text;
+    at = start + text.length;
   }
   return kept + newlinesOf(interior.slice(at));
+}
+
+function codeOf(line: string): Token[] {
+  return [...lex(line)].filter(({ kind }) => kind !== 'comment');
+}
+
+/** The place after a brace that is the last of its line's code. A literal before it may have begun on another line. */
+function afterOpeningBrace(line: string): number | undefined {
+  const code = codeOf(line);
+  const last = code.at(-1);
+  const isPlain = code.every(({ kind, text }) => kind !== 'literal' && text !== '/') && !/\\\s*$/.test(line);
+  return isPlain && last?.text === '{' ? last.start + 1 : undefined;
+}
+
+function isClosingLine(line: string): boolean {
+  const code = codeOf(line).map(({ text }) => text);
+  // After `//`, the end of a comment shows that the brace may be within one.
+  return /^\};*$/.test(code.join('')) && /^[ \t]*\}/.test(line) && !/\/\/.*\*\/|\\\s*$/.test(line);
 }
 
 /**
@@ -62,9 +76,9 @@ export function stubFor(
   parameters: readonly string[],
   mayEnd: boolean,
 ): Stub | undefined {
-  const opening = OPENING.exec(lines.slice(open, lines.indexOf('\n', open) + 1));
-  if (!opening || close <= open || !CLOSING.test(lines.slice(close))) return undefined;
-  const from = open + opening[1].length;
+  const brace = afterOpeningBrace(lines.slice(open, lines.indexOf('\n', open) + 1));
+  if (brace === undefined || close <= open || !isClosingLine(lines.slice(close))) return undefined;
+  const from = open + brace;
   const skeleton = skeletonOf(lines.slice(from - 1, close));
   if (skeleton === undefined) return undefined;
   return {

@@ -1,10 +1,12 @@
 /** Compares the preprocessed form of a blanked file with the last build's outline, and makes the next outline. */
 import { isStubText } from './blank';
-import { DEFINED, type Cut } from './cut';
-import { declaratorsOf, plainTokens, wordsOf } from './declarators';
+import { DEFINED, type Anchor, type Cut } from './cut';
+import { declaratorsOf, plainTokens } from './declarators';
 import { Doubt } from './doubt';
+import { wordsOf } from './lexer';
 import { hashOfBody, LineCursor, macrosAmong, mayRename, Mentions, readDefinition, staticVariablesOf } from './outline';
 import type { Definition, Outline, OutlineOptions, Texts } from './outline';
+import type { Relocation } from './relocate';
 
 export interface Comparison {
   readonly outline: Outline;
@@ -82,21 +84,24 @@ function passesNothingOn(other: string, name: string, item: string): boolean {
   return isFunction || declaratorsOf(other).every((declarator) => declarator.name === name && !other.includes('='));
 }
 
-/** `found` says where the old definitions are now whose lines did not change. */
 export function compareOutlines(
   old: Outline,
   cut: Cut,
-  found: ReadonlyMap<Definition, Definition>,
+  relocation: Relocation,
   texts: Texts,
   options: OutlineOptions,
 ): Comparison | Unblank {
-  const { items } = cut;
+  const { items, anchors } = cut;
+  const { found } = relocation;
   const [removed, added] = differences(old.items, items);
   const redeclared = new Set([
     ...removed.flatMap((at) => namesOfLooseItem(old.items, at)),
     ...added.flatMap((at) => namesOfLooseItem(items, at)),
   ]);
-  if (old.anchors.join() !== cut.anchors.join()) throw new Doubt('a declaration that expands __LINE__ moved');
+  const isTouched = ({ path, firstLine, nextLine }: Anchor): boolean => relocation.touches(path, firstLine, nextLine);
+  const places = (list: readonly Anchor[]): string => list.map(({ path, firstLine }) => `${path}:${firstLine}`).join();
+  if (places(old.anchors) !== places(anchors) || old.anchors.some(isTouched))
+    throw new Doubt('a declaration that expands __LINE__ moved');
 
   const byHead = new Map(old.definitions.map((definition) => [definition.content.head, definition]));
   const declared = new Mentions(items);
@@ -137,7 +142,7 @@ export function compareOutlines(
   for (const gone of removed.flatMap((at) => byHead.get(old.items[at]) ?? [])) {
     if (gone.content.outer !== '') throw new Doubt(`the external declarations within ${gone.content.name} changed`);
   }
-  if (redeclared.size === 0) return { outline: { ...old, items, definitions }, edited, redeclared };
+  if (redeclared.size === 0) return { outline: { ...old, items, anchors, definitions }, edited, redeclared };
   for (const name of redeclared) {
     const count = definitions.filter(({ content }) => content.name === name).length;
     if (count > 1 || /\W/.test(name) || old.renamed.includes(name))
@@ -158,5 +163,5 @@ export function compareOutlines(
     ],
     macros: [...new Set([...old.macros, ...macrosAmong(items, [...redeclared])])],
   };
-  return { outline: { ...old, items, definitions, ...structuredClone(lists) }, edited, redeclared };
+  return { outline: { ...old, items, anchors, definitions, ...structuredClone(lists) }, edited, redeclared };
 }

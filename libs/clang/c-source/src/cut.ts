@@ -1,6 +1,7 @@
 /** Cuts the output of `clang -E -dD` into its top-level items. */
 import { plainTokens } from './declarators';
 import { Doubt } from './doubt';
+import { skipQuoted } from './lexer';
 
 /**
  * What the preprocessor is told that these macros mean, so that their uses show. The numbers are invalid in `#if`,
@@ -30,6 +31,14 @@ export interface CutFunction {
   readonly hasDirectives: boolean;
 }
 
+/** A declaration or a function's head that holds its own line or column. */
+export interface Anchor {
+  readonly path: string;
+  readonly firstLine: number;
+  /** Where other code follows. A macro's arguments may reach that far, and `__LINE__` is the line on which they end. */
+  nextLine: number;
+}
+
 export interface Cut {
   readonly mainPath: string;
   /** Declarations, function heads and the directives that outlast preprocessing, in order and free of layout. */
@@ -37,16 +46,13 @@ export interface Cut {
   readonly functions: CutFunction[];
   /** For each file: how often it was entered, and whether it is a system header. */
   readonly files: Map<string, { entries: number; system: boolean }>;
-  /** Where the declarations and heads stand that expand `__LINE__`. */
-  readonly anchors: string[];
+  readonly anchors: Anchor[];
 }
 
 const LINE_MARKER = /^# (\d+) "(.*)"((?: \d)*)$/;
 const STOP = /[\n"'{}()[\];=]|<%/g;
 const STOP_IN_BODY = /[\n"'{}]|<%|%>/g;
-const LITERAL = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/y;
 const OLD_STYLE_HEAD = /\w\s*\(\s*\w+(?:\s*,\s*\w+)*\s*\)\s*[^\s;,(]/;
-const NEAR_END_OF_NUMBER = /(?<![\w$])\d[\w.']*$/;
 
 function unescapePath(spelled: string): string {
   const character = (_: string, code: string): string =>
@@ -71,7 +77,7 @@ class Cutter {
     items: [] as string[],
     functions: [] as CutFunction[],
     files: new Map(),
-    anchors: [] as string[],
+    anchors: [] as Anchor[],
   };
   private readonly includes: string[] = [];
   /** The first line of each item. */
@@ -85,6 +91,8 @@ class Cutter {
   /** Where the next item's text begins, once its first line has been met. */
   private start = -1;
   private startLine = 0;
+  /** The anchors that no code has followed yet, with their last lines. */
+  private unsettled: [Anchor, number][] = [];
 
   constructor(private readonly text: string) {}
 
@@ -97,6 +105,7 @@ class Cutter {
       const stop = this.advance(STOP);
       if (this.start < 0 && (stop !== '\n' || (this.at - from > 1 && text.slice(from, this.at).trim() !== ''))) {
         [this.start, this.startLine, startPath, initialised] = [from, this.line, this.path, false];
+        this.settleAnchors();
       }
       if (stop === undefined) break;
       if (stop === '\n') this.newLine();
@@ -123,9 +132,7 @@ class Cutter {
     if (stop === '%' || stop === '>') throw new Doubt('the file uses digraphs');
     if (stop === '"' || stop === "'") {
       if (stop === '"' && text[this.at - 2] === 'R') throw new Doubt('the file uses raw strings');
-      if (stop === "'" && NEAR_END_OF_NUMBER.test(text.slice(Math.max(0, this.at - 40), this.at - 1))) return stop;
-      LITERAL.lastIndex = this.at - 1;
-      if (LITERAL.test(text)) this.at = LITERAL.lastIndex;
+      this.at = skipQuoted(text, this.at - 1);
     }
     return stop;
   }
@@ -160,10 +167,21 @@ class Cutter {
     }
   }
 
+  private settleAnchors(): void {
+    if (this.unsettled.length === 0) return;
+    this.unsettled = this.unsettled.filter(([anchor, lastLine]) => {
+      const isFollowed = anchor.path === this.path && this.line > lastLine;
+      if (isFollowed) anchor.nextLine = this.line;
+      return !isFollowed;
+    });
+  }
+
   private add(item: string, firstLine: number): number {
     if (item.includes(MARKS.clock)) throw new Doubt('a declaration reads the clock');
     if (item.includes(MARKS.line) || item.includes('__builtin_LINE') || item.includes('__builtin_COLUMN')) {
-      this.cut.anchors.push(`${this.path}:${firstLine}-${this.line}`);
+      const anchor = { path: structuredClone(this.path ?? ''), firstLine, nextLine: Number.MAX_SAFE_INTEGER };
+      this.cut.anchors.push(anchor);
+      this.unsettled.push([anchor, this.line]);
     }
     const index = this.cut.items.push(item) - 1;
     this.lines[index] = firstLine;
@@ -213,4 +231,28 @@ export function cutPreprocessed(text: string): Cut {
   if (isExpanded(MARKS.counter)) throw new Doubt('the file expands __COUNTER__');
   if (isExpanded(MARKS.timestamp)) throw new Doubt('the file expands __TIMESTAMP__');
   return new Cutter(text).run();
+}
+
+/** The lines of the wanted files on which the preprocessor printed something, or that lie in one of `bodies`. */
+export function linesWithCode(
+  text: string,
+  bodies: readonly Pick<CutFunction, 'path' | 'firstLine' | 'closeLine'>[],
+  isWanted: (path: string) => boolean,
+): Map<string, Set<number>> {
+  const files = new Map<string, Set<number>>();
+  let [line, lines]: [number, Set<number>?] = [0];
+  for (const printed of text.split('\n')) {
+    const marker = LINE_MARKER.exec(printed);
+    if (marker) {
+      const path = unescapePath(marker[2]);
+      if (isWanted(path) && !files.has(path)) files.set(path, new Set());
+      [line, lines] = [Number(marker[1]), files.get(path)];
+    } else {
+      if (printed.trim() !== '') lines?.add(line);
+      line++;
+    }
+  }
+  for (const { path, firstLine, closeLine } of bodies)
+    for (let line = firstLine; line <= closeLine; line++) files.get(path ?? '')?.add(line);
+  return files;
 }

@@ -1,8 +1,6 @@
 /** Reads names out of preprocessed declarations without knowing which identifiers are types. */
+import { spellingsOf } from './lexer';
 
-const WORD = /[A-Za-z_$\x80-\xff][\w$\x80-\xff]*/g;
-const LITERAL = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/g;
-const TOKEN = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[\w$\x80-\xff]+|\S/g;
 const ANNOTATION = /^(?:__attribute(?:__)?|__declspec|(?:__)?asm(?:__)?|_Alignas|alignas)$/;
 const TYPE_WITH_OPERAND = /^(?:(?:__)?typeof(?:_unqual)?(?:__)?|_Atomic|_BitInt|_Static_assert|static_assert)$/;
 const TAG = /^(?:struct|union|enum)$/;
@@ -11,14 +9,6 @@ const BASIC_TYPE =
 const QUALIFIER =
   /^(?:(?:__)?(?:const|volatile|restrict|inline)(?:__)?|static|extern|typedef|register|auto|_Noreturn|_Thread_local|__thread|__extension__|_Atomic|_Nonnull|_Nullable)$/;
 const CLOSERS: Record<string, string> = { '(': ')', '[': ']', '{': '}' };
-
-export function wordsOf(text: string): Set<string> {
-  return new Set(text.match(WORD));
-}
-
-export function withoutLiterals(text: string): string {
-  return text.replace(LITERAL, '""');
-}
 
 function closerOf(tokens: readonly string[], open: number): number {
   const [opener, closer] = [tokens[open], CLOSERS[tokens[open]]];
@@ -31,7 +21,7 @@ function closerOf(tokens: readonly string[], open: number): number {
 
 /** The tokens, less attributes and assembler names. A type with an operand, such as `typeof(x)`, becomes `int`. */
 export function plainTokens(text: string): string[] {
-  const tokens = text.match(TOKEN) ?? [];
+  const tokens = spellingsOf(text);
   const plain: string[] = [];
   for (let at = 0; at < tokens.length; at++) {
     const token = tokens[at];

@@ -1,9 +1,10 @@
 /** What one build knows of a C file's text, so that the next can tell what an edit touched. It is plain data. */
 import { fingerprint } from '@defuse/units';
 import { stubFor, type Span, type Stub } from './blank';
-import { DEFINED, MARKS, type Cut, type CutFunction } from './cut';
-import { declaratorsOf, withoutLiterals, wordsOf } from './declarators';
+import { DEFINED, MARKS, type Anchor, type Cut, type CutFunction } from './cut';
+import { declaratorsOf } from './declarators';
 import { Doubt } from './doubt';
+import { lex, withoutLiterals, wordsOf } from './lexer';
 
 /** What a function's tokens say. It stays the same while the function only moves. */
 export interface Content {
@@ -16,9 +17,12 @@ export interface Content {
   readonly words: string;
   /** What it declares for the code after it: `extern` names, prototypes and implicit declarations. */
   readonly outer: string;
-  readonly dependsOn?: 'line' | 'clock';
+  /** Beyond its tokens: on its own place, on the places of types elsewhere, or on the time. */
+  readonly dependsOn?: 'line' | 'layout' | 'clock';
   /** It has effects beyond its own code, so it is compiled in every build. */
   readonly pinned?: true;
+  /** Its text may go on below its last line, as a macro's arguments do: the preprocessor prints them on one. */
+  readonly runsOn?: true;
   /** Absent where the body cannot be blanked. */
   readonly stub?: Stub;
 }
@@ -36,7 +40,7 @@ export interface Definition {
 export interface Outline {
   readonly mainPath: string;
   readonly items: readonly string[];
-  readonly anchors: readonly string[];
+  readonly anchors: readonly Anchor[];
   readonly definitions: readonly Definition[];
   /** The static variables at file scope. */
   readonly variables: readonly string[];
@@ -80,13 +84,15 @@ const CALLED = new RegExp(
 const REACHES_OUT = /__attribute(?:__)? ?\(\([^;]*?\b_*(?:used|retain|section)_*\b/;
 const TURNS_A_WARNING_ON = /^#\s*pragma\s+\w+\s+diagnostic\s+(?!push|pop|ignored)/;
 const USES_POSITION = new RegExp(`${MARKS.line}|__builtin_LINE`);
+/** A typedef that gives its struct, union or enumeration a name, or that of one with a tag. */
+const NAMES_ITS_TYPE = /^(?:__extension__ )?typedef (?:struct|union|enum)(?: \w+ ?\{.*|\s*\{.*\} ?\w+ ?[,;][^{}]*)$/;
 
 /** Finds the first declaration that holds a word. A few questions are searches, and many build an index. */
 export class Mentions {
   private index?: Map<string, number>;
   private questions = 0;
 
-  constructor(private readonly items: readonly string[]) {}
+  constructor(readonly items: readonly string[]) {}
 
   first(word: string): number {
     const { items } = this;
@@ -100,6 +106,42 @@ export class Mentions {
       : items.findIndex((item) => item[0] !== '#' && item.includes(word) && wordsOf(item).has(word));
     return at === undefined || at < 0 ? Infinity : at;
   }
+}
+
+/**
+ * Whether clang may spell a type of this head as `(unnamed struct at file:line:column)`. It looks through a typedef
+ * of an array or a function, and takes a return type from an earlier prototype.
+ */
+function mayNameUnnamedType(head: string, name: string, declared: Mentions): boolean {
+  const texts = new Set([head.slice(0, -DEFINED.length)]);
+  for (const text of texts) {
+    if (NAMES_ITS_TYPE.test(text)) continue;
+    if (/\{|typeof/.test(text)) return true;
+    for (const word of wordsOf(text)) {
+      const item = declared.items[declared.first(word)];
+      if (item?.endsWith(';') && (word === name || /\btypedef\b/.test(item))) texts.add(item);
+    }
+  }
+  return false;
+}
+
+function dependencyOf(body: string, head: string, name: string, declared: Mentions): Content['dependsOn'] {
+  if (body.includes(MARKS.clock)) return 'clock';
+  const spellsHead = body.includes('__PRETTY_FUNCTION__');
+  if (body.includes('__builtin_dump_struct') || (spellsHead && mayNameUnnamedType(head, name, declared)))
+    return 'layout';
+  return USES_POSITION.test(body) ? 'line' : undefined;
+}
+
+/** Whether these lines end with the brace that closes all that they opened. */
+function holdsWholeDefinition(lines: string): boolean {
+  let [depth, last] = [0, ''];
+  for (const { kind, text } of lex(lines)) {
+    if (kind === 'comment' || text === ';') continue;
+    depth += text === '(' || text === '{' ? 1 : text === ')' || text === '}' ? -1 : 0;
+    last = text;
+  }
+  return depth === 0 && last === '}';
 }
 
 export function mentions({ content }: Definition, word: string): boolean {
@@ -150,6 +192,7 @@ export function readDefinition(
   const pinned = outer !== '' || found.hasDirectives || REACHES_OUT.test(code) || undefined;
   let span: Span | undefined;
   let stub: Stub | undefined;
+  let runsOn: true | undefined;
   if (cursor) {
     const start = cursor.seek(firstLine);
     const ahead = cursor.copy();
@@ -165,8 +208,9 @@ export function readDefinition(
         options.warnsOfUnused ? parameters : [],
         mayEnd,
       );
+    if (!stub && !holdsWholeDefinition(cursor.text.slice(start, end))) runsOn = true;
   }
-  const dependsOn = body.includes(MARKS.clock) ? 'clock' : USES_POSITION.test(body) ? 'line' : undefined;
+  const dependsOn = dependencyOf(body, head, name, declared);
   const words = ` ${[...wordsOf(`${head} ${code}`)].join(' ')} `;
   // The copy lets go of the texts that the strings were cut from.
   const content = structuredClone<Content>({
@@ -177,6 +221,7 @@ export function readDefinition(
     outer,
     dependsOn,
     pinned,
+    runsOn,
     stub,
   });
   return { content, path, firstLine, openLine, closeLine, span };

@@ -5,11 +5,11 @@
 import type { Module } from '@defuse/units';
 import { blankText, trailerText, type Span, type Stub } from './blank';
 import { compareOutlines, type Comparison, type Unblank } from './compare';
-import { cutPreprocessed } from './cut';
-import { wordsOf } from './declarators';
+import { cutPreprocessed, linesWithCode } from './cut';
 import { Findings } from './diagnostics';
 import { Doubt } from './doubt';
 import { builtinsOf, checkBuiltin, checkLateWeak, checkRedeclared, firstUsersOf } from './first-uses';
+import { wordsOf } from './lexer';
 import { mentions, type Definition, type Outline, type OutlineOptions, type Texts } from './outline';
 import { Relocation } from './relocate';
 import { checkOrder, Reach, splice, type Spliced } from './splice';
@@ -158,6 +158,7 @@ class Rebuilder<Run extends Compiled> {
   private readonly findings: Findings;
   private readonly builtins: Set<string>;
   private outline: Outline;
+  private preprocessed = '';
   private runs = 0;
 
   constructor(
@@ -220,7 +221,7 @@ class Rebuilder<Run extends Compiled> {
       const { name, dependsOn, pinned, words } = definition.content;
       const moved = relocation.found.get(definition);
       if (!moved) for (const word of words.split(' ')) selection.watched.add(word);
-      if (!moved || dependsOn === 'clock' || (dependsOn === 'line' && moved.firstLine !== definition.firstLine))
+      if (!moved || (dependsOn === 'line' ? moved.firstLine !== definition.firstLine : dependsOn))
         selection.changed.add(name);
       if (pinned) selection.want([name]);
     }
@@ -250,8 +251,9 @@ class Rebuilder<Run extends Compiled> {
     const { previous, relocation, texts, compiler, selection } = this;
     const options = { warnsOfNoReturn: compiler.warnsOfNoReturn, warnsOfUnused: previous.outline.warnsOfUnused };
     const attempt = (text: string, { blanked }: Request): Comparison | Unblank => {
-      const outcome = compareOutlines(previous.outline, cutPreprocessed(text), relocation.found, texts, options);
+      const outcome = compareOutlines(previous.outline, cutPreprocessed(text), relocation, texts, options);
       if ('unblank' in outcome) return outcome;
+      this.preprocessed = text;
       // What hides a stub, such as a new comment around it, need not hide the body.
       const present = new Set(outcome.outline.definitions);
       const unblank = blanked.filter((each) => !present.has(each)).map(nameOf);
@@ -341,7 +343,20 @@ class Rebuilder<Run extends Compiled> {
       replaced,
       mentioned: new Set(oldBodies.flatMap(({ content }) => content.words.split(' ').filter(Boolean))),
       defines: (name) => reach.globals.get(name)?.definition !== undefined,
-      shift: (path, line) => relocation.shift(path, line),
+      shift: this.shifter(),
+    };
+  }
+
+  /** An edit of a conditional or a comment can put a declaration's twin on another line in its place. */
+  private shifter(): Rebuilt<Run>['shift'] {
+    const { relocation, outline, preprocessed } = this;
+    if (!relocation.mayHideLines) return (path, line) => relocation.shift(path, line);
+    let code: ReadonlyMap<string, ReadonlySet<number>> | undefined;
+    return (path, line) => {
+      const shifted = relocation.shift(path, line);
+      if (!relocation.isEdited(path)) return shifted;
+      code ??= linesWithCode(preprocessed, outline.definitions, (each) => relocation.isEdited(each));
+      return code.get(path)?.has(shifted) ? shifted : NaN;
     };
   }
 }

@@ -11,6 +11,8 @@ interface Hunk {
 
 /** Beyond this many, the searches cost more than they save. */
 const MOST_LOST = 200;
+/** A conditional, one end of a comment, or a splice: each decides whether other lines are code. */
+const REACHES_OTHER_LINES = /(?:#|%:)\s*(?:if|el|endif)|\/\*(?!.*\*\/)|^(?!.*\/\*).*\*\/|\\\s*$/m;
 const CHUNK = 16_384;
 
 /** How many units two sequences share at one end. `same` compares `length` of them, `skipped` from that end. */
@@ -35,6 +37,8 @@ export class Relocation {
   touchedText = '';
   /** The lines that are new. */
   addedText = '';
+  /** A line that was code may be so no longer, although it was not edited. */
+  mayHideLines = false;
   private readonly hunks = new Map<string, Hunk[]>();
 
   constructor(definitions: readonly Definition[], before: Texts, after: Texts) {
@@ -63,15 +67,30 @@ export class Relocation {
     return shifted;
   }
 
+  isEdited(path: string): boolean {
+    return this.hunks.has(path);
+  }
+
+  /** Whether the edit changed an old line from `from` up to `to`, or put a new one between two of them. */
+  touches(path: string, from: number, to: number): boolean {
+    return (this.hunks.get(path) ?? []).some(({ line, removed }) => line < to && line + removed > from);
+  }
+
   private search(path: string, old: string, now: string, definitions: readonly Definition[]): void {
     const [prefix, suffix] = sharedEnds(old, now);
     const hunks: Hunk[] = [];
     this.hunks.set(path, hunks);
     // The end of the last function found, in the old text, and how far that moved.
     let [end, endLine, moved, movedLines, lost] = [0, 1, 0, 0, 0];
+    // The functions found so far whose text may reach into the next gap.
+    let runningOn: Definition[] = [];
     const compareGap = (oldEnd: number, newEnd: number): void => {
       const [left, right] = [old.slice(end, oldEnd), now.slice(end + moved, newEnd)];
       if (left === right) return;
+      for (const definition of runningOn) {
+        this.found.delete(definition);
+        this.touchedText += ` ${definition.content.name} `;
+      }
       const hunk = this.compare(left, right, endLine);
       hunks.push(hunk);
       movedLines += hunk.added - hunk.removed;
@@ -91,6 +110,8 @@ export class Relocation {
       }
       if (start >= end && (start > prefix || at !== start) && (end <= old.length - suffix || at !== start + moved))
         compareGap(start, at);
+      if (start >= end) runningOn = [];
+      if (definition.content.runsOn) runningOn.push(definition);
       [end, endLine, moved] = [stop, definition.closeLine + 1, at - start];
       const { content, firstLine, openLine, closeLine } = definition;
       this.found.set(definition, {
@@ -109,13 +130,16 @@ export class Relocation {
     const [old, now] = [left.split('\n'), right.split('\n')];
     const limit = Math.min(old.length, now.length);
     let [prefix, suffix] = [0, 0];
-    while (prefix < limit && old[prefix] === now[prefix]) prefix++;
+    // What follows the last line break is the start of the next function's first line, and so belongs to the suffix.
+    while (prefix < limit - 1 && old[prefix] === now[prefix]) prefix++;
     while (prefix + suffix < limit && old.at(-1 - suffix) === now.at(-1 - suffix)) suffix++;
     const added = `${now.slice(prefix, now.length - suffix).join('\n')}\n`;
     if (UNTRACEABLE.test(added)) throw new Doubt('the edit renumbers lines');
     if (SILENT_PRAGMA.test(left) || SILENT_PRAGMA.test(right)) {
       if (/pragma/i.test(left + right)) throw new Doubt('the edit is next to a pragma that changes macros');
     }
+    const removed = old.slice(prefix, old.length - suffix).join('\n');
+    this.mayHideLines ||= REACHES_OTHER_LINES.test(removed) || REACHES_OTHER_LINES.test(added);
     this.touchedText += right;
     this.addedText += added;
     return { line: line + prefix, removed: old.length - prefix - suffix, added: now.length - prefix - suffix };
