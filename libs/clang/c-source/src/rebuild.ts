@@ -322,7 +322,7 @@ class Rebuilder<Run extends Compiled> {
   }
 
   private finish(run: Run, spliced: Spliced, { redeclared }: Comparison): Rebuilt<Run> {
-    const { previous, old, outline, selection, relocation } = this;
+    const { previous, old, outline, selection } = this;
     const { module, reach, compiled } = spliced;
     checkOrder(previous.module, old, spliced, selection.changed, redeclared);
     for (const name of this.builtins) checkBuiltin(name, outline.definitions, reach);
