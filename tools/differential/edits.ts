@@ -1,174 +1,168 @@
 /**
- * Makes seeded random edits to real C files and Csmith programs, and compares each build's object and diagnostics
- * with those of the full front end. Each program gets a run of edits that pile up, under flags of its own.
+ * Makes seeded random edits to C and C++ projects. Each build must have a clean build's bytes, and plain clang's status,
+ * diagnostics, symbols, lines and behaviour. A seed stands for one program, its flags and a run of edits that pile up.
  *
- *   npx tsx tools/differential/edits.ts [FIRST_SEED] [COUNT] [--input NAME] [--verbose]
+ *   npx tsx tools/differential/edits.ts [FIRST_SEED] [COUNT] [--language c|c++] [--input NAME] [--log FILE] [--verbose]
+ *
+ * `--log` keeps each program's outcome, and a later run goes on from there.
  */
-import { copyFileSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { Random, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
-import { copySqlite } from '../bench/support/inputs';
-import { BODY_EDITS, DECLARATION_EDITS, OTHER_BODY_EDITS, SourceEditor, type EditKind } from '../edits';
+import { Random, removeScratchFolders, scratchFolder } from '@defuse/testing';
+import { BODY_EDITS, DECLARATION_EDITS, OTHER_BODY_EDITS } from '../edits';
 import { Launcher, Watcher } from '../edits/builders';
-import { Twins } from '../edits/twins';
+import { FILE_EDITS, ProjectEditor, TEXT_EDITS, type ProjectEditKind } from '../edits/project-editor';
+import { INPUTS, ROTATIONS, type Program } from './edits/programs';
+import { Referee } from './edits/referee';
 
-const COMPILER = 'clang-19';
 const EDITS_PER_PROGRAM = 25;
-const SHORT_SHARE = 0.9;
+/** A real program gets this many everyday edits first, of which most must take the short path. */
+const EVERYDAY = { edits: 12, shortShare: 0.9 };
 
-interface Program {
-  readonly source: string;
-  readonly headers: readonly string[];
-  readonly flags: readonly string[];
-}
-
-type Input = (folder: string, seed: number) => Program;
-
-/** A library in one header, compiled through a file that includes it or as a file of its own. */
-function stb(name: string, switchedOn: string): Input {
-  return (folder, seed) => {
-    const header = `stb_${name}.h`;
-    const isIncluded = seed % 3 === 0;
-    copyFileSync(`/usr/include/stb/${header}`, join(folder, isIncluded ? header : 'main.c'));
-    if (isIncluded) writeFileSync(join(folder, 'main.c'), `#include "${header}"\n`);
-    return { source: 'main.c', headers: isIncluded ? [header] : [], flags: [`-D${switchedOn}`] };
-  };
-}
-
-const INPUTS: Record<string, Input> = {
-  csmith(folder, seed) {
-    // A program with only `main` and one function leaves nothing to blank.
-    let text = '';
-    for (let attempt = 0; text.length < 25_000 || text.length > 90_000; attempt++) {
-      text = runOk(
-        'csmith',
-        [
-          '--seed',
-          String(seed * 100 + attempt),
-          '--max-funcs',
-          '12',
-          '--max-block-depth',
-          '3',
-          '--max-expr-complexity',
-          '5',
-        ],
-        { cwd: folder },
-      );
-    }
-    writeFileSync(join(folder, 'main.c'), text.replace('#include "csmith.h"', '$&\n#include "local.h"'));
-    writeFileSync(join(folder, 'local.h'), '#define LOCAL_LIMIT 7\nstruct local {\n  int first;\n};\n');
-    return { source: 'main.c', headers: ['local.h'], flags: ['-I/usr/include/csmith'] };
-  },
-  'stb-image': stb('image', 'STB_IMAGE_IMPLEMENTATION'),
-  'stb-image-write': stb('image_write', 'STB_IMAGE_WRITE_IMPLEMENTATION'),
-  'stb-truetype': stb('truetype', 'STB_TRUETYPE_IMPLEMENTATION'),
-  'stb-vorbis': stb('vorbis', 'STB_VORBIS_NO_STDIO'),
-  sqlite: (folder) => ({ source: basename(copySqlite(folder)), headers: [], flags: [] }),
-};
-
-/** SQLite's first build takes as long as all the edits of several other programs, so it comes once in 1,000 edits. */
-const ROTATION = [
-  ...Array.from({ length: 39 }, (_, index) =>
-    index % 2 === 0 ? 'csmith' : Object.keys(INPUTS)[1 + ((index >> 1) % 4)],
-  ),
-  'sqlite',
+const VERSIONS = [19, 19, 19, 14, 22];
+const LEVELS = [['-O2'], ['-O2', '-g'], ['-O0', '-g'], ['-O0', '-g'], ['-O1', '-fPIC'], ['-O0']];
+const WARNINGS = [[], [], ['-Wall'], ['-Wall', '-Wextra'], ['-Wall', '-Werror=deprecated-pragma']];
+const MACROS = [
+  [],
+  ['-DTRACE=1', '-ULIMIT'],
+  ['-UMODE', '-DMODE=3', '-DLIMIT=4'],
+  ['-DTRACE=2', '-include', 'forced.h'],
 ];
-const LEVELS = [['-O2'], ['-O2', '-g'], ['-O0', '-g'], ['-O1', '-fPIC'], ['-O0']];
-const WARNINGS = [[], ['-Wall'], ['-Wall', '-Wextra']];
-const KINDS: readonly EditKind[] = [...BODY_EDITS, ...BODY_EDITS, ...OTHER_BODY_EDITS, ...DECLARATION_EDITS];
+
+const WITHIN_FUNCTIONS: readonly ProjectEditKind[] = [...BODY_EDITS, ...BODY_EDITS, ...OTHER_BODY_EDITS];
+const EVERYDAY_KINDS = [...WITHIN_FUNCTIONS, ...DECLARATION_EDITS];
+const ALL_KINDS: readonly ProjectEditKind[] = [
+  ...EVERYDAY_KINDS,
+  ...TEXT_EDITS,
+  ...FILE_EDITS,
+  ...([
+    'layout',
+    'layout',
+    'layout',
+    'pragma',
+    'remove',
+    'probe',
+    'probe',
+    'probe',
+    'probe',
+    'probe',
+    'probe',
+  ] as const),
+];
 
 export interface Summary {
   edits: number;
-  /** The edits within functions that needed a front end, and those of them that took the short path. */
+  /** The everyday edits within real programs' functions that needed a front end, and those that took the short path. */
   bodyEdits: number;
   short: number;
-  /** Why the others did not. */
-  readonly reasons: Map<string, number>;
+  /** How many edits went each way, such as `full: a macro changed`. */
+  readonly ways: Record<string, number>;
   readonly failures: string[];
 }
 
 interface Options {
+  readonly language?: keyof typeof ROTATIONS;
   readonly input?: string;
-  readonly log?: (line: string) => void;
+  /** The file that keeps the outcomes. */
+  readonly log?: string;
+  readonly print?: (line: string) => void;
 }
 
-async function editProgram(
-  seed: number,
-  count: number,
-  cache: string,
-  summary: Summary,
-  { input, log }: Options,
-): Promise<void> {
-  const random = new Random(Math.imul(seed, 0x9e3779b1));
-  const name = input ?? ROTATION[seed % ROTATION.length];
-  const folder = scratchFolder();
-  const { source, headers, ...program } = INPUTS[name](folder, seed);
-  const flags = [...program.flags, ...random.pick(LEVELS), ...random.pick(WARNINGS)];
-  const kind = random.chance(0.25) ? Launcher : Watcher;
-  const title = `seed ${seed} (${name}, ${kind.name}, ${flags.join(' ')})`;
-  const editor = new SourceEditor({
-    compiler: COMPILER,
-    flags,
-    source: join(folder, source),
-    headers: headers.map((each) => join(folder, each)),
-    seed,
-  });
-  const twins = new Twins(
-    { folder, source, compiler: COMPILER, flags, variables: { DEFUSE_CACHE_DIR: cache, DEFUSE_SPLIT: 'always' } },
-    kind,
-  );
+const emptySummary = (): Summary => ({ edits: 0, bodyEdits: 0, short: 0, ways: {}, failures: [] });
+
+function pickCommand(random: Random, program: Program): { compiler: string; flags: string[] } {
+  const isCxx = program.source.endsWith('.cpp');
+  const dialect = isCxx ? [random.pick(['-std=c++17', '-std=c++20']), ...random.pick([[], ['-fno-exceptions']])] : [];
+  return {
+    compiler: `${isCxx ? 'clang++' : 'clang'}-${random.pick(VERSIONS)}`,
+    flags: [...program.flags, ...dialect, ...random.pick(LEVELS), ...random.pick(WARNINGS), ...random.pick(MACROS)],
+  };
+}
+
+async function editProgram(seed: number, name: string, count: number, print: Options['print']): Promise<Summary> {
+  const summary = emptySummary();
+  const random = new Random(Math.imul(seed + 1, 0x9e3779b1));
+  const [folder, cache] = [scratchFolder(), scratchFolder()];
+  const program = INPUTS[name](folder, random);
+  const { source, headers, isReal } = program;
+  const { compiler, flags } = pickCommand(random, program);
+  const kind = random.chance(0.4) ? Launcher : Watcher;
+  const title = `seed ${seed} (${name}, ${kind.name}, ${compiler} ${flags.join(' ')})`;
+  const paths = { source: join(folder, source), headers: headers.map((each) => join(folder, each)) };
+  const editor = new ProjectEditor({ compiler, flags, seed, ...paths });
+  const variables = { DEFUSE_CACHE_DIR: cache, DEFUSE_SPLIT: 'always', DEFUSE_JOBS: '1' };
+  const referee = new Referee({ folder, source, compiler, flags, variables }, program, kind);
+  let step = 'the first build';
   try {
-    const first = await twins.first();
-    if (first.result.mode !== 'functions' || !first.result.ok)
-      summary.failures.push(`${title}: ${first.result.error ?? first.result.reason}`);
-    for (let number = 1; number <= count; number++) {
-      const edit = editor.next(KINDS);
-      const { result, difference } = await twins.save(basename(edit.path), edit.contents);
-      const reason = result.frontEndReason ?? result.reason ?? result.error;
-      log?.(
-        `${title}, edit ${number}, ${edit.description}: ${result.cached ? 'cached' : `${result.frontEnd}, ${reason}`}, ${result.ms} ms${difference ? ', DIFFERENT' : ''}`,
-      );
-      summary.edits++;
-      if (difference) return void summary.failures.push(`${title}, edit ${number}, ${edit.description}: ${difference}`);
-      if (result.cached || (DECLARATION_EDITS as readonly string[]).includes(edit.kind)) continue;
+    let { compiles, difference, result } = await referee.judge(true, false);
+    if (result?.mode !== 'functions' || !compiles) difference ??= result?.error ?? result?.reason;
+    while (!difference && summary.edits < count) {
+      const isEveryday = isReal && summary.edits < EVERYDAY.edits;
+      const edit = compiles ? editor.edit(isEveryday ? EVERYDAY_KINDS : ALL_KINDS) : editor.revert();
+      step = `edit ${++summary.edits}, ${edit.description}`;
+      ({ compiles, difference, result } = await referee.judge(edit.changesSource, summary.edits === count));
+      const how = result?.frontEnd ? `${result.frontEnd}: ${result.frontEndReason}` : `whole: ${result?.reason}`;
+      const way = !result ? 'not built' : !result.ok ? 'errors' : result.cached ? 'cached' : how.replace(folder, '');
+      print?.(`${title}, ${step}: ${way}${difference ? ', DIFFERENT' : ''}`);
+      summary.ways[way] = (summary.ways[way] ?? 0) + 1;
+      if (!isEveryday || result?.cached || !WITHIN_FUNCTIONS.includes(edit.kind as ProjectEditKind)) continue;
       summary.bodyEdits++;
-      if (result.frontEnd === 'short') summary.short++;
-      else summary.reasons.set(String(reason), (summary.reasons.get(String(reason)) ?? 0) + 1);
+      if (result?.frontEnd === 'short') summary.short++;
     }
+    if (difference) summary.failures.push(`${title} in ${folder}, ${step}: ${difference}`);
+  } catch (error) {
+    summary.failures.push(`${title} in ${folder}, ${step}: ${(error as Error).message}`);
   } finally {
-    await twins.stop();
+    await referee.stop();
   }
-}
-
-export async function compareEdits(firstSeed: number, count: number, options: Options = {}): Promise<Summary> {
-  const summary: Summary = { edits: 0, bodyEdits: 0, short: 0, reasons: new Map(), failures: [] };
-  const cache = scratchFolder();
-  for (let done = 0, seed = firstSeed; done < count; done += EDITS_PER_PROGRAM, seed++) {
-    await editProgram(seed, Math.min(EDITS_PER_PROGRAM, count - done), cache, summary, options);
-  }
+  if (summary.failures.length === 0) for (const each of [folder, cache]) rmSync(each, { recursive: true, force: true });
   return summary;
 }
 
+export async function compareEdits(firstSeed: number, count: number, options: Options = {}): Promise<Summary> {
+  const { language = 'c', input, log, print } = options;
+  const lines = log && existsSync(log) ? readFileSync(log, 'utf8').split('\n').filter(Boolean) : [];
+  const logged = new Map(lines.map((line) => JSON.parse(line) as [string, Summary]));
+  const total = emptySummary();
+  for (let done = 0, seed = firstSeed; done < count; done += EDITS_PER_PROGRAM, seed++) {
+    const name = input ?? ROTATIONS[language][seed % ROTATIONS[language].length];
+    const edits = Math.min(EDITS_PER_PROGRAM, count - done);
+    const key = `${edits} edits of ${name} ${seed}`;
+    const summary = logged.get(key) ?? (await editProgram(seed, name, edits, print));
+    if (log && !logged.has(key)) appendFileSync(log, `${JSON.stringify([key, summary])}\n`);
+    for (const field of ['edits', 'bodyEdits', 'short'] as const) total[field] += summary[field];
+    for (const [way, times] of Object.entries(summary.ways)) total.ways[way] = (total.ways[way] ?? 0) + times;
+    total.failures.push(...summary.failures);
+  }
+  return total;
+}
+
 async function main(): Promise<void> {
+  const text = { type: 'string' } as const;
   const { values, positionals } = parseArgs({
-    options: { input: { type: 'string' }, verbose: { type: 'boolean' } },
+    options: { language: { ...text, default: 'c' }, input: text, log: text, verbose: { type: 'boolean' } },
     allowPositionals: true,
   });
-  if (values.input !== undefined && !(values.input in INPUTS))
+  const { language, input, log, verbose } = values;
+  if (language !== 'c' && language !== 'c++') throw new Error('--language must be c or c++');
+  if (input !== undefined && !(input in INPUTS))
     throw new Error(`--input must be one of ${Object.keys(INPUTS).join(', ')}`);
   const [firstSeed = 0, count = 1000] = positionals.map(Number);
-  const { edits, bodyEdits, short, reasons, failures } = await compareEdits(firstSeed, count, {
-    input: values.input,
-    log: values.verbose ? console.log : undefined,
+  const print = verbose ? console.log : undefined;
+  const { edits, bodyEdits, short, ways, failures } = await compareEdits(firstSeed, count, {
+    language,
+    input,
+    log,
+    print,
   });
+  for (const [way, times] of Object.entries(ways).sort(([, left], [, right]) => right - left))
+    console.log(`${times} × ${way}`);
   for (const failure of failures) console.log(failure);
-  for (const [reason, times] of reasons) console.log(`${times} × ${reason}`);
-  console.log(
-    `${edits} edits, ${failures.length} differences; ${short} of ${bodyEdits} body edits took the short path`,
-  );
+  console.log(`${edits} edits, ${failures.length} differences`);
+  if (bodyEdits > 0) console.log(`${short} of ${bodyEdits} everyday edits in real programs took the short path`);
   if (failures.length === 0) removeScratchFolders();
-  if (failures.length > 0 || short < bodyEdits * SHORT_SHARE) process.exitCode = 1;
+  if (failures.length > 0 || short < bodyEdits * EVERYDAY.shortShare) process.exitCode = 1;
 }
 
 if (require.main === module) void main();

@@ -11,6 +11,8 @@ export interface BuildSetting {
   readonly folder: string;
   /** Within the folder. */
   readonly source: string;
+  /** The launcher's object, where it is not `OUTPUT`. */
+  readonly output?: string;
   readonly compiler: string;
   readonly flags: readonly string[];
   /** Defuse's variables. None is inherited. */
@@ -53,10 +55,10 @@ export abstract class Builder {
 /** A new process for every build, which knows only what the cache holds. */
 export class Launcher extends Builder {
   next(): Promise<Build> {
-    const { folder, source, compiler, flags } = this.setting;
+    const { folder, source, compiler, flags, output = OUTPUT } = this.setting;
     const report = join(folder, 'report.jsonl');
     rmSync(report, { force: true });
-    const args = [defuseCommand, compiler, ...flags, '-c', source, '-o', OUTPUT];
+    const args = [defuseCommand, compiler, ...flags, '-c', source, '-o', output];
     const { stderr, status } = run(process.execPath, args, {
       cwd: folder,
       env: { ...this.env, DEFUSE_REPORT: report },

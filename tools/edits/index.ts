@@ -29,6 +29,8 @@ export interface EditorOptions {
   /** Headers that may be edited too. */
   readonly headers?: readonly string[];
   readonly seed: number;
+  /** Where the compiler runs. */
+  readonly cwd?: string;
 }
 
 type Change = [file: SourceFile, description: string];
@@ -38,11 +40,11 @@ const ATTEMPTS = 200;
 
 export class SourceEditor {
   private readonly random: Random;
-  private readonly files: SourceFile[];
+  readonly files: SourceFile[];
   private readonly functions: CompiledFunction[];
-  private readonly editable: CompiledFunction[];
+  readonly editable: CompiledFunction[];
   private readonly insertions: [SourceFile, Line[]][] = [];
-  private count = 0;
+  private count = 1;
 
   constructor(private readonly options: EditorOptions) {
     this.random = new Random(options.seed);
@@ -52,22 +54,28 @@ export class SourceEditor {
         .split('\n')
         .map((text) => ({ text })),
     }));
-    this.functions = findCompiledFunctions(options.compiler, options.flags, this.files);
+    this.functions = findCompiledFunctions(options.compiler, options.flags, this.files, options.cwd);
     this.editable = this.functions.filter(({ statements }) => statements.length > 0);
     if (this.editable.length === 0) throw new Error(`${options.source} has no statement to edit`);
   }
 
   /** An edit of one of the kinds, in a function chosen uniformly. A kind that finds no place gives way to another. */
   next(kinds: readonly EditKind[] = BODY_EDITS): Edit {
-    this.count++;
     let kind = this.random.pick(kinds);
     for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-      const change = this.change(kind, this.random.pick(this.editable));
-      if (change)
-        return { kind, path: change[0].path, contents: contentsOf(change[0]), description: `${kind}: ${change[1]}` };
+      const edit = this.attempt(kind);
+      if (edit) return edit;
       if (attempt % 20 === 0) kind = this.random.pick(kinds);
     }
     throw new Error(`${this.options.source} has no place for an edit of kind ${kinds.join(' or ')}`);
+  }
+
+  /** Undefined if the function that it picks has no place for such an edit. */
+  attempt(kind: EditKind): Edit | undefined {
+    const change = this.change(kind, this.random.pick(this.editable));
+    if (!change) return undefined;
+    this.count++;
+    return { kind, path: change[0].path, contents: contentsOf(change[0]), description: `${kind}: ${change[1]}` };
   }
 
   private change(kind: EditKind, target: CompiledFunction): Change | undefined {
@@ -133,6 +141,7 @@ export class SourceEditor {
   private undo(): Change | undefined {
     if (this.insertions.length === 0) return undefined;
     const [[file, lines]] = this.insertions.splice(this.random.between(0, this.insertions.length - 1), 1);
+    if (!lines.every((line) => file.lines.includes(line))) return undefined;
     for (const line of lines) file.lines.splice(file.lines.indexOf(line), 1);
     return [file, `${lines.length} lines removed`];
   }
@@ -171,12 +180,13 @@ export class SourceEditor {
   private scratch?: string;
 
   private compiles(file: SourceFile): boolean {
-    const { compiler, flags, source } = this.options;
+    const { compiler, flags, source, cwd } = this.options;
     const copy = join((this.scratch ??= scratchFolder()), 'edited');
     writeFileSync(copy, contentsOf(file));
     return (
-      run(compiler, [...flags, '-fsyntax-only', '-Xclang', '-remap-file', '-Xclang', `${file.path};${copy}`, source])
-        .status === 0
+      run(compiler, [...flags, '-fsyntax-only', '-Xclang', '-remap-file', '-Xclang', `${file.path};${copy}`, source], {
+        cwd,
+      }).status === 0
     );
   }
 }
@@ -187,6 +197,6 @@ function insertBefore(file: SourceFile, before: Line, texts: readonly string[]):
   return lines;
 }
 
-function contentsOf(file: SourceFile): Buffer {
+export function contentsOf(file: SourceFile): Buffer {
   return Buffer.from(file.lines.map(({ text }) => text).join('\n'), 'latin1');
 }

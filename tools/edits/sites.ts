@@ -1,5 +1,6 @@
 /** Finds the places in a source file where an edit changes code that is really compiled. */
 import { resolve } from 'node:path';
+import { lex } from '@defuse/c-source';
 import { runOk } from '@defuse/testing';
 
 /** An object, so that a place stays valid while lines are inserted above it. */
@@ -29,10 +30,12 @@ const SCALAR_PARAMETER =
   /\*|^\s*(?:const )?(?:int|char|short|long|unsigned|float|double|size_t|u?int\d+_t|[ui](?:8|16|32|64))\b/;
 
 function code(line: Line | undefined): string {
-  return (line?.text ?? '')
-    .replace(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/g, '""')
-    .replace(/\/\*.*?\*\/|\/\/.*/g, '')
-    .trimEnd();
+  let text = line?.text ?? '';
+  for (const { kind, text: token, start } of [...lex(text)].reverse()) {
+    if (kind === 'literal' || kind === 'comment')
+      text = text.slice(0, start) + (kind === 'literal' ? '""' : '') + text.slice(start + token.length);
+  }
+  return text.trimEnd();
 }
 
 function isBalanced(text: string): boolean {
@@ -76,9 +79,10 @@ export function findCompiledFunctions(
   compiler: string,
   flags: readonly string[],
   files: readonly SourceFile[],
+  cwd?: string,
 ): CompiledFunction[] {
   const options = ['-w', '-g0', '-gline-tables-only', '-Xclang', '-disable-llvm-passes', '-S', '-emit-llvm', '-o', '-'];
-  const ir = runOk(compiler, [...flags, ...options, files[0].path]);
+  const ir = runOk(compiler, [...flags, ...options, files[0].path], { cwd });
   const nodes = new Map([...ir.matchAll(/^!(\d+) = (?:distinct )?(!DI.*)$/gm)].map((match) => [match[1], match[2]]));
   const field = (node: string, name: string): string => new RegExp(`[( ]${name}: [!"]?([^,")]*)`).exec(node)?.[1] ?? '';
   const linesByScope = new Map<string, Set<number>>();

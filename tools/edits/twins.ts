@@ -8,9 +8,9 @@ export interface Compared extends Build {
   readonly difference?: string;
 }
 
-function firstDifference(found: string, expected: string): string {
+export function firstDifference(found: string, expected: string): string {
   const [left, right] = [found.split('\n'), expected.split('\n')];
-  const line = left.findIndex((text, index) => text !== right[index]);
+  const line = [...left, undefined].findIndex((text, index) => text !== right[index]);
   return `line ${line + 1} of the diagnostics is '${left[line]}', not '${right[line]}'`;
 }
 

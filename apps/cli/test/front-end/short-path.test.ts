@@ -114,8 +114,8 @@ test('a new header that a blanked body asks about takes the full front end', asy
 });
 
 test('random edits to a Csmith program and a real library give what the full front end gives', async () => {
-  for (const seed of [2, 3]) {
-    const { edits, bodyEdits, short, failures } = await compareEdits(seed, 8);
+  for (const input of ['csmith', 'stb-image-write']) {
+    const { edits, bodyEdits, short, failures } = await compareEdits(2, 8, { input });
     expect(failures).toEqual([]);
     expect(edits).toBe(8);
     expect(short).toBeGreaterThanOrEqual(Math.max(1, bodyEdits - 1));
