@@ -96,6 +96,12 @@ test('a Redis as the remote and as the queue', async () => {
   });
 });
 
+test('a Redis that refuses the database', async () => {
+  const url = `${(await startRedis('databases 4')).url}/7`;
+  const refused = { status: 'problem', detail: expect.stringContaining('DB index is out of range') };
+  expect(await doctor({ DEFUSE_REMOTE: url, DEFUSE_QUEUE: url })).toMatchObject({ remote: refused, queue: refused });
+});
+
 test('a server that refuses uploads or the token, or is gone; no secret is shown', async () => {
   const server = createServer(({ method, headers }, response) =>
     response.writeHead(headers.authorization !== 'Bearer hunter2' ? 401 : method === 'GET' ? 404 : 405).end(),

@@ -49,24 +49,29 @@ export class QueueServer {
     private readonly warn: (message: string) => void,
     /** Safe to print. */
     readonly label: string,
-    readonly options: RedisOptions,
+    private readonly options: RedisOptions,
+    private readonly guard: (client: Redis) => Redis,
     /** The text of an error, without secrets. */
     readonly describe: (error: unknown) => string,
   ) {}
 
   /** Throws a `SettingError` for a bad URL. Connects to nothing yet. */
   static async of(env: Environment, warn: (message: string) => void): Promise<QueueServer> {
-    const { parseEndpoint, redisOptions, withoutSecrets } = await loadRemote();
+    const { insistOnDatabase, parseEndpoint, redisOptions, withoutSecrets } = await loadRemote();
     const endpoint = parseEndpoint(env['DEFUSE_QUEUE'] ?? '', 'DEFUSE_QUEUE', ['redis', 'rediss']);
     const describe = (error: unknown) => {
       const { message, code } = error as NodeJS.ErrnoException;
       return withoutSecrets(message || code || 'failed', [endpoint.password || endpoint.username]);
     };
-    return new QueueServer(env, warn, endpoint.label, redisOptions(endpoint), describe);
+    return new QueueServer(env, warn, endpoint.label, redisOptions(endpoint), insistOnDatabase, describe);
   }
 
   connect(options: RedisOptions, onError: (error: Error) => void): Redis {
-    return new Redis({ ...this.options, disableClientInfo: true, ...options }).on('error', onError);
+    const client = this.guard(new Redis({ ...this.options, disableClientInfo: true, ...options })).on('error', onError);
+    // BullMQ opens a second connection this way, which needs the same guard.
+    return Object.assign(client, {
+      duplicate: (more?: RedisOptions) => this.connect({ ...options, ...more }, onError),
+    });
   }
 
   async preferredCarrier(): Promise<Carrier> {

@@ -32,6 +32,7 @@ const stopWithinMs = 5000;
 export class QueueWorker {
   private readonly name = `${hostname()}:${process.pid}`;
   private readonly commands: Redis;
+  private readonly jobs: Redis;
   private readonly roster: Roster;
   private readonly worker: Worker<Ticket>;
   private readonly heartbeat: NodeJS.Timeout;
@@ -45,9 +46,10 @@ export class QueueWorker {
     const report = (error: unknown) => this.report(`queue ${server.label}: ${server.describe(error)}`);
     const retryStrategy = () => retryAfterMs;
     this.commands = server.connect({ retryStrategy, maxRetriesPerRequest: 0 }, report);
+    this.jobs = server.connect({ retryStrategy, maxRetriesPerRequest: null }, report);
     this.roster = new Roster(this.commands, queue);
     this.worker = new Worker<Ticket>(queue, ({ data }) => this.serve(data), {
-      connection: { ...server.options, retryStrategy, maxRetriesPerRequest: null },
+      connection: this.jobs,
       prefix: keyPrefix,
       // One batch travels while another runs.
       concurrency: options.slots + 1,
@@ -83,6 +85,7 @@ export class QueueWorker {
     const closing = Promise.allSettled([leaving, this.worker.close(!isConnected)]);
     await withDeadline(closing, () => stopWithinMs).catch(() => undefined);
     this.commands.disconnect();
+    this.jobs.disconnect();
     await this.server.disconnect();
   }
 

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '@defuse/store';
 import { type Executor, type GenerateJob, JobFailure } from '@defuse/workers';
 import { QueueExecutor, startWorker } from '@defuse/remote-workers';
-import { removeScratchFolders, scratchFolder } from '@defuse/testing';
+import { removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
 import { listen, startNginx, startRedis, stopServers } from '../../../../tools/harness/servers';
 import { reasonToRefuse } from '../src/job-rules';
 
@@ -102,6 +102,34 @@ test('jobs travel in batches through the shared cache, and a lone one stays here
   expect(readdirSync(join(nginx.root, 'queue'))).toHaveLength(2 * counters['queue:batches']);
   expect(await run(jobsOf(20, { unit: `${'x'.repeat(6000)} call void asm "nop", ""()` }))).toBe(0);
   expect(warnings).toEqual([]);
+});
+
+test('neither a build nor a worker uses database 0 when Redis refuses theirs', async () => {
+  const { url, port } = await startRedis('databases 4');
+  const env = { DEFUSE_QUEUE: `${url}/7`, DEFUSE_CACHE_DIR: scratchFolder() };
+  const lines: string[] = [];
+  const executor = executorThat(() => sleep(1));
+  const worker = await startWorker({
+    ...abilities,
+    env,
+    version: '1',
+    executor,
+    slots: 2,
+    log: (line) => lines.push(line),
+  });
+  cleanUps.push(() => worker.stop());
+  const { run, warnings } = openBuild(env);
+  expect(await run(jobsOf(20))).toBe(0);
+  expect(warnings).toEqual([expect.stringContaining('DB index is out of range')]);
+  const statistics = () => runOk('redis-cli', ['-p', `${port}`, 'info', 'commandstats']);
+  // The worker's connections try again and again.
+  while (Number(/cmdstat_select:calls=(\d+)/.exec(statistics())?.[1]) < 10) await sleep(100);
+  expect(
+    statistics()
+      .match(/(?<=cmdstat_)[a-z]+/g)
+      ?.filter((name) => !/^(?:select|info|client)$/.test(name)),
+  ).toEqual([]);
+  expect(lines).toEqual([expect.stringContaining('DB index is out of range')]);
 });
 
 test('a failing job fails as it does locally, and an abandoned build leaves its jobs unrun', async () => {

@@ -4,7 +4,7 @@ import { createServer as createHttpServer, type RequestListener } from 'node:htt
 import { createServer } from 'node:net';
 import { basename, join } from 'node:path';
 import { type Environment, openLocalStore, openStore } from '@defuse/store';
-import { Random, removeScratchFolders, scratchFolder } from '@defuse/testing';
+import { Random, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
 import { actionResultFor, blobOfActionResult } from '../src/remote/action-result';
 import { keyOf, noise } from './entries';
 import {
@@ -255,12 +255,27 @@ describe('a faulty server costs one warning', () => {
     response.on('close', () => clearInterval(timer));
   };
 
+  /** Opens an answer, and then sends this many bytes every 5 ms for ever. */
+  const endless = async (scheme: string, opening: string, bytes: number) => {
+    const chunk = Buffer.alloc(bytes, 'x');
+    const server = createServer((socket) =>
+      socket.once('data', () => {
+        socket.write(opening);
+        const timer = setInterval(() => socket.writableNeedDrain || socket.write(chunk), 5);
+        socket.on('close', () => clearInterval(timer));
+      }),
+    );
+    return `${scheme}://127.0.0.1:${await listen(server)}`;
+  };
+
   test.each<[string, () => Promise<string>, RegExp]>([
     ['nginx is down', () => stopped(startNginx()), /ECONNREFUSED/],
     ['Redis is down', () => stopped(startRedis()), /ECONNREFUSED/],
     ['HTTP hangs', () => raw('http'), /in time/],
     ['Redis hangs', () => raw('redis'), /in time/],
     ['HTTP trickles', () => http(trickle), /in time/],
+    ['HTTP streams for ever', () => endless('http', 'HTTP/1.1 200 OK\r\n\r\n', 20_000), /in time/],
+    ['Redis streams for ever', () => endless('redis', '$400000000\r\n', 20_000), /in time/],
     ['it speaks no HTTP', () => raw('http', 'hello\r\n'), /Parse Error/],
     ['it speaks no Redis', () => raw('redis', 'hello\r\n'), /RESP/],
     ['it fails', () => http((_request, response) => response.writeHead(500).end()), /500/],
@@ -287,6 +302,16 @@ describe('a faulty server costs one warning', () => {
     expect(next.requests === 0).toBe(cause.source === 'in time');
   });
 
+  test.each([
+    ['a number beyond its databases', 'databases 4'],
+    ['a user who may not select', 'user default on nopass ~* +@all -select'],
+  ])('Redis refuses the database, for %s, and database 0 stays empty', async (_name, configuration) => {
+    const { url, port } = await startRedis(configuration);
+    const { rebuilt, warnings } = await build({ DEFUSE_REMOTE: `${url}/7` }, ['a']);
+    expect([rebuilt, warnings]).toEqual([['a'], [expect.stringMatching(/DB index is out of range|NOPERM.*select/)]]);
+    expect(runOk('redis-cli', ['-p', `${port}`, 'info', 'commandstats'])).not.toMatch(/cmdstat_[gs]et/);
+  });
+
   test('it answers every request just in time', async () => {
     const url = await http((_request, response) => setTimeout(() => response.writeHead(404).end(), 1200));
     const env = { DEFUSE_REMOTE: url, DEFUSE_REMOTE_TIMEOUT: '1.5', DEFUSE_CACHE_DIR: scratchFolder() };
@@ -297,6 +322,7 @@ describe('a faulty server costs one warning', () => {
   test.each([
     [{ DEFUSE_REMOTE: 'ftp://user:hunter2@127.0.0.1' }, 'DEFUSE_REMOTE is not a valid URL'],
     [{ DEFUSE_REMOTE: 'http://127.0.0.1:1/hunter2@127.0.0.1' }, 'DEFUSE_REMOTE is not a valid URL'],
+    [{ DEFUSE_REMOTE: 'redis://127.0.0.1:1/cache' }, 'a number for a Redis database'],
     [{ DEFUSE_REMOTE_NAMESPACES: ',main' }, 'empty name'],
     [{ DEFUSE_REMOTE_LAYOUT: 'flat' }, 'not plain or bazel'],
     [{ DEFUSE_REMOTE_TIMEOUT: 'soon' }, 'positive number'],

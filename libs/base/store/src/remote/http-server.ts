@@ -2,7 +2,7 @@ import type * as http from 'node:http';
 import { actionResultFor, blobOfActionResult } from './action-result';
 import { sha256 } from './digest';
 import type { RemoteSettings } from './remote-settings';
-import { type Address, largestDownload, type Server } from './server';
+import { type Address, EndlessAnswer, largestDownload, type Server } from './server';
 
 const advice: Readonly<Record<number, string>> = {
   400: 'if this is a Bazel cache, set DEFUSE_REMOTE_LAYOUT=bazel',
@@ -96,7 +96,7 @@ export class HttpServer implements Server {
       chunks.push(chunk);
       length += chunk.length;
       this.bytesReceived += chunk.length;
-      if (length > largestDownload) throw new Error('sent an answer without end');
+      if (length > largestDownload) throw new EndlessAnswer();
     }
     return isMiss ? undefined : Buffer.concat(chunks, length);
   }

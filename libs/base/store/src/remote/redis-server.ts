@@ -1,12 +1,14 @@
 import { Redis } from 'ioredis';
-import { redisOptions } from './redis-options';
+import { insistOnDatabase, redisOptions } from './redis-options';
 import type { RemoteSettings } from './remote-settings';
-import type { Address, Server } from './server';
+import { type Address, EndlessAnswer, largestDownload, type Server } from './server';
 
 /** `GET` and `SET` of keys named `defuse:NAMESPACE:NAME`, so that Redis' own access rules can guard a namespace. */
 export class RedisServer implements Server {
   private client?: Redis;
   private connectionError?: Error;
+  /** `bytesReceived` when the last answer was complete. */
+  private answeredAt = 0;
 
   constructor(private readonly settings: RemoteSettings) {}
 
@@ -33,7 +35,9 @@ export class RedisServer implements Server {
   private async send<T>(command: (client: Redis) => Promise<T>): Promise<T> {
     if (!this.client || this.client.status === 'end') this.client = this.connect();
     try {
-      return await command(this.client);
+      const answer = await command(this.client);
+      this.answeredAt = this.bytesReceived;
+      return answer;
     } catch (error) {
       // A command only learns that the connection closed, not why.
       throw this.connectionError ?? error;
@@ -42,6 +46,7 @@ export class RedisServer implements Server {
 
   private connect(): Redis {
     this.connectionError = undefined;
+    this.answeredAt = 0;
     const client = new Redis({
       ...redisOptions({ ...this.settings, password: this.settings.token || this.settings.password }),
       // Each of these would cost a round trip, or a right beyond GET and SET.
@@ -49,9 +54,13 @@ export class RedisServer implements Server {
       disableClientInfo: true,
       retryStrategy: () => null,
     });
-    client.on('error', (error) => (this.connectionError ??= error));
-    // The timer that bounds each request keeps the process alive. An idle connection must not.
-    client.on('connect', () => client.stream.unref());
+    insistOnDatabase(client).on('error', (error) => (this.connectionError ??= error));
+    client.on('connect', () => {
+      // The timer that bounds each request keeps the process alive. An idle connection must not.
+      client.stream.unref().on('data', () => {
+        if (client.stream.bytesRead - this.answeredAt > largestDownload) client.stream.destroy(new EndlessAnswer());
+      });
+    });
     return client;
   }
 }

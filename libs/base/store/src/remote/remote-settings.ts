@@ -26,14 +26,18 @@ export function parseEndpoint(text: string, variable: string, schemes: readonly 
     const [username, password] = [url.username, url.password].map(decodeURIComponent);
     url.username = url.password = '';
     // An unescaped `/`, `?` or `#` in a password moves the rest of it, and the `@`, out of the credentials.
-    if (schemes.includes(url.protocol.slice(0, -1)) && url.hostname && !url.href.includes('@')) {
+    const isSound = schemes.includes(url.protocol.slice(0, -1)) && url.hostname && !url.href.includes('@');
+    // Redis' path is the number of a database.
+    if (isSound && (!url.protocol.startsWith('redis') || /^\/?\d*$/.test(url.pathname))) {
       return { url, label: `${url.protocol}//${url.host}`, username, password };
     }
   } catch {
     // Reported below.
   }
   const expected = schemes.map((scheme) => `${scheme}://`).join(', ');
-  throw new SettingError(`${variable} is not a valid URL (expected ${expected}, with any password percent-encoded)`);
+  throw new SettingError(
+    `${variable} is not a valid URL (expected ${expected}, with any password percent-encoded, and a number for a Redis database)`,
+  );
 }
 
 /** A server's error message may quote what it was sent. */

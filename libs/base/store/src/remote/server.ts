@@ -1,3 +1,5 @@
+import { TimedOut } from './deadline';
+
 /** A `record` is stored under a key and may be replaced. A `blob` is stored under the SHA-256 of its bytes. */
 export interface Address {
   readonly kind: 'record' | 'blob';
@@ -21,6 +23,13 @@ export interface Server {
 export class DamagedDownload extends Error {
   constructor() {
     super('sent a damaged entry');
+  }
+}
+
+/** Like a server that hangs, it would hold up every file of a build. */
+export class EndlessAnswer extends TimedOut {
+  constructor() {
+    super('sent an answer without end');
   }
 }
 

@@ -8,6 +8,9 @@ import { type Address, DamagedDownload, type Server } from './server';
 /** A transfer earns this much time beyond the timeout, so a large one may finish and a trickle may not. */
 const slowestBytesPerMs = 250;
 
+/** The server chooses how much it sends, so that earns it no more than this many further timeouts. */
+const mostTimeoutsEarned = 4;
+
 /** How long a server is left alone after a fault. */
 const pauseMs = 60_000;
 
@@ -124,12 +127,14 @@ export class SharedCache {
     if (Date.now() < this.pausedUntil[direction]) return undefined;
     this.local.count('remote:requests');
     const receivedBefore = this.server.bytesReceived;
-    const transferred = () => bytesSent + Math.max(0, this.server.bytesReceived - receivedBefore);
+    const { timeoutMs } = this.settings;
+    const earnedMs = () => Math.max(0, this.server.bytesReceived - receivedBefore) / slowestBytesPerMs;
     const followsLate = this.wasLate;
     let isLate = false;
     try {
       const answer = await withDeadline(send(), (waitedMs) => {
-        const allowedMs = this.settings.timeoutMs + transferred() / slowestBytesPerMs;
+        const allowedMs =
+          timeoutMs + bytesSent / slowestBytesPerMs + Math.min(earnedMs(), mostTimeoutsEarned * timeoutMs);
         isLate = waitedMs > allowedMs / 2;
         return allowedMs;
       });
@@ -150,7 +155,7 @@ export class SharedCache {
     const paused: Direction[] = isDamage ? [] : direction === 'upload' ? ['upload'] : ['download', 'upload'];
     const at = Date.now();
     for (const each of paused) this.pausedUntil[each] = at + pauseMs;
-    if (paused.includes('download')) this.server.disconnect();
+    if (paused.includes('download') || error instanceof TimedOut) this.server.disconnect();
 
     const { label, token, password, username } = this.settings;
     const cause = withoutSecrets(error.message || error.code || 'failed', [token, password || username]);
