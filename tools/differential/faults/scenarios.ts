@@ -7,7 +7,15 @@ import { type Ran, type Random, run, scratchFolder } from '@defuse/testing';
 import { defuse, killGroup, start } from '../../harness/command';
 import { demand, type Oracle, Site, VERSIONS } from './subject';
 
-type Scenario = (oracle: Oracle, random: Random) => Promise<string>;
+/** What a test fixes, so that one outcome alone is right. The rest is left to chance. */
+export interface Given {
+  readonly damagedShare?: number;
+  /** The folders on a disk that has no block left. */
+  readonly fullFolders?: readonly string[];
+  readonly isWarm?: boolean;
+}
+
+type Scenario = (oracle: Oracle, random: Random, given?: Given) => Promise<string>;
 
 const anyVersion = (random: Random): number => random.between(0, VERSIONS - 1);
 
@@ -34,9 +42,9 @@ const DAMAGES: Readonly<Record<string, (path: string, random: Random) => void>> 
   deleted: (path) => rmSync(path),
 };
 
-const damagedEntries: Scenario = async (oracle, random) => {
+const damagedEntries: Scenario = async (oracle, random, given) => {
   const site = await usedSite(oracle, random, true);
-  const share = random.pick([0.1, 0.5, 1]);
+  const share = given?.damagedShare ?? random.pick([0.1, 0.5, 1]);
   for (const name of readdirSync(site.cache, { recursive: true, encoding: 'utf8' })) {
     const path = join(site.cache, name);
     if (statSync(path).isFile() && random.chance(share)) random.pick(Object.values(DAMAGES))(path, random);
@@ -92,13 +100,13 @@ function judge(oracle: Oracle, site: Site, { status, stderr }: Ran, cause: RegEx
   return 'a clear error';
 }
 
-const fullDisk: Scenario = async (oracle, random) => {
-  const site = await usedSite(oracle, random, random.chance(0.5));
+const fullDisk: Scenario = async (oracle, random, given) => {
+  const site = await usedSite(oracle, random, given?.isWarm ?? random.chance(0.5));
   const before = site.object();
-  const folders = random.pick([['cache'], ['out'], ['tmp'], ['cache', 'out', 'tmp']]);
+  const folders = given?.fullFolders ?? random.pick([['cache'], ['out'], ['tmp'], ['cache', 'out', 'tmp']]);
   const ran = await site.start(
     {},
-    onFullDisk(folders, random.pick([0, 1, random.between(2, 12), random.between(2, 40)])),
+    onFullDisk(folders, given?.fullFolders ? 0 : random.pick([0, 1, random.between(2, 12), random.between(2, 40)])),
   ).ended;
   demand(ran.status === 0 || folders.join() !== 'cache', `a full cache cost the build: ${ran.stderr}`);
   const outcome = judge(oracle, site, ran, /no space left/i);
@@ -113,8 +121,8 @@ const fullDisk: Scenario = async (oracle, random) => {
   return outcome;
 };
 
-const readOnlyCache: Scenario = async (oracle, random) => {
-  const site = await usedSite(oracle, random, random.chance(0.7));
+const readOnlyCache: Scenario = async (oracle, random, given) => {
+  const site = await usedSite(oracle, random, given?.isWarm ?? random.chance(0.7));
   const ran = await site.start({}, inOwnMounts('mount --bind -o ro cache cache; exec "$@"')).ended;
   demand(ran.status === 0, `a read-only cache cost the build: ${ran.stderr}`);
   const outcome = judge(oracle, site, ran, /read-only/i);
