@@ -178,7 +178,8 @@ describe('what is not split', () => {
     [['-fsanitize=address'], /sanitizers/],
     [['-flto'], /link-time|no object/],
     [['-fprofile-instr-generate', '-fcoverage-mapping'], /profile/],
-    [['-fbasic-block-sections=all'], /unknown option -fbasic-block-sections/],
+    [['-fbasic-block-sections=all'], /-fbasic-block-sections asks for sections/],
+    [['-fstack-usage'], /unknown option -stack-usage-file/],
     [['--target=riscv64-linux-gnu'], /riscv64/],
   ])("%j gives clang's bytes, and the reason is counted", (flags, reason) => {
     const box = new Sandbox(FILES);

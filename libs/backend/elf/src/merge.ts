@@ -3,7 +3,16 @@
  * promoted statics become local again, and the members of a comdat come back into one group.
  */
 import { Fields } from './fields';
-import { Binding, hasExplicitAddends, isUndefined, MergeError, SpecialIndex, SymbolType } from './model';
+import {
+  Binding,
+  hasExplicitAddends,
+  isUndefined,
+  Machine,
+  MergeError,
+  SectionFlag,
+  SpecialIndex,
+  SymbolType,
+} from './model';
 import type { ElfHeader, ElfObject, ElfSymbol, Group, Relocation, Section } from './model';
 import { SectionLayout, type Isolation, type OutputSection, type Placement } from './sections';
 
@@ -20,13 +29,26 @@ export interface MergeOptions {
   /** Exported functions whose uses within the file must not be interposed. */
   readonly boundLocally: ReadonlySet<string>;
   /** Sections to leave out. A symbol in one counts as undefined. */
-  readonly omits: (section: Section) => boolean;
+  readonly omits: (section: Section, object: ElfObject) => boolean;
+  /**
+   * Asks for the table of significant addresses, which is the union of the parts' tables. `doubted` are the symbols
+   * that a part may have left out of its table wrongly: for them, any use but a call counts.
+   */
+  readonly addresses?: { readonly doubted: ReadonlySet<string> };
 }
 
 type Resolved = { -readonly [Key in keyof ElfSymbol]: ElfSymbol[Key] };
 
 const GNU_ABI = 3;
 const VISIBILITY = 3;
+const CALL_RELOCATIONS: Readonly<Record<number, readonly number[]>> = {
+  // PLT32
+  [Machine.x86_64]: [4],
+  // JUMP26, CALL26
+  [Machine.aarch64]: [282, 283],
+  // THM_CALL, CALL, JUMP24, THM_JUMP24
+  [Machine.arm]: [10, 28, 29, 30],
+};
 
 export function mergeObjects(parts: readonly MergePart[], options: MergeOptions): ElfObject {
   const retains = parts.some(({ isolation }) => isolation?.retained);
@@ -37,12 +59,14 @@ export function mergeObjects(parts: readonly MergePart[], options: MergeOptions)
   for (const { object, isolation } of parts) {
     const repeated = symbols.repeatedGroups(object);
     const kept = object.sections.filter((section) => {
-      if (options.omits(section) || (section.group && repeated.includes(section.group))) return false;
+      if (options.omits(section, object) || (section.group && repeated.includes(section.group))) return false;
       // The assembler always opens `.text`, also for a function that lies elsewhere.
       return section.size > 0 || section.name !== '.text' || object.symbols.some((each) => each.section === section);
     });
     const occurrences = countOccurrences(kept);
-    kept.forEach((section, index) => layout.place(section, occurrences[index], isolation));
+    kept.forEach((section, index) =>
+      layout.place(section, occurrences[index], isolation, endsInThumb(object, section)),
+    );
     symbols.define(object);
   }
   layout.fill();
@@ -54,7 +78,33 @@ export function mergeObjects(parts: readonly MergePart[], options: MergeOptions)
       }
     }
   }
-  return { header, sections: layout.outputs, symbols: symbols.finish() };
+  const significant = options.addresses && significantSymbols(parts, symbols, options.addresses.doubted);
+  return { header, sections: layout.outputs, symbols: symbols.finish(), significant };
+}
+
+function significantSymbols(
+  parts: readonly MergePart[],
+  symbols: SymbolTable,
+  doubted: ReadonlySet<string>,
+): ElfSymbol[] | undefined {
+  const significant = new Set<ElfSymbol | undefined>();
+  for (const { object } of parts) {
+    const loaded = object.sections.filter(({ flags }) => flags & SectionFlag.alloc);
+    if (!object.significant && loaded.length > 0) return undefined;
+    for (const symbol of object.significant ?? []) significant.add(symbols.find(symbol));
+    if (doubted.size === 0) continue;
+    const calls = CALL_RELOCATIONS[object.header.machine];
+    for (const { symbol, type } of loaded.flatMap(({ relocations }) => relocations))
+      if (symbol && doubted.has(symbol.name) && !calls.includes(type)) significant.add(symbols.find(symbol));
+  }
+  return [...significant].filter((symbol) => symbol !== undefined);
+}
+
+/** Arm's mapping symbols tell where each instruction set begins. */
+function endsInThumb({ header, symbols }: ElfObject, section: Section): boolean {
+  if (header.machine !== Machine.arm || !(section.flags & SectionFlag.execute)) return false;
+  const marks = symbols.filter((symbol) => symbol.section === section && /^\$[at](?:\.|$)/.test(symbol.name));
+  return marks.sort((left, right) => left.value - right.value).at(-1)?.name[1] === 't';
 }
 
 /** For each section, how many of its name and group stand before it. */
@@ -154,11 +204,20 @@ class SymbolTable {
     }
   }
 
+  /** What a part's symbol has become, if it is still there. */
+  find(symbol: ElfSymbol): ElfSymbol | undefined {
+    const { name, binding, type, section } = symbol;
+    if (type === SymbolType.section) {
+      const placement = this.layout.placements.get(section as Section);
+      return placement && this.ofSection(placement.output);
+    }
+    // A static may be local in its own part, and assembly may define a label that C code declares as external.
+    return binding === Binding.local ? this.localOf.get(symbol) : (this.globals.get(name) ?? this.labels.get(name));
+  }
+
   resolve(symbol: ElfSymbol): ElfSymbol {
     const { name } = symbol;
-    // Assembly may define a label that C code declares as external.
-    const resolved =
-      symbol.binding === Binding.local ? this.localOf.get(symbol) : (this.globals.get(name) ?? this.labels.get(name));
+    const resolved = this.find(symbol);
     if (!resolved) throw new MergeError(`no part defines ${name}`);
     if (!isUndefined(symbol) || !this.options.boundLocally.has(name)) return resolved;
     if (!this.localAliases.has(name))

@@ -23,6 +23,7 @@ export const SectionFlag = {
   linkOrder: 0x80,
   group: 0x200,
   retain: 0x200000,
+  exclude: 0x80000000,
 } as const;
 
 export const Binding = { local: 0, global: 1, weak: 2 } as const;
@@ -84,6 +85,8 @@ export interface ElfObject {
   readonly header: ElfHeader;
   readonly sections: readonly Section[];
   readonly symbols: readonly ElfSymbol[];
+  /** The symbols whose addresses matter, so that a linker must not fold them. Without this table, all do. */
+  readonly significant?: readonly ElfSymbol[];
 }
 
 /** The parts hold something that the merge cannot be sure to keep right. */

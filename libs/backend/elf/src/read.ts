@@ -17,7 +17,7 @@ interface SectionHeader {
 
 type Draft = { -readonly [Key in keyof Section]: Section[Key] };
 
-/** Tables that the writer makes anew. The address-significance table is dropped, since it indexes symbols. */
+/** Tables that the writer makes anew. */
 const STRUCTURAL = new Set<number>([
   0,
   SectionType.symtab,
@@ -87,7 +87,26 @@ export function readElf(bytes: Buffer): ElfObject {
       }
     }
   });
-  return { header, sections: sections.filter((section) => section !== undefined), symbols: symbols.slice(1) };
+  const addresses = headers.find(({ type }) => type === SectionType.llvmAddrsig);
+  return {
+    header,
+    sections: sections.filter((section) => section !== undefined),
+    symbols: symbols.slice(1),
+    significant: addresses && readIndexes(bytes, addresses).map((index) => symbols[index]),
+  };
+}
+
+/** A section of LEB128 numbers. */
+function readIndexes(bytes: Buffer, { offset, size }: SectionHeader): number[] {
+  const indexes: number[] = [];
+  for (let at = offset, index = 0, shift = 0; at < offset + size; at++) {
+    index |= (bytes[at] & 0x7f) << shift;
+    shift += 7;
+    if (bytes[at] >= 0x80) continue;
+    indexes.push(index);
+    index = shift = 0;
+  }
+  return indexes;
 }
 
 function readSectionHeader(fields: Fields): SectionHeader {

@@ -4,7 +4,6 @@ import { alignUp, Machine, SectionFlag, SectionType } from './model';
 import type { ElfHeader, Group, Relocation, Section } from './model';
 
 export interface OutputSection extends Section {
-  flags: number;
   alignment: number;
   size: number;
   data: Buffer;
@@ -35,36 +34,36 @@ export interface Isolation {
   readonly retained: boolean;
 }
 
-/** Every part repeats these, and the object needs them once. */
-const STATED_ONCE = new Set(['.note.GNU-stack', '.note.gnu.property', '.ARM.attributes']);
 const DEFAULT_CODE = /^(\.ARM\.ex(?:idx|tab))?(\.l?text(?:\.(?:unlikely|hot|startup|exit)\.)?)?$|^\.gcc_except_table$/;
 const DEFAULT_DATA = /^\.(?:l?rodata|l?data|data\.rel\.ro|l?bss|tdata|tbss)$/;
+
+/** On Arm, the moves of a register to itself, which every version of the architecture has. */
+const NO_OPERATION: Readonly<Record<number, Buffer>> = {
+  [Machine.x86_64]: Buffer.of(0x90),
+  [Machine.aarch64]: Buffer.of(0x1f, 0x20, 0x03, 0xd5),
+  [Machine.arm]: Buffer.of(0x00, 0x00, 0xa0, 0xe1),
+};
+const THUMB_NO_OPERATION = Buffer.of(0xc0, 0x46);
 
 export class SectionLayout {
   readonly outputs: OutputSection[] = [];
   readonly placements = new Map<Section, Placement>();
   private readonly byKey = new Map<string, OutputSection>();
+  private readonly inThumb = new Set<Section>();
   private readonly groups = new Map<string, Group>();
   private readonly commonEntries = new Map<string, number>();
 
   constructor(private readonly header: ElfHeader) {}
 
   /** `occurrence` counts the same-named sections before it in its part, which the assembler kept apart on purpose. */
-  place(input: Section, occurrence: number, isolation?: Isolation): void {
+  place(input: Section, occurrence: number, isolation: Isolation | undefined, endsInThumb: boolean): void {
     const link = input.link && this.placements.get(input.link)?.output;
     const isCode = isolation?.code && !input.group && DEFAULT_CODE.test(input.name);
     const isolated = isCode || (isolation?.data && !input.group && DEFAULT_DATA.test(input.name));
     const retained = isolation?.retained && input.flags & SectionFlag.execute ? SectionFlag.retain : 0;
-    const once = STATED_ONCE.has(input.name);
     const flags = input.flags | retained;
-    const key = once
-      ? input.name
-      : `${input.name} ${input.type} ${flags} ${input.entrySize} ${input.group?.signature} ${link?.number} ${occurrence} ${isolated ? isolation?.id : ''}`;
+    const key = `${input.name}\0${input.type} ${flags} ${input.entrySize} ${link?.number} ${occurrence} ${input.group?.signature}\0${isolated ? isolation?.id : ''}`;
     let output = this.byKey.get(key);
-    if (output && once) {
-      output.flags |= flags;
-      return;
-    }
     if (!output) {
       const name = isolated ? isolatedName(input.name, isolation?.suffix ?? '') : input.name;
       const group = input.group && this.groupOf(input.group);
@@ -88,20 +87,31 @@ export class SectionLayout {
     output.size = placed.offset + input.size;
     output.members.push(placed);
     this.placements.set(input, placed);
+    if (endsInThumb) this.inThumb.add(input);
   }
 
   /** Copies the parts' bytes, once every section is placed. */
   fill(): void {
     for (const output of this.outputs) {
       if (output.type === SectionType.nobits) continue;
-      const trap = this.header.machine === Machine.x86_64 && output.flags & SectionFlag.execute;
-      output.data = Buffer.alloc(output.size, trap ? 0xcc : 0);
+      output.data = Buffer.alloc(output.size);
+      if (output.flags & SectionFlag.execute) this.padCode(output);
       for (const { input, offset, skipped, commonEntry } of output.members) {
         output.data.set(skipped > 0 ? input.data.subarray(skipped) : input.data, offset + skipped);
         if (commonEntry === undefined) continue;
         const pointer = offset + skipped + 4;
         new Fields(output.data, this.header).seek(pointer).putWord(pointer - commonEntry);
       }
+    }
+  }
+
+  /** As the assembler does, since a naked function may run on into the next. Odd bytes before the first stay zero. */
+  private padCode({ members, data }: OutputSection): void {
+    for (let index = 1; index < members.length; index++) {
+      const { input, offset } = members[index - 1];
+      const noOperation = this.inThumb.has(input) ? THUMB_NO_OPERATION : NO_OPERATION[this.header.machine];
+      const start = alignUp(offset + input.size, noOperation.length);
+      if (start < members[index].offset) data.fill(noOperation, start, members[index].offset);
     }
   }
 

@@ -27,7 +27,7 @@ interface Row {
 }
 
 /** `object.symbols` must hold each group's signature, and every symbol that a relocation names. */
-export function writeElf({ header, sections, symbols }: ElfObject): Buffer {
+export function writeElf({ header, sections, symbols, significant }: ElfObject): Buffer {
   const addressSize = header.wide ? 8 : 4;
   const ordered = [
     ...symbols.filter(({ binding }) => binding === Binding.local),
@@ -49,7 +49,7 @@ export function writeElf({ header, sections, symbols }: ElfObject): Buffer {
       count++;
     }
   }
-  const isExtended = count >= SpecialIndex.reserved;
+  const isExtended = count + (significant ? 1 : 0) >= SpecialIndex.reserved;
 
   const strings = new StringTable();
   const names = ordered.map(({ name, type }) => (type === SymbolType.section ? 0 : strings.add(name)));
@@ -134,12 +134,29 @@ export function writeElf({ header, sections, symbols }: ElfObject): Buffer {
       },
     });
   }
+  if (significant) {
+    const indexes = significant.map((symbol) => symbolIndex.get(symbol) as number).sort((left, right) => left - right);
+    const table = indexes.flatMap(leb128);
+    rows.push({
+      name: strings.add('.llvm_addrsig'),
+      type: SectionType.llvmAddrsig,
+      flags: SectionFlag.exclude,
+      size: table.length,
+      link: symbolsIndex,
+      alignment: 1,
+      write: ({ at }, output) => output.set(table, at),
+    });
+  }
   if (isExtended) {
     const indexes = [0, ...ordered.map(({ section }) => sectionIndex.get(section) ?? 0)];
     rows.push(words(strings.add('.symtab_shndx'), SectionType.symtabIndex, indexes));
   }
   rows[0].size = strings.text.length;
   return writeFile(header, rows);
+}
+
+function leb128(value: number): number[] {
+  return value < 0x80 ? [value] : [(value & 0x7f) | 0x80, ...leb128(value >>> 7)];
 }
 
 function writeSymbol(

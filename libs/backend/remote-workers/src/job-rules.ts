@@ -2,7 +2,7 @@
  * Which jobs a worker runs. LLVM can be told to read and write files and to start programs through its options, through
  * some passes and through assembly, so each of the three is held to what an ordinary compile needs.
  */
-import type { Job } from '@defuse/workers';
+import { isMachineOption, type Job } from '@defuse/workers';
 import type { RemoteJob } from './protocol';
 
 /** Options that take a number or a truth value, and only tune or switch the generated code. */
@@ -36,7 +36,7 @@ export function passNamesIn(pipeline: string): string[] {
 /** Why no worker would take the job, or undefined. A build keeps such jobs to itself. */
 export function reasonToStayLocal(job: Job): string | undefined {
   if (job.stage !== 'simplify' && job.stage !== 'generate') return 'it is no compile stage';
-  const option = job.target.llvmOptions.find((each) => !isTuningOption(each));
+  const option = job.target.llvmOptions.find((each) => !isTuningOption(each) && !isMachineOption(each));
   if (option !== undefined) return `it has the LLVM option ${option}`;
   // Assembler macros can spell `.incbin` in endless ways. LLVM's lexer needs no space before the keyword.
   return /asm(?!\w)/.test(job.unit) ? 'it holds assembly' : undefined;

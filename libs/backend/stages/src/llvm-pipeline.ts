@@ -103,5 +103,9 @@ export async function findPipelines(invocation: Invocation, toolchain: Toolchain
     if (!printed.includes('inline')) throw new Unsplittable('the compiler did not print its pipeline');
     await store.put([{ key, value: Buffer.from(printed) }]);
   }
-  return cutPipeline(printed);
+  const { simplify, generate } = cutPipeline(printed);
+  // From LLVM 19 on, code generation itself adds the calls to `mcount`.
+  if (!invocation.has('-pg') || toolchain.major >= 19) return { simplify, generate };
+  const profiling = 'function(ee-instrument<post-inline>)';
+  return { simplify, generate: generate === '' ? profiling : `${generate},${profiling}` };
 }

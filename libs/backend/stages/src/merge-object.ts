@@ -1,7 +1,7 @@
 /** Tells the ELF merge what splitting did to a module's symbols and sections. */
 import { isReplacedSection, linkDebugInfo, type DebugTable } from '@defuse/debug-info';
 import { mergeObjects, writeElf, type ElfObject, type MergePart, type Section } from '@defuse/elf';
-import { isLocal, SHADOW_SECTION, symbolName, type Global, type Layout } from '@defuse/units';
+import { isLocal, isReplaceable, SHADOW_SECTION, symbolName, type Global, type Layout } from '@defuse/units';
 import type { Invocation } from '@defuse/driver';
 
 export interface ObjectPart {
@@ -9,6 +9,9 @@ export interface ObjectPart {
   readonly owner?: Global;
   readonly object: ElfObject;
 }
+
+/** Every part has these. The data's part has the module's assembly, and with it all that the source adds to them. */
+const ABOUT_THE_FILE = new Set(['.note.GNU-stack', '.note.gnu.property', '.ARM.attributes']);
 
 /** A stand-in's section, or the unwind table of a part whose only function is a stand-in. */
 function isShadow({ name, relocations }: Section): boolean {
@@ -19,6 +22,12 @@ function isShadow({ name, relocations }: Section): boolean {
 /** Uses may name this very definition only where the linker cannot choose another, or a resolver's answer. */
 function isBoundLocally({ definition, dsoLocal, visibility, linkage, comdat, kind }: Global): boolean {
   return !!definition && dsoLocal && !visibility && linkage === 'external' && !comdat && kind !== 'ifunc';
+}
+
+/** Units are told that its address means nothing, only so that they do not take it to differ from all others. */
+function isDeclaredUnnamed(global: Global): boolean {
+  if (global.qualifiers.includes('unnamed_addr') || !global.definition) return false;
+  return isReplaceable(global) || global.kind === 'alias' || global.kind === 'ifunc';
 }
 
 export function assembleObject(
@@ -39,20 +48,18 @@ export function assembleObject(
   const [code, data] = [invocation.has('-ffunction-sections'), invocation.has('-fdata-sections')];
   const hasUniqueNames = !invocation.has('-fno-unique-section-names');
   const merged = parts.map(({ owner, object }): MergePart => {
-    if (!owner || !(code || data || retained.has(owner.name))) return { object };
+    const isRetained = !!owner && retained.has(owner.name);
+    if (!owner || !(isRetained || (!hasUniqueNames && (code || data)))) return { object };
     const id = symbolName(owner.name);
-    const isRetained = retained.has(owner.name);
-    // A jump table names its function, and would keep it from being collected if it shared a section.
-    return {
-      object,
-      isolation: {
-        id,
-        suffix: hasUniqueNames ? id : '',
-        code: code || isRetained,
-        data: code || data,
-        retained: isRetained,
-      },
+    // Where each function's sections have the default names, only the merge can keep them apart.
+    const isolation = {
+      id,
+      suffix: hasUniqueNames ? id : '',
+      code: code || isRetained,
+      data: !hasUniqueNames && (code || data),
+      retained: isRetained,
     };
+    return { object, isolation };
   });
   const fileName = module.sourceFileName.slice(module.sourceFileName.lastIndexOf('/') + 1);
   const described =
@@ -62,7 +69,13 @@ export function assembleObject(
       parts.map(({ object }) => object),
     );
   if (described) merged.push({ object: described });
-  const omits = (section: Section): boolean =>
-    isShadow(section) || (!!described && isReplacedSection(section) && !described.sections.includes(section));
-  return writeElf(mergeObjects(merged, { fileName, promoted, boundLocally, omits }));
+  const dataPart = parts.find(({ owner }) => !owner)?.object;
+  const omits = (section: Section, object: ElfObject): boolean =>
+    isShadow(section) ||
+    (ABOUT_THE_FILE.has(section.name) && object !== dataPart) ||
+    (!!described && object !== described && isReplacedSection(section));
+  const addresses = invocation.has('-faddrsig')
+    ? { doubted: new Set(module.globals.filter(isDeclaredUnnamed).map(({ name }) => symbolName(name))) }
+    : undefined;
+  return writeElf(mergeObjects(merged, { fileName, promoted, boundLocally, omits, addresses }));
 }

@@ -28,6 +28,8 @@ function changedNames(before: Layout, after: Layout): Set<string> {
     const earlier = before.globals.get(name);
     return (
       (earlier === global || (earlier !== undefined && identityOfGlobal(earlier) === identityOfGlobal(global))) &&
+      before.needsNoLandingPad(global) === after.needsNoLandingPad(global) &&
+      (global.kind !== 'variable' || before.isNamedByFew(global) === after.isNamedByFew(global)) &&
       old.readOnly.has(name) === now.readOnly.has(name) &&
       old.soleCalls.get(name) === now.soleCalls.get(name) &&
       areSame(old.constantArguments.get(name), now.constantArguments.get(name)) &&

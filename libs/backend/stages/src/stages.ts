@@ -41,8 +41,6 @@ export interface BackEnd {
   readonly pipelines: { readonly simplify: string; readonly generate: string };
   readonly passes: readonly PassStage[];
   readonly executor: Executor;
-  /** Compiles the data unit, which needs target options that libLLVM's C interface lacks. */
-  compileData(unit: string, hasFunctions: boolean): Promise<JobResult>;
 }
 
 export interface Part {
@@ -285,7 +283,14 @@ export class Stages {
       subject: '',
       inputs: backEnd.settings + plan.inputs,
       summarise: () => null,
-      run: async () => backEnd.compileData(await plan.text(), functions.length > 0),
+      run: async () =>
+        this.submit({
+          stage: 'generate',
+          subject: 'the data',
+          target: backEnd.target,
+          pipeline: functions.length > 0 ? backEnd.pipelines.generate : '',
+          unit: await plan.text(),
+        }),
     });
     return { node };
   }

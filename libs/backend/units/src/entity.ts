@@ -1,6 +1,6 @@
 /** Takes one global's text apart: its linkage words, and its text as a definition and as a declaration. */
 import { COMDAT, isLocal, isReplaceable, LINKAGE, type Global } from './model';
-import { NAME, skipNested, skipType, Unsplittable } from './syntax';
+import { NAME, skipNested, skipType, Unsplittable, withoutStrings } from './syntax';
 
 export interface Entity extends Pick<
   Global,
@@ -82,7 +82,8 @@ function parseFunction(text: string): Entity | undefined {
   const builtin = isLocal(words) ? ' nobuiltin' : '';
   const rest = text.slice(close + tail.length);
   // LLVM describes a call only if the callee has a subprogram. A numbered name is not yet the one that units use.
-  const isDescribed = rest.lastIndexOf(' !dbg !', rest.indexOf('\n')) >= 0 && !/(?:^|\.)\d+"?$/.test(name);
+  const isDescribed =
+    withoutStrings(rest.slice(0, rest.indexOf('\n'))).includes(' !dbg !') && !/(?:^|\.)\d+"?$/.test(name);
   const subprogram = isDescribed ? `!dbg !DISubprogram(name: "${name.replaceAll('"', '')}", spFlags: 0) ` : '';
   return {
     ...common,
@@ -130,7 +131,7 @@ function parseVariable(text: string): Entity | undefined {
     value,
     comdat: comdat && (comdatName ?? name),
     // `#pragma clang section` names its sections in attributes.
-    placed: placement.includes(', section ') || attachments.includes('#'),
+    placed: /, section |#/.test(withoutStrings(placement + attachments)),
     declaration: `${type}${placement}${align}`,
     definition: `${type} ${value}${placement}${COMDAT}${align}${attachments.startsWith('#') ? ' ' : ''}${attachments}`,
   };

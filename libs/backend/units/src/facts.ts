@@ -25,13 +25,13 @@ export function assemblyWords(module: Module): Set<string> {
   return new Set([...(text.match(/[\w.$\x80-\xff]+/g) ?? []), ...(text.match(/[\w.\x80-\xff]+/g) ?? [])]);
 }
 
-export function findFacts(
+/** Among the statics, the functions whose address is taken and the variables that may change. */
+export function findEscapes(
   module: Module,
   globals: ReadonlyMap<string, Global>,
   inAssembly: ReadonlySet<string>,
-): Facts {
+): Set<string> {
   const escaped = new Set<string>(module.trailer.references);
-  const callers = new Map<string, Global[]>();
   for (const global of module.globals) {
     if (global.kind !== 'function') {
       for (const name of global.definition?.references ?? []) escaped.add(name);
@@ -40,7 +40,14 @@ export function findFacts(
     if (!global.uses) continue;
     for (const name of global.uses.escaped) escaped.add(name);
     for (const [name, value] of global.uses.stores) if (globals.get(name)?.scalar !== value) escaped.add(name);
-    for (const { callee } of global.uses.calls) {
+  }
+  return escaped;
+}
+
+export function findFacts(module: Module, globals: ReadonlyMap<string, Global>, escaped: ReadonlySet<string>): Facts {
+  const callers = new Map<string, Global[]>();
+  for (const global of module.globals) {
+    for (const { callee } of global.uses?.calls ?? []) {
       const list = callers.get(callee);
       if (list) list.push(global);
       else callers.set(callee, [global]);

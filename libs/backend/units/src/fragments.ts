@@ -10,7 +10,7 @@ export function fingerprint(text: string): string {
 }
 
 // Values have no names here, so a `%` before anything but a digit begins a type.
-const TOKEN = new RegExp(`[#!]\\d+|: +;.*|@${NAME}|%(?!\\d)${NAME}|"[^"]*"`, 'g');
+const TOKEN = new RegExp(`, !srcloc !\\d+|[#!]\\d+|: +;.*|@${NAME}|%(?!\\d)${NAME}|"[^"]*"`, 'g');
 const TYPE = new RegExp(`%${NAME}|"[^"]*"`, 'g');
 const CANONICAL_TYPE = /^t[0-9a-f]{32}$/;
 const NODE = /"[^"]*"|!\d+|@/g;
@@ -47,8 +47,6 @@ export class FragmentMaker {
    * `met` gathers the tokens that stand for something else in the module.
    */
   make(source: string, own?: string, met?: Set<string>): Fragment {
-    // The byte offset of inline assembly only serves diagnostics, and those come from the real compiler.
-    const entity = source.includes('!srcloc') ? source.replace(/, !srcloc !\d+/g, '') : source;
     const shared = new Map<string, number>();
     const locals = new Map<number, number>();
     const references = new Set<string>();
@@ -78,11 +76,14 @@ export class FragmentMaker {
         }
         case ':':
           return ':';
+        // The byte offset of inline assembly only serves diagnostics, and those come from the real compiler.
+        case ',':
+          return '';
         default:
           return token;
       }
     };
-    let text = entity.replace(TOKEN, rewrite);
+    let text = source.replace(TOKEN, rewrite);
     const nodes = [''];
     for (const [number, index] of locals) {
       const node = this.module.metadata[number];

@@ -4,14 +4,13 @@ import type { IndexMemo } from './index-memo';
 import { isLocal, LINKAGE, type Global, type Module } from './model';
 import { Namer } from './naming';
 import type { ScannedModule } from './scan';
-import { NAME, skipNested, Unsplittable, unquote } from './syntax';
-import { traitsOf } from './traits';
+import { findOutsideStrings, labelOwners, NAME, outsideStrings, skipNested, Unsplittable, unquote } from './syntax';
+import { isPlacedByAttribute, traitsOf } from './traits';
 import { SCALAR, usesOf, type StaticKind } from './uses';
 
 const NEEDED_IN_EVERY_UNIT = new Set(['llvm.module.flags', 'llvm.errno.tbaa', 'llvm.dbg.cu']);
-const LABEL_ADDRESS = new RegExp(`blockaddress\\(@(${NAME}),`, 'g');
 const CONVENTION = /^(?:\w+cc|cc \d+|aarch64_\w+_pcs\w*) /;
-const NAMED_GLOBAL = new RegExp(`@(${NAME})`);
+const NAMED_GLOBAL = outsideStrings(`@(${NAME})`);
 
 /** An alias of a function, or an ifunc, is declared as a function that promises nothing and may share its address. */
 function declarationOf(entity: Entity, entities: ReadonlyMap<string, Entity>): string {
@@ -20,16 +19,15 @@ function declarationOf(entity: Entity, entities: ReadonlyMap<string, Entity>): s
   for (let at = 0; at < entity.type.length; at = skipNested(entity.type, at, ' ') + 1) open = at;
   if (entity.type[open] !== '(') return entity.declaration;
   let target: Entity | undefined = entity;
-  while (target?.kind === 'alias') target = entities.get(NAMED_GLOBAL.exec(target.value)?.[1] ?? '');
+  while (target?.kind === 'alias') target = entities.get(findOutsideStrings(target.value, NAMED_GLOBAL)[0] ?? '');
   const convention = target?.kind === 'function' ? (CONVENTION.exec(target.type)?.[0] ?? '') : '';
   return `declare ${LINKAGE}${convention}${entity.type.slice(0, open)}@${entity.name}${entity.type.slice(open)} unnamed_addr`;
 }
 
 function labelOwner(text: string, name: string): string | undefined {
-  if (!text.includes('blockaddress(')) return undefined;
-  const owners = new Set([...text.matchAll(LABEL_ADDRESS)].map((match) => match[1]));
-  if (owners.size > 1) throw new Unsplittable(`${name} holds labels of several functions`);
-  return [...owners][0];
+  const owners = labelOwners(text);
+  if (owners.length > 1) throw new Unsplittable(`${name} holds labels of several functions`);
+  return owners[0];
 }
 
 /** `isStatic` is given for the front end's functions, of which the layout needs to know more. */
@@ -42,7 +40,7 @@ export function indexGlobal(
   met?: Set<string>,
 ): Global {
   const { fragments } = namer;
-  const { kind, linkage, dsoLocal, visibility, qualifiers, constant, placed } = entity;
+  const { kind, linkage, dsoLocal, visibility, qualifiers, constant } = entity;
   const name = namer.nameOf(entity.name);
   const declaration = fragments.make(declarationOf(entity, entities), entity.name, met);
   const definition = entity.definition === undefined ? undefined : fragments.make(entity.definition, undefined, met);
@@ -64,7 +62,7 @@ export function indexGlobal(
       entity.comdat === undefined
         ? undefined
         : { name: entity.comdat, selection: scanned.comdats.get(entity.comdat) ?? 'any' },
-    placed,
+    placed: entity.placed || (isBody && isPlacedByAttribute(declaration, fragments.shared)),
     declaration,
     definition,
     labelsOf: isBody ? undefined : labelsOf,

@@ -8,6 +8,7 @@ export {
   identityOfGlobal,
   isDiscardable,
   isLocal,
+  isReplaceable,
   type Defined,
   type Fragment,
   type Global,
@@ -17,6 +18,6 @@ export {
 export { extractPiece, summarisePiece, type Piece, type PieceSummary } from './piece';
 export { Planner, type Simplified, type SimplifyPlan, type UnitPlan } from './planner';
 export { scanModule, type ScannedModule } from './scan';
-export { displayName, NAME, skipNested, symbolName, unquote, Unsplittable } from './syntax';
-export { SHADOW_SECTION } from './views';
+export { displayName, NAME, outsideStrings, skipNested, symbolName, unquote, Unsplittable } from './syntax';
+export { CALLED_ONLY, SHADOW_SECTION } from './views';
 export { decodePiece, decodeSummary, encodeSimplified } from './simplified';

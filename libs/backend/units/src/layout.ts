@@ -1,15 +1,19 @@
 /** How a module falls apart: which functions wait for which, what must stay together, and what is kept. */
+import { isLasting, READS_A_FILE } from './assembly';
 import { breakCycles } from './call-order';
-import { assemblyWords, findFacts, NO_FACTS, type Facts } from './facts';
-import { isDiscardable, isLocal, isReplaceable, type Defined, type Global, type Module } from './model';
+import { assemblyWords, findEscapes, findFacts, NO_FACTS, type Facts } from './facts';
+import {
+  isDiscardable,
+  isLocal,
+  isReplaceable,
+  type Defined,
+  type Global,
+  type Module,
+  type SharedTable,
+} from './model';
 import type { PieceSummary } from './piece';
 import { symbolName, Unsplittable } from './syntax';
 import { Wrappers } from './wrappers';
-
-const READS_A_FILE = /\.(?:incbin|include)\b/i;
-/** A directive or label whose effect outlasts the statement. */
-const LASTING_ASSEMBLY =
-  /(?:^|[\n;:])\s*(?:\.(?:macro|purgem|altmacro|set|equ|equiv|eqv|\w*section|previous|text|data|bss|globa?l|weak\w*|symver|local|l?comm|arch\w*|cpu|fpu|ifn?def)\b|[A-Za-z_.][\w.]*\s*(?::(?![\w[$%(-])|=|\.req\b))/i;
 
 interface Calls {
   readonly callees: readonly Defined[];
@@ -17,6 +21,8 @@ interface Calls {
 }
 
 const NONE: readonly Defined[] = [];
+/** How many functions may each be given a copy of a costly constant. */
+const FEW = 8;
 
 function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
   const list = lists.get(key);
@@ -29,7 +35,11 @@ export function byName(left: { name: string }, right: { name: string }): number 
 }
 
 export function hasLastingAssembly({ assembly, globals }: Module): boolean {
-  return assembly !== '' || globals.some(({ traits }) => traits?.assembly.some((text) => LASTING_ASSEMBLY.test(text)));
+  return assembly !== '' || globals.some(({ traits }) => traits?.assembly.some(isLasting));
+}
+
+function marksBranchTargets(shared: SharedTable, flag: string): boolean {
+  return /!"(?:cf-protection-branch|branch-target-enforcement)", i32 [1-9]/.test(shared[flag].text);
 }
 
 export class Layout {
@@ -37,6 +47,9 @@ export class Layout {
   readonly functions: Defined[] = [];
   readonly facts: Facts;
   private readonly inAssembly: ReadonlySet<string>;
+  private readonly escaped: ReadonlySet<string>;
+  private readonly hasLandingPads: boolean;
+  private namers?: Map<string, number>;
   private readonly lastingAssembly: boolean;
   private readonly callees = new Map<string, Defined[]>();
   private readonly hasWrappers: boolean;
@@ -63,7 +76,9 @@ export class Layout {
     }
     this.lastingAssembly = hasLastingAssembly(module);
     this.inAssembly = assemblyWords(module);
-    this.facts = optimising ? findFacts(module, this.globals, this.inAssembly) : NO_FACTS;
+    this.escaped = findEscapes(module, this.globals, this.inAssembly);
+    this.facts = optimising ? findFacts(module, this.globals, this.escaped) : NO_FACTS;
+    this.hasLandingPads = module.header.shared.some((id) => marksBranchTargets(module.shared, id));
     this.orderCalls();
     this.hasWrappers = optimising && this.functions.some(({ traits }) => traits.bulk);
     this.wrappers = new Wrappers(this.globals, module.shared, ({ name }) => this.callees.get(name) ?? []);
@@ -73,6 +88,21 @@ export class Layout {
   isInterposable(global: Global): boolean {
     const preemptible = this.module.semanticInterposition && !global.dsoLocal && global.linkage === 'external';
     return preemptible || isReplaceable(global);
+  }
+
+  /** Where targets of indirect branches are marked, a static that is only called must not become one. */
+  needsNoLandingPad(global: Global): boolean {
+    const isStatic = global.kind === 'function' && global.linkage === 'internal' && !global.comdat;
+    return this.hasLandingPads && isStatic && !this.escaped.has(global.name);
+  }
+
+  isNamedByFew({ name }: Global): boolean {
+    if (!this.namers) {
+      this.namers = new Map();
+      for (const { definition } of this.functions)
+        for (const each of definition.references) this.namers.set(each, (this.namers.get(each) ?? 0) + 1);
+    }
+    return (this.namers.get(name) ?? 0) <= FEW;
   }
 
   /** The functions that are simplified before this one, and whose results it sees. */

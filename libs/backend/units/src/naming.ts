@@ -3,12 +3,12 @@ import type { Entity } from './entity';
 import { FragmentMaker } from './fragments';
 import { isLocal, isReplaceable } from './model';
 import type { ScannedModule } from './scan';
-import { withSuffix } from './syntax';
+import { labelOwners, withSuffix } from './syntax';
 
 /** Nothing can tell it from a copy, so its content is its name. */
 function isAnonymous(entity: Entity): boolean {
   const plain = entity.constant && entity.qualifiers === 'unnamed_addr ' && !entity.placed && !entity.comdat;
-  return plain && isLocal(entity) && !entity.value.includes('blockaddress(');
+  return plain && isLocal(entity) && labelOwners(entity.value).length === 0;
 }
 
 export function hasContentName(name: string): boolean {

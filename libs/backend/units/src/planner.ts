@@ -1,11 +1,13 @@
 /** Decides what each unit holds. A plan knows its inputs at once, and its text only when a stage must run. */
 import { Composer } from './composer';
+import { Constants } from './constants';
 import { LAST_CALL_LIMIT } from './facts';
 import { fingerprint } from './fragments';
 import { byName, type Layout } from './layout';
 import { isLocal, type Defined, type Fragment, type Global, type SharedTable } from './model';
 import { summarisePiece, type Piece, type PieceSummary } from './piece';
-import { declarationView, definitionView, keptLinkage, SHADOW_FUNCTION, type View } from './views';
+import { shadowFunctions } from './shadow-functions';
+import { calledOnly, declarationView, definitionView, keptLinkage, type View } from './views';
 
 /** A function after the simplify stage. */
 export interface Simplified {
@@ -33,8 +35,6 @@ export interface SimplifyPlan extends UnitPlan {
 
 /** About twice what the inliner takes at `-O3` with no constant argument to help. */
 const IMPORT_LIMIT = { default: 100, hinted: 160 };
-/** In characters of IR. A larger constant is only declared. */
-const INITIALISER_LIMIT = 16_384;
 
 /** One unit's globals, each held in the first way that was asked for. */
 class Contents {
@@ -87,12 +87,14 @@ class Contents {
 
 export class Planner {
   private readonly declarations = new Map<string, View>();
-  private readonly initialisers = new Map<string, View | null>();
+  private readonly constants: Constants;
   private readonly inferred = new Map<string, View>();
   private readonly wrappers = new Map<Global, View>();
   private readonly composer = new Composer();
 
-  constructor(private readonly layout: Layout) {}
+  constructor(private readonly layout: Layout) {
+    this.constants = new Constants(layout);
+  }
 
   /** Without optimisation, most functions go to code generation as the front end wrote them. */
   unsimplified(global: Defined): Simplified | undefined {
@@ -141,7 +143,7 @@ export class Planner {
         else if (!contents.has(name)) declare(indirect);
       }
     }
-    this.addNamed(contents, named, layout.optimising ? 2 : 0);
+    this.addNamed(contents, named, layout.optimising ? 2 : 0, root);
     const roots = [root, ...tables].map(({ name }) => name);
     return {
       inputs: contents.inputs,
@@ -169,9 +171,8 @@ export class Planner {
     const { header, trailer } = this.layout.module;
     const ordered = [...data.filter(({ placed }) => !placed).sort(byName), ...data.filter(({ placed }) => placed)];
     const isArm = /^target triple = "(?:arm|thumb)/m.test(header.text);
-    const needsFunction =
-      isArm && functions.length === 0 && data.some(({ name }) => /^llvm\.global_[cd]tors$/.test(name));
-    return this.objectUnit(functions, ordered, [header, trailer, ...(needsFunction ? [SHADOW_FUNCTION] : [])]);
+    const shadows = isArm && functions.length === 0 ? shadowFunctions(this.layout, data) : [];
+    return this.objectUnit(functions, ordered, [header, trailer, ...shadows]);
   }
 
   private objectUnit(
@@ -186,6 +187,7 @@ export class Planner {
     const defined = [...data];
     for (const { global, summary } of functions) {
       contents.note('simplified', global.name, summary.hash);
+      if (layout.needsNoLandingPad(global)) contents.note('uses', global.name, 'only called');
       for (const member of [global, ...layout.labelTablesOf(global)]) {
         contents.fromPieces.add(member.name);
         contents.note('linkage', member.name, this.defined(member).identity.slice(32));
@@ -201,7 +203,8 @@ export class Planner {
     const place = (definition: Global): View => {
       const original = contents.fromPieces.has(definition.name) ? layout.globals.get(definition.name) : undefined;
       if (!original) return definitionView(definition, definition.linkage);
-      return this.defined({ ...original, constant: definition.constant, definition: definition.definition });
+      const view = this.defined({ ...original, constant: definition.constant, definition: definition.definition });
+      return layout.needsNoLandingPad(original) ? calledOnly(view) : view;
     };
     return {
       inputs: contents.inputs,
@@ -225,13 +228,18 @@ export class Planner {
    * Declares the globals that a unit names. Constants come with their values, `depth` levels deep.
    * On the last level only those do that name nothing further.
    */
-  private addNamed(contents: Contents, names: readonly string[], depth: number): void {
+  private addNamed(contents: Contents, names: readonly string[], depth: number, root?: Defined): void {
     const next: string[] = [];
+    const namedByRoot = new Set(root?.definition.references);
     for (const name of names) {
       if (contents.has(name)) continue;
       const global = this.layout.globals.get(name) as Global;
-      const valued = depth > 0 ? this.initialiser(global) : null;
-      const view = valued && (depth > 1 || valued.fragment.references.length === 0) ? valued : this.declaration(global);
+      const valued = depth > 0 ? this.constants.valueOf(global) : null;
+      const isLent =
+        valued &&
+        (valued.fragment.references.length === 0 ||
+          (depth > 1 && this.constants.isWorthLending(global, namedByRoot.has(name))));
+      const view = isLent ? valued : this.declaration(global);
       contents.add(view === valued ? 'reads' : 'names', view);
       if (view.fragment.references.length > (global.kind === 'function' ? 1 : 0))
         next.push(...view.fragment.references);
@@ -251,19 +259,6 @@ export class Planner {
   private wrapper(global: Global): View {
     let view = this.wrappers.get(global);
     if (!view) this.wrappers.set(global, (view = definitionView(global, 'available_externally')));
-    return view;
-  }
-
-  private initialiser(global: Global): View | null {
-    let view = this.initialisers.get(global.name);
-    if (view === undefined) {
-      const { layout } = this;
-      const fixed = global.kind === 'variable' && (global.constant || layout.facts.readOnly.has(global.name));
-      const known = fixed && !layout.isInterposable(global) && !global.qualifiers.includes('externally_initialized');
-      const small = known && (global.definition?.text.length ?? Infinity) <= INITIALISER_LIMIT && !global.labelsOf;
-      view = small ? definitionView(global, 'available_externally', { constant: true }) : null;
-      this.initialisers.set(global.name, view);
-    }
     return view;
   }
 

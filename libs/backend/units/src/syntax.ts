@@ -9,6 +9,24 @@ export const NAME = '(?:[-\\w$.]+|"[^"]*")';
 /** The module cannot be built function by function. The message is the reason that users see. */
 export class Unsplittable extends Error {}
 
+/**
+ * A pattern that finds `source` outside strings and quoted names. It also matches each of those, with no group set, so
+ * that the search steps over them.
+ */
+export function outsideStrings(source: string): RegExp {
+  return new RegExp(`${source}|"[^"]*"`, 'g');
+}
+
+/** The first group of each match of a pattern from `outsideStrings`. */
+export function findOutsideStrings(text: string, pattern: RegExp): string[] {
+  return [...text.matchAll(pattern)].flatMap((match) => match[1] ?? []);
+}
+
+/** The text with every string and quoted name emptied, for a test that looks only at keywords. */
+export function withoutStrings(text: string): string {
+  return text.replace(/"[^"]*"/g, '""');
+}
+
 /** The bytes that a quoted name or string stands for, one to a character. */
 export function unquote(spelled: string): string {
   if (!spelled.startsWith('"')) return spelled;
@@ -67,4 +85,11 @@ export function skipType(text: string, start: number): number {
   let end = skipNested(text, start, ' ,');
   while (text.startsWith(' (', end) || text.startsWith(' addrspace(', end)) end = skipNested(text, end + 1, ' ,');
   return end;
+}
+
+const LABEL_ADDRESS = outsideStrings(`blockaddress\\(@(${NAME}),`);
+
+/** The functions whose labels the text takes the addresses of. */
+export function labelOwners(text: string): string[] {
+  return text.includes('blockaddress(') ? [...new Set(findOutsideStrings(text, LABEL_ADDRESS))] : [];
 }

@@ -1,7 +1,9 @@
 /** What the scheduler and the inliner's imports need to know of a function without reading it again. */
 import type { Fragment, FunctionTraits, SharedTable } from './model';
-import { listItems, skipType, unquote } from './syntax';
+import { findOutsideStrings, listItems, outsideStrings, skipType, unquote, withoutStrings } from './syntax';
 import { bulkOf } from './wrappers';
+
+const TEMPLATE = outsideStrings(' asm (?:\\w+ )*("[^"]*")');
 
 function count(text: string, part: string): number {
   let found = 0;
@@ -14,6 +16,20 @@ export function typesOf(items: readonly string[]): string {
   return items.map((item) => item.slice(0, skipType(item, 0))).join();
 }
 
+/** The id of a function's attribute group. */
+export function groupOf(declaration: Fragment): string | undefined {
+  return declaration.shared.find((id) => id[0] === 'a');
+}
+
+/** `#pragma clang section` names its section in an attribute, and a naked function may run on into the next. */
+export function isPlacedByAttribute(declaration: Fragment, shared: SharedTable): boolean {
+  const { text = '' } = shared[groupOf(declaration) ?? ''] ?? {};
+  return (
+    text.includes(' "implicit-section-name"="') ||
+    (text.includes(' naked ') && withoutStrings(text).includes(' naked '))
+  );
+}
+
 export function traitsOf(
   name: string,
   definition: Fragment,
@@ -22,24 +38,24 @@ export function traitsOf(
   mayBeWrapper: boolean,
 ): FunctionTraits {
   const { text } = definition;
-  const own = declaration.shared.find((id) => id[0] === 'a');
-  const attributes = own === undefined ? '' : shared[own].text;
-  const has = (word: string): boolean => attributes.includes(` ${word} `);
-  const templates = text.includes(' asm ') ? [...text.matchAll(/ asm (?:\w+ )*("[^"]*"), "/g)] : [];
+  const own = groupOf(declaration);
+  const holds = (id: string, word: string): boolean =>
+    shared[id].text.includes(word) && withoutStrings(shared[id].text).includes(` ${word} `);
+  const has = (word: string): boolean => own !== undefined && holds(own, word);
+  const templates = text.includes(' asm ') ? findOutsideStrings(text, TEMPLATE) : [];
   // Debug information and switch cases must not change what is inlined.
-  const notInstructions = count(text, '\n    ') + count(text, 'call void @llvm.dbg.');
+  const notInstructions =
+    count(text, '\n    ') + count(text, '\n  call void @llvm.dbg.') + count(text, '\n  tail call void @llvm.dbg.');
   const instructions = count(text, '\n  ') - notInstructions;
   return {
     instructions,
     inlining: has('alwaysinline') ? 'always' : has('noinline') ? 'never' : has('inlinehint') ? 'hinted' : 'default',
-    forcesInlining: definition.shared.some(
-      (id) => id[0] === 'a' && id !== own && shared[id].text.includes(' alwaysinline '),
-    ),
+    forcesInlining: definition.shared.some((id) => id[0] === 'a' && id !== own && holds(id, 'alwaysinline')),
     untouchable: has('optnone') || has('naked'),
     coroutine: definition.references.some((name) => name.startsWith('llvm.coro.')),
     branches: text.includes('\n  br i1 ') || text.includes('\n  switch '),
     parameters: typesOf(listItems(declaration.text, declaration.text.indexOf(`@${name}(`) + name.length + 1)),
-    assembly: templates.map((match) => unquote(match[1])).filter((template) => template !== ''),
+    assembly: templates.map(unquote).filter((template) => template !== ''),
     bulk: mayBeWrapper ? bulkOf(name, definition, instructions) : undefined,
   };
 }

@@ -3,16 +3,18 @@
  * and counts everything else as an escape or an unknown value.
  */
 import type { Argument, Global, Uses } from './model';
-import { listItems, NAME, skipType } from './syntax';
+import { listItems, NAME, skipType, withoutStrings } from './syntax';
 import { typesOf } from './traits';
 
 export const SCALAR = /^(?:-?\d+|true|false|null|-?\d\.\d+e[-+]\d+|0x[A-Z]?[0-9A-F]+)$/;
 const GLOBAL_USE = new RegExp(`@(${NAME})(\\(?)|"[^"]*"`, 'g');
 const OPERAND = new RegExp(`%\\d+|@${NAME}|"[^"]*"`, 'g');
-const LOAD = new RegExp(`^load (\\S+), \\S+ (%\\d+|@${NAME})(?:,|$)`);
-const STORE = new RegExp(`^store (\\S+) (\\S+), \\S+ (%\\d+|@${NAME})(?:,|$)`);
+/** A type or a value with no space in it, and so with no quoted name, which could hold one. */
+const WORD = '[^\\s"]+';
+const LOAD = new RegExp(`^load (${WORD}), ${WORD} (%\\d+|@${NAME})(?:,|$)`);
+const STORE = new RegExp(`^store (${WORD}) (${WORD}), ${WORD} (%\\d+|@${NAME})(?:,|$)`);
 const CONVERSION = /^(?:(?:zext|trunc)(?: n[a-z]+)* i\d+ (%\d+) to |icmp ne i\d+ (%\d+), 0(?:,|$))/;
-const BYTE_POINTER = /^bitcast \S+ (%\d+) to i8\*(?:,|$)/;
+const BYTE_POINTER = /^bitcast [^\s"]+ (%\d+) to i8\*(?:,|$)/;
 const MARKER = /^(?:call void @llvm\.(?:lifetime|dbg)\.| {2}#dbg_)/;
 
 export type StaticKind = (name: string) => Global['kind'] | undefined;
@@ -71,7 +73,7 @@ class Body {
         if (BYTE_POINTER.test(this.definitions.get(store[3]) ?? '')) spoil(store[3]);
         slots.set(store[3], slots.has(store[3]) ? null : `${store[1]} ${store[2]}`);
       } else {
-        for (const operand of operation.match(/%\d+/g) ?? []) spoil(operand);
+        for (const operand of operation.match(OPERAND) ?? []) spoil(operand);
       }
     }
     return slots;
@@ -82,8 +84,8 @@ class Body {
     const origins = new Map(variables.map((name) => [`@${name}`, name]));
     const operands = this.instructions.map(([, operation]) => operation.match(OPERAND) ?? []);
     const derives = (operation: string, used: readonly string[], operand: string): boolean =>
-      /^(?:getelementptr|bitcast|call .*@llvm\.threadlocal\.address)/.test(operation) &&
-      !operation.includes('ptrtoint') &&
+      /^(?:getelementptr|bitcast|call [^"@]*@llvm\.threadlocal\.address)/.test(operation) &&
+      !withoutStrings(operation).includes('ptrtoint ') &&
       used.filter((other) => origins.has(other)).every((other) => other === operand);
     for (let size = -1; size < origins.size;) {
       size = origins.size;
@@ -135,7 +137,7 @@ export function usesOf(
       const values = items.map((item) => {
         const value = item.slice(item.lastIndexOf(' ') + 1);
         // An argument passed by value is a copy, whose address is not the one given.
-        if (item.includes(' byval(') || skipType(item, 0) === item.length) return '';
+        if (withoutStrings(item).includes(' byval(') || skipType(item, 0) === item.length) return '';
         return value[0] === '%'
           ? (body ??= new Body(text)).argument(value, isStatic)
           : SCALAR.test(value)

@@ -1,5 +1,5 @@
 /** The ways in which a unit can hold a global. */
-import { isLocal, isReplaceable, type Comdat, type Fragment, type Global } from './model';
+import { isLocal, isReplaceable, SHARED, type Comdat, type Fragment, type Global } from './model';
 
 /** What one unit sees of one global. */
 export interface View {
@@ -15,13 +15,15 @@ export interface View {
 /** Symbols in this section exist only to shape a unit's code. The merge takes them for undefined. */
 export const SHADOW_SECTION = '.defuse.shadow';
 
-/** LLVM's Arm back end crashes on a list of constructors unless it has compiled a function first. */
-export const SHADOW_FUNCTION: Fragment = {
-  hash: 'shadow function',
-  text: `define private void @.shadow.function() nounwind section "${SHADOW_SECTION}.text" {\n  unreachable\n}`,
-  shared: [],
-  references: [],
-};
+/** The attribute of a static function that code generation may know to be one, since its address is never taken. */
+export const CALLED_ONLY = 'defuse-called-only';
+
+export function calledOnly(view: View): View {
+  const { text, hash } = view.fragment;
+  // A function's own attributes are the first that its text names.
+  const marked = text.replace(new RegExp(`^(.*?) #${SHARED}`), `$1 "${CALLED_ONLY}" #${SHARED}`);
+  return { ...view, fragment: { ...view.fragment, text: marked, hash: `${hash} only called` } };
+}
 
 export function makeView(name: string, words: string, fragment: Fragment, comdat?: Comdat): View {
   const group = comdat ? ` ${comdat.selection} ${comdat.name}` : '';

@@ -3,7 +3,7 @@
  * a wrapper several times what optimising it does, so its callers are given its body as the front end wrote it.
  */
 import { isDiscardable, isLocal, type Bulk, type Defined, type Fragment, type Global, type SharedTable } from './model';
-import { NAME } from './syntax';
+import { findOutsideStrings, NAME, outsideStrings, withoutStrings } from './syntax';
 
 /** For a wrapper with those within it. The cost is about what LLVM inlines even at a call that it takes to be cold. */
 const LIMIT = { cost: 11, instructions: 120 };
@@ -15,27 +15,30 @@ const INSTRUCTION = /\n {2}(?:%\d+ = )?(?:\w*tail )?([a-z]+)(.*)/g;
 const FREE = new Set(
   'alloca store ret br getelementptr bitcast unreachable landingpad extractvalue insertvalue resume'.split(' '),
 );
-const CALLEE = new RegExp(`@(${NAME})\\(`);
+const CALLEE = outsideStrings(`@(${NAME})\\(`);
 const FREE_CALL = /^(?:llvm\.(?:lifetime|dbg|expect|assume)|__clang_call_terminate$)/;
 const UNINLINABLE = /^llvm\.(?:coro|stacksave|va_start|localescape)/;
 /** These say nothing of whether one function may be inlined into another. */
-const HARMLESS =
-  / (?:mustprogress|nounwind|inlinehint|alwaysinline|noinline|norecurse|noreturn|nobuiltin|cold|hot|willreturn|"min-legal-vector-width"="\d+")(?= )/g;
-const UNFIT = / (?:optnone|naked|optsize|minsize|returns_twice|presplitcoroutine|"instrument-function-\S+) /;
+const HARMLESS = outsideStrings(
+  '( (?:mustprogress|nounwind|inlinehint|alwaysinline|noinline|norecurse|noreturn|nobuiltin|cold|hot|willreturn|"min-legal-vector-width"="\\d+"))(?= )',
+);
+const UNFIT = outsideStrings(
+  ' (optnone|naked|optsize|minsize|returns_twice|presplitcoroutine|"instrument-function-\\S+) ',
+);
 
 /** Undefined for a function that cannot be a wrapper. */
 export function bulkOf(name: string, { text, references }: Fragment, instructions: number): Bulk | undefined {
   if (instructions > LIMIT.instructions || !/^"?_Z/.test(name) || references.some((each) => UNINLINABLE.test(each)))
     return undefined;
-  const slots = new Set(text.match(/%\d+(?= = alloca )/g));
+  const slots = new Set(text.match(/(?<=\n {2})%\d+(?= = alloca )/g));
   const calls: string[] = [];
   let work = 0;
   for (const [, opcode, operands] of text.matchAll(INSTRUCTION)) {
     if (opcode === 'call' || opcode === 'invoke') {
-      const callee = CALLEE.exec(operands)?.[1] ?? '';
+      const callee = findOutsideStrings(operands, CALLEE)[0] ?? '';
       if (!FREE_CALL.test(callee)) calls.push(callee);
     } else if (opcode === 'load' || opcode === 'store') {
-      if (!slots.has(/ (%\d+), align /.exec(operands)?.[1] ?? '')) work++;
+      if (!slots.has(/ (%\d+), align /.exec(withoutStrings(operands))?.[1] ?? '')) work++;
     } else if (opcode === 'alloca' && /, i\d+ /.test(operands.slice(operands.lastIndexOf('}') + 1))) return undefined;
     else if (!FREE.has(opcode) || operands.startsWith(' i1 ')) work++;
   }
@@ -106,7 +109,8 @@ export class Wrappers {
     const id = declaration.shared.find((each) => each[0] === 'a') ?? '';
     if (!this.terms.has(id)) {
       const text = this.shared[id]?.text ?? '{ }';
-      this.terms.set(id, UNFIT.test(text) ? undefined : text.replace(HARMLESS, ''));
+      const terms = text.replace(HARMLESS, (token, harmless?: string) => (harmless ? '' : token));
+      this.terms.set(id, findOutsideStrings(text, UNFIT).length > 0 ? undefined : terms);
     }
     return this.terms.get(id);
   }
@@ -118,6 +122,6 @@ export class Wrappers {
       if (!this.largeTypes.has(id)) this.largeTypes.set(id, isLarge(this.shared[id].text));
       return this.largeTypes.get(id) as boolean;
     };
-    return (text.match(/ = alloca [%[{<].*/g) ?? []).some(isLarge);
+    return (text.match(/\n {2}%\d+ = alloca [%[{<].*/g) ?? []).some(isLarge);
   }
 }

@@ -8,5 +8,6 @@ export {
   type GenerateJob,
   type SimplifyJob,
 } from './job';
+export { isMachineOption } from './machine-options';
 export { WorkerPool } from './pool';
 export { SUPPORTED_LLVM, targetOf, isElf, targetObstacle } from './target';

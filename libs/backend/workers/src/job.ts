@@ -2,9 +2,7 @@
 export interface Target {
   /** The identity of the libLLVM that must run the job. */
   readonly toolchain: string;
-  /** Its major version. */
-  readonly release?: number;
-  /** `-mllvm` options, which are global to a process. */
+  /** `-mllvm` options and those of the target machine, which are global to a process. */
   readonly llvmOptions: readonly string[];
   readonly triple: string;
   readonly cpu: string;

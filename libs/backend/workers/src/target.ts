@@ -1,5 +1,6 @@
-/** What libLLVM's C interface can be told about a compile, and what it cannot. */
+/** What a worker's libLLVM can be told about a compile, and what it cannot. */
 import type { Target } from './job';
+import { machineOptionsOf } from './machine-options';
 import type { Invocation, Toolchain } from '@defuse/driver';
 
 export const SUPPORTED_LLVM = { oldest: 14, newest: 22 } as const;
@@ -17,19 +18,14 @@ export function isElf(triple: string): boolean {
   );
 }
 
-/** Why the target machine that the C interface makes would not be the one that clang makes, if it would not. */
+/** Why the target machine that a worker makes would not be the one that clang makes, if it would not. */
 export function targetObstacle(invocation: Invocation): string | undefined {
   const triple = invocation.value('-triple') ?? '';
-  const backEnd = backEndOf(triple);
-  if (!backEnd) return `the target ${triple} is not supported`;
+  if (!backEndOf(triple)) return `the target ${triple} is not supported`;
   // These turn on emulated thread-local storage or another exception model by default.
   if (/android|openbsd|ohos|netbsd|-scei-/.test(triple)) return `the target ${triple} is not supported`;
   const abi = invocation.value('-target-abi');
   if (abi !== undefined && abi !== 'aapcs' && abi !== 'aapcs-linux') return `the ABI ${abi} is not supported`;
-  if (backEnd === 'ARM' && (invocation.value('-mfloat-abi') === 'hard') !== triple.endsWith('hf')) {
-    return 'the floating-point ABI is not the one that the triple names';
-  }
-  if (backEnd === 'X86' && invocation.has('-enable-tlsdesc')) return 'TLS descriptors are not supported on x86-64';
   return undefined;
 }
 
@@ -41,8 +37,11 @@ export function targetOf(invocation: Invocation, toolchain: Toolchain): Target {
   const isGiven = (option: string): boolean => given.some((other) => other.includes(option.split('=')[0]));
   return {
     toolchain: toolchain.identity,
-    release: toolchain.major,
-    llvmOptions: [...given, ...inliner.filter((option) => !isGiven(option))],
+    llvmOptions: [
+      ...given,
+      ...inliner.filter((option) => !isGiven(option)),
+      ...machineOptionsOf(invocation, toolchain.major),
+    ],
     triple: invocation.value('-triple') ?? '',
     cpu: invocation.value('-target-cpu') ?? '',
     features: invocation.values('-target-feature').join(),

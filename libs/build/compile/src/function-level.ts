@@ -2,12 +2,12 @@
 import { basename, relative, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Graph, keyOf, type Rebuild } from '@defuse/graph';
-import { JobFailure, type JobResult, targetOf } from '@defuse/workers';
+import { targetOf } from '@defuse/workers';
 import { Stages, type BackEnd, assembleObject, findPipelines } from '@defuse/stages';
 import type { GraphWork } from '@defuse/history';
 import { displayName, Layout } from '@defuse/units';
 import { checkedStages } from './checked-stages';
-import { runClang, type Compilation } from './compilation';
+import type { Compilation } from './compilation';
 import { runFrontEnd } from './front-end';
 import type { Inputs } from './inputs';
 import { LastGraph } from './last-graph';
@@ -25,37 +25,17 @@ export interface Built extends Omit<Product, 'dependencies'> {
 
 const short = (...parts: string[]): string => keyOf(...parts).slice(0, 32);
 
-async function compileData(compilation: Compilation, unit: string, hasFunctions: boolean): Promise<JobResult> {
-  const { invocation } = compilation;
-  const began = performance.now();
-  const args = [
-    '-cc1',
-    ...invocation.backEndFlags,
-    '-emit-obj',
-    ...(hasFunctions ? [] : ['-disable-llvm-passes']),
-    '-o',
-    '-',
-    '-x',
-    'ir',
-    '-',
-  ];
-  const { status, stdout, stderr } = await runClang(compilation, args, unit);
-  if (status !== 0 || stderr.length > 0)
-    throw new JobFailure('diagnostic', 'the data', stderr.toString().split('\n')[0]);
-  return { bytes: stdout, ms: performance.now() - began, worker: 'clang' };
-}
-
 async function backEndFor(compilation: Compilation): Promise<BackEnd> {
   const { invocation, toolchain, context } = compilation;
   const pipelines = await findPipelines(invocation, toolchain, context.store.local);
-  const flags = short(pipelines.simplify, pipelines.generate, ...invocation.backEndFlags);
+  const target = targetOf(invocation, toolchain);
+  const flags = short(pipelines.simplify, pipelines.generate, ...invocation.backEndFlags, ...target.llvmOptions);
   return {
     settings: `tool\tdefuse\t${CODE_IDENTITY}\ntool\tcompiler\t${toolchain.identity}\ntool\tflags\t${flags}\n`,
-    target: targetOf(invocation, toolchain),
+    target,
     pipelines,
     passes: checkedStages(compilation),
     executor: await Workers.of(context).executorFor(toolchain),
-    compileData: (unit, hasFunctions) => compileData(compilation, unit, hasFunctions),
   };
 }
 

@@ -1,9 +1,11 @@
 import { findExecutables } from '@defuse/sys';
+import { runOk } from '@defuse/testing';
 import { Invocation, planCompile } from '../src';
+import { meaningOf, takesValue } from '../src/flags';
 
 const NO_STORE = { get: async (keys) => keys.map(() => undefined), put: async () => undefined };
 
-async function unknownOptions(cc, flags) {
+async function optionsOf(kind, cc, flags) {
   const [compiler] = findExecutables(cc, process.env, '/');
   const plan = await planCompile(
     { compiler, args: [...flags.split(/\s+/), '-c', '/dev/null'], cwd: '/', env: process.env, terminal: false },
@@ -11,9 +13,11 @@ async function unknownOptions(cc, flags) {
   );
   expect(plan.failed).toBe(false);
   return new Invocation(plan.commands[0]).options
-    .filter(({ meaning }) => meaning.kind === 'unknown')
+    .filter(({ meaning }) => meaning.kind === kind)
     .map(({ name }) => name);
 }
+
+const unknownOptions = (cc, flags) => optionsOf('unknown', cc, flags);
 
 describe.each(['clang-14', 'clang-19', 'clang-22'])('%s', (cc) => {
   test.each([
@@ -41,10 +45,49 @@ describe.each(['clang-14', 'clang-19', 'clang-22'])('%s', (cc) => {
     expect(await unknownOptions(cc, flags)).toEqual([]);
   });
 
+  test('every option in its help is in the table, with its value', () => {
+    const listed = [...runOk(cc, ['-cc1', '--help']).matchAll(/^ {2}(-[^\s<[]+)(<|\[| <)?/gm)];
+    expect(listed.length).toBeGreaterThan(800);
+    const lacking = listed.filter(([, name, value]) => {
+      const { kind, reason } = meaningOf(value && value !== ' <' ? `${name}x` : name, 'x');
+      return kind === 'unknown' ? !reason : value === ' <' && !takesValue(name);
+    });
+    expect(lacking.map(([, name]) => name)).toEqual([]);
+  });
+
+  test.each([
+    ['-pg -Wa,--noexecstack,--fatal-warnings -falign-loops=32 -fno-zero-initialized-in-bss -frecord-gcc-switches', []],
+    ['-fpatchable-function-entry=2 -mstack-alignment=8 -fstack-size-section -Wwrite-strings', []],
+    [
+      '-femulated-tls -finstrument-functions -Rpass=inline',
+      ['-Rpass=inline', '-femulated-tls', '-finstrument-functions'],
+    ],
+    ['-flto -fwhole-program-vtables', ['-flto-unit', '-flto=full', '-fwhole-program-vtables']],
+  ])('%s are cached, and only %j are not split', async (flags, whole) => {
+    expect(await unknownOptions(cc, `-xc -O2 ${flags}`)).toEqual([]);
+    const found = await optionsOf('whole-module', cc, `-xc -O2 ${flags}`);
+    expect(found.filter((name) => name !== '-fsplit-lto-unit').sort()).toEqual(whole);
+  });
+
   test('a flag that writes a file, or that nothing lists, is not', async () => {
     expect(await unknownOptions(cc, '-xc -O2 -fstack-usage -mllvm -print-after-all')).toEqual([
       '-stack-usage-file',
       '-mllvm',
     ]);
   });
+});
+
+test.each([
+  ['-fbasic-block-sections=all', 'whole-module'],
+  ['-fbasic-block-sections=list=order.txt', 'unknown'],
+  ['-fxray-instrument', 'whole-module'],
+  ['-fxray-attr-list=list.txt', 'unknown'],
+  ['-fprofile-instrument=llvm', 'whole-module'],
+  ['-fprofile-instrument-use-path=a.profdata', 'unknown'],
+  ['-fno-builtin-memcpy', 'front-end'],
+  ['-DNAME=a=b', 'front-end'],
+  ['-I=/usr/include', 'unknown'],
+  ['-fan-option-of-the-future', 'unknown'],
+])('the most exact entry decides: %s is %s', (option, kind) => {
+  expect(meaningOf(option, undefined).kind).toBe(kind);
 });

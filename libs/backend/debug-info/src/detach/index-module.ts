@@ -1,5 +1,13 @@
 /** Parts a module into code that knows nothing of the source's layout, and a table of all the rest. */
-import { indexModule, NAME, Unsplittable, type IndexMemo, type Module, type ScannedModule } from '@defuse/units';
+import {
+  indexModule,
+  NAME,
+  outsideStrings,
+  Unsplittable,
+  type IndexMemo,
+  type Module,
+  type ScannedModule,
+} from '@defuse/units';
 import { At, Language, Tag } from '../dwarf';
 import {
   attributeOf,
@@ -24,6 +32,7 @@ export interface IndexedModule {
 
 const FUNCTION_NAME = new RegExp(`^(?:[^@"]|"[^"]*")*@(${NAME})\\(`);
 const VARIABLE_NAME = new RegExp(`^@(${NAME})`);
+const ALLOCATION_SITE = outsideStrings(', !heapallocsite !\\d+');
 /** Intrinsics, and the run-time support that the front end calls without giving a location. */
 const UNDESCRIBED_CALLEE = /^(?:llvm\.|__|_[A-Y])/;
 const CONSTANT = /^!DIExpression\(DW_OP_const([us]), (\d+), DW_OP_stack_value\)$/;
@@ -153,7 +162,9 @@ function detachGlobal(text: string, attachments: Attachments, callees: Stubs | u
   if (text.startsWith('define ')) {
     const attached = / !dbg !(\d+)[^"]*$/.exec(text.slice(0, text.indexOf('\n')));
     if (attached) attachments.functions.set(Number(attached[1]), name);
-    return text.includes('!heapallocsite') ? text.replace(/, !heapallocsite !\d+/g, '') : text;
+    return text.includes('!heapallocsite')
+      ? text.replace(ALLOCATION_SITE, (token) => (token[0] === '"' ? token : ''))
+      : text;
   }
   // Splitting a coroutine makes functions and variables that the table cannot know of.
   if (name.startsWith('llvm.coro.')) throw new Unsplittable('it has coroutines with debug information');

@@ -4,6 +4,7 @@ import koffi from 'koffi';
 /** An opaque pointer. */
 export type Handle = unknown;
 type Out = [Handle];
+type TypeSpec = string | ReturnType<typeof koffi.struct>;
 
 export interface LlvmApi {
   ParseCommandLineOptions(count: number, args: readonly string[], overview: string): void;
@@ -30,6 +31,11 @@ export interface LlvmApi {
   GetEnumAttributeKindForName(name: string, length: number): number;
   CreateEnumAttribute(context: Handle, kind: number, value: number): Handle;
   AddAttributeAtIndex(global: Handle, index: number, attribute: Handle): void;
+  GetStringAttributeAtIndex(fn: Handle, index: number, key: string, length: number): Handle;
+  GetNamedGlobal(module: Handle, name: string): Handle;
+  SetLinkage(global: Handle, linkage: number): void;
+  GetFirstTarget(): Handle;
+  GetNextTarget(target: Handle): Handle;
   GetTargetFromTriple(triple: string, target: Out, message: Out): number;
   CreateTargetMachine(
     target: Handle,
@@ -40,7 +46,6 @@ export interface LlvmApi {
     relocation: number,
     model: number,
   ): Handle;
-  SetTargetMachineAsmVerbosity(machine: Handle, isVerbose: number): void;
   DisposeTargetMachine(machine: Handle): void;
   TargetMachineEmitToMemoryBuffer(machine: Handle, module: Handle, fileType: number, message: Out, buffer: Out): number;
   CreatePassBuilderOptions(): Handle;
@@ -74,9 +79,13 @@ const SIGNATURES: Record<keyof LlvmApi, readonly string[]> = {
   GetEnumAttributeKindForName: ['unsigned int', 'const char *', 'size_t'],
   CreateEnumAttribute: [P, P, 'unsigned int', 'uint64_t'],
   AddAttributeAtIndex: ['void', P, 'int', P],
+  GetStringAttributeAtIndex: [P, P, 'int', 'const char *', 'unsigned int'],
+  GetNamedGlobal: [P, P, 'const char *'],
+  SetLinkage: ['void', P, 'int'],
+  GetFirstTarget: [P],
+  GetNextTarget: [P, P],
   GetTargetFromTriple: ['int', 'const char *', OUT, OUT],
   CreateTargetMachine: [P, P, 'const char *', 'const char *', 'const char *', 'int', 'int', 'int'],
-  SetTargetMachineAsmVerbosity: ['void', P, 'int'],
   DisposeTargetMachine: ['void', P],
   TargetMachineEmitToMemoryBuffer: ['int', P, P, 'int', OUT, OUT],
   CreatePassBuilderOptions: [P],
@@ -99,10 +108,13 @@ export class Library {
     this.api = Object.fromEntries(bound) as LlvmApi;
   }
 
-  initialise(backEnd: string): void {
-    for (const part of ['TargetInfo', 'Target', 'TargetMC', 'AsmPrinter', 'AsmParser']) {
-      this.library.func(`void LLVMInitialize${backEnd}${part}()`)();
-    }
+  initialise(backEnd: string, parts: readonly string[]): void {
+    for (const part of parts) this.library.func(`void LLVMInitialize${backEnd}${part}()`)();
+  }
+
+  /** A function of LLVM's C++ interface. */
+  bind(symbol: string, result: TypeSpec, parameters: TypeSpec[]): (...args: unknown[]) => unknown {
+    return this.library.func(symbol, result, parameters);
   }
 
   diagnosticHandler(handle: (diagnostic: Handle) => void): Handle {

@@ -1,25 +1,35 @@
 /** Runs jobs on one libLLVM, each in a context of its own. */
-import { encodeSimplified, extractPiece, unquote } from '@defuse/units';
-import { JobFailure, type Job, type SimplifyJob, type Target, type VerifyJob, type Violation } from '../job';
-import { backEndOf } from '../target';
+import { CALLED_ONLY, encodeSimplified, extractPiece, unquote } from '@defuse/units';
+import { JobFailure, type GenerateJob, type Job, type SimplifyJob, type VerifyJob, type Violation } from '../job';
 import { Library, type Handle, type LlvmApi } from './c-api';
-import { recordCallArguments } from './call-sites';
+import { Machines } from './machines';
 
-const RELOCATION_MODELS = ['default', 'static', 'pic', 'dynamic-no-pic', 'ropi', 'rwpi', 'ropi-rwpi'];
-const CODE_MODELS = ['default', 'jit', 'tiny', 'small', 'kernel', 'medium', 'large'];
-const [FUNCTION_INDEX, OBJECT_FILE, WARNING, RETURN_STATUS] = [-1, 1, 1, 2];
+const [FUNCTION_INDEX, OBJECT_FILE, WARNING, RETURN_STATUS, INTERNAL] = [-1, 1, 1, 2, 8];
 
-/** LLVM copies these from a function into its target machine, where the next unit would find them. */
-const STICKS_TO_THE_MACHINE = /-fp-math"="true"|override-stack-alignment/;
+/** LLVM copies these from a unit into its target machine, where the next unit would find them. */
+const STICKS_TO_THE_MACHINE = ['-fp-math"="true"', '\n@llvm.used = '];
+/** The first function without the matching attribute would take such an option back. */
+const RELAXES_MATH = /^-enable-[\w-]+-fp-math$/;
+/** A machine keeps the first value that it meets. */
+const STACK_ALIGNMENT = /!"override-stack-alignment", i32 \d+/g;
+const FULL_DEBUG = /^!\d+ = distinct !DICompileUnit\(.*emissionKind: FullDebug/m;
+const DESCRIBED_CALLS = /^!\d+ = distinct !DISubprogram\(.*DIFlagAllCallsDescribed/m;
 
-function describesCalls(job: Job): boolean {
-  return job.stage === 'generate' && job.unit.includes('DIFlagAllCallsDescribed') && job.unit.includes('FullDebug');
+function describesCalls({ stage, unit }: SimplifyJob | GenerateJob): boolean {
+  return (
+    stage === 'generate' &&
+    unit.includes('DIFlagAllCallsDescribed') &&
+    DESCRIBED_CALLS.test(unit) &&
+    FULL_DEBUG.test(unit)
+  );
 }
 
 export class Engine {
   private readonly library: Library;
   private readonly api: LlvmApi;
-  private readonly machines = new Map<string, Handle>();
+  private readonly machines: Machines;
+  private readonly sharedMachines = new Map<string, Handle>();
+  private readonly relaxesMath: boolean;
   private readonly passOptions: Handle;
   private readonly handler: Handle;
   private diagnostics: string[] = [];
@@ -27,7 +37,8 @@ export class Engine {
   constructor(path: string, llvmOptions: readonly string[]) {
     this.library = new Library(path);
     const api = (this.api = this.library.api);
-    if (llvmOptions.length > 0) api.ParseCommandLineOptions(llvmOptions.length + 1, ['defuse', ...llvmOptions], '');
+    this.machines = new Machines(this.library, llvmOptions, (unit, machine) => this.generateProbe(unit, machine));
+    this.relaxesMath = llvmOptions.some((option) => RELAXES_MATH.test(option));
     this.passOptions = api.CreatePassBuilderOptions();
     this.handler = this.library.diagnosticHandler((diagnostic) => {
       if (api.GetDiagInfoSeverity(diagnostic) > WARNING) return;
@@ -38,26 +49,29 @@ export class Engine {
   run(job: Job): Buffer {
     const { api } = this;
     const context = api.ContextCreate();
-    const isShared = job.stage === 'print' || !STICKS_TO_THE_MACHINE.test(job.unit);
+    const isShared =
+      job.stage === 'print' || !(this.relaxesMath || STICKS_TO_THE_MACHINE.some((text) => job.unit.includes(text)));
     let machine: Handle;
     this.diagnostics = [];
     try {
       api.ContextSetDiagnosticHandler(context, this.handler, null);
       if (job.stage === 'print') {
         api.ContextSetDiscardValueNames(context, 1);
-        return Buffer.from(this.print(this.parse(job, context, job.bitcode)));
+        return Buffer.from(this.print(this.parse(job.subject, context, job.bitcode)));
       }
       if (job.stage === 'verify') return Buffer.from(JSON.stringify(this.violationIn(job, context)));
       // The text parser refuses a context that discards names.
-      const module = this.parse(job, context, Buffer.from(job.unit));
+      const module = this.parse(job.subject, context, Buffer.from(job.unit));
       api.ContextSetDiscardValueNames(context, 1);
-      machine = isShared ? this.sharedMachine(job) : this.createMachine(job);
-      const pipeline = job.stage === 'simplify' ? this.prepareImports(job, context, module) : job.pipeline;
+      machine = isShared ? this.sharedMachine(job) : this.machines.create(job.target, job.subject, describesCalls(job));
+      const pipeline =
+        job.stage === 'simplify' ? this.prepareImports(job, context, module) : this.withAddressAnalysis(job, module);
       const error = pipeline === '' ? null : api.RunPasses(module, pipeline, machine, this.passOptions);
       if (error) throw new JobFailure('rejected', job.subject, api.GetErrorMessage(error));
+      if (job.stage === 'generate' && job.unit.includes(CALLED_ONLY)) this.restoreStatics(module);
       const bytes =
         job.stage === 'generate'
-          ? this.emit(job, machine, module)
+          ? this.emit(job.subject, machine, module)
           : encodeSimplified(extractPiece(this.print(module), job.roots, job.known));
       if (this.diagnostics.length > 0) throw new JobFailure('diagnostic', job.subject, this.diagnostics[0]);
       return bytes;
@@ -67,11 +81,11 @@ export class Engine {
     }
   }
 
-  private parse(job: Job, context: Handle, bytes: Uint8Array): Handle {
+  private parse(subject: string, context: Handle, bytes: Uint8Array): Handle {
     const [module, message]: [Handle][] = [[null], [null]];
     const buffer = this.api.CreateMemoryBufferWithMemoryRangeCopy(bytes, bytes.length, 'unit');
     if (this.api.ParseIRInContext(context, buffer, module, message)) {
-      throw new JobFailure('rejected', job.subject, this.library.takeMessage(message[0]).split('\n')[0]);
+      throw new JobFailure('rejected', subject, this.library.takeMessage(message[0]).split('\n')[0]);
     }
     return module[0];
   }
@@ -81,7 +95,11 @@ export class Engine {
     let module: Handle;
     try {
       // With this flag the reader itself verifies, and ends the process at a fault.
-      module = this.parse(job, context, Buffer.from(job.unit.replace('!"Debug Info Version"', '!"Unread Version"')));
+      module = this.parse(
+        job.subject,
+        context,
+        Buffer.from(job.unit.replaceAll('!"Debug Info Version"', '!"Unread Version"')),
+      );
     } catch (error) {
       return { message: (error as JobFailure).message };
     }
@@ -116,33 +134,45 @@ export class Engine {
     return `always-inline,${job.pipeline}`;
   }
 
-  private emit(job: Job, machine: Handle, module: Handle): Buffer {
+  /**
+   * `globalopt` finds the globals whose addresses the unit does not use, which keeps them out of its table of
+   * significant addresses. It would also run constructors ahead of those in other units.
+   */
+  private withAddressAnalysis({ pipeline }: GenerateJob, module: Handle): string {
+    return pipeline === '' || this.api.GetNamedGlobal(module, 'llvm.global_ctors') ? pipeline : `globalopt,${pipeline}`;
+  }
+
+  /** Until the passes have run, a static is external, so that none of them takes it for unused. */
+  private restoreStatics(module: Handle): void {
+    const { api } = this;
+    for (let fn = api.GetFirstFunction(module); fn; fn = api.GetNextFunction(fn)) {
+      if (api.GetStringAttributeAtIndex(fn, FUNCTION_INDEX, CALLED_ONLY, CALLED_ONLY.length))
+        api.SetLinkage(fn, INTERNAL);
+    }
+  }
+
+  private generateProbe(unit: string, machine: Handle): Buffer {
+    const context = this.api.ContextCreate();
+    try {
+      return this.emit('the probe', machine, this.parse('the probe', context, Buffer.from(unit)));
+    } finally {
+      this.api.ContextDispose(context);
+    }
+  }
+
+  private emit(subject: string, machine: Handle, module: Handle): Buffer {
     const [message, buffer]: [Handle][] = [[null], [null]];
     if (this.api.TargetMachineEmitToMemoryBuffer(machine, module, OBJECT_FILE, message, buffer)) {
-      throw new JobFailure('rejected', job.subject, this.library.takeMessage(message[0]));
+      throw new JobFailure('rejected', subject, this.library.takeMessage(message[0]));
     }
     return this.library.takeBuffer(buffer[0]);
   }
 
-  private sharedMachine(job: Job): Handle {
-    const key = JSON.stringify([job.target, describesCalls(job)]);
-    if (!this.machines.has(key)) this.machines.set(key, this.createMachine(job));
-    return this.machines.get(key);
-  }
-
-  private createMachine(job: Job): Handle {
-    const { triple, cpu, features, codeGenLevel, relocation, codeModel }: Target = job.target;
-    const backEnd = backEndOf(triple);
-    const models = [RELOCATION_MODELS.indexOf(relocation), CODE_MODELS.indexOf(codeModel)];
-    if (!backEnd || models.includes(-1))
-      throw new JobFailure('rejected', job.subject, `no target machine for ${triple}`);
-    this.library.initialise(backEnd);
-    const [target, message]: [Handle][] = [[null], [null]];
-    if (this.api.GetTargetFromTriple(triple, target, message)) {
-      throw new JobFailure('rejected', job.subject, this.library.takeMessage(message[0]));
-    }
-    const machine = this.api.CreateTargetMachine(target[0], triple, cpu, features, codeGenLevel, models[0], models[1]);
-    if (describesCalls(job)) recordCallArguments(this.api, machine, job.target.release ?? 0);
-    return machine;
+  private sharedMachine(job: SimplifyJob | GenerateJob): Handle {
+    const isDescribing = describesCalls(job);
+    const key = JSON.stringify([job.target, isDescribing, job.unit.match(STACK_ALIGNMENT)]);
+    if (!this.sharedMachines.has(key))
+      this.sharedMachines.set(key, this.machines.create(job.target, job.subject, isDescribing));
+    return this.sharedMachines.get(key);
   }
 }

@@ -1,4 +1,4 @@
-/** A worker process. Its arguments are the path of one libLLVM and the `-mllvm` options. */
+/** A worker process. Its arguments are the path of one libLLVM and the options for it. */
 import { readSync, writeFileSync } from 'node:fs';
 import { JobFailure, type Job } from '../job';
 import { Engine } from './engine';
