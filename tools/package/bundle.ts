@@ -21,14 +21,17 @@ const ENTRIES = {
 
 const PLAIN_EXPORTS = "module.exports = Object.defineProperty({ ...module.exports }, '__esModule', { value: true });\n";
 
-/** Any change to a library changes every key. */
+function filesBelow(top: string, pattern: RegExp): string[] {
+  const files = readdirSync(join(root, top), { recursive: true, encoding: 'utf8' });
+  return files.flatMap((file) => (pattern.test(file) ? `${top}/${file}` : [])).sort();
+}
+
+/** Any change to the code changes every key. */
 function codeIdentity(): string {
   const hash = createHash('sha256');
-  const files = readdirSync(join(root, 'libs'), { recursive: true, encoding: 'utf8' }).filter((file) =>
-    /\/src\/.*\.ts$/.test(file),
-  );
-  for (const file of files.sort())
-    hash.update(`${file}\0${readFileSync(join(root, 'libs', file), 'utf8').replaceAll('\r\n', '\n')}\0`);
+  const files = ['libs', 'apps/cli'].flatMap((top) => filesBelow(top, /(?:^|\/)(?:src\/.*\.ts|native\/.*)$/));
+  for (const file of files)
+    hash.update(`${file}\0${readFileSync(join(root, file), 'utf8').replaceAll('\r\n', '\n')}\0`);
   return hash.digest('hex').slice(0, 16);
 }
 
@@ -66,6 +69,8 @@ async function bundle(): Promise<void> {
     writeFileSync(path, `${code}${PLAIN_EXPORTS}`);
   }
   cpSync(join(root, 'libs/nx/manifests'), join(out, 'nx-manifests'), { recursive: true });
+  for (const file of filesBelow('libs', /\/native\/\w+\.c$/))
+    cpSync(join(root, file), join(out, 'native', basename(file)));
   writeBytecode(outputFiles.map(({ path }) => basename(path)));
   const banner = { js: '#!/usr/bin/env node' };
   await build({ ...common, entryPoints: { defuse: 'apps/cli/src/boot.ts' }, format: 'cjs', banner });

@@ -23,7 +23,7 @@ function targetsOf(root: string): Record<string, TargetConfiguration> {
       // Tests run the bundled command and the machine's compilers, so both are inputs.
       inputs: [
         'default',
-        '{workspaceRoot}/{libs,apps}/**/src/**/*',
+        '{workspaceRoot}/{libs,apps}/**/{src,native}/**/*',
         '{workspaceRoot}/{tools,docs,examples,apps/cli/test}/**/*',
         '{workspaceRoot}/jest.config.js',
         { runtime: 'for v in 14 19 22; do clang-$v --version 2>&1; done; true' },
@@ -44,7 +44,7 @@ function targetsOf(root: string): Record<string, TargetConfiguration> {
       cache: true,
       inputs: [
         'shared',
-        '{workspaceRoot}/{libs,apps}/**/{src,manifests}/**/*',
+        '{workspaceRoot}/{libs,apps}/**/{src,native,manifests}/**/*',
         '{workspaceRoot}/{tools/package/*,package.json}',
       ],
       outputs: ['{workspaceRoot}/dist'],

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { suggestion } from '@defuse/compile';
+import { suggestion } from '@defuse/wording';
 import { UsageError, type Arguments, type Command, type OptionSpec } from './command';
 
 const HELP: Record<string, OptionSpec> = { help: { short: 'h', help: 'Show this help' } };

@@ -1,7 +1,8 @@
 /** The arguments that `build`, `watch` and `verify` share. */
-import { suggestion, type BuildOptions, type ContextOptions } from '@defuse/compile';
+import type { Request, Services } from '@defuse/compile';
+import { resolveProject, type BuildOptions, type Project } from '@defuse/project';
+import { suggestion } from '@defuse/wording';
 import { UsageError, type Arguments, type OptionSpec } from './command';
-import type { Terminal } from './terminal';
 
 export const BUILD_USAGE = '[FILE…] [options] [-- COMPILER FLAGS]';
 
@@ -33,6 +34,6 @@ export function buildOptionsOf(args: Arguments): BuildOptions {
   };
 }
 
-export function contextOptionsOf(terminal: Terminal): ContextOptions {
-  return { env: process.env, terminal: process.stderr.isTTY, warn: (message) => terminal.warn(message) };
+export function projectOf(options: BuildOptions, request: Request, services: Services): Promise<Project> {
+  return resolveProject({ ...options, cwd: request.cwd }, services.scopeFor(request).inputs);
 }

@@ -1,6 +1,6 @@
 /** What `explain`, `report`, `--trace` and `--ui` share. */
 import { openLocalStore } from '@defuse/store';
-import { UserError, writeOutput } from '@defuse/compile';
+import { writeOutput, UserError } from '@defuse/sys';
 import { followJournal, History, serveReport, traceOf, type Build } from '@defuse/explain';
 
 /** Throws a `UserError` if no build is on record. */

@@ -1,8 +1,10 @@
 /** The `defuse` command. The launcher runs once for every file of a build, so nothing else is loaded before it. */
-import { findCompiler, isUserFacing, launch } from '@defuse/compile';
+import { findCompiler } from '@defuse/compile';
+import { isUserFacing } from '@defuse/sys';
 import { blockOnFullPipes } from './blocking-output';
 import { ExitStatus } from './command';
 import { COMMANDS } from './commands';
+import { runLauncher } from './launcher';
 
 /**
  * One build ends before most of V8's optimising has paid off, and its threads take cores from LLVM.
@@ -17,7 +19,7 @@ async function main([first, ...rest]: string[]): Promise<number> {
   const compiler = isCommand ? undefined : findCompiler(first, process.env, process.cwd());
   // Later releases of V8 have no such flag, and would complain.
   if ((compiler || first === 'build') && parseInt(process.versions.v8) === 11) optimiseOnlyHotCode();
-  if (compiler) return launch(compiler, rest, process.env);
+  if (compiler) return runLauncher(compiler, rest);
   return (await import('./run-command')).runCommand(process.argv.slice(2));
 }
 

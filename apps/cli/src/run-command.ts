@@ -1,4 +1,5 @@
-import { suggestion, VERSION } from '@defuse/compile';
+import { suggestion } from '@defuse/wording';
+import { VERSION } from '@defuse/sys';
 import { columns, helpOf, parseArguments } from './arguments';
 import { ExitStatus, UsageError } from './command';
 import { COMMANDS } from './commands';

@@ -33,7 +33,7 @@ test('the code, the doctor and the reference know the same variables', () => {
       .map((file) => read(join(top, file))),
   );
   const names = (text, pattern) => [...new Set([...text.matchAll(pattern)].map((match) => match[1]))].sort();
-  const used = names(sources.join(), /(?:env\[|\(env, )'DEFUSE_(\w+)'/g);
+  const used = names(sources.join(), /(?:env\[|\(env, |variable\()'DEFUSE_(\w+)'/g);
   expect(names(reference, /^\| `DEFUSE_(\w+)`/gm)).toEqual(used);
   expect(names(/VARIABLES = \[[^\]]*/.exec(read('apps/cli/src/doctor/settings.ts'))[0], /'(\w+)'/g)).toEqual(used);
 });
@@ -44,7 +44,7 @@ test('the reference has every configuration key, field of a result line and exit
       (match) => match[1],
     );
   const terms = [
-    ...fields('libs/build/compile/src/config.ts', 'Config'),
+    ...fields('libs/build/project/src/config.ts', 'Config'),
     ...fields('libs/build/compile/src/result.ts', 'BuildResult'),
     ...Object.values(ExitStatus),
   ];

@@ -1,12 +1,20 @@
+import { resolve } from 'node:path';
 import { defer, filter, map, switchMap, type Observable } from 'rxjs';
-import { BuildContext, buildProject, resolveProject } from '@defuse/compile';
-import type {
-  BuildOptions as ProjectOptions,
-  BuildResult as ResultLine,
-  Config,
-  ConfigFile,
-  Outcome,
+import {
+  createRequest,
+  inFolder,
+  Services,
+  type BuildResult as ResultLine,
+  type Outcome,
+  type Request,
 } from '@defuse/compile';
+import {
+  buildProject,
+  resolveProject,
+  type BuildOptions as ProjectOptions,
+  type Config,
+  type ConfigFile,
+} from '@defuse/project';
 
 export type { Config, ConfigFile };
 
@@ -24,23 +32,33 @@ function resultOf({ result, diagnostics }: Outcome): BuildResult {
   return { ...result, diagnostics: diagnostics.toString() };
 }
 
+function requestOf({ cwd = '.', env }: BuildOptions): Request {
+  return inFolder(createRequest({ cwd: process.cwd(), env: { ...process.env, ...env } }), resolve(cwd));
+}
+
+function warn(message: string): void {
+  process.stderr.write(`defuse: warning: ${message}\n`);
+}
+
 /**
  * Builds once, and gives one result for each input, in order. A file that does not compile is a result with
  * `ok: false`. It rejects only where the options, the configuration or a plugin cannot be read.
  */
 export async function build(options: BuildOptions = {}): Promise<BuildResult[]> {
-  const context = new BuildContext({ env: { ...process.env, ...options.env } });
+  const request = requestOf(options);
+  const services = new Services({ env: request.env, warn });
   try {
-    return (await buildProject(await resolveProject(options), context)).map(resultOf);
+    const project = await resolveProject({ ...options, cwd: request.cwd }, services.scopeFor(request).inputs);
+    return (await buildProject(project, request, services)).map(resultOf);
   } finally {
-    await context.close();
+    await services.close();
   }
 }
 
 /** Builds on subscription and after every save, with one result for each file built. Unsubscribe to stop. */
 export function watch(options: BuildOptions = {}): Observable<BuildResult> {
   return defer(() => import('@defuse/watch')).pipe(
-    switchMap(({ watchProject }) => watchProject(options, { env: { ...process.env, ...options.env } })),
+    switchMap(({ watchProject }) => watchProject(options, requestOf(options), warn)),
     filter((event) => event.type === 'outcome'),
     map(({ outcome }) => resultOf(outcome)),
   );

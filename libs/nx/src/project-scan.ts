@@ -3,16 +3,10 @@ import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, relative, resolve } from 'node:path';
-import {
-  BuildContext,
-  CODE_IDENTITY,
-  inParallel,
-  isUserFacing,
-  loadPasses,
-  resolveProject,
-  traceTarget,
-} from '@defuse/compile';
+import { createRequest, identityOfPasses, loadPasses, Services, type Request } from '@defuse/compile';
 import { keyOf } from '@defuse/graph';
+import { footprintOf, resolveProject } from '@defuse/project';
+import { CODE_IDENTITY, inParallel, isUserFacing } from '@defuse/sys';
 
 /** Paths are relative to the workspace's root, sorted, and lie inside it. */
 export interface ProjectScan {
@@ -41,7 +35,12 @@ function isInside(path: string): boolean {
 }
 
 /** A configuration that cannot be read has no inputs or outputs. Its build says why, and other projects still work. */
-async function traceProject(workspaceRoot: string, config: string, context: BuildContext): Promise<Traced> {
+async function traceProject(
+  workspaceRoot: string,
+  config: string,
+  request: Request,
+  services: Services,
+): Promise<Traced> {
   const root = realpathSync(workspaceRoot);
   const inWorkspace = (paths: readonly string[]) =>
     [...new Set(paths.map((path) => relative(root, path) || '.'))].sort();
@@ -49,11 +48,14 @@ async function traceProject(workspaceRoot: string, config: string, context: Buil
   const real = (paths: readonly string[]) =>
     [...new Set(paths)].map((path) => (existsSync(path) ? realpathSync.native(path) : path));
   try {
-    const project = await resolveProject({ cwd: root, config });
-    const pipeline = await loadPasses(project.passes);
-    const traces = await inParallel(project.targets, context.settings.jobs, (target) => traceTarget(target, context));
+    const { inputs } = services.scopeFor(request);
+    const project = await resolveProject({ cwd: root, config }, inputs);
+    const pipeline = await loadPasses(project.passes, inputs);
+    const traces = await inParallel(project.targets, services.settings.jobs, (target) =>
+      footprintOf(target, request, services),
+    );
     const outputs = inWorkspace(traces.flatMap(({ writes }) => writes));
-    const passes = pipeline.stages.map(({ name, identity }) => `${name} ${identity}`);
+    const passes = identityOfPasses(pipeline);
     const files = traces.map(({ identity, writes }) => identity && `${identity} ${relative(root, writes[0])}`);
     return {
       reads: inWorkspace(real([...project.sources, ...pipeline.files, ...traces.flatMap(({ reads }) => reads)])).filter(
@@ -62,7 +64,7 @@ async function traceProject(workspaceRoot: string, config: string, context: Buil
       awaits: inWorkspace(real(traces.flatMap(({ awaits }) => awaits))).filter(isInside),
       outputs: outputs.every(isInside) ? outputs : [],
       identity: files.every(Boolean)
-        ? keyOf(CODE_IDENTITY, context.settings.split, ...passes, files.join())
+        ? keyOf(CODE_IDENTITY, services.settings.split, ...passes, files.join())
         : undefined,
     };
   } catch (error) {
@@ -71,12 +73,13 @@ async function traceProject(workspaceRoot: string, config: string, context: Buil
   }
 }
 
-async function withContext<Result>(work: (context: BuildContext) => Promise<Result>): Promise<Result> {
-  const context = new BuildContext({ env: process.env, warn: () => undefined });
+async function withServices<Result>(work: (request: Request, services: Services) => Promise<Result>): Promise<Result> {
+  const request = createRequest({ cwd: process.cwd(), env: process.env });
+  const services = new Services({ env: request.env, warn: () => undefined });
   try {
-    return await work(context);
+    return await work(request, services);
   } finally {
-    await context.close();
+    await services.close();
   }
 }
 
@@ -87,8 +90,8 @@ function ignoredByGit(workspaceRoot: string, paths: readonly string[]): Set<stri
 
 export async function scanProjects(workspaceRoot: string, configs: readonly string[]): Promise<ProjectScan[]> {
   if (configs.length === 0) return [];
-  const traced = await withContext((context) =>
-    inParallel(configs, 2, (config) => traceProject(workspaceRoot, config, context)),
+  const traced = await withServices((request, services) =>
+    inParallel(configs, 2, (config) => traceProject(workspaceRoot, config, request, services)),
   );
   const ignored = ignoredByGit(workspaceRoot, [...new Set(traced.flatMap(({ reads }) => reads))]);
   return traced.map(({ reads, awaits, outputs }, index) => {
@@ -115,6 +118,8 @@ export function digestOfOutputs(outputs: readonly string[]): string {
  * what it never printed before. That includes outputs that Nx was not told of, such as those of newly generated sources.
  */
 export async function printInputs([config, declaredOutputs] = process.argv.slice(1)): Promise<void> {
-  const { identity, outputs } = await withContext((context) => traceProject(resolve('.'), config, context));
+  const { identity, outputs } = await withServices((request, services) =>
+    traceProject(resolve('.'), config, request, services),
+  );
   console.log(identity && digestOfOutputs(outputs) === declaredOutputs ? identity : randomUUID());
 }

@@ -1,7 +1,7 @@
 import { type LocalStore, openLocalStore, parseSize } from '@defuse/store';
-import { describeSystemError, suggestion, UserError } from '@defuse/compile';
+import { describeSystemError, UserError } from '@defuse/sys';
+import { suggestion, formatBytes } from '@defuse/wording';
 import { Journal } from '@defuse/history';
-import { formatBytes } from '@defuse/wording';
 import { columns } from '../arguments';
 import { type Arguments, type Command, ExitStatus, UsageError } from '../command';
 

@@ -1,16 +1,8 @@
-import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { basename, relative, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import {
-  BuildContext,
-  CODE_IDENTITY,
-  describeSystemError,
-  isUserFacing,
-  UserError,
-  writeOutput,
-} from '@defuse/compile';
+import type { Request, Services } from '@defuse/compile';
 import type { Work } from '@defuse/history';
+import { Disk, Inputs } from '@defuse/inputs';
 import {
   availablePasses,
   type FunctionCheck,
@@ -18,11 +10,14 @@ import {
   type OptimisedModule,
   optimiseModule,
 } from '@defuse/plugins';
+import { transformIr } from '@defuse/project';
+import { CODE_IDENTITY, describeSystemError, isUserFacing, UserError, writeOutput } from '@defuse/sys';
 import { columns } from '../arguments';
 import { type Arguments, type Command, ExitStatus, UsageError } from '../command';
+import { ownRequest, withServices } from '../own-process';
 
 async function listPasses(plugins: readonly string[]): Promise<number> {
-  const passes = await availablePasses({ plugins, cwd: process.cwd() });
+  const passes = await availablePasses({ plugins, cwd: process.cwd() }, new Inputs(new Disk(), process.env));
   const rows = passes.flatMap(({ name, description = '', parameters = {} }): [string, string][] => [
     [name, description],
     ...Object.entries(parameters).map(([key, parameter]): [string, string] => [
@@ -62,31 +57,30 @@ function reportChecks(checks: readonly FunctionCheck[]): number {
 async function optimise(
   args: Arguments,
   input: string,
-  context: BuildContext,
+  request: Request,
+  services: Services,
 ): Promise<OptimisedModule & { work?: Work }> {
-  const pipeline = await loadPipeline({
-    passes: args.values('passes').join(','),
-    plugins: args.values('plugin'),
-    cwd: process.cwd(),
-  });
+  const { cwd } = request;
+  const scope = services.scopeFor(request);
+  const pipeline = await loadPipeline(
+    {
+      passes: args.values('passes').join(','),
+      plugins: args.values('plugin'),
+      cwd,
+    },
+    scope.inputs,
+  );
   if (args.has('plugin') && pipeline.stages.every(({ plugin }) => plugin === undefined)) {
-    context.warn("none of the plugin's passes runs unless --passes lists it; --list shows their names");
+    services.warn("none of the plugin's passes runs unless --passes lists it; --list shows their names");
   }
   const source = await readInput(input);
-  // With no pass there is no result to keep.
-  const session =
-    pipeline.stages.length > 0
-      ? await context.store.session([`opt ${relative('.', input)}`, `opt ${basename(input)}`])
-      : undefined;
-  if (session) context.defer(() => session.finish());
   const printAfter = (pass: string, text: string): void => void process.stderr.write(`; IR after ${pass}\n${text}\n`);
-  const result = await optimiseModule(source, input === '-' ? '<stdin>' : input, pipeline, {
-    store: session,
-    localStore: session && context.store.local,
-    version: CODE_IDENTITY,
-    check: args.has('check'),
-    printAfter: args.has('print-after-all') ? printAfter : undefined,
-  });
+  const options = { check: args.has('check'), printAfter: args.has('print-after-all') ? printAfter : undefined };
+  const name = input === '-' ? '<stdin>' : input;
+  // With no pass there is no result to keep.
+  const result = await (pipeline.stages.length === 0
+    ? optimiseModule(source, name, pipeline, { ...options, version: CODE_IDENTITY })
+    : transformIr(source, { cwd, input: name, output: name }, pipeline, scope, services, options));
   if (args.has('remarks')) {
     process.stderr.write(
       result.remarks
@@ -96,9 +90,7 @@ async function optimise(
   }
   if (args.has('check') && reportChecks(result.checks) > 0)
     throw new UserError('a pass changed what a function does, so nothing was written');
-  if (!session) return result;
-  const files = [{ path: resolve(input), hash: hash('sha256', source) }];
-  return { ...result, work: { files, expanded: [], passes: pipeline.stages, ir: result.report } };
+  return result;
 }
 
 export const optCommand: Command = {
@@ -129,33 +121,33 @@ export const optCommand: Command = {
       throw new UsageError('--json needs -o FILE, since the IR would go to standard output too');
 
     const began = performance.now();
-    const context = new BuildContext({ env: process.env });
-    context.recorder.beginBuild();
-    const record = (
-      fields: { ok: boolean; functions: number | null; rebuilt: string[] | null; error?: string },
-      work?: Work,
-    ): void => {
-      const result = {
-        input,
-        output,
-        mode: 'functions' as const,
-        ...fields,
-        ms: Math.round(performance.now() - began),
+    const request = ownRequest();
+    return withServices(request, {}, async (services) => {
+      services.recorder.beginBuild();
+      const record = (
+        fields: { ok: boolean; functions: number | null; rebuilt: string[] | null; error?: string },
+        work?: Work,
+      ): void => {
+        const result = {
+          input,
+          output,
+          mode: 'functions' as const,
+          ...fields,
+          ms: Math.round(performance.now() - began),
+        };
+        services.recorder.record(result, { cwd: request.cwd, work });
+        if (args.has('json')) process.stdout.write(`${JSON.stringify(result)}\n`);
       };
-      context.record(result, { cwd: process.cwd(), work });
-      if (args.has('json')) process.stdout.write(`${JSON.stringify(result)}\n`);
-    };
-    try {
-      const { text, functions, rebuilt, work } = await optimise(args, input, context);
-      if (output === '-') await new Promise((written) => process.stdout.write(text, written));
-      else writeOutput(output, text);
-      record({ ok: true, functions, rebuilt }, work);
-      return ExitStatus.ok;
-    } catch (error) {
-      if (isUserFacing(error)) record({ ok: false, functions: null, rebuilt: null, error: error.message });
-      throw error;
-    } finally {
-      await context.close();
-    }
+      try {
+        const { text, functions, rebuilt, work } = await optimise(args, input, request, services);
+        if (output === '-') await new Promise((written) => process.stdout.write(text, written));
+        else writeOutput(output, text);
+        record({ ok: true, functions, rebuilt }, work);
+        return ExitStatus.ok;
+      } catch (error) {
+        if (isUserFacing(error)) record({ ok: false, functions: null, rebuilt: null, error: error.message });
+        throw error;
+      }
+    });
   },
 };

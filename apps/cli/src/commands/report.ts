@@ -1,6 +1,6 @@
-import { suggestion, UserError, writeOutput } from '@defuse/compile';
+import { suggestion, counted } from '@defuse/wording';
+import { writeOutput, UserError } from '@defuse/sys';
 import { Report, reportHtml, traceOf } from '@defuse/explain';
-import { counted } from '@defuse/wording';
 import { ExitStatus, type Command } from '../command';
 import { openHistory } from '../history';
 import { Terminal } from '../terminal';

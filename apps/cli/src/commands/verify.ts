@@ -1,35 +1,26 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { Outcome, Request, Services } from '@defuse/compile';
+import { buildProject, type Project } from '@defuse/project';
 import { memoryStore } from '@defuse/store';
-import {
-  BuildContext,
-  buildProject,
-  resolveProject,
-  type ContextOptions,
-  type Outcome,
-  type Project,
-} from '@defuse/compile';
-import { BUILD_OPTIONS, BUILD_USAGE, buildOptionsOf, contextOptionsOf } from '../build-options';
-import { ExitStatus, type Command } from '../command';
+import { BUILD_OPTIONS, BUILD_USAGE, buildOptionsOf, projectOf } from '../build-options';
+import { ExitStatus, type Arguments, type Command } from '../command';
+import { ownRequest, untilSignalled, withServices } from '../own-process';
 import { Terminal } from '../terminal';
 
 async function buildAndRead(
   project: Project,
-  options: ContextOptions,
+  request: Request,
+  services: Services,
   terminal: Terminal,
 ): Promise<{ outcome: Outcome; bytes?: Buffer }[]> {
-  const context = new BuildContext(options);
-  try {
-    const outcomes = await buildProject(project, context, {
-      onProgress: ({ input }, done, total) => terminal.progress(input, done, total),
-    });
-    return outcomes.map((outcome, index) => {
-      const { cwd, output } = project.targets[index];
-      return { outcome, bytes: outcome.result.ok ? readFileSync(resolve(cwd, output)) : undefined };
-    });
-  } finally {
-    await context.close();
-  }
+  const outcomes = await buildProject(project, request, services, {
+    onProgress: ({ input }, done, total) => terminal.progress(input, done, total),
+  });
+  return outcomes.map((outcome, index) => {
+    const { cwd, output } = project.targets[index];
+    return { outcome, bytes: outcome.result.ok ? readFileSync(resolve(cwd, output)) : undefined };
+  });
 }
 
 function differenceOf(cached: Buffer, clean: Buffer | undefined): string | undefined {
@@ -40,31 +31,37 @@ function differenceOf(cached: Buffer, clean: Buffer | undefined): string | undef
 }
 
 /** The clean build comes second, so its bytes are the ones that stay. */
+async function verify(args: Arguments, signal: AbortSignal): Promise<number> {
+  const [terminal, options, request] = [new Terminal(args.has('json')), buildOptionsOf(args), ownRequest(signal)];
+  const warn = (message: string): void => terminal.warn(message);
+  const [project, cached] = await withServices(request, { warn }, async (services) => {
+    const read = await projectOf(options, request, services);
+    return [read, await buildAndRead(read, request, services, terminal)] as const;
+  });
+  const env = { ...request.env, DEFUSE_QUEUE: undefined, DEFUSE_REPORT: undefined };
+  const clean = await withServices(request, { warn, env, store: memoryStore() }, (services) =>
+    buildAndRead(project, request, services, terminal),
+  );
+  const verdicts = cached.map(({ outcome, bytes }, index) => {
+    const error = bytes && differenceOf(bytes, clean[index].bytes);
+    const result = { ...outcome.result, verified: !!bytes && !error, ...(error && { ok: false, error }) };
+    if (args.has('json') || !bytes) terminal.outcome({ ...outcome, result });
+    terminal.clear();
+    if (error)
+      terminal.say(
+        false,
+        `${result.input}: ${error}; the output is the clean one, and 'defuse cache clear' drops the rest`,
+      );
+    else if (bytes && !args.has('json'))
+      terminal.say(true, `${result.input}: the same ${bytes.length} bytes with and without the cache`);
+    return result.verified;
+  });
+  return verdicts.every(Boolean) ? ExitStatus.ok : ExitStatus.failed;
+}
+
 export const verifyCommand: Command = {
   usage: BUILD_USAGE,
   options: BUILD_OPTIONS,
   example: 'defuse verify sqlite3.c -o sqlite3.o -- -O2',
-  async run(args) {
-    const terminal = new Terminal(args.has('json'));
-    const project = await resolveProject(buildOptionsOf(args));
-    const options = contextOptionsOf(terminal);
-    const cached = await buildAndRead(project, options, terminal);
-    const env = { ...options.env, DEFUSE_QUEUE: undefined, DEFUSE_REPORT: undefined };
-    const clean = await buildAndRead(project, { ...options, env, store: memoryStore() }, terminal);
-    const verdicts = cached.map(({ outcome, bytes }, index) => {
-      const error = bytes && differenceOf(bytes, clean[index].bytes);
-      const result = { ...outcome.result, verified: !!bytes && !error, ...(error && { ok: false, error }) };
-      if (args.has('json') || !bytes) terminal.outcome({ ...outcome, result });
-      terminal.clear();
-      if (error)
-        terminal.say(
-          false,
-          `${result.input}: ${error}; the output is the clean one, and 'defuse cache clear' drops the rest`,
-        );
-      else if (bytes && !args.has('json'))
-        terminal.say(true, `${result.input}: the same ${bytes.length} bytes with and without the cache`);
-      return result.verified;
-    });
-    return verdicts.every(Boolean) ? ExitStatus.ok : ExitStatus.failed;
-  },
+  run: (args) => untilSignalled((signal) => verify(args, signal)),
 };

@@ -1,8 +1,9 @@
 import { fromEvent, lastValueFrom, merge, takeUntil, tap } from 'rxjs';
 import { watchProject, type WatchEvent } from '@defuse/watch';
-import { BUILD_OPTIONS, BUILD_USAGE, buildOptionsOf, contextOptionsOf } from '../build-options';
+import { BUILD_OPTIONS, BUILD_USAGE, buildOptionsOf } from '../build-options';
 import { ExitStatus, UsageError, type Arguments, type Command } from '../command';
 import { ExecCommand } from '../exec';
+import { ownRequest } from '../own-process';
 import { Terminal } from '../terminal';
 
 async function serveIfAsked(args: Arguments, terminal: Terminal): Promise<{ close(): void } | undefined> {
@@ -41,7 +42,10 @@ export const watchCommand: Command = {
     const stops = merge(...['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => fromEvent(process, signal)));
     try {
       await lastValueFrom(
-        watchProject(buildOptionsOf(args), contextOptionsOf(terminal)).pipe(takeUntil(stops), tap(show)),
+        watchProject(buildOptionsOf(args), ownRequest(), (message) => terminal.warn(message)).pipe(
+          takeUntil(stops),
+          tap(show),
+        ),
         { defaultValue: undefined },
       );
     } finally {

@@ -1,9 +1,12 @@
-import { BuildContext, CODE_IDENTITY, compilerOf, findCompiler, inParallel, UserError, Workers } from '@defuse/compile';
-import { findPipelines } from '@defuse/stages';
+import { findCompiler, Services, type Request } from '@defuse/compile';
 import { findToolchain, Invocation, planCompile } from '@defuse/driver';
-import { SUPPORTED_LLVM, targetOf } from '@defuse/workers';
+import { compilerOf } from '@defuse/project';
 import { passNamesIn, startWorker, type WorkerOptions } from '@defuse/remote-workers';
+import { findLlvmPipeline } from '@defuse/stages';
+import { CODE_IDENTITY, inParallel, UserError } from '@defuse/sys';
+import { SUPPORTED_LLVM, targetOf } from '@defuse/workers';
 import { type Command, ExitStatus, UsageError } from '../command';
+import { ownRequest, printWarning } from '../own-process';
 
 /** Between them, their pipelines hold every pass that an ordinary compile runs. */
 const SAMPLE_FLAGS = [
@@ -20,15 +23,16 @@ const SAMPLE_FLAGS = [
 /** Asks the compiler what it is and which passes it runs, and readies the pool for it. */
 async function employ(
   name: string | undefined,
-  context: BuildContext,
+  request: Request,
+  services: Services,
 ): Promise<Pick<WorkerOptions, 'toolchain' | 'passNames'>> {
-  const [{ env, store }, { pool }] = [context, Workers.of(context)];
-  const cwd = process.cwd();
-  const compiler = compilerOf({ compiler: name, cwd }, context);
-  const plans = await inParallel(SAMPLE_FLAGS, context.settings.jobs, (flags) =>
+  const [scope, host, { pool }] = [services.scopeFor(request), services.hostFor(request), await services.workers()];
+  const compiler = compilerOf({ compiler: name, cwd: request.cwd }, request.env);
+  const plans = await inParallel(SAMPLE_FLAGS, services.settings.jobs, (flags) =>
     planCompile(
-      { compiler, args: [...flags.split(' '), '-c', '-x', 'c', '/dev/null'], cwd, env, terminal: false },
-      store.local,
+      { compiler, args: [...flags.split(' '), '-c', '-x', 'c', '/dev/null'], isTerminal: false },
+      scope,
+      host,
     ),
   );
   const [{ version, failed }] = plans;
@@ -37,11 +41,11 @@ async function employ(
     throw new UserError(`a worker needs clang ${oldest} to ${newest}, which ${compiler} is not`);
   }
   const invocations = plans.flatMap(({ commands }) => (commands.length > 0 ? new Invocation(commands[0]) : []));
-  const toolchain = await findToolchain(invocations[0].program, version, env, store.local);
+  const toolchain = await findToolchain(invocations[0].program, version, scope);
   if (!toolchain.library)
     throw new UserError(`${compiler} has no shared libLLVM (on Debian: apt install llvm-${toolchain.major})`);
-  const pipelines = await inParallel(invocations, context.settings.jobs, (invocation) =>
-    findPipelines(invocation, toolchain, store.local).catch((error: Error) => {
+  const pipelines = await inParallel(invocations, services.settings.jobs, (invocation) =>
+    findLlvmPipeline(invocation, toolchain, scope).catch((error: Error) => {
       // This clang may have been built without one of the other targets.
       if (invocation === invocations[0]) throw new UserError(`${compiler}: ${error.message}`);
       return { simplify: '', generate: '' };
@@ -71,13 +75,14 @@ export const workerCommand: Command = {
     const stopped = new Promise((resolve) =>
       ['SIGINT', 'SIGTERM', 'SIGHUP'].forEach((signal) => process.once(signal, resolve)),
     );
-    const context = new BuildContext({ env, resident: true });
+    const request = ownRequest();
+    const services = new Services({ env: request.env, warn: printWarning, isResident: true });
     const workers = new Map<string, { stop(): Promise<void> }>();
     try {
-      for (const name of args.has('cc') ? args.values('cc') : installedCompilers(context)) {
-        const abilities = await employ(name, context).catch((error) => {
+      for (const name of args.has('cc') ? args.values('cc') : installedCompilers(request)) {
+        const abilities = await employ(name, request, services).catch((error) => {
           if (args.has('cc') || !(error instanceof UserError)) throw error;
-          context.warn(error.message);
+          services.warn(error.message);
         });
         if (!abilities || workers.has(abilities.toolchain)) continue;
         const log = (message: string) => process.stdout.write(`${name}: ${message}\n`);
@@ -85,8 +90,8 @@ export const workerCommand: Command = {
           ...abilities,
           env,
           version: CODE_IDENTITY,
-          executor: Workers.of(context).pool,
-          slots: context.settings.jobs,
+          executor: (await services.workers()).pool,
+          slots: services.settings.jobs,
           log,
         };
         workers.set(abilities.toolchain, await startWorker(options));
@@ -96,14 +101,14 @@ export const workerCommand: Command = {
       await stopped;
     } finally {
       await Promise.all([...workers.values()].map((worker) => worker.stop()));
-      await context.close();
+      await services.close();
     }
     return ExitStatus.ok;
   },
 };
 
-function installedCompilers({ env }: BuildContext): string[] {
+function installedCompilers({ env, cwd }: Request): string[] {
   const { oldest, newest } = SUPPORTED_LLVM;
   const names = ['clang', ...Array.from({ length: newest - oldest + 1 }, (_, older) => `clang-${newest - older}`)];
-  return names.filter((name) => findCompiler(name, env, process.cwd()));
+  return names.filter((name) => findCompiler(name, env, cwd));
 }

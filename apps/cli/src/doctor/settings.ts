@@ -1,7 +1,9 @@
 import { basename } from 'node:path';
-import { findConfig, isUserFacing, loadPasses, readSettings, resolveProject, suggestion } from '@defuse/compile';
-import { counted } from '@defuse/wording';
-import type { Environment } from '@defuse/sys';
+import { loadPasses, readSettings } from '@defuse/compile';
+import { Disk, Inputs } from '@defuse/inputs';
+import { findConfig, resolveProject } from '@defuse/project';
+import { isUserFacing, type Environment } from '@defuse/sys';
+import { counted, suggestion } from '@defuse/wording';
 import type { Finding } from './finding';
 
 /** A test keeps this list, the code and docs/reference.md alike. */
@@ -56,11 +58,12 @@ export function checkSettings(env: Environment): Finding[] {
 
 /** The configuration in this folder, if there is one, and the compiler that it names. */
 export async function checkProject(): Promise<{ findings: Finding[]; compiler?: string }> {
-  const config = findConfig(process.cwd());
+  const [cwd, inputs] = [process.cwd(), new Inputs(new Disk(), process.env)];
+  const config = findConfig(cwd, inputs);
   if (config === undefined) return { findings: [] };
   try {
-    const { targets, passes } = await resolveProject({});
-    await loadPasses(passes);
+    const { targets, passes } = await resolveProject({ cwd }, inputs);
+    await loadPasses(passes, inputs);
     return {
       findings: [
         { check: 'project', status: 'ok', detail: `${basename(config)} names ${counted(targets.length, 'file')}` },

@@ -2,9 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import { statfsSync } from 'node:fs';
 import { loadRemote, openLocalStore, SettingError } from '@defuse/store';
-import { withScratch } from '@defuse/compile';
+import { withScratch, type Environment } from '@defuse/sys';
 import { keyOf } from '@defuse/graph';
-import type { Environment } from '@defuse/sys';
 import { counted, formatBytes } from '@defuse/wording';
 import type { Finding } from './finding';
 
@@ -52,7 +51,7 @@ export function checkCache(env: Environment): Promise<Finding> {
 
 function tryServer(check: 'remote' | 'queue', env: Environment, fix: string): Promise<Finding> {
   // A store of its own keeps an earlier build's fault from pausing this trial.
-  return withScratch(async (folder) => {
+  return withScratch(process.env, async (folder) => {
     const { remoteSettings, SharedCache } = await loadRemote();
     const settings = remoteSettings(env);
     let fault: string | undefined;

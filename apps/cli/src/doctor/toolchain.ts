@@ -1,11 +1,13 @@
 /** Tries the compiler, libLLVM and the linker on a small program, as a build would use them. */
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { memoryStore } from '@defuse/store';
-import { BuildContext, buildProject, findCompiler, resolveProject, withScratch } from '@defuse/compile';
+import { createRequest, findCompiler, Services, type Request } from '@defuse/compile';
 import { findClang, findToolchain, Invocation, planCompile, type Toolchain } from '@defuse/driver';
+import { buildProject } from '@defuse/project';
+import { memoryStore } from '@defuse/store';
+import { runProgram, withScratch, type Environment } from '@defuse/sys';
 import { isElf, SUPPORTED_LLVM } from '@defuse/workers';
-import { runProgram, type Environment } from '@defuse/sys';
+import { projectOf } from '../build-options';
 import type { Finding } from './finding';
 
 const PROGRAM =
@@ -17,14 +19,18 @@ const firstLine = (text: Buffer | string): string => text.toString().trim().spli
 
 async function checkCompiler(
   compiler: string,
-  context: BuildContext,
-  cwd: string,
+  request: Request,
+  services: Services,
 ): Promise<{ finding: Finding; toolchain?: Toolchain }> {
-  const { env, store } = context;
+  const scope = services.scopeFor(request);
   const problem = (detail: string, fix = INSTALL) => ({
     finding: { check: 'compiler', status: 'problem', detail, fix } as const,
   });
-  const plan = await planCompile({ compiler, args: ['-O2', '-c', 'main.c'], cwd, env, terminal: false }, store.local);
+  const plan = await planCompile(
+    { compiler, args: ['-O2', '-c', 'main.c'], isTerminal: false },
+    scope,
+    services.hostFor(request),
+  );
   if (plan.version === '') return problem(`${compiler} is not clang, so its files are neither split nor cached`);
   if (plan.failed) return problem(`${compiler} cannot compile C: ${firstLine(plan.diagnostics)}`);
   const invocation = new Invocation(plan.commands[0]);
@@ -39,18 +45,18 @@ async function checkCompiler(
     );
   return {
     finding: { check: 'compiler', status: 'ok', detail },
-    toolchain: await findToolchain(invocation.program, plan.version, env, store.local),
+    toolchain: await findToolchain(invocation.program, plan.version, scope),
   };
 }
 
 async function checkLibrary(
   { library, major }: Toolchain,
   compiler: string,
-  context: BuildContext,
-  cwd: string,
+  request: Request,
+  services: Services,
   warnings: readonly string[],
 ): Promise<Finding> {
-  const chosen = context.env['DEFUSE_LIBLLVM'];
+  const chosen = request.env['DEFUSE_LIBLLVM'];
   const fix = chosen
     ? `unset DEFUSE_LIBLLVM, or point it at the shared libLLVM ${major}`
     : `install the shared libLLVM ${major} (on Debian or Ubuntu: apt install llvm-${major}), or name it in DEFUSE_LIBLLVM`;
@@ -60,8 +66,9 @@ async function checkLibrary(
       `${chosen ? `${chosen} does not exist` : `none was found for clang ${major}`}, so files are compiled whole`,
     );
   const [{ result }] = await buildProject(
-    await resolveProject({ cwd, files: ['main.c'], cc: compiler, flags: ['-O2'] }),
-    context,
+    await projectOf({ files: ['main.c'], cc: compiler, flags: ['-O2'] }, request, services),
+    request,
+    services,
   );
   if (result.ok && result.mode === 'functions')
     return { check: 'libLLVM', status: 'ok', detail: `${library} built a program function by function` };
@@ -101,11 +108,14 @@ export async function checkToolchain(name: string | undefined, given: Environmen
     DEFUSE_SPLIT: 'always',
   };
   const warnings: string[] = [];
-  const context = new BuildContext({ env, store: memoryStore(), warn: (message) => warnings.push(message) });
-  return withScratch(async (cwd) => {
+  const services = new Services({ env, store: memoryStore(), warn: (message) => warnings.push(message) });
+  return withScratch(env, async (cwd) => {
+    const request = createRequest({ cwd, env });
     writeFileSync(join(cwd, 'main.c'), PROGRAM);
-    const { finding, toolchain } = await checkCompiler(compiler, context, cwd);
-    const library = toolchain ? await checkLibrary(toolchain, compiler, context, cwd, warnings) : skipped('libLLVM');
+    const { finding, toolchain } = await checkCompiler(compiler, request, services);
+    const library = toolchain
+      ? await checkLibrary(toolchain, compiler, request, services, warnings)
+      : skipped('libLLVM');
     return [finding, library, await checkLinker(compiler, library.status === 'ok' ? 'main.o' : 'main.c', env, cwd)];
-  }).finally(() => context.close());
+  }).finally(() => services.close());
 }

@@ -1,4 +1,4 @@
-export { findPipelines } from './llvm-pipeline';
-export { assembleObject, type ObjectPart } from './merge-object';
-export { Plans } from './plans';
-export { Stages, type BackEnd, type Part } from './stages';
+export { buildObject } from './build-object';
+export { findLlvmPipeline } from './llvm-pipeline';
+export { previousBuildOf } from './previous-build';
+export type { BackEnd } from './stages';

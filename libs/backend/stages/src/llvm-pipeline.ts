@@ -1,12 +1,12 @@
 /** Takes clang's own pipeline for the user's flags, and cuts it into the two halves that run on units. */
-import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { keyOf, type Store } from '@defuse/graph';
-import { Unsplittable } from '@defuse/units';
 import type { Invocation, Toolchain } from '@defuse/driver';
+import type { Scope } from '@defuse/graph';
+import type { Inputs } from '@defuse/inputs';
 import { runProgram } from '@defuse/sys';
+import { Unsplittable } from '@defuse/units';
 
-export interface Pipelines {
+export interface LlvmPipeline {
   readonly simplify: string;
   readonly generate: string;
 }
@@ -37,7 +37,7 @@ function forUnits(pipeline: string): string[] {
     );
 }
 
-export function cutPipeline(printed: string): Pipelines {
+export function cutPipeline(printed: string): LlvmPipeline {
   const passes = forUnits(printed);
   const cut = passes.indexOf('elim-avail-extern');
   // Before LLVM 15 the last step for coroutines comes in the second half. A unit takes it early.
@@ -50,7 +50,7 @@ export function cutPipeline(printed: string): Pipelines {
   };
 }
 
-async function printedByClang(invocation: Invocation): Promise<string> {
+async function printedByClang(invocation: Invocation, { env }: Inputs): Promise<string> {
   const args = [
     '-cc1',
     ...invocation.backEndFlags,
@@ -63,13 +63,13 @@ async function printedByClang(invocation: Invocation): Promise<string> {
     '-o',
     '/dev/null',
   ];
-  return (await runProgram(invocation.program, args, { input: '' })).stdout.toString();
+  return (await runProgram(invocation.program, args, { env, input: '' })).stdout.toString();
 }
 
 /** Older versions of clang cannot print their pipeline, but their `opt` builds the same one. */
-async function printedByOpt(invocation: Invocation, { program, major }: Toolchain): Promise<string> {
-  const opt = join(dirname(realpathSync(program)), 'opt');
-  if (!existsSync(opt))
+async function printedByOpt(invocation: Invocation, { program, major }: Toolchain, inputs: Inputs): Promise<string> {
+  const opt = join(dirname(inputs.realPathOf(program) ?? program), 'opt');
+  if (!inputs.stamp(opt))
     throw new Unsplittable(`clang ${major} needs its opt beside it (on Debian: apt install llvm-${major})`);
   const { level } = invocation;
   const unrolls =
@@ -80,7 +80,7 @@ async function printedByOpt(invocation: Invocation, { program, major }: Toolchai
     `-passes=default<O${level}>`,
     '-disable-output',
   ];
-  const printed = (await runProgram(opt, args, { input: '' })).stdout.toString();
+  const printed = (await runProgram(opt, args, { env: inputs.env, input: '' })).stdout.toString();
   const forcedOnly = (on: boolean, what: string): string => `${on ? 'no-' : ''}${what}-forced-only;`;
   const tuned = printed
     .replace(
@@ -94,18 +94,20 @@ async function printedByOpt(invocation: Invocation, { program, major }: Toolchai
   return unrolls ? tuned : tuned.replace(/,loop-unroll(?:-full|<[^>]*>)/g, '');
 }
 
-export async function findPipelines(invocation: Invocation, toolchain: Toolchain, store: Store): Promise<Pipelines> {
-  const key = keyOf('pipeline 1', toolchain.identity, ...invocation.backEndFlags);
-  let printed = (await store.get([key]))[0]?.toString();
-  if (printed === undefined) {
-    printed = toolchain.major > 16 ? await printedByClang(invocation) : '';
-    printed = (printed || (await printedByOpt(invocation, toolchain))).trim();
+export async function findLlvmPipeline(
+  invocation: Invocation,
+  toolchain: Toolchain,
+  scope: Scope,
+): Promise<LlvmPipeline> {
+  const run = async ({ inputs }: Scope): Promise<LlvmPipeline> => {
+    const byClang = toolchain.major > 16 ? await printedByClang(invocation, inputs) : '';
+    const printed = (byClang || (await printedByOpt(invocation, toolchain, inputs))).trim();
     if (!printed.includes('inline')) throw new Unsplittable('the compiler did not print its pipeline');
-    await store.put([{ key, value: Buffer.from(printed) }]);
-  }
-  const { simplify, generate } = cutPipeline(printed);
-  // From LLVM 19 on, code generation itself adds the calls to `mcount`.
-  if (!invocation.has('-pg') || toolchain.major >= 19) return { simplify, generate };
-  const profiling = 'function(ee-instrument<post-inline>)';
-  return { simplify, generate: generate === '' ? profiling : `${generate},${profiling}` };
+    const { simplify, generate } = cutPipeline(printed);
+    // From LLVM 19 on, code generation itself adds the calls to `mcount`.
+    if (!invocation.has('-pg') || toolchain.major >= 19) return { simplify, generate };
+    const profiling = 'function(ee-instrument<post-inline>)';
+    return { simplify, generate: generate === '' ? profiling : `${generate},${profiling}` };
+  };
+  return (await scope.ask({ name: 'LLVM pipeline', given: [toolchain.identity, invocation.backEndFlags], run })).value;
 }

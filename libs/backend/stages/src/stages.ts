@@ -2,25 +2,11 @@
  * The stages of a function-level build, top to bottom: simplify (callees first), the listed passes, generate.
  * Work follows liveness, so a function that nothing keeps is never generated.
  */
-import {
-  byName,
-  displayName,
-  fingerprint,
-  Planner,
-  type Defined,
-  type Global,
-  type Layout,
-  type Piece,
-  type PieceSummary,
-  type Simplified,
-  type SimplifyPlan,
-  type UnitPlan,
-  decodePiece,
-  decodeSummary,
-} from '@defuse/units';
-import { Batcher, type Graph, type Node, type NodeSpec } from '@defuse/graph';
+import { Batcher, type Graph, type Node, type NodeSpec, type Revision } from '@defuse/graph';
+import { byName, decodePiece, decodeSummary, displayName, fingerprint, Planner } from '@defuse/units';
+import type { Defined, Global, Layout, Piece, PieceSummary, Simplified, SimplifyPlan, UnitPlan } from '@defuse/units';
 import type { Executor, Job, JobResult, Target } from '@defuse/workers';
-import { EarlierPlans, Plans } from './plans';
+import type { LlvmPipeline } from './llvm-pipeline';
 
 export interface Remark {
   readonly message: string;
@@ -38,7 +24,7 @@ export interface BackEnd {
   /** Lines of inputs that cover Defuse's version, the toolchain, the target, the pipelines and the flags. */
   readonly settings: string;
   readonly target: Target;
-  readonly pipelines: { readonly simplify: string; readonly generate: string };
+  readonly llvmPipeline: LlvmPipeline;
   readonly passes: readonly PassStage[];
   readonly executor: Executor;
 }
@@ -50,17 +36,24 @@ export interface Part {
 }
 
 export interface StageOptions {
-  /** Those of the build that the graph's earlier records come from. */
-  readonly plans?: Plans;
   readonly signal?: AbortSignal;
   /** Called as jobs are queued and as they end. */
   readonly onProgress?: (done: number, total: number) => void;
 }
 
+/** The name of the value that every unit is planned from. No global has it. */
+const WHOLE_BUILD = '';
+
+/** All that a unit can be planned from, beside the results of other units. */
+export function revisionOf(layout: Layout, { settings }: BackEnd): Revision {
+  const revision = new Map([[WHOLE_BUILD, settings + layout.module.header.hash]]);
+  for (const global of layout.module.globals) revision.set(global.name, layout.versionOf(global));
+  return revision;
+}
+
 export class Stages {
-  /** For the next build. */
-  readonly plans: Plans;
-  private readonly earlier?: EarlierPlans;
+  /** Of the simplify stage's nodes. */
+  private readonly keys = new Map<string, string>();
   private readonly finished = new Map<string, Simplified>();
   private readonly planner: Planner;
   private readonly jobs: Batcher<Job, JobResult>;
@@ -78,8 +71,6 @@ export class Stages {
     private readonly options: StageOptions = {},
   ) {
     this.planner = new Planner(layout);
-    this.plans = new Plans(layout, backEnd.settings);
-    this.earlier = EarlierPlans.of(options.plans, this.plans);
     this.jobs = new Batcher((jobs) => backEnd.executor.run(jobs, options.signal));
   }
 
@@ -147,22 +138,17 @@ export class Stages {
     for (const wrapper of this.layout.wrappersIn(global)) this.noteWrapper(wrapper);
     const callees = await Promise.all(this.layout.calleesOf(global).map((callee) => this.simplify(callee)));
     const { name } = global;
-    const { earlier, plans, finished } = this;
-    const hasSameKey = ({ global: callee }: Simplified): boolean =>
-      plans.simplify.get(callee.name)?.key === earlier?.plans.simplify.get(callee.name)?.key;
-    let note = callees.every(hasSameKey) ? earlier?.intact('simplify', name) : undefined;
-    let node =
-      note &&
-      this.graph.reuse('simplify', name, note.key, () =>
-        this.simplifySpec(name, this.planner.simplifyUnit(global, callees)),
-      );
-    if (!note || !node) {
+    const { finished, keys } = this;
+    const calleeKeys = callees.map((callee) => keys.get(callee.global.name)).join();
+    const [{ key, summary, bytes }, given] = await this.graph.derive('simplify', name, calleeKeys, () => {
       const plan = this.planner.simplifyUnit(global, callees);
-      node = await this.graph.evaluate(this.simplifySpec(name, plan));
-      note = { key: node.key, known: plan.known, given: [...plan.informedOf.keys()] };
-    }
-    plans.simplify.set(name, note);
-    const [{ given }, { summary, bytes }] = [note, node];
+      return {
+        spec: this.simplifySpec(name, plan),
+        reads: [WHOLE_BUILD, ...plan.known],
+        extra: [...plan.informedOf.keys()],
+      };
+    });
+    keys.set(name, key);
     let informedOf: Map<string, Simplified> | undefined;
     let piece: Promise<Piece> | undefined;
     const simplified: Simplified = {
@@ -189,16 +175,16 @@ export class Stages {
   }
 
   private simplifySpec(name: string, plan: SimplifyPlan): NodeSpec<PieceSummary> {
-    const { settings, target, pipelines } = this.backEnd;
+    const { settings, target, llvmPipeline } = this.backEnd;
     const { roots, imports, wrappers, known } = plan;
     return {
       stage: 'simplify',
       subject: name,
       inputs: settings + plan.inputs,
       summarise: decodeSummary,
-      run: async () => {
-        const job = { stage: 'simplify', subject: displayName(name), target, pipeline: pipelines.simplify } as const;
-        return this.submit({ ...job, unit: await plan.text(), roots, imports, wrappers, known });
+      run: async (key) => {
+        const job = { stage: 'simplify', subject: displayName(name), target, pipeline: llvmPipeline.simplify } as const;
+        return this.submit({ ...job, key, unit: await plan.text(), roots, imports, wrappers, known });
       },
     };
   }
@@ -233,32 +219,31 @@ export class Stages {
   private async generate(simplified: Simplified): Promise<void> {
     const { global, summary } = simplified;
     const { name } = global;
-    const hasPasses = this.backEnd.passes.length > 0;
-    let note = hasPasses ? undefined : this.earlier?.intact('generate', name);
-    const specify = (): NodeSpec<null> => this.generateSpec(name, this.planner.functionUnit(simplified));
-    let node = note?.given[0] === summary.hash ? this.graph.reuse('generate', name, note.key, specify) : undefined;
-    if (!note || !node) {
-      const unit = this.planner.functionUnit(simplified);
-      node = await this.graph.evaluate(this.generateSpec(name, await this.applyPasses(name, unit)));
-      note = { key: node.key, known: unit.known, given: [summary.hash] };
-    }
-    if (!hasPasses) this.plans.generate.set(name, note);
+    const plan = (): UnitPlan => this.planner.functionUnit(simplified);
+    const [node] =
+      this.backEnd.passes.length > 0
+        ? [await this.graph.evaluate(this.generateSpec(name, await this.applyPasses(name, plan())))]
+        : await this.graph.derive('generate', name, summary.hash, () => {
+            const unit = plan();
+            return { spec: this.generateSpec(name, unit), reads: [WHOLE_BUILD, ...unit.known], extra: undefined };
+          });
     this.parts.set(name, { owner: global, node });
   }
 
   private generateSpec(name: string, plan: UnitPlan): NodeSpec<null> {
-    const { settings, target, pipelines } = this.backEnd;
+    const { settings, target, llvmPipeline } = this.backEnd;
     return {
       stage: 'generate',
       subject: name,
       inputs: settings + plan.inputs,
       summarise: () => null,
-      run: async () =>
+      run: async (key) =>
         this.submit({
+          key,
           stage: 'generate',
           subject: displayName(name),
           target,
-          pipeline: pipelines.generate,
+          pipeline: llvmPipeline.generate,
           unit: await plan.text(),
         }),
     };
@@ -283,12 +268,13 @@ export class Stages {
       subject: '',
       inputs: backEnd.settings + plan.inputs,
       summarise: () => null,
-      run: async () =>
+      run: async (key) =>
         this.submit({
+          key,
           stage: 'generate',
           subject: 'the data',
           target: backEnd.target,
-          pipeline: functions.length > 0 ? backEnd.pipelines.generate : '',
+          pipeline: functions.length > 0 ? backEnd.llvmPipeline.generate : '',
           unit: await plan.text(),
         }),
     });

@@ -3,6 +3,7 @@ import { isLasting, READS_A_FILE } from './assembly';
 import { breakCycles } from './call-order';
 import { assemblyWords, findEscapes, findFacts, NO_FACTS, type Facts } from './facts';
 import {
+  identityOfGlobal,
   isDiscardable,
   isLocal,
   isReplaceable,
@@ -136,6 +137,26 @@ export class Layout {
   /** A comdat is kept or dropped whole. */
   comdatMembersOf(global: Global): readonly Global[] {
     return (global.comdat && this.comdats.get(global.comdat.name)) ?? NONE;
+  }
+
+  /** Differs whenever a planner could learn anything new of the global. */
+  versionOf(global: Global): string {
+    const { name } = global;
+    const { readOnly, soleCalls, constantArguments } = this.facts;
+    let version = `${identityOfGlobal(global)} ${readOnly.has(name)} ${soleCalls.get(name)} ${constantArguments.get(name)}`;
+    version += ` ${this.needsNoLandingPad(global)} ${global.kind === 'variable' && this.isNamedByFew(global)}`;
+    if (!global.traits) return version;
+    const caller = global as Defined;
+    for (const related of [
+      this.labelTablesOf(global),
+      this.aliasesOf(global),
+      this.calleesOf(caller),
+      this.wrappersIn(caller),
+    ]) {
+      version += '\n';
+      for (const each of related) version += ` ${each.name}`;
+    }
+    return version;
   }
 
   /** The definitions that the object holds whether or not anything names them. */

@@ -9,5 +9,5 @@ export {
   type SimplifyJob,
 } from './job';
 export { isMachineOption } from './machine-options';
-export { WorkerPool } from './pool';
+export { WorkerPool, type LocalWorkers, type PoolOptions } from './pool';
 export { SUPPORTED_LLVM, targetOf, isElf, targetObstacle } from './target';

@@ -15,6 +15,8 @@ export interface Target {
 interface JobBase {
   /** The function, for messages. */
   readonly subject: string;
+  /** Jobs with one key give one result. */
+  readonly key?: string;
   readonly target: Target;
 }
 
@@ -65,6 +67,8 @@ export interface JobResult {
   readonly ms: number;
   /** Who ran it, for the timeline. */
   readonly worker: string;
+  /** It was run for another request, which asked first. */
+  readonly isShared?: boolean;
 }
 
 export interface Executor {

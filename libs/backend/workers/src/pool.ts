@@ -1,5 +1,5 @@
 /** The local executor: worker processes that start as work arrives, and are replaced when they die. */
-import { join } from 'node:path';
+import type { Environment } from '@defuse/sys';
 import { JobFailure, type Executor, type Job, type JobResult, type Target } from './job';
 import { Slots, UNCOUNTED, type Slot } from './slots';
 import type { Toolchain } from '@defuse/driver';
@@ -12,9 +12,24 @@ export interface PoolOptions {
   readonly timeoutMs: number;
   /** Idle workers give their slots back. For a pool that outlives a build. */
   readonly resident: boolean;
-  warn(message: string): void;
-  /** The worker's script, where it does not lie beside this one. */
-  readonly entry?: string;
+  /** `signal` is that of the build which it concerns. */
+  warn(message: string, signal?: AbortSignal): void;
+  /** The worker's script. */
+  readonly entry: string;
+  readonly env: Environment;
+  /** A worker that has had no job for this long ends. By default it stays. */
+  readonly retireMs?: number;
+}
+
+type Library = Pick<Toolchain, 'identity' | 'library' | 'libraryPath'>;
+
+/** The workers on this machine. */
+export interface LocalWorkers extends Executor {
+  /** Lets them take jobs for this toolchain. */
+  register(toolchain: Library): void;
+  /** Starts one ahead of its first job, if the limit allows. */
+  warm(target: Target): Promise<void>;
+  close(): void;
 }
 
 /** Small jobs are sent ahead, so that a worker never waits for us. Sizes are in characters of IR. */
@@ -25,15 +40,15 @@ const SLOT_POLL_MS = 20;
 const IDLE_MS = 1000;
 /** A cancelled job may run on for about as long as it takes to start another worker. */
 const CANCEL_GRACE_MS = 150;
-/** A holder may have been suspended. After this long without any slot, one worker runs regardless. */
+/** After this long without any slot, one worker runs regardless, since a holder may be stuck where we cannot see. */
 const SLOT_PATIENCE_MS = 120_000;
 
 function kindOf(target: Target): string {
   return [target.toolchain, ...target.llvmOptions].join('\0');
 }
 
-export class WorkerPool implements Executor {
-  private readonly libraries = new Map<string, string>();
+export class WorkerPool implements LocalWorkers {
+  private readonly libraries = new Map<string, Library>();
   private readonly workers = new Set<WorkerProcess>();
   private readonly slots: Slots;
   /** Other jobs wait for these, so they go first, in order. */
@@ -51,12 +66,14 @@ export class WorkerPool implements Executor {
     this.slots = new Slots(options.name, options.jobs);
   }
 
-  /** Lets the pool take jobs for this toolchain. */
-  register(toolchain: Toolchain): void {
-    if (toolchain.library) this.libraries.set(toolchain.identity, toolchain.library);
+  get pids(): number[] {
+    return [...this.workers].flatMap(({ pid }) => pid ?? []);
   }
 
-  /** Starts one worker ahead of its first job, if a slot is free. */
+  register(toolchain: Library): void {
+    if (toolchain.library) this.libraries.set(toolchain.identity, toolchain);
+  }
+
   async warm(target: Target): Promise<void> {
     if (this.workers.size > 0 || this.seeking) return;
     this.seeking = true;
@@ -182,7 +199,8 @@ export class WorkerPool implements Executor {
     if (!slot && !isWorking) {
       const idle = [...this.workers].find((worker) => worker.slot && worker.tasks.length === 0);
       if (idle) [slot, idle.slot] = [idle.slot, undefined];
-      else if (Date.now() - (this.starvedSince as number) > SLOT_PATIENCE_MS) slot = UNCOUNTED;
+      else if (Date.now() - (this.starvedSince as number) > SLOT_PATIENCE_MS || this.slots.hasSuspendedHolder())
+        slot = UNCOUNTED;
     }
     if (slot) this.employ(slot, target);
     else this.lookAgain(SLOT_POLL_MS);
@@ -195,9 +213,20 @@ export class WorkerPool implements Executor {
     this.timer = setTimeout(() => {
       this.timer = undefined;
       if (this.peek()) this.dispatch();
-      else if (this.options.resident)
-        for (const worker of this.workers) if (worker.tasks.length === 0) worker.releaseSlot();
+      else if (this.options.resident) this.idle();
     }, ms);
+  }
+
+  private idle(): void {
+    const { retireMs = Infinity } = this.options;
+    for (const worker of this.workers) {
+      if (worker.tasks.length > 0) continue;
+      worker.releaseSlot();
+      if (Date.now() - worker.usedAt < retireMs) continue;
+      worker.stop();
+      this.workers.delete(worker);
+    }
+    if (this.workers.size > 0 && retireMs < Infinity) this.lookAgain(IDLE_MS);
   }
 
   private employ(slot: Slot, target: Target): void {
@@ -209,11 +238,15 @@ export class WorkerPool implements Executor {
   }
 
   private start(target: Target): WorkerProcess {
-    const { entry = join(__dirname, 'worker.js'), timeoutMs } = this.options;
+    const { entry, timeoutMs } = this.options;
     const names = new Set([...this.workers].map(({ name }) => name));
     let number = 1;
     while (names.has(`worker ${number}`)) number++;
-    const command = [entry, this.libraries.get(target.toolchain) as string, ...target.llvmOptions] as const;
+    const { library, libraryPath } = this.libraries.get(target.toolchain) as Library;
+    const command = {
+      args: [entry, library as string, ...target.llvmOptions],
+      env: { ...this.options.env, LD_LIBRARY_PATH: libraryPath },
+    };
     const worker: WorkerProcess = new WorkerProcess(kindOf(target), `worker ${number}`, command, timeoutMs, {
       replied: (task, reply) => {
         this.dispatch();
@@ -236,7 +269,7 @@ export class WorkerPool implements Executor {
     if (!running) return;
     const { subject } = running.job;
     if (hung || running.crashes++ > 0) return running.reject(new JobFailure(hung ? 'hang' : 'crash', subject, cause));
-    this.options.warn(`a worker died while compiling ${subject} (${cause}); trying again in a new one`);
+    this.options.warn(`a worker died while compiling ${subject} (${cause}); trying again in a new one`, running.signal);
     this.enqueue(running);
   }
 }

@@ -1,8 +1,8 @@
 /**
- * One job limit for all Defuse processes that share a cache. A slot is a name in Linux's abstract socket
- * namespace, which the kernel frees when its holder dies in any way. Nothing is ever sent over it.
+ * One job limit for all Defuse processes that share a cache. A slot is a name that one process holds, and a
+ * second name beside it tells which.
  */
-import type { Server } from 'node:net';
+import { contentOf, isSuspended, takeName } from '@defuse/sys';
 
 export interface Slot {
   release(): void;
@@ -16,18 +16,19 @@ export class Slots {
     private readonly count: number,
   ) {}
 
+  /** Whether a holder has been stopped, as by Ctrl-Z. */
+  hasSuspendedHolder(): boolean {
+    const names = contentOf('/proc/net/unix')?.toString() ?? '';
+    return [...names.matchAll(new RegExp(`@${this.name}-\\d+-held-by-(\\d+)`, 'g'))].some(([, pid]) => isSuspended(Number(pid)));
+  }
+
   /** Undefined if all are taken. */
   async tryTake(): Promise<Slot | undefined> {
-    if (process.platform !== 'linux') return UNCOUNTED;
-    const { createServer } = await import('node:net');
     for (let index = 0; index < this.count; index++) {
-      const server: Server = createServer((socket) => socket.destroy()).unref();
-      const error = await new Promise<NodeJS.ErrnoException | void>((settle) => {
-        server.once('error', settle).listen({ path: `\0${this.name}-${index}`, exclusive: true }, settle);
-      });
-      if (!error) return { release: () => server.close() };
-      // Where sockets are not allowed, each process keeps to the limit by itself.
-      if (error.code !== 'EADDRINUSE') return UNCOUNTED;
+      const slot = await takeName(`${this.name}-${index}`);
+      if (!slot) continue;
+      const mark = await takeName(`${this.name}-${index}-held-by-${process.pid}`);
+      return { release: () => (mark?.release(), slot.release()) };
     }
     return undefined;
   }

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Duplex } from 'node:stream';
 import type { Job, JobResult } from './job';
-import { childProcesses } from '@defuse/sys';
+import { childProcesses, type Environment } from '@defuse/sys';
 import type { Slot } from './slots';
 import { decodeReply, encodeJob, MessageReader, SOCKET, type Reply } from './worker/protocol';
 
@@ -25,6 +25,7 @@ export interface WorkerEvents {
 export class WorkerProcess {
   readonly tasks: Task[] = [];
   slot?: Slot;
+  usedAt = Date.now();
   private readonly child: ChildProcess;
   private readonly socket?: Duplex;
   private deadline?: NodeJS.Timeout;
@@ -34,13 +35,13 @@ export class WorkerProcess {
     /** The toolchain and the options that it serves. */
     readonly kind: string,
     readonly name: string,
-    command: readonly [entry: string, ...args: string[]],
+    { args, env }: { readonly args: readonly string[]; readonly env: Environment },
     private readonly timeoutMs: number,
     private readonly events: WorkerEvents,
   ) {
-    this.child = childProcesses().spawn(process.execPath, command, {
+    this.child = childProcesses().spawn(process.execPath, args, {
       // Node reads these certificates at its start, which can double it, and a worker opens no connection.
-      env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
+      env: { ...env, NODE_EXTRA_CA_CERTS: undefined },
       stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
     });
     // A worker that has gone, or never started, is noticed by its exit.
@@ -51,6 +52,7 @@ export class WorkerProcess {
     this.socket?.on('data', (chunk: Buffer) => {
       for (const message of reader.add(chunk)) {
         const task = this.tasks.shift();
+        this.usedAt = Date.now();
         this.watchDeadline();
         if (task && !this.ended) events.replied(task, decodeReply(message));
       }
@@ -59,6 +61,10 @@ export class WorkerProcess {
     this.child.on('close', (status, signal) => {
       this.die(false, /^.*(?:LLVM ERROR|Error:).*/m.exec(lastWords)?.[0] ?? signal ?? `exit status ${status}`);
     });
+  }
+
+  get pid(): number | undefined {
+    return this.child.pid;
   }
 
   get load(): number {

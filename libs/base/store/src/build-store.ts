@@ -1,7 +1,8 @@
-import type { Store } from '@defuse/graph';
+import type { LocalTier, Store } from '@defuse/graph';
+import type { Environment } from '@defuse/sys';
 import { LocalStore } from './local-store';
 import type { SharedCache } from './remote';
-import { cacheDirectory, type Environment, maxSize, SettingError } from './settings';
+import { cacheDirectory, maxSize, SettingError } from './settings';
 
 /** Serves the build of one file. */
 export interface StoreSession extends Store {
@@ -14,7 +15,7 @@ export interface StoreSession extends Store {
 }
 
 /** Serves a whole process. Its own `get` and `put` are the local store's. */
-export interface BuildStore extends Store {
+export interface BuildStore extends LocalTier {
   /** The local folder. */
   readonly directory: string;
   /** Never remote: for records that hold only on this machine. */
@@ -28,25 +29,19 @@ export interface BuildStore extends Store {
    * `willRepeat` says that this machine is sure to build the file again.
    */
   session(hints: readonly string[], willRepeat?: boolean): Promise<StoreSession>;
-  /** Marks local entries as used without reading them, and returns the keys that have none. */
-  retain(keys: readonly string[]): string[];
   /** Adds to a figure that `defuse cache stats` shows. */
   count(counter: string, amount?: number): void;
   /** Finishes uploads, saves the counters and prunes if that is due. Never rejects. */
   close(): Promise<void>;
 }
 
-function printWarning(message: string): void {
-  process.stderr.write(`defuse: warning: ${message}\n`);
-}
-
 /** The folder that the environment names. Throws a `SettingError` for a variable that it cannot understand. */
-export function openLocalStore(env: Environment, warn = printWarning): LocalStore {
+export function openLocalStore(env: Environment, warn: (message: string) => void = () => undefined): LocalStore {
   return new LocalStore(cacheDirectory(env), maxSize(env), warn);
 }
 
 /** Touches neither disk nor network until it is used. Throws like `openLocalStore`. */
-export function openStore(env: Environment, warn = printWarning): BuildStore {
+export function openStore(env: Environment, warn: (message: string) => void = () => undefined): BuildStore {
   const local = openLocalStore(env, warn);
   const view: Store = { get: (keys) => local.get(keys), put: (entries) => local.put(entries) };
   const remote = Boolean(env['DEFUSE_REMOTE']);
@@ -70,10 +65,7 @@ export function openStore(env: Environment, warn = printWarning): BuildStore {
         };
       return new (await loadRemote()).PackSession(cache, local, hints, willRepeat, finishing);
     },
-    retain(keys) {
-      local.touch(keys);
-      return keys.filter((key) => !local.has(key));
-    },
+    retain: (keys) => local.retain(keys),
     count: (counter, amount) => local.count(counter, amount),
     async close() {
       await Promise.all(finishing);

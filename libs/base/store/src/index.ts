@@ -1,5 +1,4 @@
 export { type BuildStore, loadRemote, memoryStore, openLocalStore, openStore, type StoreSession } from './build-store';
-export { makeFolders } from './folders';
 export type { SharedCache } from './remote';
 export { type Environment, parseSize, SettingError } from './settings';
 export type { LocalStore } from './local-store';

@@ -13,10 +13,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Store, StoreEntry } from '@defuse/graph';
+import type { LocalTier, StoreEntry } from '@defuse/graph';
 import { decodeEntry, encodeEntry, formatVersion } from './entry-format';
 import { abandonedAfterMs, evict, type Eviction, type EvictionRule, measure, sizeOnDisk, type Usage } from './eviction';
-import { makeFolders } from './folders';
+import { makeFolders } from '@defuse/sys';
 import { Tally } from './tally';
 
 /** A full cache shrinks to this share of its cap, so that the next builds need not prune again. */
@@ -64,7 +64,7 @@ function isRunning(pid: number): boolean {
  * One file for each entry, renamed into place, with its last use as its modification time.
  * There is no index to keep in step: any file may vanish or be damaged at any moment, and is then a miss.
  */
-export class LocalStore implements Store {
+export class LocalStore implements LocalTier {
   private readonly root: string;
   private readonly counters: Tally;
   /** `bytes` estimates the folder's size, and can be trusted only beside a `measured` mark. */
@@ -110,10 +110,13 @@ export class LocalStore implements Store {
     return isKey(key) && existsSync(this.pathOf(key));
   }
 
-  /** Marks entries as just used. */
-  touch(keys: readonly string[]): void {
+  retain(keys: readonly string[]): string[] {
     const now = Date.now() / 1000;
-    for (const key of keys) if (this.has(key)) attempt(() => utimesSync(this.pathOf(key), now, now));
+    return keys.filter((key) => {
+      if (!this.has(key)) return true;
+      attempt(() => utimesSync(this.pathOf(key), now, now));
+      return false;
+    });
   }
 
   count(counter: string, amount = 1): void {

@@ -1,12 +1,11 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
+import { UserError, type Environment } from '@defuse/sys';
 
-export type Environment = Readonly<Record<string, string | undefined>>;
+export type { Environment };
 
-/** A variable holds something unusable. The message is for the user, and holds no secret. */
-export class SettingError extends Error {
-  readonly userFacing = true;
-}
+/** A variable holds something unusable. The message holds no secret. */
+export class SettingError extends UserError {}
 
 const defaultMaxSize = 5e9;
 

@@ -1,2 +1,28 @@
-export { type Environment, runProgram, type Finished, childProcesses, findExecutables } from './process';
-export { statOf, signatureOf, stamp, stampsHold, type Stamps } from './stamps';
+export { elapsed } from './clock';
+export { eitherSignal, inParallel, together } from './concurrency';
+export { describeSystemError, isUserFacing, UserError } from './errors';
+export { contentOf, isScratch, withScratch, writeOutput } from './files';
+export { makeFolders } from './folders';
+export { buildNative, runtimeFolder, type NativeSetting } from './native';
+export { isSuspended, takeName } from './other-processes';
+export {
+  absolute,
+  findExecutables,
+  hasLostBytes,
+  mayAccess,
+  realPathOf,
+  searchPlaces,
+  signatureOf,
+  statOf,
+  type Environment,
+} from './paths';
+export {
+  childProcesses,
+  finishOf,
+  runProgram,
+  stdioWith,
+  type Finished,
+  type RunOptions,
+  type RunProgram,
+} from './process';
+export { CODE_IDENTITY, INSTALLATION, VERSION } from './version';

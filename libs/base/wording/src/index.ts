@@ -25,3 +25,4 @@ export function listed(items: readonly string[], limit = 4): string {
     items.length > limit ? [...items.slice(0, limit - 1), `${formatCount(items.length - limit + 1)} more`] : items;
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }
+export { suggestion } from './suggestion';

@@ -1,165 +1,118 @@
-/** One input to one output: the shortcut for unchanged inputs, else a compile, then the outputs and the result. */
-import { readFileSync } from 'node:fs';
-import { keyOf } from '@defuse/graph';
+/** One input to one output: the engine's answer, then the files that the compiler would have written, and the result. */
+import { Clang, CompileError, findToolchain, renderDependencies, takeDependencyRequest } from '@defuse/driver';
+import type { Toolchain } from '@defuse/driver';
+import type { Answer, Scope } from '@defuse/graph';
 import type { Work } from '@defuse/history';
-import { findToolchain, type Invocation } from '@defuse/driver';
-import { runProgram } from '@defuse/sys';
-import type { Pipeline } from '@defuse/plugins';
-import { elapsed } from './clock';
-import type { Compilation, CompilerRun } from './compilation';
-import type { BuildContext } from './context';
-import type { FileState } from './file-state';
-import { writeOutput } from './files';
-import { absolute, InputTracker, type Inputs } from './inputs';
-import { findProduct, saveProduct, type Product } from './manifest';
-import { CompileError, isUserFacing, type BuildResult, type Outcome } from './result';
-import { CODE_IDENTITY } from './version';
+import { filesIn } from '@defuse/inputs';
+import { absolute, contentOf, elapsed, isUserFacing, writeOutput } from '@defuse/sys';
+import type { CompileJob } from './job';
+import { identityOfPasses } from './passes';
+import { isPresentation, loadProduct, saveProduct, type Product, type StoredProduct } from './product';
+import type { Request } from './request';
+import type { BuildResult, Outcome } from './result';
+import type { Services } from './services';
+import { readSettings } from './settings';
 
-export interface FileRequest extends Pick<Compilation, 'cwd' | 'stdin' | 'signal' | 'onProgress'> {
-  readonly invocation: Invocation;
-  /** Clang's version, as the driver gave it. */
-  readonly version: string;
-  readonly pipeline: Pipeline;
-  readonly output: string;
-  readonly state: FileState;
-  /** When the work began, by `elapsed`. */
-  readonly began: number;
-}
-
-function manifestKey({ invocation, toolchain, pipeline, context, cwd, tracker }: Compilation): string {
-  const passes = pipeline.stages.map(({ name, identity }) => `${name} ${identity}`);
-  const parts = [
-    CODE_IDENTITY,
-    toolchain.identity,
-    context.settings.split,
-    context.settings.frontEnd,
-    cwd,
-    tracker.main.hash,
-    invocation.arguments(invocation.action, ''),
-    passes,
+/** While nothing that the last compile read has changed, no compiler starts. */
+function askForProduct(
+  clang: Clang,
+  toolchain: Toolchain,
+  job: CompileJob,
+  services: Services,
+): Promise<Answer<Product>> {
+  const { invocation, scope, cwd, sourcePath } = clang;
+  const { split, frontEnd } = readSettings(scope.inputs.env);
+  const command = [
+    invocation.flags((option) => !isPresentation(option)),
+    invocation.action,
+    invocation.language,
+    invocation.input,
   ];
-  return keyOf('manifest', JSON.stringify(parts));
+  // With the source in the key, each of its versions has variants of its own for the states of the headers.
+  const source = scope.inputs.hashOf(sourcePath);
+  return scope.ask<Product, StoredProduct>({
+    name: 'object',
+    given: [toolchain.identity, split, frontEnd, cwd, source, command, identityOfPasses(job.pipeline)],
+    async run(inner) {
+      if (clang.stdin || inner.inputs.hashOf(sourcePath) !== source) inner.inputs.markVolatile('changed');
+      return (await import('./produce')).produce(clang.with({ scope: inner }), toolchain, job, services);
+    },
+    save: (product, store) => saveProduct(product, invocation, store),
+    load: (stored, store) => loadProduct(stored, invocation, store),
+  });
 }
 
 function workOf(
-  { invocation, toolchain, pipeline, context }: Compilation,
-  { files }: Inputs,
-  graph: Work['graph'],
-): Work {
-  const compiler = { name: `clang ${toolchain.version}`, identity: toolchain.identity, program: toolchain.program };
+  { value: { making }, reads }: Answer<Product>,
+  { invocation, scope }: Clang,
+  toolchain: Toolchain,
+  job: CompileJob,
+): Work | undefined {
+  if (!making) return undefined;
+  const hashes = filesIn(reads);
   return {
-    compiler,
-    files,
+    compiler: { name: `clang ${toolchain.version}`, identity: toolchain.identity, program: toolchain.program },
+    files: [...new Set([...making.sources, ...hashes.keys()])].map((path) => ({ path, hash: hashes.get(path) ?? '' })),
     expanded: invocation.flags(),
-    passes: pipeline.stages,
-    split: context.settings.split,
-    graph,
+    passes: job.pipeline.stages,
+    split: readSettings(scope.inputs.env).split,
+    graph: making.graph,
   };
 }
 
-/** Whether the same inputs are sure to give the same outputs. */
-export async function isRepeatable({ invocation, cwd, context, stdin }: CompilerRun, inputs: Inputs): Promise<boolean> {
-  if (stdin || !inputs.settled || inputs.files.some(({ readsUnknown }) => readsUnknown)) return false;
-  if (
-    invocation.options.some(({ meaning }) => meaning.kind === 'unknown') ||
-    invocation.language.startsWith('assembler')
-  )
-    return false;
-  const flags = invocation.flags().join(' ');
-  if (/has_include|incbin/i.test(flags)) return false;
-  if (
-    !inputs.files.some(({ mentionsClock }) => mentionsClock) &&
-    !/__(?:DATE|TIME)/.test(flags) &&
-    !invocation.has('-include-pch')
-  )
-    return true;
-  // Most mentions of the clock are in comments or unused macros, and the preprocessor can tell.
-  const quiet = invocation.without(({ name }) => /^-(?:W.*|w|dependency-file)$/.test(name));
-  const args = quiet.arguments('-Eonly', '-', ['-Wsystem-headers', '-Wno-everything', '-Werror=date-time']);
-  return (await runProgram(invocation.program, args, { cwd, env: context.env })).status === 0;
-}
-
-/** Never rejects for a fault of the input or the machine: that is a failed result. Rejects on `signal`. */
-export async function compileFile(context: BuildContext, request: FileRequest, begun?: InputTracker): Promise<Outcome> {
-  const { invocation, cwd, output, state, signal } = request;
-  const { local } = context.store;
-  const toolchain = await findToolchain(absolute(cwd, invocation.program), request.version, context.env, local);
-  context.standby?.expect(toolchain, cwd);
-  const tracker = begun ?? new InputTracker(cwd, invocation.input, state.inputs);
-  const compilation: Compilation = { ...request, context, toolchain, tracker };
-  const dependencyFile = invocation.value('-dependency-file');
-  const resultOf = (fields: Omit<BuildResult, 'input' | 'output' | 'ms'>): BuildResult => {
-    const { ok, mode, ...rest } = fields;
-    return { input: invocation.input, output, ok, mode, ...rest, ms: Math.round(elapsed() - request.began) };
+/** Never rejects for a fault of the input or the machine: that is a failed result. Rejects when it is cancelled. */
+export async function compileFile(
+  job: CompileJob,
+  scope: Scope,
+  request: Request,
+  services: Services,
+): Promise<Outcome> {
+  const { cwd, umask } = request;
+  const { invocation, dependencyFile } = takeDependencyRequest(job.invocation);
+  const resultOf = ({ ok, mode, ...rest }: Omit<BuildResult, 'input' | 'output' | 'ms'>): BuildResult => ({
+    input: invocation.input,
+    output: job.output,
+    ok,
+    mode,
+    ...rest,
+    ms: Math.round(elapsed() - job.began),
+  });
+  const write = (path: string, bytes: Buffer, followsLinks = false): void => {
+    if (job.keepsUnchanged && contentOf(absolute(cwd, path))?.equals(bytes)) return;
+    writeOutput(absolute(cwd, path), bytes, { umask, followsLinks });
   };
+  // Clang renames an object into place, and writes a dependency file where its path leads.
+  const writeDependencies = (written?: Buffer): void =>
+    written &&
+    dependencyFile &&
+    write(dependencyFile.path, renderDependencies(written, dependencyFile, job.pipeline.files), true);
   try {
-    const key = manifestKey(compilation);
-    const found = request.stdin ? undefined : await findProduct(local, key);
-    if (found) {
-      const { object, dependencies, diagnostics, summary } = found.product;
-      signal?.throwIfAborted();
-      if (dependencyFile && dependencies) writeOutput(absolute(cwd, dependencyFile), dependencies);
-      writeOutput(absolute(cwd, output), object);
-      state.inputs = context.resident ? tracker.ofUnchanged(found.inputs) : found.inputs;
-      const result = resultOf({
-        ok: true,
-        ...summary,
-        rebuilt: summary.mode === 'functions' ? [] : null,
-        cached: true,
-      });
-      return { result, diagnostics, status: 0, inputs: state.inputs };
-    }
-    tracker.shared = await context.knownFiles(cwd);
-    // After a save in the watcher, nobody else is likely to have the file.
-    const shares = context.store.remote && !(context.resident && state.inputs);
-    const shared = shares ? await (await import('./shared-product')).SharedProduct.of(compilation) : undefined;
-    const fetched = await shared?.find();
-    const {
-      inputs,
-      rebuilt = null,
-      graph,
-      path,
-      ...built
-    } = fetched ?? (await (await import('./strategy')).compileByStrategy(compilation));
-    signal?.throwIfAborted();
-    writeOutput(absolute(cwd, output), built.object);
-    state.inputs = inputs;
-    const product: Product = {
-      ...built,
-      dependencies: dependencyFile ? readFileSync(absolute(cwd, dependencyFile)) : undefined,
-    };
-    context.defer(async () => {
-      if (isTransient(built.summary.reason) || !(await isRepeatable(compilation, inputs))) return;
-      await Promise.all([
-        saveProduct(local, key, inputs, product),
-        fetched ? undefined : shared?.save(product, inputs),
-      ]);
+    const toolchain = await findToolchain(absolute(cwd, invocation.program), job.version, scope);
+    const clang = new Clang(invocation, scope, services.hostFor(request), job.stdin);
+    await job.watch?.onCompiler(toolchain, clang.host);
+    const answer = await askForProduct(clang, toolchain, job, services).catch((error) => {
+      if (error instanceof CompileError) writeDependencies(error.dependencies);
+      throw error;
     });
-    return {
-      result: resultOf({ ok: true, ...built.summary, rebuilt, ...path, ...(fetched && { cached: true }) }),
-      diagnostics: built.diagnostics,
-      status: 0,
-      inputs,
-      work: fetched ? undefined : workOf(compilation, inputs, graph),
-    };
+    const { object, dependencies, diagnostics, printed, summary, making } = answer.value;
+    scope.signal?.throwIfAborted();
+    writeDependencies(dependencies);
+    write(job.output, object);
+    const rebuilt = making?.rebuilt ?? (summary.mode === 'functions' ? [] : null);
+    const result = resultOf({ ok: true, ...summary, rebuilt, ...(making ? making.choice : { cached: true }) });
+    return { result, diagnostics, printed, status: 0, work: workOf(answer, clang, toolchain, job) };
   } catch (error) {
-    signal?.throwIfAborted();
+    scope.signal?.throwIfAborted();
     if (!(error instanceof CompileError) && !isUserFacing(error)) throw error;
     const result = resultOf({ ok: false, mode: 'functions', functions: null, rebuilt: [], error: error.message });
-    const inputs = tracker.last ?? tracker.ofFiles([]);
     if (error instanceof CompileError && error.status !== null)
-      return { result, diagnostics: error.diagnostics, status: error.status, inputs };
+      return { result, diagnostics: error.diagnostics, status: error.status };
     const before = error instanceof CompileError ? error.diagnostics : Buffer.alloc(0);
     return {
       result,
       diagnostics: Buffer.concat([before, Buffer.from(`defuse: error: ${invocation.input}: ${error.message}\n`)]),
       status: 1,
-      inputs,
+      isOwnError: true,
     };
   }
-}
-
-/** The next build may go better, or reads a file that nobody tracks, so this one's object is not kept. */
-function isTransient(reason: string | undefined): boolean {
-  return reason !== undefined && /^a worker|^libLLVM|\.incbin/.test(reason);
 }

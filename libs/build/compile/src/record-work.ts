@@ -1,7 +1,7 @@
 /** The part of the history that a hit does not write, and so does not load. */
-import type { BuildStore } from '@defuse/store';
 import { recordWork, type JournalEntry, type Work } from '@defuse/history';
-import { CODE_IDENTITY, VERSION } from './version';
+import type { BuildStore } from '@defuse/store';
+import { CODE_IDENTITY, VERSION } from '@defuse/sys';
 
 export function recordCompile(
   store: BuildStore,

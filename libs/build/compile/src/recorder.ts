@@ -1,8 +1,10 @@
-/** Writes the history that `explain` and `report` read. */
-import type { BuildStore } from '@defuse/store';
+/** Counts each result for `cache stats`, appends it to the report file, and writes the history that `explain` reads. */
+import { appendFileSync } from 'node:fs';
 import { keyOf } from '@defuse/graph';
 import { Journal, type JournalEntry, type Work } from '@defuse/history';
-import { absolute } from './inputs';
+import type { BuildStore } from '@defuse/store';
+import { absolute } from '@defuse/sys';
+import type { Background } from './background';
 import type { BuildResult } from './result';
 
 /** What a result line does not say of its compile. */
@@ -18,14 +20,40 @@ export class Recorder {
   /** Marks the files of the build under way. A launcher has none. */
   build?: string;
 
-  constructor(private readonly store: BuildStore) {}
+  constructor(
+    private readonly store: BuildStore,
+    private readonly background: Background,
+    private readonly report: string | undefined,
+    private readonly warn: (message: string) => void,
+    /** The process for which the builds are recorded. */
+    private readonly pid = process.pid,
+  ) {}
 
   beginBuild(): void {
     this.build = `${process.pid}-${Math.random().toString(36).slice(2, 10)}`;
   }
 
+  /** With `origin`, the result joins the history. */
+  record(result: BuildResult, origin?: Origin): void {
+    const { store } = this;
+    if (origin) this.background.defer(this.prepare(result, origin));
+    store.count(`mode:${result.mode}`);
+    if (result.cached) store.count('hit');
+    if (result.reason) store.count(`${result.mode}:${result.reason}`);
+    if (result.ok && result.rebuilt && result.functions !== null) {
+      store.count('functions:rebuilt', result.rebuilt.length);
+      store.count('functions:reused', result.functions - result.rebuilt.length);
+    }
+    if (this.report === undefined) return;
+    try {
+      appendFileSync(this.report, `${JSON.stringify(result)}\n`);
+    } catch (error) {
+      this.warn(`cannot append to DEFUSE_REPORT: ${(error as Error).message}`);
+    }
+  }
+
   /** Notes the time now, and returns the writing, which can wait until the result is out. */
-  prepare(result: BuildResult, { cwd, args = [], links, work }: Origin): () => Promise<void> {
+  private prepare(result: BuildResult, { cwd, args = [], links, work }: Origin): () => Promise<void> {
     const { store, build } = this;
     const { input, output, ok, mode, reason, error, cached, functions, rebuilt, ms } = result;
     const file = keyOf(absolute(cwd, input), links ? '' : absolute(cwd, output)).slice(0, 16);
@@ -35,7 +63,7 @@ export class Recorder {
     const counts = { functions, rebuilt: rebuilt && rebuilt.length, endedAt, ms };
     const entry: JournalEntry = {
       build,
-      process: process.pid,
+      process: this.pid,
       file,
       cwd,
       input,

@@ -1,6 +1,4 @@
-import { SettingError } from '@defuse/store';
 import type { Work } from '@defuse/history';
-import type { Inputs } from './inputs';
 
 /** What one build did for one input. It is also the line that `--json` prints. */
 export interface BuildResult {
@@ -30,32 +28,10 @@ export interface Outcome {
   /** What the compiler printed, or printed when the cached output was made. */
   readonly diagnostics: Buffer;
   readonly status: number;
-  readonly inputs?: Inputs;
+  /** What it wrote to standard output. */
+  readonly printed?: Buffer;
+  /** The failure is no verdict of the compiler's, such as a file that Defuse could not write. */
+  readonly isOwnError?: boolean;
   /** Where something was compiled. */
   readonly work?: Work;
-}
-
-/** Something that the user can mend. The message is complete, and no stack trace is shown. */
-export class UserError extends Error {
-  readonly userFacing = true;
-}
-
-export function isUserFacing(error: unknown): error is Error {
-  return (
-    error instanceof SettingError || (error instanceof Error && 'userFacing' in error && error.userFacing === true)
-  );
-}
-
-const COLOUR = /\x1b\[[\d;]*m/g; // eslint-disable-line no-control-regex
-
-/** The compiler refused the input, and `diagnostics` says why. */
-export class CompileError extends Error {
-  constructor(
-    readonly diagnostics: Buffer,
-    readonly status: number | null,
-  ) {
-    const lines = diagnostics.toString().replace(COLOUR, '').split('\n');
-    const ending = status === null ? 'the compiler crashed' : `the compiler ended with status ${status}`;
-    super(lines.find((line) => /error(?: \w+)?:/i.test(line)) ?? ending);
-  }
 }

@@ -1,6 +1,5 @@
 import { availableParallelism } from 'node:os';
-import type { Environment } from '@defuse/sys';
-import { UserError } from './result';
+import { UserError, type Environment } from '@defuse/sys';
 
 export type Split = 'auto' | 'always' | 'never';
 

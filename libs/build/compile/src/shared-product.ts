@@ -3,15 +3,17 @@
  * machine's folders: the preprocessor runs here, and the key covers its output and the bytes of every file that it read.
  */
 import { hash } from 'node:crypto';
-import type { SharedCache } from '@defuse/store';
+import { ignoreCompileError, type Clang, type Invocation, type SourceRun, type Toolchain } from '@defuse/driver';
 import { keyOf } from '@defuse/graph';
-import type { Invocation } from '@defuse/driver';
-import { runOnSource, type Compilation } from './compilation';
-import type { Built } from './function-level';
-import { inputsHold, type Inputs } from './inputs';
-import type { Product } from './manifest';
-import { CompileError } from './result';
-import { CODE_IDENTITY } from './version';
+import { filesIn, type Reads } from '@defuse/inputs';
+import type { Pipeline } from '@defuse/plugins';
+import type { BuildStore, SharedCache } from '@defuse/store';
+import { CODE_IDENTITY } from '@defuse/sys';
+import type { Background } from './background';
+import { identityOfPasses } from './passes';
+import { filesOfAssembly, withoutSpentMacros } from './preprocessed';
+import type { Product } from './product';
+import { readSettings } from './settings';
 
 /** Their whole effect shows in the preprocessor's output, in the dependency file, or in `pathsInObject`. */
 const FINDS_OR_NAMES_FILES =
@@ -62,26 +64,32 @@ export class SharedProduct {
     private readonly cache: SharedCache,
     private readonly key: string,
     private readonly spelling: string,
-    private readonly inputs: Inputs,
+    private readonly preprocessed: Omit<SourceRun, 'output'>,
   ) {}
 
-  /** Undefined where the file's outputs cannot be shared. The preprocessor also writes the user's dependency file. */
-  static async of(compilation: Compilation): Promise<SharedProduct | undefined> {
-    const { context, invocation, toolchain, pipeline, cwd, stdin } = compilation;
-    const isKnown = invocation.options.every(
-      ({ name, meaning }) => meaning.kind !== 'unknown' && name !== '-include-pch',
-    );
-    if (stdin || !isKnown || !(invocation.language in ASKS_FOR_PATH)) return undefined;
-    const cache = await context.store.shared();
+  get sources(): readonly string[] {
+    return this.preprocessed.sources;
+  }
+
+  /** Undefined where the file's outputs cannot be shared. */
+  static async of(
+    clang: Clang,
+    toolchain: Toolchain,
+    pipeline: Pipeline,
+    store: BuildStore,
+  ): Promise<SharedProduct | undefined> {
+    const { invocation, cwd, scope } = clang;
+    const isKnown = !invocation.hasUnknownOption && !invocation.has('-include-pch');
+    if (clang.stdin || !isKnown || !(invocation.language in ASKS_FOR_PATH)) return undefined;
+    const cache = await store.shared();
     if (!cache?.canDownload) return undefined;
-    const preprocessed = await runOnSource(compilation, '-E').catch((error) => {
-      if (!(error instanceof CompileError)) throw error;
-    });
-    if (!preprocessed?.inputs.settled || preprocessed.inputs.files.some(({ readsUnknown }) => readsUnknown))
-      return undefined;
+    const run = await clang.runOnSource('-E', ['-dD']).catch(ignoreCompileError);
+    if (!run || run.reads.volatile.some((why) => why !== 'untraced')) return undefined;
+    const { output, ...preprocessed } = run;
+    const text = withoutSpentMacros(output.toString('latin1'));
+    if (filesOfAssembly(text)) return undefined;
 
     const numbers = new Map<string, number>();
-    const text = preprocessed.output.toString('latin1');
     // Inside a raw string, a line that looks like a marker is data. The hashes of the files cover it.
     const placeless = text.replace(LINE_MARKER, (_marker, line: string, path: string) => {
       if (!numbers.has(path)) numbers.set(path, numbers.size);
@@ -89,20 +97,20 @@ export class SharedProduct {
     });
     const spellings = [...numbers.keys()];
     const parts = [
-      [CODE_IDENTITY, toolchain.identity, context.settings.split, invocation.action, invocation.language],
-      pipeline.stages.map(({ name, identity }) => `${name} ${identity}`),
+      [CODE_IDENTITY, toolchain.identity, readSettings(scope.inputs.env).split, invocation.action, invocation.language],
+      identityOfPasses(pipeline),
       invocation.flags(({ name }) => !FINDS_OR_NAMES_FILES.test(name)),
-      preprocessed.inputs.files.map((file) => file.hash),
+      [...filesIn(preprocessed.reads).values()],
       hash('sha256', Buffer.from(placeless, 'latin1')),
       // A -D option can raise a warning, such as for a redefinition, without changing the text.
       preprocessed.diagnostics.length > 0,
       pathsInObject(invocation, cwd, text, spellings),
     ];
     const spelling = keyOf(...spellings, ...invocation.flags(({ name }) => /^-[DU]/.test(name)));
-    return new SharedProduct(cache, keyOf('shared product', JSON.stringify(parts)), spelling, preprocessed.inputs);
+    return new SharedProduct(cache, keyOf('shared product', JSON.stringify(parts)), spelling, preprocessed);
   }
 
-  async find(): Promise<Built | undefined> {
+  async find(): Promise<Product | undefined> {
     const { cache, key } = this;
     for (const record of await Promise.all(
       cache.settings.namespaces.map((namespace) => cache.getRecord(namespace, key)),
@@ -111,24 +119,24 @@ export class SharedProduct {
       const end = record.indexOf('\n');
       const { summary, diagnostics, spelling } = JSON.parse(record.toString('utf8', 0, end)) as Header;
       if (diagnostics !== '' && spelling !== this.spelling) continue;
-      const rebuilt = summary.mode === 'functions' ? [] : undefined;
+      const { dependencies } = this.preprocessed;
       return {
         object: record.subarray(end + 1),
         summary,
         diagnostics: Buffer.from(diagnostics, 'latin1'),
-        inputs: this.inputs,
-        rebuilt,
+        dependencies,
       };
     }
     return undefined;
   }
 
-  /** `inputs` are what the compile read. They must be what the preprocessor read before it. */
-  async save({ object, summary, diagnostics }: Product, inputs: Inputs): Promise<void> {
-    const identify = ({ files }: Inputs): string =>
-      files.map((file) => `${file.path} ${file.signature} ${file.hash}`).join();
-    if (!this.cache.canUpload || identify(inputs) !== identify(this.inputs) || !inputsHold(this.inputs)) return;
+  /** `reads` are the whole compile's. It must have read no file that the preprocessor did not, and seen no change. */
+  offer({ object, summary, diagnostics }: Product, reads: Reads, background: Background): void {
+    const covered = filesIn(this.preprocessed.reads);
+    const isCovered = [...filesIn(reads).keys()].every((path) => covered.has(path));
+    if (!this.cache.canUpload || !isCovered || reads.volatile.some((why) => why !== 'untraced')) return;
     const header: Header = { summary, diagnostics: diagnostics.toString('latin1'), spelling: this.spelling };
-    await this.cache.putRecord(this.key, Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), object]));
+    const record = Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), object]);
+    background.defer(async () => void (await this.cache.putRecord(this.key, record)));
   }
 }

@@ -1,31 +1,27 @@
 /** Compiles a file in one piece with the real compiler, through IR where passes were asked for. */
-import { runCompiler, runOnSource, type Compilation } from './compilation';
-import type { Built } from './function-level';
+import { CompileError, type Clang, type SourceRun, type Toolchain } from '@defuse/driver';
+import type { PassStage, Pipeline } from '@defuse/plugins';
+import type { Fallback } from './fallback';
+import type { Product } from './product';
+import type { Services } from './services';
 
 /** LLVM's loop transformations wait until our passes have seen the loops. */
 const LOOPS_LEFT_ALONE = /^-(?:vectorize-(?:loops|slp)|funroll-loops)$/;
 
-export async function compileWhole(compilation: Compilation, reason: string): Promise<Built> {
-  const { invocation, pipeline } = compilation;
-  const summary = { mode: 'whole-file', reason, functions: null } as const;
-  if (pipeline.stages.length === 0) {
-    const { output, diagnostics, inputs } = await runOnSource(compilation, invocation.action);
-    return { object: output, diagnostics, inputs, summary };
-  }
+async function compileThroughPasses(clang: Clang, passes: readonly PassStage[]): Promise<SourceRun> {
+  const { invocation } = clang;
   // Instrumentation is part of LLVM's pipeline, which then must run only once.
   const runsOnce =
     invocation.action === '-emit-llvm' || invocation.options.some(({ meaning }) => /unknown|whole/.test(meaning.kind));
   const loopsWait =
-    !runsOnce ||
-    (invocation.action === '-emit-llvm' && pipeline.stages.some(({ name }) => name.startsWith('loop-vectorize')));
+    !runsOnce || (invocation.action === '-emit-llvm' && passes.some(({ name }) => name.startsWith('loop-vectorize')));
   const first = loopsWait ? invocation.without(({ name }) => LOOPS_LEFT_ALONE.test(name)) : invocation;
   // -fno-unroll-loops would mark every loop as one that must never be unrolled or interleaved.
   const extra = loopsWait ? ['-mllvm', '-unroll-runtime=false', '-mllvm', '-unroll-allow-partial=false'] : [];
-  const { output, diagnostics, inputs } = await runOnSource({ ...compilation, invocation: first }, '-emit-llvm', extra);
-  const { checkedStages } = await import('./checked-stages');
-  let text = output.toString();
-  for (const stage of checkedStages(compilation)) ({ text } = await stage.run(text));
-  if (invocation.action === '-emit-llvm') return { object: Buffer.from(text), diagnostics, inputs, summary };
+  const run = await clang.with({ invocation: first }).runOnSource('-emit-llvm', extra);
+  let text = run.output.toString();
+  for (const pass of passes) ({ text } = await pass.run(text));
+  if (invocation.action === '-emit-llvm') return { ...run, output: Buffer.from(text) };
   const flags = invocation.flags(({ meaning }) => meaning.kind !== 'front-end');
   const args = [
     '-cc1',
@@ -38,6 +34,31 @@ export async function compileWhole(compilation: Compilation, reason: string): Pr
     'ir',
     '-',
   ];
-  const { stdout, stderr } = await runCompiler(compilation, args, text);
-  return { object: stdout, diagnostics: Buffer.concat([diagnostics, stderr]), inputs, summary };
+  // The assembler may read files too.
+  const { status, stdout, stderr, reads } = await clang.runTraced(args, text);
+  clang.scope.inputs.include(reads);
+  if (status !== 0) throw new CompileError(stderr, status);
+  return { ...run, output: stdout, diagnostics: Buffer.concat([run.diagnostics, stderr]) };
+}
+
+export async function compileWhole(
+  clang: Clang,
+  toolchain: Toolchain,
+  pipeline: Pipeline,
+  fallback: Fallback,
+  services: Services,
+): Promise<Product> {
+  const { invocation, scope } = clang;
+  if (fallback.advice) await services.warnOnce(fallback.advice);
+  if (fallback.warning) services.warn(fallback.warning);
+  if (fallback.isTransient || invocation.hasUnknownOption) scope.inputs.markVolatile('unknown');
+  const { output, diagnostics, printed, dependencies, sources } =
+    pipeline.stages.length === 0
+      ? await clang.runOnSource(invocation.action)
+      : await compileThroughPasses(
+          clang,
+          (await import('./checked-passes')).checkedPasses(pipeline, clang, toolchain, (await services.workers()).pool),
+        );
+  const summary = { mode: 'whole-file', reason: fallback.reason, functions: null } as const;
+  return { object: output, diagnostics, printed, dependencies, summary, making: { sources } };
 }

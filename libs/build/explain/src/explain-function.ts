@@ -1,7 +1,7 @@
 /** One function: why it was rebuilt, how its IR changed, and what an edit to it would rebuild. */
-import { suggestion, UserError } from '@defuse/compile';
+import { suggestion } from '@defuse/wording';
 import type { JournalEntry } from '@defuse/history';
-import type { Environment } from '@defuse/sys';
+import { UserError, type Environment } from '@defuse/sys';
 import type { CompiledFile } from './compiled-file';
 import { cutoffOf, type Cutoff } from './cutoffs';
 import { Explainer, summaryOf, type Rebuilt } from './explain-build';

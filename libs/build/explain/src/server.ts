@@ -2,8 +2,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { UserError } from '@defuse/compile';
-import type { Environment } from '@defuse/sys';
+import { UserError, type Environment } from '@defuse/sys';
 import { followJournal, revisionOf } from './follow';
 import type { History } from './history';
 import { pageHtml } from './page';

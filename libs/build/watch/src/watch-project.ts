@@ -1,5 +1,4 @@
 /** Saves to builds. Each save starts a round over the stale files, and cancels a round that it has overtaken. */
-import { basename } from 'node:path';
 import {
   auditTime,
   concatMap,
@@ -13,21 +12,23 @@ import {
   tap,
   type Subscriber,
 } from 'rxjs';
+import { loadPasses, Services, type Outcome, type Request, type Watched } from '@defuse/compile';
+import { Standby } from '@defuse/driver';
+import type { Inputs } from '@defuse/inputs';
+import type { Pipeline } from '@defuse/plugins';
 import {
-  BuildContext,
   buildTarget,
   compilerOf,
-  inParallel,
-  isUserFacing,
-  loadPasses,
   resolveProject,
-} from '@defuse/compile';
-import type { BuildOptions, ContextOptions, FileTarget, Outcome, Project } from '@defuse/compile';
-import { stamp, stampsHold, type Stamps } from '@defuse/sys';
-import { Standby } from '@defuse/driver';
-import type { Pipeline } from '@defuse/plugins';
+  type BuildOptions,
+  type FileTarget,
+  type Project,
+} from '@defuse/project';
+import { inParallel, isUserFacing } from '@defuse/sys';
 import { FolderEvents } from './folder-events';
-import { placesOf, WatchedFile } from './watched-file';
+import { concerns, type Places } from './places';
+import { WatchedFile } from './watched-file';
+import { WatchedValue } from './watched-value';
 
 export type WatchEvent =
   | { readonly type: 'progress'; readonly target: FileTarget; readonly done: number; readonly total: number }
@@ -40,28 +41,36 @@ const GATHER_MS = 5;
 /** Events can be lost, as on network mounts, so the files are also looked at now and then. */
 const POLL_MS = { tick: 250, ticksWithEvents: 4 };
 
+/** For this many C++ files, a preamble is prepared before they are edited. */
+const MOST_PREPARED_UNASKED = 2;
+
 class Watcher {
   private files = new Map<string, WatchedFile>();
-  private project?: Project;
-  private pipeline?: Pipeline;
-  /** The configuration, the compilation database and the plugins. */
-  private settings: Stamps = [];
+  private readonly project = new WatchedValue<Project>();
+  private passes = new WatchedValue<Pipeline>();
+  /** What `passes` was loaded for. Undefined until a project has been read. */
+  private passRequest?: string;
+  private fault?: string;
+  private preparedUnasked = 0;
   private round?: AbortController;
   private readonly events: FolderEvents;
+  private readonly standby: Standby;
   private stopped = false;
 
   constructor(
     private readonly options: BuildOptions,
-    private readonly context: BuildContext,
+    private readonly request: Request,
+    private readonly services: Services,
     private readonly subscriber: Subscriber<WatchEvent>,
   ) {
-    this.events = new FolderEvents((message) => context.warn(message));
+    this.events = new FolderEvents((message) => services.warn(message));
+    this.standby = new Standby(request.env);
   }
 
   run(): Observable<void> {
     const again = new Subject<void>();
     const saves = this.events.paths.pipe(
-      filter((path) => this.concerns(path)),
+      filter((path) => this.places().some((places) => concerns(places, path))),
       auditTime(GATHER_MS),
     );
     const polls = interval(POLL_MS.tick).pipe(
@@ -87,61 +96,63 @@ class Watcher {
     this.stopped = true;
     this.round?.abort();
     void this.events.close();
-    void this.context.close();
+    this.standby.clear();
+    this.services.background.abandon();
+    void this.services.close();
   }
 
-  private concerns(path: string): boolean {
-    const name = basename(path);
-    const isSetting = this.settings.some(([setting]) => basename(setting) === name);
-    return isSetting || [...this.files.values()].some((file) => file.names.has(name) || file.folders.includes(path));
+  private inputs(): Inputs {
+    return this.services.scopeFor(this.request).inputs;
+  }
+
+  private places(): Places[] {
+    return [this.project, this.passes, ...this.files.values()].map(({ places }) => places);
   }
 
   private cancelIfOvertaken(): void {
-    if (this.round && (!stampsHold(this.settings) || [...this.files.values()].some((file) => file.isOvertaken)))
-      this.round.abort();
+    if (!this.round) return;
+    const now = this.inputs().snapshot();
+    // The project is left out: a build that writes into a folder of its globs would cancel itself.
+    if ([this.passes, ...this.files.values()].some((each) => each.isOvertaken(now))) this.round.abort();
   }
 
-  /** Reads the project and the plugins again if they changed. A fault in them at the start ends the watch. */
-  private async refresh(): Promise<void> {
-    const changed = !this.project || !stampsHold(this.settings);
-    if (!changed && !this.project?.globbed) return;
-    const before = stamp(this.settings.map(([path]) => path));
-    try {
-      const project = await resolveProject(this.options);
-      // No save can mend a missing compiler, so it ends the watch at the start.
-      if (!this.project)
-        for (const target of project.targets) if (target.compiler !== undefined) compilerOf(target, this.context);
-      const keyed = project.targets.map((target): [string, FileTarget] => [JSON.stringify(target), target]);
-      this.files = new Map(keyed.map(([key, target]) => [key, this.files.get(key) ?? new WatchedFile(target)]));
-      this.project = project;
-      if (changed) await this.reloadPasses(project, before);
-    } catch (error) {
-      const isPluginFault = this.project && this.project.passes.plugins.length > 0;
-      if (!isUserFacing(error) || (before.length === 0 && !isPluginFault)) throw error;
-      if (!changed) return;
-      // A plugin's fault may lie in an import that no good load has seen yet.
-      const known = [...this.settings, ...stamp((error as { files?: string[] }).files ?? [])];
-      this.settings = [...before, ...known.filter(([path]) => !before.some(([earlier]) => earlier === path))];
-      this.pipeline = undefined;
-      this.reportFault(error);
-    }
-    this.follow();
-  }
-
-  private async reloadPasses(project: Project, before: Stamps): Promise<void> {
-    // Stamped before they are read, so that a save meanwhile is not missed.
-    const stampsOf = (paths: readonly string[]): Stamps => paths.map((path) => early.get(path) ?? stamp([path])[0]);
-    const early = new Map(
-      [...stamp([...project.sources, ...project.passes.plugins]), ...before].map((entry) => [entry[0], entry]),
+  private async readProject(): Promise<void> {
+    const { options, request } = this;
+    const { targets, passes } = await this.project.load(this.inputs(), (inputs) =>
+      resolveProject({ ...options, cwd: request.cwd }, inputs),
     );
-    this.settings = [...early.values()];
-    this.pipeline = await loadPasses(project.passes);
-    this.settings = stampsOf([...project.sources, ...project.passes.plugins, ...this.pipeline.files]);
-    for (const file of this.files.values()) file.invalidate();
+    // No save can mend a missing compiler, so it ends the watch at the start.
+    if (this.passRequest === undefined)
+      for (const target of targets) if (target.compiler !== undefined) compilerOf(target, request.env);
+    const keyed = targets.map((target): [string, FileTarget] => [JSON.stringify(target), target]);
+    this.files = new Map(keyed.map(([key, target]) => [key, this.files.get(key) ?? new WatchedFile(target)]));
+    if (this.passRequest !== JSON.stringify(passes))
+      [this.passRequest, this.passes] = [JSON.stringify(passes), new WatchedValue()];
   }
 
-  private reportFault(error: Error): void {
-    [...this.files.values()].forEach(({ target: { input, output } }, index) => {
+  /** Reads the project and the plugins again if they changed. At the start, only a plugin's fault is waited out. */
+  private async refresh(): Promise<void> {
+    const isFirst = this.passRequest === undefined;
+    try {
+      if (this.project.isStale(this.inputs().snapshot())) await this.readProject();
+      const { passes } = this.project.value ?? {};
+      if (passes && this.passes.isStale(this.inputs().snapshot())) {
+        for (const file of this.files.values()) file.invalidate();
+        this.fault = undefined;
+        await this.passes.load(this.inputs(), (inputs) => loadPasses(passes, inputs));
+      }
+      if (passes && this.passes.value) this.fault = undefined;
+    } catch (error) {
+      const hasPlugins = this.passRequest !== undefined && !!this.project.value?.passes.plugins.length;
+      if (!isUserFacing(error) || (isFirst && !hasPlugins)) throw error;
+      if (this.fault !== error.message) this.reportFault(error);
+      this.fault = error.message;
+    }
+  }
+
+  private reportFault({ message }: Error): void {
+    [...this.files.values()].forEach((file, index) => {
+      const { input, output } = file.target;
       const result = {
         input,
         output,
@@ -149,68 +160,84 @@ class Watcher {
         mode: 'functions',
         functions: null,
         rebuilt: [],
-        error: error.message,
+        error: message,
         ms: 0,
       } as const;
-      this.report({
-        result,
-        status: 1,
-        diagnostics: Buffer.from(index === 0 ? `defuse: error: ${error.message}\n` : ''),
-      });
+      file.invalidate();
+      this.report({ result, status: 1, diagnostics: Buffer.from(index === 0 ? `defuse: error: ${message}\n` : '') });
     });
     this.subscriber.next({ type: 'settled', ok: false });
   }
 
   private report(outcome: Outcome, target?: FileTarget): void {
-    this.context.record(outcome.result, target && { cwd: target.cwd, args: target.args, work: outcome.work });
+    this.services.recorder.record(outcome.result, target && { cwd: target.cwd, args: target.args, work: outcome.work });
     this.subscriber.next({ type: 'outcome', outcome });
   }
 
   private follow(): void {
-    const folders = [placesOf(this.settings.map(([path]) => path)), ...this.files.values()].flatMap(
-      (each) => each.folders,
-    );
-    if (!this.stopped) this.events.follow(new Set(folders));
+    if (!this.stopped) this.events.follow(new Set(this.places().flatMap((places) => [...places.keys()])));
+  }
+
+  private async build(file: WatchedFile, pipeline: Pipeline, signal: AbortSignal): Promise<void> {
+    const { target, wasBuilt } = file;
+    const { standby, subscriber } = this;
+    const onProgress = (done: number, total: number): void =>
+      void (signal.aborted || subscriber.next({ type: 'progress', target, done, total }));
+    const watch: Watched = {
+      wasBuilt,
+      expectsEdits: () =>
+        wasBuilt ? file.hasSameHeaders(this.inputs().snapshot()) : this.preparedUnasked++ < MOST_PREPARED_UNASKED,
+      onCompiler: async (toolchain, host) =>
+        standby.expect(toolchain, host.cwd, await host.tracerFor(toolchain.program)),
+    };
+    file.begin(this.inputs());
+    try {
+      const outcome = await buildTarget(
+        target,
+        { pipeline, watch, onProgress },
+        { ...this.request, signal, run: standby.run },
+        this.services,
+      );
+      file.end({ ok: outcome.result.ok, reads: outcome.reads });
+      this.report(outcome, target);
+    } catch (error) {
+      file.end();
+      if (!signal.aborted) throw error;
+    }
   }
 
   /** Returns whether there was anything to do. */
   private async buildStale(): Promise<boolean> {
+    const before = this.places();
     await this.refresh();
-    const { pipeline, context, subscriber } = this;
-    const stale = [...this.files.values()].filter((file) => file.isStale);
+    if (this.places().some((places, at) => places !== before[at])) this.follow();
+    const { background, recorder, settings } = this.services;
+    const [pipeline, now] = [this.project.value && this.passes.value, this.inputs().snapshot()];
+    const stale = [...this.files.values()].filter((file) => file.isStale(now));
     if (!pipeline || stale.length === 0 || this.stopped) return false;
     const { signal } = (this.round = new AbortController());
-    context.recorder.beginBuild();
-    await inParallel(stale, context.settings.jobs, async (file) => {
-      if (signal.aborted) return;
-      const { target, state } = file;
-      const onProgress = (done: number, total: number): void =>
-        void (signal.aborted || subscriber.next({ type: 'progress', target, done, total }));
-      let outcome: Outcome | undefined;
-      file.begin();
-      try {
-        outcome = await buildTarget(target, context, { pipeline, state, signal, onProgress });
-        this.report(outcome, target);
-      } catch (error) {
-        if (!signal.aborted) throw error;
-      } finally {
-        file.end(outcome);
-      }
-    });
+    recorder.beginBuild();
+    await inParallel(stale, settings.jobs, async (file) => signal.aborted || this.build(file, pipeline, signal));
     this.round = undefined;
-    if (!signal.aborted) subscriber.next({ type: 'settled', ok: [...this.files.values()].every(({ ok }) => ok) });
+    if (!signal.aborted) this.subscriber.next({ type: 'settled', ok: [...this.files.values()].every(({ ok }) => ok) });
     for (const file of stale) file.locate();
     this.follow();
-    await context.settle();
-    context.inBackground(async (closing) => context.standby?.fill(closing));
+    await background.settle();
+    if (!this.stopped) background.start((closing) => this.standby.fill(closing));
     return true;
   }
 }
 
 /** Starts with a build of everything, and ends only when it is unsubscribed from. */
-export function watchProject(options: BuildOptions, contextOptions: ContextOptions): Observable<WatchEvent> {
+export function watchProject(
+  options: BuildOptions,
+  request: Request,
+  warn: (message: string) => void,
+): Observable<WatchEvent> {
   return new Observable((subscriber) => {
-    const context = new BuildContext({ ...contextOptions, resident: true, standby: new Standby(contextOptions.env) });
-    return new Watcher(options, context, subscriber).run().subscribe({ error: (error) => subscriber.error(error) });
+    const services = new Services({ env: request.env, warn, isResident: true });
+    return new Watcher(options, request, services, subscriber)
+      .run()
+      .subscribe({ error: (error) => subscriber.error(error) });
   });
 }

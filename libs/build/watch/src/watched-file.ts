@@ -1,77 +1,62 @@
-import { realpathSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
-import { inputsTouched, stateFor, type FileState, type FileTarget, type Inputs, type Outcome } from '@defuse/compile';
-import { stamp, stampsHold, type Stamps } from '@defuse/sys';
-
-function realPathOf(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
-}
-
-/** Where changes to these files show: beside each of them and, for a link, beside what it points to. */
-export function placesOf(paths: readonly string[]): { folders: string[]; names: string[] } {
-  const all = paths.flatMap((path) => [path, realPathOf(path) ?? path]);
-  return {
-    folders: [...new Set(all.map((path) => dirname(path)))].flatMap((folder) => realPathOf(folder) ?? []),
-    names: all.map((path) => basename(path)),
-  };
-}
+import { filesIn, NO_READS, withoutFiles, type Inputs, type Reads, type Snapshot } from '@defuse/inputs';
+import type { FileTarget } from '@defuse/project';
+import { absolute } from '@defuse/sys';
+import { placesOf, type Places } from './places';
 
 /** One target, and what its last build read. */
 export class WatchedFile {
-  readonly state: FileState;
   ok = false;
-  folders: readonly string[] = [];
-  /** The names of the files whose coming, going or changing may concern it. */
-  names: ReadonlySet<string> = new Set();
-  private inputs?: Inputs;
-  private paths: readonly string[];
-  /** While it is being built: its known inputs as they were at the start. */
-  private atStart?: Stamps;
+  places: Places;
+  /** Of its last build that ended. */
+  private reads?: Reads;
+  private isDue = true;
+  /** While it is being built: its known files as they were at the start. */
+  private atStart?: Reads;
+  private readonly source: string;
 
   constructor(readonly target: FileTarget) {
-    this.state = stateFor(target);
-    this.paths = [target.input.startsWith('/') ? target.input : `${target.cwd}/${target.input}`];
-    this.locate();
+    this.source = absolute(target.cwd, target.input);
+    this.places = placesOf({ observations: [{ kind: 'file', name: this.source, value: '' }], volatile: [] });
   }
 
-  get isStale(): boolean {
-    return !this.inputs || inputsTouched(this.inputs);
+  get wasBuilt(): boolean {
+    return this.reads !== undefined;
   }
 
-  /** A newer save has overtaken the build under way. */
-  get isOvertaken(): boolean {
-    return this.atStart !== undefined && !stampsHold(this.atStart);
+  isStale(now: Snapshot): boolean {
+    return this.isDue || now.isTouched(this.reads ?? NO_READS);
+  }
+
+  /** Whether a newer save has overtaken the build under way. */
+  isOvertaken(now: Snapshot): boolean {
+    return now.isTouched(this.atStart ?? NO_READS);
+  }
+
+  hasSameHeaders(now: Snapshot): boolean {
+    return !now.isTouched(withoutFiles(this.reads ?? NO_READS, new Set([this.source])));
   }
 
   invalidate(): void {
-    this.inputs = undefined;
+    this.isDue = true;
   }
 
-  begin(): void {
+  begin(inputs: Inputs): void {
     this.invalidate();
-    this.atStart = stamp(this.paths);
+    for (const path of [this.source, ...filesIn(this.reads ?? NO_READS).keys()]) inputs.stamp(path);
+    this.atStart = inputs.reads();
   }
 
-  end(outcome?: Outcome): void {
+  /** Without an outcome, the build was cancelled. */
+  end(outcome?: { readonly ok: boolean; readonly reads: Reads }): void {
     this.atStart = undefined;
-    if (!outcome?.inputs) return;
-    this.ok = outcome.result.ok;
-    this.inputs = outcome.inputs;
-    this.paths = outcome.inputs.files.map(({ path }) => path);
+    if (!outcome) return;
+    // The watcher's variables never change, though `PWD` is another for each folder.
+    const observations = outcome.reads.observations.filter(({ kind }) => kind !== 'variable');
+    [this.ok, this.reads, this.isDue] = [outcome.ok, { ...outcome.reads, observations }, false];
   }
 
-  /** Works out `folders` and `names` for the inputs of the last build. */
+  /** It takes time, and so comes after the round's results are out. */
   locate(): void {
-    const { folders, names } = placesOf(this.paths);
-    const searched = this.inputs?.folders;
-    this.folders = [
-      ...folders,
-      ...(searched?.states ?? []).flatMap(({ path, present }) => (present === null ? [] : (realPathOf(path) ?? []))),
-    ];
-    this.names = new Set([...names, ...(searched?.sought.flat() ?? [])]);
+    if (this.reads) this.places = placesOf(this.reads);
   }
 }

@@ -1,17 +1,16 @@
 /** Asks the user's compiler what it would run. Its answer settles response files, defaults and `-march=native`. */
-import { readFileSync, realpathSync } from 'node:fs';
-import { basename, dirname, extname, join, resolve } from 'node:path';
-import { keyOf, type Store } from '@defuse/graph';
-import { runProgram, type Environment, stamp, stampsHold, type Stamps } from '@defuse/sys';
+import { basename, extname } from 'node:path';
+import type { Scope } from '@defuse/graph';
+import { filesIn, runTraced, withoutFiles } from '@defuse/inputs';
+import { absolute, contentOf, type Environment } from '@defuse/sys';
+import type { Host } from './host';
 
-export interface DriverRequest {
+export interface DriverCommand {
   /** An absolute path, whose last part picks the driver's mode as `clang++` does. */
   readonly compiler: string;
   readonly args: readonly string[];
-  readonly cwd: string;
-  readonly env: Environment;
   /** Whether diagnostics go to a terminal, which the driver cannot see through our pipe. */
-  readonly terminal: boolean;
+  readonly isTerminal: boolean;
 }
 
 export interface DriverPlan {
@@ -21,49 +20,108 @@ export interface DriverPlan {
   /** The driver's own warnings and errors. */
   readonly diagnostics: string;
   readonly failed: boolean;
+  /** The response files and configuration files that it read. */
+  readonly optionFiles: readonly string[];
+  /** The options in those files and in variables, roughly: a word that only looks like one is here too. */
+  readonly hiddenOptions: readonly string[];
+  /** Whether the compiler takes the tracer. */
+  readonly isTraced: boolean;
 }
 
-interface Remembered extends DriverPlan {
-  readonly stamps: Stamps;
-  /** The names that it was made for, where they cannot be swapped for others. */
+interface StoredPlan extends DriverPlan {
+  /** The arguments that it was made for, where their names cannot be swapped for others. */
   readonly onlyFor?: string;
 }
 
-const DRIVER_VARIABLES =
-  /^(?:C\w*PATH|OBJC\w*PATH|PATH|PWD|SDKROOT|SOURCE_DATE_EPOCH|COLUMNS|CCC?_\w+|CLANG_\w+|RC_\w+|\w+_DEPLOYMENT_TARGET)$/;
 const BANNER =
   /^(?:.*clang version .*|Target: .*|Thread model: .*|InstalledDir: .*|Build config: .*|.*onfiguration file.*: .*| \(in-process\)|)$/;
 const PLAIN_NAME = /^[\w./+][\w./+-]*$/;
 
-function wantsColour({ terminal, env }: DriverRequest): boolean {
+/** The driver reads these to tell the distribution. */
+const DESCRIBES_THE_SYSTEM = /^\/(?:etc|usr\/lib)\/(?:[^/]*[-_](?:release|version)|env\.d\/.*)$/;
+
+/** It differs between machines, whose processors `-march=native` asks about without reading a file. */
+const bootId = contentOf('/proc/sys/kernel/random/boot_id')?.toString();
+
+export function wantsColour(isTerminal: boolean, env: Environment): boolean {
   return (
-    terminal &&
+    isTerminal &&
     !env['NO_COLOR'] &&
     /^(?:ansi|cygwin|linux)$|^(?:screen|xterm|vt100|rxvt|tmux|alacritty)|color$/.test(env['TERM'] ?? '')
   );
 }
 
-async function askDriver(request: DriverRequest): Promise<DriverPlan & { banner: string }> {
-  const { compiler, args, cwd, env } = request;
-  const colour = wantsColour(request) ? ['-fdiagnostics-color=always'] : [];
-  const { status, stderr } = await runProgram(compiler, ['-###', ...colour, ...args], { cwd, env });
-  const banner = stderr.toString();
-  const commands: string[][] = [];
-  const rest = banner.replace(/^(?: "(?:[^"\\]|\\[^])*")+$/gm, (line) => {
-    const words = [...line.matchAll(/"((?:[^"\\]|\\[^])*)"/g)].map((match) => match[1].replace(/\\([^])/g, '$1'));
+/** Takes the commands out of what `-###` printed. Each is a line of quoted words, which may hold line breaks. */
+function takeCommands(printed: string): { commands: string[][]; lines: string[] } {
+  const [commands, lines]: [string[][], string[]] = [[], []];
+  const closing = /["\\]/g;
+  for (let at = 0; at < printed.length;) {
+    const words: string[] = [];
+    while (printed.startsWith(' "', at)) {
+      closing.lastIndex = at + 2;
+      while (closing.exec(printed)?.[0] === '\\') closing.lastIndex++;
+      const end = closing.lastIndex || printed.length;
+      words.push(printed.slice(at + 2, end - 1).replace(/\\([^])/g, '$1'));
+      at = end;
+    }
+    const lineEnd = printed.indexOf('\n', at) + 1 || printed.length + 1;
+    if (words.length > 0) commands.push(words);
+    else lines.push(printed.slice(at, lineEnd - 1));
+    at = lineEnd;
+  }
+  return { commands, lines };
+}
+
+async function askDriver(
+  { compiler, args }: DriverCommand,
+  colour: readonly string[],
+  scope: Scope,
+  host: Host,
+): Promise<DriverPlan> {
+  const { inputs, signal } = scope;
+  const ask = (tracer?: string): ReturnType<typeof runTraced> =>
+    runTraced(compiler, ['-###', ...colour, ...args], inputs, { ...host, tracer, signal });
+  const tracer = await host.tracerFor(compiler);
+  let ran = await ask(tracer);
+  // A loader that cannot take the tracer says so among the diagnostics.
+  const isTraced = ran.programs.length > 0;
+  if (tracer && !isTraced) ran = await ask();
+  const banner = ran.stderr.toString();
+  const { commands, lines } = takeCommands(banner);
+  for (const words of commands) {
     // A command line that is recorded in the object must be the user's.
-    const isRecorded = (at: number): boolean =>
-      words[at - 1] === '-dwarf-debug-flags' || words[at - 1] === '-record-command-line';
-    commands.push(words.map((word, at) => (isRecorded(at) ? word.replace([' -###', ...colour].join(' '), '') : word)));
-    return '';
-  });
-  const diagnostics = rest
-    .split('\n')
-    .filter((line) => !BANNER.test(line))
-    .map((line) => `${line}\n`)
-    .join('');
+    for (const [at, word] of words.entries())
+      if (/^-(?:dwarf-debug-flags|record-command-line)$/.test(words[at - 1]))
+        words[at] = word.replace([' -###', ...colour].join(' '), '');
+  }
+  // The driver only looks whether its inputs exist, and so does whoever takes its answer.
+  inputs.include(withoutFiles(ran.reads, new Set(commands.map((words) => absolute(host.cwd, words.at(-1) as string)))));
+  const [[program = compiler] = []] = commands;
+  // A wrapper script may answer differently for reasons of its own.
+  if (inputs.realPathOf(compiler) !== inputs.realPathOf(absolute(host.cwd, program))) inputs.markVolatile('unknown');
+
+  const named = [
+    ...args.flatMap((arg) => /^@(.*)/s.exec(arg)?.[1] ?? []),
+    ...lines.flatMap((line) => /onfiguration file: (.*)/.exec(line)?.[1] ?? []),
+  ];
+  const read = isTraced ? [...filesIn(ran.reads).keys()] : named.map((path) => absolute(host.cwd, path));
+  const optionFiles = read.filter((path) => !DESCRIBES_THE_SYSTEM.test(path));
+  const texts = [
+    ...optionFiles.map((path) => inputs.read(path)?.toString('latin1')),
+    inputs.variable('CCC_OVERRIDE_OPTIONS'),
+  ];
+  const hiddenOptions = [
+    ...new Set(
+      texts
+        .join(' ')
+        .replace(/[\0"'\\]/g, '')
+        .match(/(?<![\w.-])--?[\w#][\w#-]*/g),
+    ),
+  ];
+  const diagnostics = lines.flatMap((line) => (BANNER.test(line) ? [] : `${line}\n`)).join('');
   const version = /clang version (\d+\.\d+\.\d+)/.exec(banner)?.[1] ?? '';
-  return { version, commands, diagnostics, failed: status !== 0 || diagnostics.includes('error: '), banner };
+  const failed = ran.status !== 0 || diagnostics.includes('error: ');
+  return { version, commands, diagnostics, failed, optionFiles, hiddenOptions, isTraced };
 }
 
 /** The file names of a plain compile, taken out so that one answer serves every file with the same flags. */
@@ -104,78 +162,23 @@ function isSwappable(plan: DriverPlan, names: Record<string, string>): boolean {
   );
 }
 
-/** The files and folders that the driver's answer rests on, or undefined where they cannot be known. */
-function groundsOf(
-  { compiler, args, cwd }: DriverRequest,
-  command: readonly string[],
-  banner: string,
-): string[] | undefined {
-  // A wrapper script may answer differently for reasons of its own.
-  if (realpathSync(compiler) !== realpathSync(resolve(cwd, command[0]))) return undefined;
-  const lists = args.filter((arg) => arg.startsWith('@')).map((arg) => arg.slice(1));
-  const configurations = [...banner.matchAll(/onfiguration file.*: (.*)/g)].map((match) => match[1]);
-  const read = [...lists, ...configurations].map((path) => resolve(cwd, path));
-  if (read.some((path) => /(?:^|\s)["']?@|=native/.test(readFileSync(path, 'latin1')))) return undefined;
-  const sysroot = command.includes('-isysroot') ? command[command.indexOf('-isysroot') + 1] : '/';
-  const installations = command.flatMap((word) => /^.*\/gcc(?:-cross)?\/[^/]+/.exec(word) ?? []);
-  const forced = command
-    .filter((_, at) => /^-include(?:-pch)?$/.test(command[at - 1]))
-    .map((path) => path.replace(/\.[gp]ch$/, ''));
-  const paths = [
-    ...[compiler, dirname(compiler), dirname(realpathSync(compiler)), ...read, ...installations],
-    ...['include', 'usr/include', 'usr/include/c++', 'usr/lib/gcc', 'usr/lib/gcc-cross'].map((folder) =>
-      join(sysroot, folder),
-    ),
-    ...forced.flatMap((path) => [`${path}.pch`, `${path}.gch`]),
-  ];
-  return paths.map((path) => resolve(cwd, path));
-}
-
-function processorIdentity(args: readonly string[]): string {
-  if (!args.some((arg) => arg.endsWith('=native'))) return '';
-  try {
-    return [
-      ...new Set(
-        readFileSync('/proc/cpuinfo', 'latin1').match(/^(?:model|flags|Features|CPU (?:part|implementer)).*/gm),
-      ),
-    ].join();
-  } catch {
-    return String(Math.random());
-  }
-}
-
-/** Starting the driver costs as much as compiling a small file, so its answer to a plain compile is remembered. */
-export async function planCompile(request: DriverRequest, store: Store): Promise<DriverPlan> {
-  const { compiler, args, cwd, env } = request;
+/** Starting the driver costs as much as compiling a small file, so its answer to a plain compile serves all like it. */
+export async function planCompile(command: DriverCommand, scope: Scope, host: Host): Promise<DriverPlan> {
+  const { compiler, args, isTerminal } = command;
   const { shape, names } = takeNames(args);
-  const variables = Object.keys(env)
-    .filter((name) => DRIVER_VARIABLES.test(name))
-    .sort()
-    .map((name) => `${name}=${env[name]}`);
-  const key = keyOf(
-    'driver 1',
-    JSON.stringify([compiler, cwd, shape, variables, wantsColour(request), processorIdentity(args)]),
-  );
-  const [stored] = await store.get([key]);
-  const remembered = stored && (JSON.parse(stored.toString()) as Remembered);
-  if (remembered && stampsHold(remembered.stamps)) {
-    if (remembered.onlyFor === JSON.stringify(args)) return remembered;
-    if (names && remembered.onlyFor === undefined)
-      return { ...remembered, commands: [withNames(remembered.commands[0], names)] };
-  }
-  const { banner, ...plan } = await askDriver(request);
-  const [command] = plan.commands;
-  if (plan.failed || plan.commands.length !== 1 || command[1] !== '-cc1') return plan;
-  let grounds: string[] | undefined;
-  try {
-    grounds = groundsOf(request, command, banner);
-  } catch {
-    // A response file that is a pipe, or gone, cannot be looked at again.
-  }
-  if (grounds) {
-    const onlyFor = names && isSwappable(plan, names) ? undefined : JSON.stringify(args);
-    const value: Remembered = { ...plan, stamps: stamp(grounds), onlyFor };
-    await store.put([{ key, value: Buffer.from(JSON.stringify(value)) }]);
-  }
-  return plan;
+  const colour = wantsColour(isTerminal, scope.inputs.env) ? ['-fdiagnostics-color=always'] : [];
+  const { value } = await scope.ask<DriverPlan, StoredPlan>({
+    name: 'driver',
+    given: [compiler, host.cwd, shape, colour, bootId],
+    run: (inner) => askDriver(command, colour, inner, host),
+    async save(plan) {
+      if (plan.failed || plan.commands.length !== 1 || plan.commands[0][1] !== '-cc1') return undefined;
+      return names && isSwappable(plan, names) ? plan : { ...plan, onlyFor: JSON.stringify(args) };
+    },
+    async load(plan) {
+      if (plan.onlyFor !== undefined) return plan.onlyFor === JSON.stringify(args) ? plan : undefined;
+      return names && { ...plan, commands: [withNames(plan.commands[0], names)] };
+    },
+  });
+  return value;
 }

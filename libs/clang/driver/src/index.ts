@@ -1,5 +1,8 @@
-export { planCompile, type DriverPlan, type DriverRequest } from './driver';
-export { FORCED_INCLUDE, NAMES_A_LIST } from './flags';
+export { Clang, type SourceRun, type Transcript } from './clang';
+export { CompileError, ignoreCompileError } from './compile-error';
+export { dependenciesIn, renderDependencies, takeDependencyRequest, type DependencyRequest } from './dependency-file';
+export { planCompile, wantsColour, type DriverCommand, type DriverPlan } from './driver';
+export type { Host } from './host';
 export { Invocation } from './invocation';
 export { Standby } from './standby';
 export { findClang, findToolchain, type Toolchain } from './toolchain';

@@ -64,6 +64,10 @@ export class Invocation {
     return this.value('-debug-info-kind') !== undefined;
   }
 
+  get hasUnknownOption(): boolean {
+    return this.options.some(({ meaning }) => meaning.kind === 'unknown');
+  }
+
   get searchPath(): string[] {
     return this.options.flatMap(({ name, value }) =>
       SEARCH_PATH.has(name) ? (value ?? []) : /^-I./.test(name) ? name.slice(2) : [],
@@ -79,12 +83,13 @@ export class Invocation {
     return this.flags(({ meaning }) => meaning.kind === 'back-end');
   }
 
-  without(drops: (option: Option) => boolean): Invocation {
+  without(drops: (option: Option) => boolean, adds: readonly string[] = []): Invocation {
     const options = this.flags((option) => !drops(option));
     return new Invocation([
       this.program,
       '-cc1',
       ...options,
+      ...adds,
       this.action,
       '-o',
       this.output,

@@ -1,9 +1,10 @@
 /** Finds the libLLVM that belongs to a clang, and an identity for the two that is the same on every machine. */
 import { createHash } from 'node:crypto';
-import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync, realpathSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { keyOf, type Store } from '@defuse/graph';
-import { findExecutables, runProgram, type Environment, stamp, stampsHold, type Stamps } from '@defuse/sys';
+import { keyOf, type Scope } from '@defuse/graph';
+import type { Inputs } from '@defuse/inputs';
+import { findExecutables, runProgram, type Environment } from '@defuse/sys';
 
 export interface Toolchain {
   /** The program that runs `-cc1`. */
@@ -13,6 +14,8 @@ export interface Toolchain {
   readonly identity: string;
   /** Undefined where clang comes without a shared libLLVM. */
   readonly library?: string;
+  /** The `LD_LIBRARY_PATH` under which that loads. */
+  readonly libraryPath?: string;
 }
 
 /** The note's header, for a name of 4 bytes and a build id of 8, 16 or 20. */
@@ -41,41 +44,34 @@ async function sharedLibraries(program: string, env: Environment): Promise<strin
 }
 
 /** For a clang that is linked statically, with a shared libLLVM of its version installed beside it. */
-function libraryBeside(program: string, major: number): string | undefined {
+function libraryBeside(program: string, major: number, inputs: Inputs): string | undefined {
   const folder = join(dirname(program), '../lib');
   const pattern = new RegExp(`^libLLVM(?:-${major}\\.so|\\.so\\.${major}\\.\\d+)$`);
-  const name = existsSync(folder) ? readdirSync(folder).find((entry) => pattern.test(entry)) : undefined;
+  const name = [...inputs.namesIn(folder)].find((entry) => pattern.test(entry));
   return name && join(folder, name);
 }
 
-export async function findToolchain(
-  program: string,
-  version: string,
-  env: Environment,
-  store: Store,
-): Promise<Toolchain> {
-  const chosen = env['DEFUSE_LIBLLVM'];
-  const key = keyOf('toolchain 1', program, version, env['LD_LIBRARY_PATH'] ?? '', chosen ?? '');
-  const [stored] = await store.get([key]);
-  const remembered = stored && (JSON.parse(stored.toString()) as Toolchain & { stamps: Stamps });
-  if (remembered && stampsHold(remembered.stamps)) return remembered;
-
+async function inspect(program: string, version: string, inputs: Inputs): Promise<Toolchain> {
+  const [chosen, libraryPath] = [inputs.variable('DEFUSE_LIBLLVM'), inputs.variable('LD_LIBRARY_PATH')];
   const major = parseInt(version);
-  const real = realpathSync(program);
-  const linked = await sharedLibraries(real, env);
-  const found = chosen || (linked.find((path) => /libLLVM[-.][^/]*$/.test(path)) ?? libraryBeside(real, major));
-  const library = found && existsSync(found) ? found : undefined;
-  const files = [...new Set([real, ...linked, ...(library ? [library] : [])])];
-  const stamps = stamp([program, ...files, join(dirname(real), '../lib'), ...(chosen ? [chosen] : [])]);
-  const toolchain = {
+  const real = inputs.realPathOf(program) ?? program;
+  const linked = await sharedLibraries(real, inputs.env);
+  const found = chosen || (linked.find((path) => /libLLVM[-.][^/]*$/.test(path)) ?? libraryBeside(real, major, inputs));
+  const library = found && inputs.stamp(found) ? found : undefined;
+  const files = [...new Set([real, ...linked, ...(library ? [library] : [])])].filter((path) => inputs.stamp(path));
+  return {
     program,
     version,
     major,
     library,
+    libraryPath,
     identity: keyOf(version, ...files.map(identityOf)).slice(0, 32),
   };
-  await store.put([{ key, value: Buffer.from(JSON.stringify({ ...toolchain, stamps })) }]);
-  return toolchain;
+}
+
+export async function findToolchain(program: string, version: string, scope: Scope): Promise<Toolchain> {
+  const run = ({ inputs }: Scope): Promise<Toolchain> => inspect(program, version, inputs);
+  return (await scope.ask({ name: 'toolchain', given: [program, version], run })).value;
 }
 
 /** `clang` on the path, or else the newest `clang-N`. */

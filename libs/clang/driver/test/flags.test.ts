@@ -1,16 +1,15 @@
-import { findExecutables } from '@defuse/sys';
+import { findExecutables, runProgram } from '@defuse/sys';
 import { runOk } from '@defuse/testing';
 import { Invocation, planCompile } from '../src';
 import { meaningOf, takesValue } from '../src/flags';
+import { inScope, MapStore } from '../../../engine/graph/test/harness';
 
-const NO_STORE = { get: async (keys) => keys.map(() => undefined), put: async () => undefined };
+const HOST = { cwd: '/', run: runProgram, tracerFor: async () => undefined };
 
 async function optionsOf(kind, cc, flags) {
   const [compiler] = findExecutables(cc, process.env, '/');
-  const plan = await planCompile(
-    { compiler, args: [...flags.split(/\s+/), '-c', '/dev/null'], cwd: '/', env: process.env, terminal: false },
-    NO_STORE,
-  );
+  const command = { compiler, args: [...flags.split(/\s+/), '-c', '/dev/null'], isTerminal: false };
+  const plan = await inScope(new MapStore(), (scope) => planCompile(command, scope, HOST), { env: process.env });
   expect(plan.failed).toBe(false);
   return new Invocation(plan.commands[0]).options
     .filter(({ meaning }) => meaning.kind === kind)

@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { childrenOf, readProcess, removeScratchFolders, scratchFolder } from '@defuse/testing';
-import { findExecutables, runProgram } from '@defuse/sys';
+import { findExecutables } from '@defuse/sys';
 import { Standby } from '../src';
 
 const [program] = findExecutables('clang-19', process.env, '.');
@@ -20,7 +20,7 @@ afterEach(() => standby.clear());
 afterAll(removeScratchFolders);
 
 async function preprocess(...args) {
-  const { stdout } = await runProgram(program, ['-cc1', '-E', '-P', ...args], { cwd, standby });
+  const { stdout } = await standby.run(program, ['-cc1', '-E', '-P', ...args], { cwd });
   return stdout.toString().trim();
 }
 

@@ -1,8 +1,10 @@
-/** Nodes, keys and early cutoff. It knows nothing of what the stages do. */
-import { hash } from 'node:crypto';
-import { Batcher } from './batcher';
-import type { JobResult } from '@defuse/workers';
-import type { Store } from './store';
+/**
+ * One build's pure queries, as the nodes of a graph. Beside the last build's nodes it skips the store, skips even
+ * working out a key where nothing that went into it changed, and can say why each node ran.
+ */
+import type { Timed } from './query';
+import type { Scope } from './scope';
+import { keyOf } from './store';
 
 export interface NodeSpec<Summary> {
   readonly stage: string;
@@ -10,9 +12,35 @@ export interface NodeSpec<Summary> {
   readonly subject: string;
   /** Everything that the stage is given, one `role \t name \t hash` to a line. The key is the hash of this. */
   readonly inputs: string;
-  run(): Promise<JobResult>;
+  /** `worker` is who ran it, for the timeline. */
+  run(key: string): Promise<Timed & { readonly worker: string }>;
   /** What dependents need in order to work out their own inputs. It must survive JSON. */
   summarise(bytes: Buffer): Summary;
+}
+
+/** A node's spec, with what it was worked out from. */
+export interface Derivation<Summary, Extra> {
+  readonly spec: NodeSpec<Summary>;
+  /** The names of the revision's values that were looked at. */
+  readonly reads: readonly string[];
+  /** Is handed back with the node, also where it is not derived again. */
+  readonly extra: Extra;
+}
+
+/** The named values from which one build's nodes are derived, each as a text that differs whenever it does. */
+export type Revision = ReadonlyMap<string, string>;
+
+/** What a build leaves for the next. Only `records` outlives the process. */
+export interface GraphState {
+  readonly records: readonly NodeRecord[];
+  readonly revision?: Revision;
+  readonly derivations?: ReadonlyMap<NodeRecord, Derived>;
+}
+
+interface Derived {
+  readonly given: string;
+  readonly reads: readonly string[];
+  readonly extra: unknown;
 }
 
 export interface Node<Summary> {
@@ -52,10 +80,6 @@ export interface Rebuild {
   readonly worker: string;
 }
 
-export function keyOf(...parts: readonly string[]): string {
-  return hash('sha256', parts.join('\0'), 'hex');
-}
-
 export function compareInputs(before: string, after: string): Change[] {
   const entries = (inputs: string): Map<string, string> =>
     new Map(
@@ -73,58 +97,54 @@ export function compareInputs(before: string, after: string): Change[] {
     });
 }
 
-/** A stored result is its cost in milliseconds, as a float, and then its bytes. */
-const COST_BYTES = 4;
-
-export function resultOf(stored: Buffer): Buffer {
-  return stored.subarray(COST_BYTES);
+function changedNames(before: Revision = new Map(), after: Revision): Set<string> {
+  const changed = new Set<string>();
+  for (const [name, version] of before) if (after.get(name) !== version) changed.add(name);
+  for (const name of after.keys()) if (!before.has(name)) changed.add(name);
+  return changed;
 }
 
-/** One build's nodes. */
-export class Graph {
+export class Graph implements GraphState {
   readonly records: NodeRecord[] = [];
+  readonly derivations = new Map<NodeRecord, Derived>();
   readonly rebuilds: Rebuild[] = [];
-  private readonly previous = new Map<string, NodeRecord>();
-  private readonly recalled: [before: NodeRecord, inputs: string][] = [];
-  private readonly reads: Batcher<string, Buffer | undefined>;
-  private readonly writes: Promise<void>[] = [];
   readonly began = performance.now();
+  private readonly earlier = new Map<string, NodeRecord>();
+  private readonly recalled: [before: NodeRecord, inputs: string][] = [];
+  private readonly changed?: ReadonlySet<string>;
 
+  /** Without a revision, every node is derived. */
   constructor(
-    private readonly store: Store,
-    previous: readonly NodeRecord[],
+    private readonly scope: Scope,
+    private readonly previous: GraphState = { records: [] },
+    readonly revision?: Revision,
   ) {
-    for (const record of previous) this.previous.set(`${record.stage}\t${record.subject}`, record);
-    this.reads = new Batcher((keys) => {
-      const values = store.get(keys);
-      return keys.map(async (_, index) => (await values)[index]);
-    });
+    for (const record of previous.records) this.earlier.set(`${record.stage}\t${record.subject}`, record);
+    this.changed = revision && previous.revision && changedNames(previous.revision, revision);
   }
 
   async evaluate<Summary>(spec: NodeSpec<Summary>): Promise<Node<Summary>> {
-    const { stage, subject, inputs } = spec;
-    const before = this.previous.get(`${stage}\t${subject}`);
-    const key = keyOf(stage, inputs);
-    const same = this.reuse(stage, subject, key, () => spec);
-    if (same) return same;
-    const { bytes, summary, ms } = await this.obtain(() => spec, key, before);
-    this.records.push({ stage, subject, inputs, key, summary, ms });
-    return { key, summary, bytes: () => Promise.resolve(bytes) };
+    return (await this.settle(spec))[0];
   }
 
-  /** The last build's node, if it has this key. `specify` is called only if its bytes are asked for. */
-  reuse<Summary>(
+  /** `given` is all that `derive` takes from outside the revision, such as the keys of other nodes. */
+  async derive<Summary, Extra>(
     stage: string,
     subject: string,
-    key: string,
-    specify: () => NodeSpec<Summary>,
-  ): Node<Summary> | undefined {
-    const before = this.previous.get(`${stage}\t${subject}`);
-    if (before?.key !== key) return undefined;
-    this.records.push(before);
-    let bytes: Promise<Buffer> | undefined;
-    const load = async (): Promise<Buffer> => (await this.obtain(specify, key, before)).bytes;
-    return { key, summary: before.summary as Summary, bytes: () => (bytes ??= load()) };
+    given: string,
+    derive: () => Derivation<Summary, Extra>,
+  ): Promise<[node: Node<Summary>, extra: Extra]> {
+    const { changed } = this;
+    const before = this.earlier.get(`${stage}\t${subject}`);
+    const derived = before && this.previous.derivations?.get(before);
+    if (before && changed && derived?.given === given && !derived.reads.some((name) => changed.has(name))) {
+      this.derivations.set(before, derived);
+      return [this.carryOver(before, () => derive().spec), derived.extra as Extra];
+    }
+    const { spec, reads, extra } = derive();
+    const [node, record] = await this.settle(spec);
+    if (this.revision) this.derivations.set(record, { given, reads, extra });
+    return [node, extra];
   }
 
   /** The nodes whose inputs are not the last build's, but whose results the store had. */
@@ -136,37 +156,46 @@ export class Graph {
     }));
   }
 
-  /** Resolves once every result so far is in the store. */
-  async flush(): Promise<void> {
-    await Promise.all(this.writes.splice(0));
+  private async settle<Summary>(spec: NodeSpec<Summary>): Promise<[Node<Summary>, NodeRecord]> {
+    const { stage, subject, inputs } = spec;
+    const before = this.earlier.get(`${stage}\t${subject}`);
+    const key = keyOf(stage, inputs);
+    if (before?.key === key) return [this.carryOver(before, () => spec), before];
+    const { bytes, summary, ms } = await this.obtain({ stage, subject, key }, () => spec, before);
+    const record = { stage, subject, inputs, key, summary: summary(), ms: Math.round(ms * 10) / 10 };
+    this.records.push(record);
+    return [{ key, summary: record.summary, bytes: () => Promise.resolve(bytes) }, record];
+  }
+
+  /** `specify` is called only if the node's bytes are asked for, and the store has lost them. */
+  private carryOver<Summary>(before: NodeRecord, specify: () => NodeSpec<Summary>): Node<Summary> {
+    this.records.push(before);
+    let bytes: Promise<Buffer> | undefined;
+    const load = async (): Promise<Buffer> => (await this.obtain(before, specify, before)).bytes;
+    return { key: before.key, summary: before.summary as Summary, bytes: () => (bytes ??= load()) };
   }
 
   private async obtain<Summary>(
+    { stage, subject, key }: Pick<NodeRecord, 'stage' | 'subject' | 'key'>,
     specify: () => NodeSpec<Summary>,
-    key: string,
     before: NodeRecord | undefined,
-  ): Promise<{ bytes: Buffer; summary: Summary; ms: number }> {
-    const stored = await this.reads.add(key);
-    const spec = specify();
-    if (stored) {
-      if (before && before.key !== key) this.recalled.push([before, spec.inputs]);
-      const bytes = resultOf(stored);
-      return { bytes, summary: spec.summarise(bytes), ms: Math.round(stored.readFloatLE() * 10) / 10 };
+  ): Promise<Timed & { summary(): Summary }> {
+    const { bytes, ms, ran } = await this.scope.compute({ name: stage, subject, key, run: () => specify().run(key) });
+    if (!ran) {
+      if (before && before.key !== key) this.recalled.push([before, specify().inputs]);
+      return { bytes, ms, summary: () => specify().summarise(bytes) };
     }
-    const { bytes, ms, worker } = await spec.run();
+    const spec = specify();
     const summary = spec.summarise(bytes);
-    const cost = Buffer.alloc(COST_BYTES);
-    cost.writeFloatLE(ms);
-    this.writes.push(this.store.put([{ key, value: Buffer.concat([cost, bytes]) }]));
     this.rebuilds.push({
-      stage: spec.stage,
-      subject: spec.subject,
+      stage,
+      subject,
       changes: before ? compareInputs(before.inputs, spec.inputs) : null,
       cutoff: before !== undefined && summary !== null && JSON.stringify(summary) === JSON.stringify(before.summary),
       ms,
       finishedAt: performance.now() - this.began,
-      worker,
+      worker: ran.worker,
     });
-    return { bytes, summary, ms: Math.round(ms * 10) / 10 };
+    return { bytes, ms, summary: () => summary };
   }
 }

@@ -1,4 +1,18 @@
-export { compareInputs, Graph, keyOf, resultOf, type Change, type Node, type NodeRecord, type Rebuild } from './graph';
-export type { Store, StoreEntry } from './store';
 export { Batcher } from './batcher';
-export { type NodeSpec } from './graph';
+export { beginsChunk, bulkyList, ChunkedList, jsonList, type ChunkKeys, type ListFormat } from './chunked-list';
+export { Engine, type EngineOptions } from './engine';
+export {
+  compareInputs,
+  Graph,
+  type Change,
+  type GraphState,
+  type Node,
+  type NodeRecord,
+  type NodeSpec,
+  type Rebuild,
+  type Revision,
+} from './graph';
+export { InFlight } from './in-flight';
+export { bytesHint, NotCached, plainHint, type Answer, type Hint, type HintFormat, type PureQuery } from './query';
+export { resultOf, Scope } from './scope';
+export { getJson, keyOf, putBlob, type LocalTier, type Store, type StoreEntry } from './store';

@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+
 export interface StoreEntry {
   /** 64 hexadecimal digits. */
   readonly key: string;
@@ -14,4 +16,26 @@ export interface Store {
   get(keys: readonly string[]): Promise<(Buffer | undefined)[]>;
   /** A later value replaces an earlier one under the same key. */
   put(entries: readonly StoreEntry[]): Promise<void>;
+}
+
+/** The store on this machine. */
+export interface LocalTier extends Store {
+  /** Marks entries as used without reading them, and returns the keys that have none. */
+  retain(keys: readonly string[]): string[];
+}
+
+export function keyOf(...parts: readonly string[]): string {
+  return hash('sha256', parts.join('\0'), 'hex');
+}
+
+/** Stores bytes under their own hash, which it returns. */
+export async function putBlob(store: Store, value: Uint8Array, isHot = false): Promise<string> {
+  const key = keyOf('blob', hash('sha256', value));
+  await store.put([{ key, value, isHot }]);
+  return key;
+}
+
+export async function getJson<Value>(store: Store, key: string): Promise<Value | undefined> {
+  const [stored] = await store.get([key]);
+  return stored && (JSON.parse(stored.toString()) as Value);
 }

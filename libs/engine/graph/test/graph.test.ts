@@ -1,22 +1,12 @@
 import { Graph } from '../src';
-
-class MemoryStore {
-  entries = new Map();
-  requests = 0;
-
-  async get(keys) {
-    this.requests++;
-    return keys.map((key) => this.entries.get(key));
-  }
-
-  async put(entries) {
-    for (const { key, value } of entries) this.entries.set(key, Buffer.from(value));
-  }
-}
+import { inScope, MapStore } from './harness';
 
 /** Two stages in a row: `trim` makes a text of a text, and `count` depends only on the trimmed one. */
-async function build(store, previous, texts) {
-  const graph = new Graph(store, previous);
+function build(store, records, texts) {
+  return inScope(store, (scope) => evaluateAll(new Graph(scope, { records }), texts));
+}
+
+async function evaluateAll(graph, texts) {
   const ran = [];
   const evaluate = (stage, subject, given, result) =>
     graph.evaluate({
@@ -32,12 +22,11 @@ async function build(store, previous, texts) {
       return (await (await evaluate('count', subject, summary, `${summary.length}`)).bytes()).toString();
     }),
   );
-  await graph.flush();
   return { graph, ran, results };
 }
 
 test('an unchanged result stops the rebuild, and each rebuild has its reason', async () => {
-  const store = new MemoryStore();
+  const store = new MapStore();
   const first = await build(store, [], { f: 'a', g: 'b', h: 'c' });
   expect(first.ran).toHaveLength(6);
   const { graph, ran, results } = await build(store, first.graph.records, { f: 'a ', g: 'bb', h: 'c' });
@@ -50,7 +39,7 @@ test('an unchanged result stops the rebuild, and each rebuild has its reason', a
 });
 
 test('without records the store answers, in one request for each level', async () => {
-  const store = new MemoryStore();
+  const store = new MapStore();
   const texts = Object.fromEntries(Array.from({ length: 500 }, (_, number) => [`f${number}`, `text ${number}`]));
   await build(store, [], texts);
   store.requests = 0;
@@ -59,7 +48,7 @@ test('without records the store answers, in one request for each level', async (
 });
 
 test('a result that the store has lost is made again when it is needed', async () => {
-  const store = new MemoryStore();
+  const store = new MapStore();
   const { graph } = await build(store, [], { f: 'abc' });
   store.entries.clear();
   expect(await build(store, graph.records, { f: 'abc' })).toMatchObject({ ran: ['count f'], results: ['3'] });

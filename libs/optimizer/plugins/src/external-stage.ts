@@ -1,50 +1,28 @@
-import { execFile } from 'node:child_process';
-import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { delimiter, resolve } from 'node:path';
+import { resolve } from 'node:path';
+import type { Inputs } from '@defuse/inputs';
 import { decodeSource, indexModule, limits, parseModule, PassError, UserError, verifyModule } from '@defuse/ir';
 import { digestOf, type ExternalPass, type PassStage } from '@defuse/runner';
-import { PluginError, type PluginFile } from './plugin-file';
+import { findExecutables, isUserFacing, runProgram, searchPlaces, type Environment } from '@defuse/sys';
+import type { PluginFile } from './plugin-file';
 
-function isFile(path: string, mode = constants.R_OK): boolean {
-  try {
-    accessSync(path, mode);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-function findProgram(name: string, folder: string): string | undefined {
-  const folders = name.includes('/') ? [folder] : (process.env['PATH'] ?? '').split(delimiter).filter(Boolean);
-  return folders.map((candidate) => resolve(candidate, name)).find((path) => isFile(path, constants.X_OK));
-}
-
-function runProgram(program: string, pass: ExternalPass, folder: string, input: string): Promise<Buffer> {
+async function runCommand(
+  program: string,
+  pass: ExternalPass,
+  cwd: string,
+  env: Environment,
+  input: string,
+): Promise<Buffer> {
   const { command, timeoutSeconds = 600 } = pass;
-  const options = {
-    cwd: folder,
-    encoding: 'buffer',
-    maxBuffer: limits.sourceBytes,
-    timeout: timeoutSeconds * 1000,
-    killSignal: 'SIGKILL',
-  } as const;
-  return new Promise((done, failed) => {
-    const child = execFile(program, command.slice(1), options, (error, output, diagnostics) => {
-      if (!error) return done(output);
-      const ending =
-        typeof error.code === 'string'
-          ? `failed: ${error.message}`
-          : error.killed
-            ? `did not end within ${timeoutSeconds} s`
-            : error.signal
-              ? `was killed by ${error.signal}`
-              : `ended with status ${error.code}`;
-      failed(new UserError(`${command[0]} ${ending}\n${diagnostics.toString().slice(0, 4000)}`.trimEnd()));
-    });
-    // A program that fails early closes its input; its status tells why.
-    child.stdin?.on('error', () => undefined).end(input);
-  });
+  const options = { cwd, env, input, timeoutMs: timeoutSeconds * 1000, mostOutput: limits.sourceBytes };
+  const { status, signal, isTimedOut, stdout, stderr } = await runProgram(program, command.slice(1), options);
+  if (status === 0 || stdout.length > limits.sourceBytes) return stdout;
+  const ending = isTimedOut
+    ? `did not end within ${timeoutSeconds} s`
+    : signal
+      ? `was killed by ${signal}`
+      : `ended with status ${status}`;
+  throw new UserError(`${command[0]} ${ending}\n${stderr.toString().slice(0, 4000)}`.trimEnd());
 }
 
 const waiting: (() => void)[] = [];
@@ -64,14 +42,20 @@ async function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
 }
 
 /** The stage, and the files that its key covers. */
-export function externalStage(pass: ExternalPass, plugin: PluginFile): { stage: PassStage; files: string[] } {
+export function externalStage(
+  pass: ExternalPass,
+  plugin: PluginFile,
+  inputs: Inputs,
+): { stage: PassStage; files: string[] } {
   const { folder } = plugin;
   const title = `pass '${pass.name}' of the plugin ${plugin.shownName}`;
-  const program = findProgram(pass.command[0], folder);
-  if (!program) throw new PluginError(`${title} cannot find the program ${pass.command[0]}`, plugin.files);
+  const isFile = (path: string): boolean => inputs.hashOf(path) !== '';
+  for (const place of searchPlaces(pass.command[0], inputs.env, folder)) inputs.kindOf(place);
+  const [program] = findExecutables(pass.command[0], inputs.env, folder);
+  if (!program) throw new UserError(`${title} cannot find the program ${pass.command[0]}`);
   const listed = (pass.inputs ?? []).map((input) => resolve(folder, input));
   const missing = listed.find((path) => !isFile(path));
-  if (missing) throw new PluginError(`${title} cannot read its input ${missing}`, [...plugin.files, missing]);
+  if (missing) throw new UserError(`${title} cannot read its input ${missing}`);
   const inArguments = pass.command.slice(1).flatMap((argument) => [argument, argument.replace(/^(?:@|[^=]*=)/, '')]);
   const files = [
     ...new Set([
@@ -87,7 +71,7 @@ export function externalStage(pass: ExternalPass, plugin: PluginFile): { stage: 
     );
     try {
       const output = decodeSource(
-        await inTurn(() => runProgram(program, pass, folder, text)),
+        await inTurn(() => runCommand(program, pass, folder, inputs.env, text)),
         `<output of ${pass.command[0]}>`,
       );
       const module = parseModule(output.text, output.fileName);
@@ -96,7 +80,7 @@ export function externalStage(pass: ExternalPass, plugin: PluginFile): { stage: 
       verifyModule(module);
       return { text: output.text, remarks: [] };
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
+      if (!isUserFacing(error)) throw error;
       if (definitions.length !== 1) throw new UserError(`${title} failed: ${error.message}`);
       throw new PassError(`${title} failed on ${definitions[0].key}: ${error.message}`, definitions[0].name);
     }
@@ -106,7 +90,7 @@ export function externalStage(pass: ExternalPass, plugin: PluginFile): { stage: 
     pass.name,
     plugin.digest,
     JSON.stringify(pass.command),
-    ...files.map((path) => readFileSync(path)),
+    ...files.map((path) => inputs.hashOf(path)),
   );
   return { stage: { name: pass.name, identity, plugin: plugin.shownName, run }, files };
 }

@@ -1,4 +1,5 @@
-import type { ParameterTable, Pass } from '@defuse/ir';
+import type { Inputs } from '@defuse/inputs';
+import { UserError, type ParameterTable, type Pass } from '@defuse/ir';
 import {
   builtInPasses,
   digestOf,
@@ -9,7 +10,7 @@ import {
   type PassStage,
 } from '@defuse/runner';
 import { externalStage } from './external-stage';
-import { loadPluginFile, PluginError, type PluginFile } from './plugin-file';
+import { loadPluginFile, type PluginFile } from './plugin-file';
 
 export interface PipelineRequest {
   /** Such as `scalar-folds,loop-vectorize<width=4>`. */
@@ -20,7 +21,7 @@ export interface PipelineRequest {
 
 export interface Pipeline {
   readonly stages: readonly PassStage[];
-  /** The plugins' sources, their imports and the files of their commands: an edit to one calls for loading again. */
+  /** The plugins' sources, their imports and the files of their commands. */
   readonly files: readonly string[];
 }
 
@@ -33,19 +34,19 @@ export interface AvailablePass {
 }
 
 /** The built-in passes, and then those of the plugins. */
-export async function availablePasses({ plugins, cwd }: Omit<PipelineRequest, 'passes'>): Promise<AvailablePass[]> {
+export async function availablePasses(
+  { plugins, cwd }: Omit<PipelineRequest, 'passes'>,
+  inputs: Inputs,
+): Promise<AvailablePass[]> {
   const available: AvailablePass[] = builtInPasses.map((pass) => ({ ...pass, definition: pass }));
   for (const name of plugins) {
-    const plugin = await loadPluginFile(name, cwd);
+    const plugin = await loadPluginFile(name, cwd, inputs);
     if (available.some((pass) => pass.plugin?.digest === plugin.digest)) continue;
     for (const pass of plugin.passes) {
       const taken = available.find((other) => other.name === pass.name);
       if (taken) {
         const owner = taken.plugin ? `a pass of ${taken.plugin.shownName}` : 'a built-in pass';
-        throw new PluginError(
-          `the plugin ${plugin.shownName} defines '${pass.name}', which is the name of ${owner}`,
-          plugin.files,
-        );
+        throw new UserError(`the plugin ${plugin.shownName} defines '${pass.name}', which is the name of ${owner}`);
       }
       available.push({ ...pass, definition: pass, plugin });
     }
@@ -54,12 +55,12 @@ export async function availablePasses({ plugins, cwd }: Omit<PipelineRequest, 'p
 }
 
 /** Only the listed passes run: loading a plugin makes its passes available. */
-export async function loadPipeline(request: PipelineRequest): Promise<Pipeline> {
-  const available = await availablePasses(request);
+export async function loadPipeline(request: PipelineRequest, inputs: Inputs): Promise<Pipeline> {
+  const available = await availablePasses(request, inputs);
   const files = new Set(available.flatMap(({ plugin }) => plugin?.files ?? []));
   const stages = parsePassList(request.passes, available).map(({ pass: { definition, plugin }, parameters }) => {
     if (isExternalPass(definition)) {
-      const external = externalStage(definition, plugin as PluginFile);
+      const external = externalStage(definition, plugin as PluginFile, inputs);
       for (const file of external.files) files.add(file);
       return external.stage;
     }

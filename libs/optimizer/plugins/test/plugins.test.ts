@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Disk, Inputs } from '@defuse/inputs';
 import { loadPipeline, optimiseModule } from '@defuse/plugins';
 import { removeScratchFolders, scratchFolder } from '@defuse/testing';
 
@@ -25,7 +26,7 @@ function load(files: Record<string, string>, cwd = scratchFolder()) {
     mkdirSync(dirname(join(cwd, name)), { recursive: true });
     writeFileSync(join(cwd, name), text);
   }
-  return loadPipeline({ passes: 'mine', plugins: [Object.keys(files)[0]], cwd });
+  return loadPipeline({ passes: 'mine', plugins: [Object.keys(files)[0]], cwd }, new Inputs(new Disk(), process.env));
 }
 
 const identityOf = async (files: Record<string, string>) => (await load(files)).stages[0].identity;

@@ -1,5 +1,6 @@
 /** Runs a row of function passes over a module, each cached per function under the fingerprint of what it is given. */
 import { ModuleFacts, signatureOf } from '@defuse/analysis';
+import { bytesHint, type Hint, type Scope } from '@defuse/graph';
 import {
   definePass,
   type Entity,
@@ -20,12 +21,11 @@ import { FileMemo, textDigest } from './file-memo';
 import { FunctionJob, type FunctionOutput, untouched } from './function-job';
 import { type ModuleReport, reportOf } from './module-report';
 import type { StepResult } from './run-step';
-import { digestOf, type ResultStore, type Step, type StoredResult } from './stage';
+import { digestOf, type Step } from './stage';
 
 export interface FunctionPassOptions {
-  readonly store?: ResultStore;
-  /** Keeps the memo of each file. */
-  readonly memoStore?: ResultStore;
+  /** Without one, nothing is cached. */
+  readonly scope?: Scope;
   readonly version?: string;
   /** The text is known to be well formed outside its functions. */
   readonly isTrusted?: boolean;
@@ -48,9 +48,8 @@ export interface FunctionPassResult {
   readonly remarks: Remark[];
   /** One for each step, if asked for. */
   readonly history: StageOutcome[];
-  /** To be stored once the whole build has succeeded. */
-  readonly results: StoredResult[];
-  readonly memos: StoredResult[];
+  /** To be kept once the whole run has succeeded. */
+  readonly memo?: readonly [Hint<Buffer>, Buffer];
 }
 
 /** With no passes, functions are still read and verified when they are first seen. */
@@ -92,7 +91,6 @@ function nameAddressedBlocks(facts: ModuleFacts): ModuleFacts {
 class ModuleRun {
   readonly outputs = new Map<Entity, FunctionOutput>();
   readonly rebuilt = new Set<string>();
-  readonly results: StoredResult[] = [];
   /** For each step, the outputs after it. */
   readonly history: Map<Entity, FunctionOutput>[];
   private parsed: { module: IrModule; byKey: Map<string, GlobalValue> } | undefined;
@@ -125,30 +123,52 @@ class ModuleRun {
     if (fn instanceof IrFunction) verifyAndForget(fn);
   };
 
+  /** `run` is absent where the cache had the result. */
+  private async resultOf(
+    job: FunctionJob,
+    step: Step,
+  ): Promise<{ result: StepResult; run?: { endedAt: number; ms: number } }> {
+    const { scope, version = '' } = this.options;
+    const timed = (): { result: StepResult; endedAt: number; ms: number } => {
+      const began = performance.now();
+      const result = step === readOnly ? job.verify() : job.run(step);
+      return { result, endedAt: performance.timeOrigin + performance.now(), ms: performance.now() - began };
+    };
+    const answer = await scope?.compute({
+      name: step.pass.name,
+      subject: job.original.name,
+      key: digestOf('pass', version, step.identity, job.unitFor(step.pass).fingerprint),
+      run: async () => {
+        const ran = timed();
+        return { ...ran, bytes: Buffer.from(JSON.stringify(ran.result)) };
+      },
+    });
+    if (answer?.isStored) return { result: JSON.parse(answer.bytes.toString()) as StepResult };
+    // Functions with one fingerprint have one result.
+    const shared = answer &&
+      !answer.ran && { result: JSON.parse(answer.bytes.toString()) as StepResult, ms: 0, endedAt: Date.now() };
+    const { result, endedAt, ms } = shared || (answer?.ran ?? timed());
+    return { result, run: { endedAt, ms } };
+  }
+
   async runGroup(functions: readonly Entity[]): Promise<void> {
-    const { store, version = '', report } = this.options;
+    const { scope, report } = this.options;
     const jobs = functions.map((fn) => new FunctionJob(this.facts, fn, this.verifyOriginal));
     for (const [position, step] of this.steps.entries()) {
-      const keys = store
-        ? jobs.map((job) => digestOf('pass', version, step.identity, job.unitFor(step.pass).fingerprint))
-        : [];
-      const cached = (await store?.get(keys)) ?? [];
+      const units = jobs.map((job) => scope && report && job.unitFor(step.pass).text);
+      const outcomes = await Promise.allSettled(jobs.map((job) => this.resultOf(job, step)));
       jobs.forEach((job, at) => {
-        const hit = cached[at];
-        const [began, given] = [performance.now(), job.output];
-        const reported = store && report && reportOf(report, job.original.name, job.unitFor(step.pass).text);
-        const result = hit
-          ? (JSON.parse(hit.toString()) as StepResult)
-          : step === readOnly
-            ? job.verify()
-            : job.run(step);
-        if (!hit) this.rebuilt.add(job.original.name);
-        if (!hit && store) this.results.push({ key: keys[at], value: Buffer.from(JSON.stringify(result)) });
+        // Of several faults, the first in the file is told.
+        const [outcome, unit, given] = [outcomes[at], units[at], job.output];
+        if (outcome.status === 'rejected') throw outcome.reason;
+        const { result, run } = outcome.value;
+        const reported = report && unit !== undefined ? reportOf(report, job.original.name, unit) : undefined;
+        if (run) this.rebuilt.add(job.original.name);
         job.apply(step, result);
         reported?.steps.push({
           pass: step.pass.name,
           identity: step.identity,
-          run: hit ? undefined : { endedAt: performance.timeOrigin + performance.now(), ms: performance.now() - began },
+          run,
           text: result.rewritten && job.output.text,
           remarks: job.output.remarks.slice(given.remarks.length),
         });
@@ -165,20 +185,17 @@ export async function runFunctionPasses(
   steps: readonly Step[],
   options: FunctionPassOptions,
 ): Promise<FunctionPassResult> {
-  const { memoStore, version = '' } = options;
+  const { scope, version = '' } = options;
   const given = new ModuleFacts(indexModule(source));
   const facts = steps.length > 0 ? nameAddressedBlocks(given) : given;
   const functions = facts.index.entities.filter((entity) => entity.kind === 'define');
-  if (options.store && options.report?.texts.size === 0) {
+  if (scope && options.report?.texts.size === 0) {
     for (const fn of functions) options.report.texts.set(fn.name, { text: entityText(fn), digest: textDigest(fn) });
   }
   const run = new ModuleRun(facts, steps.length > 0 ? steps : [readOnly], options);
 
-  const memoKey = digestOf('file memo', version, source.fileName, ...steps.map((step) => step.identity));
-  const memo =
-    memoStore && !options.keepsHistory
-      ? new FileMemo(facts, functions, (await memoStore.get([memoKey]))[0])
-      : undefined;
+  const hint = bytesHint(digestOf('file memo', version, source.fileName, ...steps.map((step) => step.identity)));
+  const memo = scope && !options.keepsHistory ? new FileMemo(facts, functions, await scope.recall(hint)) : undefined;
   if (!memo?.isCurrent && !options.isTrusted) run.parseSurroundings();
   const remaining = functions.filter((fn) => {
     const output = memo?.outputOf(fn);
@@ -201,7 +218,6 @@ export async function runFunctionPasses(
         .filter((fn) => after.get(fn)?.text !== run.history[position - 1]?.get(fn)?.text)
         .map((fn) => fn.key),
     })),
-    results: run.results,
-    memos: isStale ? [{ key: memoKey, value: memo.encode(run.outputs) }] : [],
+    memo: isStale ? [hint, memo.encode(run.outputs)] : undefined,
   };
 }

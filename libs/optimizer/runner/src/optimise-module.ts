@@ -1,14 +1,13 @@
+import type { Hint, Scope } from '@defuse/graph';
 import { decodeSource, entityText, indexModule, type Remark, type Source, withoutComments } from '@defuse/ir';
 import { checkStage, type FunctionCheck } from './check';
 import { runFunctionPasses, type StageOutcome } from './function-passes';
 import { type ModuleReport, reportOf } from './module-report';
-import { digestOf, type PassStage, type ResultStore, type Step, type StoredResult } from './stage';
+import { digestOf, type PassStage, type Step } from './stage';
 
 export interface OptimiseOptions {
   /** Without one, every function is rebuilt. */
-  readonly store?: ResultStore;
-  /** For the one large entry that speeds up the next run on this file. The default is `store`. */
-  readonly localStore?: ResultStore;
+  readonly scope?: Scope;
   /** Defuse's own, which is part of every key. */
   readonly version: string;
   /** Run each changed function before and after each pass. */
@@ -59,8 +58,7 @@ function definitionsOf(source: Source): Map<string, { name: string; text: string
 
 class Optimisation {
   readonly rebuilt = new Set<string>();
-  readonly results: StoredResult[] = [];
-  readonly memos: StoredResult[] = [];
+  readonly memos: (readonly [Hint<Buffer>, Buffer])[] = [];
   readonly report: ModuleReport = { texts: new Map(), functions: new Map() };
   remarks: Remark[] = [];
   checks: FunctionCheck[] = [];
@@ -78,11 +76,10 @@ class Optimisation {
   }
 
   async runSteps(steps: readonly Step[]): Promise<void> {
-    const { store, localStore = store, version, check, printAfter } = this.options;
+    const { scope, version, check, printAfter } = this.options;
     const keepsHistory = check === true || printAfter !== undefined;
     const result = await runFunctionPasses(this.source, steps, {
-      store,
-      memoStore: localStore,
+      scope,
       version,
       keepsHistory,
       report: this.report,
@@ -92,21 +89,21 @@ class Optimisation {
     this.functions ??= result.functions;
     this.remarks = this.remarks.concat(result.remarks);
     for (const name of result.rebuilt) this.rebuilt.add(name);
-    for (const entry of result.results) this.results.push(entry);
-    this.memos.push(...result.memos);
+    if (result.memo) this.memos.push(result.memo);
   }
 
   /** Another program may look at anything in the module, so all of it is the key. */
   async runOnWholeModule(stage: PassStage): Promise<void> {
     const key = digestOf('module pass', this.options.version, stage.identity, this.source.text);
-    const [hit] = (await this.options.store?.get([key])) ?? [];
     const began = performance.now();
-    const text = hit?.toString() ?? withoutComments((await stage.run(this.source.text)).text).trimStart();
+    const run = async (): Promise<{ bytes: Buffer; ms: number }> => {
+      const { text } = await stage.run(this.source.text);
+      return { bytes: Buffer.from(withoutComments(text).trimStart()), ms: performance.now() - began };
+    };
+    const answer = await this.options.scope?.compute({ name: stage.name, key, run });
+    const [hit, text] = [answer?.isStored, (answer ?? (await run())).bytes.toString()];
     const [before, after] = [definitionsOf(this.source), definitionsOf({ ...this.source, text })];
-    if (!hit) {
-      this.results.push({ key, value: Buffer.from(text) });
-      for (const { name } of before.values()) this.rebuilt.add(name);
-    }
+    if (!hit) for (const { name } of before.values()) this.rebuilt.add(name);
     const ms = (performance.now() - began) / before.size;
     [...before].forEach(([fn, { name, text: given }], at) => {
       const run = hit ? undefined : { endedAt: performance.timeOrigin + began + (at + 1) * ms, ms };
@@ -120,21 +117,14 @@ class Optimisation {
   }
 }
 
-/** IR to IR, with no LLVM. A run that throws stores nothing. */
-export async function optimiseModule(
-  input: Uint8Array | string,
-  fileName: string,
-  pipeline: { readonly stages: readonly PassStage[] },
-  options: OptimiseOptions,
-): Promise<OptimisedModule> {
-  const run = new Optimisation(decodeSource(input, fileName), options);
+async function runStages(run: Optimisation, stages: readonly PassStage[]): Promise<Optimisation> {
   let steps: Step[] = [];
   // The input is read and verified even where no function pass comes first.
   const flush = async (): Promise<void> => {
     if (steps.length > 0 || run.functions === undefined) await run.runSteps(steps);
     steps = [];
   };
-  for (const stage of pipeline.stages) {
+  for (const stage of stages) {
     if (stage.step) steps.push(stage.step);
     else {
       await flush();
@@ -142,8 +132,20 @@ export async function optimiseModule(
     }
   }
   await flush();
-  if (run.results.length > 0) await options.store?.put(run.results);
-  if (run.memos.length > 0) await (options.localStore ?? options.store)?.put(run.memos);
+  return run;
+}
+
+/** IR to IR, with no LLVM. A run that throws stores nothing. */
+export async function optimiseModule(
+  input: Uint8Array | string,
+  fileName: string,
+  { stages }: { readonly stages: readonly PassStage[] },
+  options: OptimiseOptions,
+): Promise<OptimisedModule> {
+  const runIn = (scope?: Scope): Promise<Optimisation> =>
+    runStages(new Optimisation(decodeSource(input, fileName), { ...options, scope }), stages);
+  const run = await (options.scope?.allOrNothing(runIn) ?? runIn());
+  for (const [hint, memo] of run.memos) options.scope?.keep(hint, memo);
   const { source, functions = 0, remarks, checks, report } = run;
   return { text: source.text, functions, rebuilt: [...run.rebuilt].sort(), remarks, checks, report };
 }

@@ -26,17 +26,6 @@ export function titleOf({ pass, plugin }: Step): string {
   return `pass '${pass.name}'${plugin ? ` of the plugin ${plugin.file}` : ''}`;
 }
 
-/** What the pipeline needs of a cache. A miss is undefined, and neither call rejects. */
-export interface ResultStore {
-  get(keys: readonly string[]): Promise<(Buffer | undefined)[]>;
-  put(entries: readonly StoredResult[]): Promise<void>;
-}
-
-export interface StoredResult {
-  readonly key: string;
-  readonly value: Uint8Array;
-}
-
 /** Each part's length is hashed too, so no two lists share a digest. */
 export function digestOf(...parts: (string | Uint8Array)[]): string {
   const hash = createHash('sha256');

@@ -123,7 +123,7 @@ it('an unchanged result stops the rebuild, and a changed pass reruns alone', asy
     stageOf(definePass({ name: 'watch', run: (fn) => (seen.push(`${identity} ${fn.name}`), 'nothing') }), identity);
   const store = new MemoryStore();
   const run = async (text: string, ...given) => {
-    await optimiseModule(text, 'a.ll', { stages: given }, { store, version: '1' });
+    await store.optimise(text, given);
     return seen.splice(0);
   };
   await run(input, stages[0], watching('a'), watching('b'));
@@ -192,7 +192,7 @@ it('after any edit, good or bad, a warm cache gives what no cache gives', async 
   ];
   const store = new MemoryStore();
   const outcome = (text: string, options) =>
-    optimiseModule(text, 'a.ll', { stages }, { version: '1', ...options }).then(
+    (options.store?.optimise(text, stages) ?? optimiseModule(text, 'a.ll', { stages }, { version: '1' })).then(
       (result) => result.text,
       (error) => `failed: ${error.message}`,
     );

@@ -1,0 +1,103 @@
+/** Builds an object function by function: front end, stages, merge. */
+import { basename, relative, resolve } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Clang, Toolchain } from '@defuse/driver';
+import type { Continuity } from '@defuse/front-end';
+import { keyOf } from '@defuse/graph';
+import { buildObject, previousBuildOf } from '@defuse/stages';
+import type { StoreSession } from '@defuse/store';
+import { CODE_IDENTITY, runProgram, together } from '@defuse/sys';
+import { targetOf } from '@defuse/workers';
+import { backEndFor } from './back-end';
+import { runFrontEnd } from './front-end';
+import type { CompileJob } from './job';
+import type { Product } from './product';
+import type { Services } from './services';
+
+/** Names for this file and its flags in any checkout. The output's path tells two files of one name apart. */
+function sharedNamesOf({ invocation, cwd }: Clang, toolchain: Toolchain): string[] {
+  const short = (...parts: string[]): string => keyOf(...parts).slice(0, 32);
+  const general = short(
+    CODE_IDENTITY,
+    toolchain.identity,
+    basename(invocation.input),
+    `${invocation.hasDebugInfo}`,
+    ...invocation.backEndFlags,
+  );
+  return [short(general, relative(cwd, resolve(cwd, invocation.output))), general];
+}
+
+function continuityOf(
+  clang: Clang,
+  toolchain: Toolchain,
+  job: CompileJob,
+  session: Promise<StoreSession>,
+  services: Services,
+): Continuity {
+  const { invocation, cwd, scope } = clang;
+  const { background, isResident } = services;
+  return {
+    identity: keyOf(CODE_IDENTITY, job.name, toolchain.identity, cwd, invocation.input, ...invocation.flags()),
+    isResident,
+    isOneOff: async () => (await session).isOneOff(),
+    expectsEdits: () => job.watch?.expectsEdits() ?? false,
+    inBackground: (work) =>
+      background.start(async (signal) => {
+        const { env } = scope.inputs;
+        await work(
+          clang.with({
+            scope: services.scopeFor({ env, signal }),
+            host: services.hostFor({ cwd, env, run: runProgram }),
+          }),
+        );
+        await background.settle();
+      }),
+  };
+}
+
+/** Throws `Unsplittable`, `JobFailure` or `MergeError` on a doubt. `confirm` is shown the sources, and may throw too. */
+export async function compileByFunction(
+  given: Clang,
+  toolchain: Toolchain,
+  job: CompileJob,
+  services: Services,
+  confirm?: (sources: readonly string[]) => void,
+): Promise<Product> {
+  // Whatever ends this build also ends the jobs that it has queued.
+  const ended = new AbortController();
+  const clang = given.until(ended.signal);
+  const { invocation, scope } = clang;
+  const workers = await services.workers();
+  workers.pool.register(toolchain);
+  void workers.pool.warm(targetOf(invocation, toolchain));
+  const opening = services.store.session(sharedNamesOf(clang, toolchain), job.watch !== undefined);
+  const hint = previousBuildOf(job.name);
+  try {
+    const [front, backEnd, previous, session] = await together(
+      runFrontEnd(clang, toolchain, continuityOf(clang, toolchain, job, opening, services), workers.pool),
+      backEndFor(clang, toolchain, job.pipeline, workers),
+      // The compiler starts first, and runs meanwhile.
+      nextTurn().then(() => scope.recall(hint)),
+      opening,
+    );
+    confirm?.(front.sources);
+    const keepsPlans = services.isResident && services.settings.frontEnd !== 'full';
+    const options = { previous, keepsPlans, onProgress: job.onProgress };
+    const { object, functions, rebuilt, graph, state } = await buildObject(
+      front,
+      invocation,
+      backEnd,
+      scope.with({ results: session }),
+      options,
+    );
+    scope.keep(hint, state);
+    session.keep(graph.records.map(({ key }) => key));
+    const { module, diagnostics, dependencies, sources, choice } = front;
+    const making = { sources, rebuilt, choice, graph: { graph, module } };
+    return { object, diagnostics, dependencies, summary: { mode: 'functions', functions }, making };
+  } finally {
+    ended.abort();
+    // The uploads go on beside whatever follows. Closing the store waits for them.
+    services.background.defer(async () => void (await opening).finish());
+  }
+}

@@ -1,0 +1,108 @@
+/** Whether a file is built function by function. The choice rests on the input alone, and comes before any work. */
+import { ignoreCompileError, type Clang, type Toolchain } from '@defuse/driver';
+import { keyOf, plainHint } from '@defuse/graph';
+import type { Pipeline } from '@defuse/plugins';
+import { contentOf, statOf } from '@defuse/sys';
+import { Unsplittable } from '@defuse/units';
+import { isElf, SUPPORTED_LLVM, targetObstacle } from '@defuse/workers';
+import { libraryAdvice, type Fallback } from './fallback';
+import type { CompileJob } from './job';
+import { readSettings, type Split } from './settings';
+
+export interface SplitDecision {
+  /** Absent where the file is split. */
+  readonly fallback?: Fallback;
+  /** Is shown what the front end really included, and throws `Unsplittable` if the decision rested on other files. */
+  confirm?(sources: readonly string[]): void;
+}
+
+/**
+ * Under `auto`, a file is split if it and its headers hold this many branch and loop statements, or an IR file
+ * this many bytes. Below that, clang takes about a second, and starting workers would cost more than it saves.
+ */
+const WORTH_SPLITTING = { branches: 700, bytes: 300_000 };
+const BRANCH = /\((?<=(?<![#\w]|#[ \t]+)(?:if|for|while|switch) ?\()/g;
+const SMALL = { reason: 'the file is small' };
+const LANGUAGES = new Set(['c', 'c++', 'cpp-output', 'c++-cpp-output', 'ir']);
+
+function mendable(reason: string, how: string): Fallback {
+  return { reason, advice: `${reason}, so files are compiled whole; to rebuild only what changed, ${how}` };
+}
+
+/** What rules splitting out whatever the file holds. */
+function obstacleOf(
+  { invocation }: Clang,
+  toolchain: Toolchain,
+  pipeline: Pipeline,
+  split: Split,
+): Fallback | undefined {
+  const { major } = toolchain;
+  if (split === 'never') return { reason: 'DEFUSE_SPLIT is never' };
+  if (invocation.action !== '-emit-obj') return { reason: 'the output is no object' };
+  if (!LANGUAGES.has(invocation.language)) return { reason: `the language is ${invocation.language}` };
+  if (invocation.has('-split-dwarf-file')) return { reason: 'its debug information is split into a file of its own' };
+  // A unit holds neither the source's names nor its lines.
+  const reader = pipeline.stages.find(
+    ({ step }) => step?.pass.readsNames || (step?.pass.readsDebugInfo && invocation.hasDebugInfo),
+  );
+  if (reader)
+    return { reason: `the pass ${reader.name} reads ${reader.step?.pass.readsNames ? 'names' : 'debug information'}` };
+  if (!isElf(invocation.value('-triple') ?? ''))
+    return mendable('the target does not use ELF', 'use clang 14 to 22 for an ELF target, as on Linux');
+  if (major < SUPPORTED_LLVM.oldest || major > SUPPORTED_LLVM.newest)
+    return mendable(
+      `clang ${major} is not supported`,
+      'install clang 14 to 22 (on Debian: apt install clang-19 llvm-19)',
+    );
+  if (!toolchain.library) return mendable('no libLLVM was found', libraryAdvice(major));
+  const reason = targetObstacle(invocation);
+  if (reason) return { reason };
+  for (const { name, value, meaning } of invocation.options) {
+    if (meaning.kind === 'whole-module') return { reason: meaning.reason };
+    if (meaning.kind === 'unknown')
+      return { reason: `unknown option ${name === '-mllvm' ? `-mllvm ${value}` : name.replace(/=.*/, '')}` };
+  }
+  return undefined;
+}
+
+/** The compiler has read these files too, which is recorded, so they are only counted here. */
+function isHeavy(sources: readonly string[]): boolean {
+  let branches = 0;
+  return sources.some((path) => {
+    const text = contentOf(path)?.toString('latin1') ?? '';
+    for (BRANCH.lastIndex = 0; branches < WORTH_SPLITTING.branches && BRANCH.test(text);) branches++;
+    return branches >= WORTH_SPLITTING.branches;
+  });
+}
+
+/** `known` are the file's sources, where the preprocessor has already run. */
+export async function decideSplit(
+  clang: Clang,
+  toolchain: Toolchain,
+  { pipeline, name }: CompileJob,
+  known?: readonly string[],
+): Promise<SplitDecision> {
+  const { invocation, scope, sourcePath } = clang;
+  const { split } = readSettings(scope.inputs.env);
+  const obstacle = obstacleOf(clang, toolchain, pipeline, split);
+  if (obstacle) return { fallback: obstacle };
+  if (split === 'always' || pipeline.stages.length > 0) return {};
+  if (invocation.level === '0') return { fallback: { reason: 'unoptimised code compiles faster whole' } };
+  if (clang.stdin) return { fallback: { reason: 'the source is standard input' } };
+  if (invocation.language === 'ir')
+    return (statOf(sourcePath)?.size ?? 0) < WORTH_SPLITTING.bytes ? { fallback: SMALL } : {};
+  if (isHeavy([sourcePath])) return {};
+
+  // An edit should not wait for the preprocessor, and few edits take away the headers that made a file heavy.
+  const wasHeavy = plainHint<boolean>(keyOf('was heavy', name));
+  const confirm = (sources: readonly string[]): void => {
+    if (isHeavy(sources)) return;
+    scope.keep(wasHeavy, false);
+    throw new Unsplittable(SMALL.reason);
+  };
+  if (!known && (await scope.recall(wasHeavy))) return { confirm };
+  const sources = known ?? (await clang.runOnSource('-Eonly').catch(ignoreCompileError))?.sources;
+  if (!sources || !isHeavy(sources)) return { fallback: SMALL };
+  scope.keep(wasHeavy, true);
+  return {};
+}

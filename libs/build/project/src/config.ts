@@ -1,0 +1,67 @@
+/** Reads and checks `defuse.config.{ts,js,json}`. */
+import { createRequire } from 'node:module';
+import { dirname, join, resolve } from 'node:path';
+import { bundleUserModule, SourceFaults, type Inputs } from '@defuse/inputs';
+import { UserError } from '@defuse/sys';
+import { faultAt, readJson } from './json-file';
+
+export interface ConfigFile {
+  readonly input: string;
+  readonly output?: string;
+  /** After the configuration's own. */
+  readonly flags?: readonly string[];
+}
+
+/** Paths are relative to the configuration's folder, where the compiler also runs. */
+export interface Config {
+  /** The compiler. By default `clang`, or else the newest `clang-N` on the path. */
+  readonly cc?: string;
+  readonly flags?: readonly string[];
+  /** As for `--passes`, or a list of its items. */
+  readonly passes?: string | readonly string[];
+  readonly plugins?: readonly string[];
+  /** Where objects go, under their sources' relative paths. By default `build`. */
+  readonly outDir?: string;
+  /** A `compile_commands.json`, or the folder that holds one. */
+  readonly project?: string;
+  /** Paths, globs, or entries with settings of their own. */
+  readonly files?: readonly (string | ConfigFile)[];
+}
+
+export function findConfig(folder: string, inputs: Inputs): string | undefined {
+  return ['ts', 'js', 'json']
+    .map((extension) => join(folder, `defuse.config.${extension}`))
+    .find((path) => inputs.kindOf(path));
+}
+
+async function evaluate(path: string, inputs: Inputs): Promise<{ value: unknown; sources: readonly string[] }> {
+  try {
+    const { evaluate: run, files } = await bundleUserModule(path, 'all', inputs);
+    const load = createRequire(path);
+    // The package need not be installed beside a configuration that only wants its types checked.
+    const exports = run((name) =>
+      name === 'defuse-build' ? { defineConfig: (config: Config) => config } : load(name),
+    );
+    return { value: await (exports['default'] ?? exports), sources: files };
+  } catch (error) {
+    const place = error instanceof SourceFaults ? error.faults[0].place : undefined;
+    const where = place ? `${place.path}:${place.line}:${place.column}` : path;
+    throw new UserError(`${where}: ${String((error as Partial<Error> | undefined)?.message ?? error).split('\n')[0]}`);
+  }
+}
+
+/** `sources` are the files that it was read from. */
+export async function loadConfig(
+  path: string,
+  inputs: Inputs,
+): Promise<{ config: Config; sources: readonly string[] }> {
+  if (inputs.kindOf(path) !== 'file') throw new UserError(`cannot read '${path}': no such file`);
+  const isJson = /\.json$/i.test(path);
+  const { value, sources } = isJson
+    ? { value: await readJson(path, inputs), sources: [path] }
+    : await evaluate(path, inputs);
+  const fault = (await import('./config-schema')).faultInConfig(value);
+  if (fault) throw isJson ? await faultAt(path, fault.at, fault.cause) : new UserError(`${path}: ${fault.cause}`);
+  const config = value as Config;
+  return { config: config.cc?.includes('/') ? { ...config, cc: resolve(dirname(path), config.cc) } : config, sources };
+}

@@ -1,0 +1,136 @@
+/** Runs clang on a file with other texts in place of its own and its headers'. */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  Doubt,
+  MARKS,
+  OUTLINING,
+  type Compiled,
+  type Compiler,
+  type OutlineOptions,
+  type Texts,
+} from '@defuse/c-source';
+import type { DebugTable } from '@defuse/debug-info';
+import { CompileError, type Clang, type Invocation, type SourceRun } from '@defuse/driver';
+import { EMIT_IR, indexIr } from '@defuse/front-end';
+import { Unsplittable } from '@defuse/units';
+
+export interface PartialRun extends Compiled, Partial<Pick<SourceRun, 'sources' | 'dependencies' | 'reads'>> {
+  readonly debug?: DebugTable;
+}
+
+/** They stand before the user's options, which may give these macros other meanings. */
+const STAND_INS = [
+  `-D__LINE__=${MARKS.line}`,
+  `-D__COUNTER__=${MARKS.counter}`,
+  `-D__TIMESTAMP__=${MARKS.timestamp}`,
+  `-D__DATE__=${MARKS.clock}`,
+  `-D__TIME__=${MARKS.clock}`,
+  `-D${OUTLINING}`,
+];
+
+/** The preprocessor's names for files hold one byte to a character. */
+export function decodePath(spelled: string): string {
+  return Buffer.from(spelled, 'latin1').toString();
+}
+
+export function warningsOf({ options }: Invocation): OutlineOptions {
+  return {
+    warnsOfNoReturn: options.some(({ name }) => /^-W(?:error=)?(?:everything|missing-noreturn)$/.test(name)),
+    // No such warning is on by default.
+    warnsOfUnused: options.some(({ name }) => /^-W(?!no-(?!error=)|error$)/.test(name)),
+  };
+}
+
+/** The text that an outline is made from. */
+export function preprocess(clang: Clang, extra: readonly string[] = []): Promise<string> {
+  const { invocation } = clang;
+  return clang.withScratch(async (folder) => {
+    const output = join(folder, 'output');
+    const flags = invocation.flags(({ name }) => !/^-(?:W.*|pedantic.*|fuse-line-directives)$/.test(name));
+    const args = [
+      '-cc1',
+      ...STAND_INS,
+      ...flags,
+      ...extra,
+      '-w',
+      '-E',
+      '-dD',
+      '-o',
+      output,
+      '-x',
+      'c',
+      invocation.input,
+    ];
+    const { status, stderr } = await clang.run(args);
+    if (status === 0) return readFileSync(output, 'latin1');
+    throw new Doubt(
+      stderr.includes('defuse') && stderr.includes('#')
+        ? 'a directive depends on a line number or a counter'
+        : 'the preprocessor reports errors',
+    );
+  });
+}
+
+export class RemappingClang implements Compiler<PartialRun> {
+  readonly warnsOfNoReturn: boolean;
+  private readonly remappings = new Map<Texts, string[]>();
+  private readonly ended = new AbortController();
+  private last?: { readonly overtaken: AbortController; readonly run: Promise<unknown> };
+
+  /** `onDisk` are the files' own texts, and `folder` takes the others. */
+  constructor(
+    private readonly clang: Clang,
+    private readonly onDisk: Texts,
+    private readonly folder: string,
+  ) {
+    this.warnsOfNoReturn = warningsOf(clang.invocation).warnsOfNoReturn;
+  }
+
+  preprocess(texts: Texts): Promise<string> {
+    return preprocess(this.clang.until(this.ended.signal), this.remap(texts));
+  }
+
+  /** Ends the run before it first, whose result is no longer wanted. */
+  compile(texts: Texts): Promise<PartialRun> {
+    const overtaken = new AbortController();
+    const start = (): Promise<PartialRun> => this.run(this.clang.until(overtaken.signal), texts);
+    const run = this.last ? this.stopLast().then(start) : start();
+    this.last = { overtaken, run };
+    return run;
+  }
+
+  async close(): Promise<void> {
+    this.ended.abort();
+    await this.stopLast();
+  }
+
+  private async stopLast(): Promise<void> {
+    this.last?.overtaken.abort();
+    await this.last?.run.catch(() => undefined);
+  }
+
+  private async run(clang: Clang, texts: Texts): Promise<PartialRun> {
+    try {
+      const { output, diagnostics, ...run } = await clang.runOnSource('-emit-llvm', [...EMIT_IR, ...this.remap(texts)]);
+      return { ...indexIr(output.toString('latin1')), ...run, diagnostics: diagnostics.toString('latin1') };
+    } catch (error) {
+      if (error instanceof Unsplittable) throw new Doubt(error.message);
+      if (!(error instanceof CompileError)) throw error;
+      return { diagnostics: error.diagnostics.toString('latin1') };
+    }
+  }
+
+  private remap(texts: Texts): string[] {
+    let args = this.remappings.get(texts);
+    if (args) return args;
+    args = [...texts].flatMap(([path, text], index) => {
+      if (text === this.onDisk.get(path)) return [];
+      const copy = join(this.folder, `${this.remappings.size}-${index}`);
+      writeFileSync(copy, text, 'latin1');
+      return ['-remap-file', `${decodePath(path)};${copy}`];
+    });
+    this.remappings.set(texts, args);
+    return args;
+  }
+}

@@ -1,0 +1,1 @@
+export { cFrontEnd } from './front-end';

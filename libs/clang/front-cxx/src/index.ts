@@ -1,0 +1,1 @@
+export { cxxFrontEnd } from './front-end';
