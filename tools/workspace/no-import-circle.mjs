@@ -1,4 +1,4 @@
-/** A lint rule: no file may reach itself through its library's imports, of values or of types. */
+/** A lint rule: no file may reach itself through its library's imports. Those of types alone load nothing, and are free. */
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import ts from 'typescript';
@@ -12,7 +12,9 @@ function fileOf(importer, specifier) {
 
 function importsOf(file) {
   if (!known.has(file)) {
-    const { importedFiles } = ts.preProcessFile(readFileSync(file, 'utf8'));
+    const { importedFiles } = ts.preProcessFile(
+      readFileSync(file, 'utf8').replace(/^(?:import|export) type (?:\{|\*)[^;]*;/gm, ''),
+    );
     known.set(
       file,
       importedFiles.flatMap(({ fileName }) => fileOf(file, fileName) ?? []),
@@ -34,7 +36,12 @@ function chainBetween(from, to) {
 export const noImportCircle = {
   meta: { type: 'problem', messages: { circle: 'This import closes a circle: {{chain}}' } },
   create: (context) => ({
-    'ImportDeclaration, ImportExpression, ExportAllDeclaration, ExportNamedDeclaration'({ source }) {
+    'ImportDeclaration, ImportExpression, ExportAllDeclaration, ExportNamedDeclaration'({
+      source,
+      importKind,
+      exportKind,
+    }) {
+      if (importKind === 'type' || exportKind === 'type') return;
       const imported = typeof source?.value === 'string' && fileOf(context.filename, source.value);
       const chain = imported && chainBetween(imported, context.filename);
       if (chain)

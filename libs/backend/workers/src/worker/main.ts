@@ -5,6 +5,7 @@ import { Engine } from './engine';
 import { decodeJob, encodeReply, MessageReader, SOCKET, type Reply } from './protocol';
 
 function start(): Engine | Error {
+  // eslint-disable-next-line no-restricted-properties -- this file is a program of its own
   const [library, ...options] = process.argv.slice(2);
   try {
     return new Engine(library, options);

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { StoreEntry } from '@defuse/graph';
-import type { StoreSession } from '../build-store';
+import type { StoreSession } from '../session';
 import type { LocalStore } from '../local-store';
 import { sha256 } from './digest';
 import { decodePack, decodePackList, encodePack, encodePackList, type Pack } from './pack-format';
