@@ -19,7 +19,9 @@ export class Slots {
   /** Whether a holder has been stopped, as by Ctrl-Z. */
   hasSuspendedHolder(): boolean {
     const names = contentOf('/proc/net/unix')?.toString() ?? '';
-    return [...names.matchAll(new RegExp(`@${this.name}-\\d+-held-by-(\\d+)`, 'g'))].some(([, pid]) => isSuspended(Number(pid)));
+    return [...names.matchAll(new RegExp(`@${this.name}-\\d+-held-by-(\\d+)`, 'g'))].some(([, pid]) =>
+      isSuspended(Number(pid)),
+    );
   }
 
   /** Undefined if all are taken. */

@@ -8,7 +8,10 @@ import { contentOf } from './files';
 export async function takeName(name: string): Promise<{ release(): void } | undefined> {
   const unguarded = { release: () => undefined };
   if (process.platform !== 'linux') return unguarded;
-  const server = process.getBuiltinModule('node:net').createServer((socket) => socket.destroy()).unref();
+  const server = process
+    .getBuiltinModule('node:net')
+    .createServer((socket) => socket.destroy())
+    .unref();
   const error = await new Promise<NodeJS.ErrnoException | void>((settle) => {
     server.once('error', settle).listen({ path: `\0${name}`, exclusive: true }, settle);
   });

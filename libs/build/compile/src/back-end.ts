@@ -17,7 +17,12 @@ export async function backEndFor(
   const { invocation, scope } = clang;
   const llvmPipeline = await findLlvmPipeline(invocation, toolchain, scope);
   const target = targetOf(invocation, toolchain);
-  const flags = keyOf(llvmPipeline.simplify, llvmPipeline.generate, ...invocation.backEndFlags, ...target.llvmOptions).slice(0, 32);
+  const flags = keyOf(
+    llvmPipeline.simplify,
+    llvmPipeline.generate,
+    ...invocation.backEndFlags,
+    ...target.llvmOptions,
+  ).slice(0, 32);
   return {
     settings: `tool\tdefuse\t${CODE_IDENTITY}\ntool\tcompiler\t${toolchain.identity}\ntool\tflags\t${flags}\n`,
     target,
