@@ -74,6 +74,15 @@ const KNOBS = {
   ],
 };
 
+const pickKnobs = (pick) => Object.fromEntries(Object.entries(KNOBS).map(([name, choices]) => [name, pick(choices)]));
+/** Under these, the facts about the whole file hold, and reach units. */
+const WITH_FACTS = {
+  flags: '-O2 -fcf-protection',
+  variable: 'static',
+  middle: 'static',
+  middleManner: attribute('noinline'),
+};
+
 const sourceOf = (k) => `extern "C" {
 int outside(int); ${k.middle} int middle(int, int);
 struct S { ${k.member} int field; };
@@ -81,7 +90,7 @@ ${k.variable} int v = ${k.value};
 ${k.extra}
 ${k.leafManner} ${k.leaf} int leaf(int x) { return ${k.leafBody}; }
 ${k.table} struct { int (*call)(int); const char *name; } table[] = {{leaf, "leaf"}, {outside, "outside"}};
-${k.middleManner} ${k.middle} int middle(int x, int mode) { static int count; return mode == 1 ? leaf(x) : ++count; }
+${k.middleManner} ${k.middle} int middle(int x, int mode) { static int count; return mode == 1 ? leaf(x) : count++; }
 int top(int x) { return middle(x, ${k.argument}) + middle(x + 1, ${k.argument}) + table[x].call(v); }
 int jumps(S *s) { ${k.labels} to[] = {&&a, &&b}; goto *to[s->field]; a: return leaf(1); b: return 2; }
 }
@@ -97,7 +106,7 @@ function renumbered(text) {
   });
 }
 
-test('equal keys mean equal units, over a seeded walk of edits and flags', async () => {
+test('equal keys mean equal units, over edits and changes of flags', async () => {
   const PIPELINE = 'always-inline,function(sroa),cgscc(inline,function-attrs),elim-avail-extern,globaldce';
   const random = new Random(Number(process.env['DEFUSE_TEST_SEED'] ?? 1));
   const [units, pieces] = [new Map(), new Map()];
@@ -123,14 +132,21 @@ test('equal keys mean equal units, over a seeded walk of edits and flags', async
     expect(given).toEqual(units.get(stage + inputs));
     repeats++;
   };
-  const knobs = Object.fromEntries(Object.entries(KNOBS).map(([name, choices]) => [name, choices[0]]));
-  const steps = Number(process.env['DEFUSE_TEST_STEPS'] ?? 50);
-  for (let step = 0; step < steps; step++) {
-    await planAll(layoutOf(sourceOf(knobs), ['-xc++', '-std=c++17', ...knobs.flags.split(' ')]), simplify, met);
-    const name = random.pick(Object.keys(KNOBS));
-    knobs[name] = random.pick(KNOBS[name].filter((choice) => choice !== knobs[name]));
+  const plan = (knobs) =>
+    planAll(layoutOf(sourceOf(knobs), ['-xc++', '-std=c++17', ...knobs.flags.split(' ')]), simplify, met);
+  // Two versions share most keys where they differ in one respect. So each start is followed by all its neighbours.
+  let start = { ...pickKnobs((choices) => choices[0]), ...WITH_FACTS };
+  for (let round = 0; round < Number(process.env['DEFUSE_TEST_ROUNDS'] ?? 1); round++) {
+    for (const [name, choices] of Object.entries(KNOBS))
+      for (const choice of choices) if (choice !== start[name]) await plan({ ...start, [name]: choice });
+    await plan(start);
+    start = pickKnobs((choices) => random.pick(choices));
   }
-  expect(Math.min(repeats, units.size)).toBeGreaterThan(2 * steps);
+  for (let step = 0; step < 12; step++) {
+    const name = random.pick(Object.keys(KNOBS));
+    await plan((start = { ...start, [name]: random.pick(KNOBS[name]) }));
+  }
+  expect(Math.min(repeats, units.size)).toBeGreaterThan(200);
 });
 
 describe('the units of a file twice as large are at most about twice as large', () => {
