@@ -95,6 +95,23 @@ test('the recorded command line is that of each compile', () => {
   }
 });
 
+test.each([
+  ['.symver memcpy, memcpy@GLIBC_2.2.5', 'its assembly rebinds memcpy, which generated code calls'],
+  ['memcpy = my_memcpy', 'its assembly rebinds memcpy, which generated code calls'],
+  ['.weak other, memcpy', 'its assembly rebinds memcpy, which generated code calls'],
+  ['.cfi_sections .debug_frame', 'its assembly has .cfi_sections, which governs all functions'],
+  ['.symver named, named@V1', undefined],
+])('file-scope assembly reaches functions that do not name it: %s', (assembly, reason) => {
+  const box = new Sandbox({
+    'a.c': `__asm__("${assembly}");\nstruct S { char bytes[4000]; };\nvoid copy(struct S *a, struct S *b) { *a = *b; }
+void named(void);\nvoid call(void) { named(); }`,
+  });
+  expect(box.build('a.c').reason ?? undefined).toBe(reason);
+  box.exec(CLANG, '-O2', '-c', 'a.c', '-o', 'clang.o');
+  const [ours, clangs] = ['a.o', 'clang.o'].map((object) => box.exec('llvm-nm-19', '--undefined-only', object));
+  expect(ours).toBe(clangs);
+});
+
 const LOOKALIKES = [
   'a, !srcloc !12 b',
   'b, !heapallocsite !3, !dbg !4 #0 !1 %2',

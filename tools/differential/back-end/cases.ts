@@ -58,7 +58,7 @@ export const CASES: readonly Case[] = [
   define('attributes in assembly', '-O2 --target=armv7-none-eabi -DNO_FLOATS', 14, '.eabi_attribute 28, 3'),
   define(
     'firmware',
-    '-Os --target=arm-none-eabi -mcpu=cortex-m7 -mfloat-abi=hard -mthread-model single -meabi gnu -ffunction-sections',
+    '-Os --target=arm-none-eabi -mcpu=cortex-m7 -mfloat-abi=hard -mthread-model single -meabi gnu -ffunction-sections -fstack-size-section',
   ),
   define('fast arithmetic on Arm', '-O2 --target=arm-linux-gnueabihf -mcpu=cortex-a15 -ffast-math -mfloat-abi=softfp'),
 ];

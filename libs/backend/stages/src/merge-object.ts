@@ -1,7 +1,15 @@
 /** Tells the ELF merge what splitting did to a module's symbols and sections. */
 import { isReplacedSection, linkDebugInfo, type DebugTable } from '@defuse/debug-info';
-import { mergeObjects, writeElf, type ElfObject, type MergePart, type Section } from '@defuse/elf';
-import { isLocal, isReplaceable, SHADOW_SECTION, symbolName, type Global, type Layout } from '@defuse/units';
+import { isUndefined, mergeObjects, writeElf, type ElfObject, type MergePart, type Section } from '@defuse/elf';
+import {
+  isLocal,
+  isReplaceable,
+  SHADOW_SECTION,
+  symbolName,
+  Unsplittable,
+  type Global,
+  type Layout,
+} from '@defuse/units';
 import type { Invocation } from '@defuse/driver';
 
 export interface ObjectPart {
@@ -13,9 +21,9 @@ export interface ObjectPart {
 /** Every part has these. The data's part has the module's assembly, and with it all that the source adds to them. */
 const ABOUT_THE_FILE = new Set(['.note.GNU-stack', '.note.gnu.property', '.ARM.attributes']);
 
-/** A stand-in's section, or the unwind table of a part whose only function is a stand-in. */
-function isShadow({ name, relocations }: Section): boolean {
-  if (name !== '.debug_frame') return name.includes(SHADOW_SECTION);
+/** A stand-in's section, one that follows it, or the unwind table of a part whose only function is a stand-in. */
+function isShadow({ name, relocations, link }: Section): boolean {
+  if (name !== '.debug_frame') return (link?.name ?? name).includes(SHADOW_SECTION);
   return relocations.some(({ symbol }) => symbol?.section?.name.startsWith(SHADOW_SECTION));
 }
 
@@ -30,12 +38,24 @@ function isDeclaredUnnamed(global: Global): boolean {
   return isReplaceable(global) || global.kind === 'alias' || global.kind === 'ifunc';
 }
 
+/** The functions that name such a symbol share the assembly's unit, but LLVM adds calls of its own, as to `memcpy`. */
+function checkLibraryCalls({ reboundInAssembly, globals }: Layout, parts: readonly ObjectPart[]): void {
+  if (reboundInAssembly.size === 0) return;
+  for (const { owner, object } of parts) {
+    const missed = object.symbols.find(
+      (symbol) => isUndefined(symbol) && reboundInAssembly.has(symbol.name) && !globals.get(symbol.name)?.definition,
+    );
+    if (owner && missed) throw new Unsplittable(`its assembly rebinds ${missed.name}, which generated code calls`);
+  }
+}
+
 export function assembleObject(
   layout: Layout,
   parts: readonly ObjectPart[],
   invocation: Invocation,
   debug?: DebugTable,
 ): Buffer {
+  checkLibraryCalls(layout, parts);
   const { module } = layout;
   const isSharedLibrary = invocation.value('-mrelocation-model') === 'pic' && !invocation.has('-pic-is-pie');
   const promoted = new Map<string, 'internal' | 'private'>();

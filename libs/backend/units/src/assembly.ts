@@ -1,6 +1,8 @@
 /** What a piece of assembly does beyond the statement that holds it. */
 
 export const READS_A_FILE = /\.(?:incbin|include)\b/i;
+/** It changes how all later code is laid out or described. */
+export const GOVERNS_ALL_CODE = /\.(?:cfi_sections|bundle_align_mode)\b/i;
 
 const STATEMENT = '(?:^|[\\n;:]|\\*/)\\s*';
 /** A label that is no number and not made unique, or a name for a value or a register. */
@@ -17,4 +19,15 @@ const PASSING = new RegExp(
 /** Whether it has a directive or a label whose effect may outlast the statement. */
 export function isLasting(template: string): boolean {
   return NAMING.test(template) || [...template.matchAll(DIRECTIVE)].some(([, name]) => !PASSING.test(name));
+}
+
+const REBINDING = new RegExp(
+  `${STATEMENT}(?:\\.(?:symver|set|equ|equiv|eqv|thumb_set|weakref)\\s+"?([\\w.$]+)|\\.weak\\s+([\\w.$", \\t]+)|([\\w.$]+)\\s*=)`,
+  'gi',
+);
+
+/** The symbols whose every use in the file the assembly sends elsewhere, or makes weak. */
+export function reboundNames(assembly: string): Set<string> {
+  const lists = [...assembly.matchAll(REBINDING)].map(([, renamed, weak, assigned]) => renamed ?? weak ?? assigned);
+  return new Set(lists.flatMap((list) => list.match(/[\w.$]+/g) ?? []));
 }

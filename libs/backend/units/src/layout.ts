@@ -1,5 +1,5 @@
 /** How a module falls apart: which functions wait for which, what must stay together, and what is kept. */
-import { isLasting, READS_A_FILE } from './assembly';
+import { GOVERNS_ALL_CODE, isLasting, READS_A_FILE, reboundNames } from './assembly';
 import { breakCycles } from './call-order';
 import { assemblyWords, findEscapes, findFacts, NO_FACTS, type Facts } from './facts';
 import {
@@ -47,6 +47,8 @@ export class Layout {
   readonly globals = new Map<string, Global>();
   readonly functions: Defined[] = [];
   readonly facts: Facts;
+  /** A use of one of these is right only in the unit that holds the assembly. */
+  readonly reboundInAssembly: ReadonlySet<string>;
   private readonly inAssembly: ReadonlySet<string>;
   private readonly escaped: ReadonlySet<string>;
   private readonly hasLandingPads: boolean;
@@ -72,9 +74,13 @@ export class Layout {
       if (owner) append(global.labelsOf ? this.labelTables : this.aliases, owner.name, global);
     }
     const templates = this.functions.flatMap(({ traits }) => traits.assembly);
-    if ([module.assembly, ...templates].some((text) => READS_A_FILE.test(text))) {
+    const assembly = [module.assembly, ...templates].join('\n');
+    if (READS_A_FILE.test(assembly)) {
       throw new Unsplittable('its assembly reads another file (.incbin or .include)');
     }
+    const directive = GOVERNS_ALL_CODE.exec(assembly)?.[0];
+    if (directive) throw new Unsplittable(`its assembly has ${directive}, which governs all functions`);
+    this.reboundInAssembly = reboundNames(assembly);
     this.lastingAssembly = hasLastingAssembly(module);
     this.inAssembly = assemblyWords(module);
     this.escaped = findEscapes(module, this.globals, this.inAssembly);
