@@ -111,7 +111,7 @@ async function measureTripMs(queue: Environment): Promise<number> {
 async function measuredJobs(cache: string) {
   const { local } = openStore({ DEFUSE_CACHE_DIR: cache });
   const [entry] = new Journal(cache).read();
-  const notes = await readNotes(local, entry.file);
+  const notes = await readNotes(local, entry);
   const steps = notes && (await readSteps(local, entry.file, notes));
   if (!notes?.stagesBeganAt || !steps) throw new Error(`${input} was not built function by function`);
   const stagesMs = Math.max(...steps.map(({ run }) => run?.endedAt ?? 0)) - notes.stagesBeganAt;

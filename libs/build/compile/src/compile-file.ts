@@ -5,9 +5,11 @@ import type { Answer, Scope } from '@defuse/graph';
 import type { Work } from '@defuse/history';
 import { filesIn } from '@defuse/inputs';
 import { absolute, contentOf, elapsed, isUserFacing, writeOutput } from '@defuse/sys';
+import { CompilerClock } from './compiler-clock';
 import type { CompileJob } from './job';
 import { identityOfPasses } from './passes';
 import { isPresentation, loadProduct, saveProduct, type Product, type StoredProduct } from './product';
+import { uniqueName } from './recorder';
 import type { Request } from './request';
 import type { BuildResult, Outcome } from './result';
 import type { Services } from './services';
@@ -35,7 +37,8 @@ function askForProduct(
     given: [toolchain.identity, split, frontEnd, cwd, source, command, identityOfPasses(job.pipeline)],
     async run(inner) {
       if (clang.stdin || inner.inputs.hashOf(sourcePath) !== source) inner.inputs.markVolatile('changed');
-      return (await import('./produce')).produce(clang.with({ scope: inner }), toolchain, job, services);
+      const { produce } = await import('./produce');
+      return { ...(await produce(clang.with({ scope: inner }), toolchain, job, services)), compile: uniqueName() };
     },
     save: (product, store) => saveProduct(product, invocation, store),
     load: (stored, store) => loadProduct(stored, invocation, store),
@@ -47,6 +50,7 @@ function workOf(
   { invocation, scope }: Clang,
   toolchain: Toolchain,
   job: CompileJob,
+  clock: CompilerClock,
 ): Work | undefined {
   if (!making) return undefined;
   const hashes = filesIn(reads);
@@ -57,6 +61,9 @@ function workOf(
     passes: job.pipeline.stages,
     split: readSettings(scope.inputs.env).split,
     graph: making.graph,
+    compilerMs: clock.longestMs,
+    isShortened: (making.choice?.frontEnd ?? 'full') !== 'full',
+    uncached: reads.volatile[0],
   };
 }
 
@@ -88,19 +95,20 @@ export async function compileFile(
     write(dependencyFile.path, renderDependencies(written, dependencyFile, job.pipeline.files), true);
   try {
     const toolchain = await findToolchain(absolute(cwd, invocation.program), job.version, scope);
-    const clang = new Clang(invocation, scope, services.hostFor(request), job.stdin);
+    const clock = new CompilerClock(request.run);
+    const clang = new Clang(invocation, scope, services.hostFor({ ...request, run: clock.run }), job.stdin);
     await job.watch?.onCompiler(toolchain, clang.host);
     const answer = await askForProduct(clang, toolchain, job, services).catch((error) => {
       if (error instanceof CompileError) writeDependencies(error.dependencies);
       throw error;
     });
-    const { object, dependencies, diagnostics, printed, summary, making } = answer.value;
+    const { object, dependencies, diagnostics, printed, summary, making, compile } = answer.value;
     scope.signal?.throwIfAborted();
     writeDependencies(dependencies);
     write(job.output, object);
     const rebuilt = making?.rebuilt ?? (summary.mode === 'functions' ? [] : null);
     const result = resultOf({ ok: true, ...summary, rebuilt, ...(making ? making.choice : { cached: true }) });
-    return { result, diagnostics, printed, status: 0, work: workOf(answer, clang, toolchain, job) };
+    return { result, diagnostics, printed, status: 0, compile, work: workOf(answer, clang, toolchain, job, clock) };
   } catch (error) {
     scope.signal?.throwIfAborted();
     if (!(error instanceof CompileError) && !isUserFacing(error)) throw error;

@@ -87,14 +87,15 @@ export async function launch(command: Launch, request: Request, services: Servic
     const name = `${absolute(cwd, invocation.input)}\0${links ? '' : absolute(cwd, output)}`;
     const stdin = invocation.input === '-' ? caller.readStandardInput() : undefined;
     const job = { invocation, version, pipeline, output, name, stdin, began };
-    const { result, diagnostics, printed, status, work, isOwnError } = await compileFile(job, scope, request, services);
+    const outcome = await compileFile(job, scope, request, services);
+    const { result, diagnostics, printed, status, isOwnError } = outcome;
     if (isOwnError) caller.onOwnError?.();
     if (pending) caller.print('stderr', pending);
     if (printed) caller.print('stdout', printed);
     if (diagnostics.length > 0) caller.print('stderr', diagnostics);
     // As with clang, a failed compile leaves no object that a build tool could take for current.
     if (status !== 0 && statOf(absolute(cwd, output))?.isFile()) rmSync(absolute(cwd, output), { force: true });
-    services.recorder.record(result, { cwd, args, links, work });
+    services.recorder.record(result, { ...outcome, cwd, args, links });
     [began, pending] = [elapsed(), ''];
     return status;
   };

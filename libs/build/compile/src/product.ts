@@ -8,6 +8,8 @@ import type { BuildResult } from './result';
 export interface Product extends Omit<Transcript, 'sources'> {
   readonly object: Buffer;
   readonly summary: Pick<BuildResult, 'mode' | 'reason' | 'functions'>;
+  /** Its name in the history, by which a hit says which state of the file it brought back. */
+  readonly compile?: string;
   /** Absent where it came from a cache. */
   readonly making?: Making;
 }
@@ -18,7 +20,7 @@ export interface Making extends Pick<Transcript, 'sources'> {
   readonly choice?: FrontEndChoice;
 }
 
-export interface StoredProduct extends Pick<Product, 'summary'> {
+export interface StoredProduct extends Pick<Product, 'summary' | 'compile'> {
   readonly object: string;
   /** Texts hold one byte to a character. */
   readonly diagnostics: string;
@@ -38,6 +40,7 @@ export async function saveProduct(product: Product, invocation: Invocation, stor
   return {
     object: await putBlob(store, product.object),
     summary: product.summary,
+    compile: product.compile,
     diagnostics: product.diagnostics.toString('latin1'),
     printed: product.printed?.toString('latin1'),
     dependencies: product.dependencies?.toString('latin1'),
@@ -55,5 +58,6 @@ export async function loadProduct(
   const [diagnostics, printed, dependencies] = [stored.diagnostics, stored.printed, stored.dependencies].map((text) =>
     text === undefined ? undefined : Buffer.from(text, 'latin1'),
   );
-  return object && { object, summary: stored.summary, diagnostics: diagnostics as Buffer, printed, dependencies };
+  const { summary, compile } = stored;
+  return object && { object, summary, compile, diagnostics: diagnostics as Buffer, printed, dependencies };
 }

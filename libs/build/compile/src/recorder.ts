@@ -1,19 +1,22 @@
 /** Counts each result for `cache stats`, appends it to the report file, and writes the history that `explain` reads. */
 import { appendFileSync } from 'node:fs';
 import { keyOf } from '@defuse/graph';
-import { Journal, type JournalEntry, type Work } from '@defuse/history';
+import { Journal, type JournalEntry } from '@defuse/history';
 import type { BuildStore } from '@defuse/store';
 import { absolute } from '@defuse/sys';
 import type { Background } from './background';
-import type { BuildResult } from './result';
+import type { BuildResult, Outcome } from './result';
 
 /** What a result line does not say of its compile. */
-export interface Origin {
+export interface Origin extends Partial<Pick<Outcome, 'work' | 'compile' | 'diagnostics'>> {
   readonly cwd: string;
   readonly args?: readonly string[];
   /** The output is a temporary file on its way to the linker. */
   readonly links?: boolean;
-  readonly work?: Work;
+}
+
+export function uniqueName(): string {
+  return Math.random().toString(36).slice(2);
 }
 
 export class Recorder {
@@ -30,7 +33,7 @@ export class Recorder {
   ) {}
 
   beginBuild(): void {
-    this.build = `${process.pid}-${Math.random().toString(36).slice(2, 10)}`;
+    this.build = `${process.pid}-${uniqueName()}`;
   }
 
   /** With `origin`, the result joins the history. */
@@ -53,18 +56,17 @@ export class Recorder {
   }
 
   /** Notes the time now, and returns the writing, which can wait until the result is out. */
-  private prepare(result: BuildResult, { cwd, args = [], links, work }: Origin): () => Promise<void> {
+  private prepare(result: BuildResult, origin: Origin): () => Promise<void> {
+    const { cwd, args = [], links, work, compile, diagnostics } = origin;
     const { store, build } = this;
     const { input, output, ok, mode, reason, error, cached, functions, rebuilt, ms } = result;
     const file = keyOf(absolute(cwd, input), links ? '' : absolute(cwd, output)).slice(0, 16);
-    // Only stages need the finer clock, which takes time to load.
-    const endedAt =
-      work?.graph || work?.ir ? Math.round((performance.timeOrigin + performance.now()) * 100) / 100 : Date.now();
-    const counts = { functions, rebuilt: rebuilt && rebuilt.length, endedAt, ms };
+    const counts = { functions, rebuilt: rebuilt && rebuilt.length, endedAt: Date.now(), ms };
     const entry: JournalEntry = {
       build,
       process: this.pid,
       file,
+      compile,
       cwd,
       input,
       output,
@@ -77,8 +79,13 @@ export class Recorder {
     };
     return async () => {
       if (store.directory === '') return;
-      const recorded = work ? await (await import('./record-work')).recordCompile(store, entry, work, args) : entry;
-      new Journal(store.directory).append(recorded);
+      const journal = new Journal(store.directory);
+      if (work) {
+        const named = { ...entry, compile: compile ?? uniqueName() };
+        return journal.append(await (await import('./record-work')).recordCompile(store, named, work, args));
+      }
+      if (!ok && diagnostics?.length) await (await import('./record-work')).recordFailure(store, entry, diagnostics);
+      journal.append(entry);
     };
   }
 }

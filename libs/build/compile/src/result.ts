@@ -32,6 +32,8 @@ export interface Outcome {
   readonly printed?: Buffer;
   /** The failure is no verdict of the compiler's, such as a file that Defuse could not write. */
   readonly isOwnError?: boolean;
+  /** Names the compile that made the output, now or earlier. */
+  readonly compile?: string;
   /** Where something was compiled. */
   readonly work?: Work;
 }

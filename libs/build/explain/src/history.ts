@@ -112,9 +112,9 @@ export class History {
   }
 
   /** The file as it was last compiled, by this entry or by another. */
-  lastCompile({ file }: JournalEntry): Promise<CompiledFile | undefined> {
+  lastCompile({ file, compile }: JournalEntry): Promise<CompiledFile | undefined> {
     const read = async (): Promise<CompiledFile | undefined> => {
-      const notes = await readNotes(this.store, file);
+      const notes = await readNotes(this.store, { file, compile });
       return notes && CompiledFile.open(this.store, notes, await readSteps(this.store, file, notes));
     };
     if (!this.files.has(file)) this.files.set(file, read());

@@ -29,7 +29,7 @@ export async function buildProject(
     const target = targets[index];
     const onProgress = (done: number, total: number): void => listener.onProgress?.(target, done, total);
     const { work, reads: _reads, ...outcome } = await buildTarget(target, { pipeline, onProgress }, request, services);
-    recorder.record(outcome.result, { cwd: target.cwd, args: target.args, work });
+    recorder.record(outcome.result, { ...outcome, cwd: target.cwd, args: target.args, work });
     listener.onOutcome?.(outcome);
     // The next file's compiler starts first.
     background.start(() => nextTurn().then(() => background.settle()));

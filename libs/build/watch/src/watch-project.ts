@@ -151,6 +151,7 @@ class Watcher {
   }
 
   private reportFault({ message }: Error): void {
+    this.services.recorder.beginBuild();
     [...this.files.values()].forEach((file, index) => {
       const { input, output } = file.target;
       const result = {
@@ -164,13 +165,14 @@ class Watcher {
         ms: 0,
       } as const;
       file.invalidate();
-      this.report({ result, status: 1, diagnostics: Buffer.from(index === 0 ? `defuse: error: ${message}\n` : '') });
+      const diagnostics = Buffer.from(index === 0 ? `defuse: error: ${message}\n` : '');
+      this.report({ result, status: 1, diagnostics }, file.target);
     });
     this.subscriber.next({ type: 'settled', ok: false });
   }
 
-  private report(outcome: Outcome, target?: FileTarget): void {
-    this.services.recorder.record(outcome.result, target && { cwd: target.cwd, args: target.args, work: outcome.work });
+  private report(outcome: Outcome, { cwd, args }: FileTarget): void {
+    this.services.recorder.record(outcome.result, { ...outcome, cwd, args });
     this.subscriber.next({ type: 'outcome', outcome });
   }
 

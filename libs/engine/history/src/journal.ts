@@ -1,13 +1,16 @@
 /** One line for each compile, appended without a lock. It is all that a cache hit writes. */
 import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Volatility } from '@defuse/inputs';
 
 export interface JournalEntry {
   /** Shared by the files of one build. A launcher knows of no other file, and has none. */
   readonly build?: string;
   readonly process: number;
-  /** Tells this input and output from all others, and finds their notes. */
+  /** Tells this input and output from all others. */
   readonly file: string;
+  /** Names the compile that made the output, which for a hit is an earlier one, and finds its notes. */
+  readonly compile?: string;
   readonly cwd: string;
   readonly input: string;
   readonly output: string;
@@ -25,6 +28,11 @@ export interface JournalEntry {
   readonly costMs?: number;
   /** The part of `costMs` that the cache spared. */
   readonly savedMs?: number;
+  /** What plain clang takes for this input. Only where something was compiled, and an estimate unless `isMeasured`. */
+  readonly clangMs?: number;
+  readonly isMeasured?: boolean;
+  /** Why the output was not kept, so that the next build compiles it again. */
+  readonly uncached?: Volatility;
 }
 
 /** The journal is two files of at most this size, the newer replacing the older when it is full. */

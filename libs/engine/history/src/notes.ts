@@ -1,7 +1,8 @@
-/** What is kept of a file's last compile. It lies in the local store, and is never shared. */
-import { keyOf, type Change, type Store } from '@defuse/graph';
+/** What is kept of a compile. It lies in the local store, and is never shared. */
+import { keyOf, type Change, type Store, type StoreEntry } from '@defuse/graph';
 import type { Fragment } from '@defuse/units';
 import type { Basis, FileChange } from './basis';
+import type { JournalEntry } from './journal';
 import type { BucketKeys } from './stored-map';
 
 export interface RemarkNote {
@@ -55,6 +56,10 @@ export interface Step {
 }
 
 export interface Notes {
+  /** Version 0.1 named no compiles, and kept only each file's last notes, under the file's own name. */
+  readonly compile?: string;
+  /** The compile that `changes`, `mapsBefore` and the steps compare it with. */
+  readonly follows?: string;
   /** The same as in the compile's journal entry. */
   readonly endedAt: number;
   readonly basis: Basis;
@@ -65,6 +70,8 @@ export interface Notes {
   readonly mapsBefore?: Maps;
   /** When the front end had finished. */
   readonly stagesBeganAt?: number;
+  /** What the front end took when it last read the whole file. */
+  readonly frontEndMs?: number;
   /** From IR to IR: for each function, the hash of its text and the version of its items. */
   readonly versions?: readonly (readonly [name: string, text: string, version: string])[];
 }
@@ -75,24 +82,49 @@ interface Steps {
   readonly steps: readonly Step[];
 }
 
-async function read<Value>(store: Store, kind: string, file: string): Promise<Value | undefined> {
-  const [stored] = await store.get([keyOf(kind, file)]);
+type Named = Pick<JournalEntry, 'file' | 'compile'>;
+
+async function read<Value>(store: Store, kind: string, name: string): Promise<Value | undefined> {
+  const [stored] = await store.get([keyOf(kind, name)]);
   return stored && (JSON.parse(stored.toString()) as Value);
 }
 
-export function readNotes(store: Store, file: string): Promise<Notes | undefined> {
-  return read(store, 'notes 1', file);
+function entryOf(kind: string, name: string, value: Notes | Steps | string): StoreEntry {
+  return { key: keyOf(kind, name), value: Buffer.from(JSON.stringify(value)) };
 }
 
-export async function readSteps(store: Store, file: string, { endedAt }: Notes): Promise<readonly Step[] | undefined> {
-  const stored = await read<Steps>(store, 'steps 1', file);
+export function readNotes(store: Store, { file, compile = file }: Named): Promise<Notes | undefined> {
+  return read(store, 'notes 1', compile);
+}
+
+/** Of the file's last compile, which a hit does not replace. */
+export async function readLastNotes(store: Store, file: string): Promise<Notes | undefined> {
+  return readNotes(store, { file, compile: await read(store, 'last compile 1', file) });
+}
+
+export async function readSteps(
+  store: Store,
+  file: string,
+  { compile = file, endedAt }: Notes,
+): Promise<readonly Step[] | undefined> {
+  const stored = await read<Steps>(store, 'steps 1', compile);
   return stored?.endedAt === endedAt ? stored.steps : undefined;
 }
 
 export function writeNotes(store: Store, file: string, notes: Notes, steps?: readonly Step[]): Promise<void> {
-  const entry = (kind: string, value: Notes | Steps) => ({
-    key: keyOf(kind, file),
-    value: Buffer.from(JSON.stringify(value)),
-  });
-  return store.put([...(steps ? [entry('steps 1', { endedAt: notes.endedAt, steps })] : []), entry('notes 1', notes)]);
+  const { compile = file, endedAt } = notes;
+  return store.put([
+    ...(steps ? [entryOf('steps 1', compile, { endedAt, steps })] : []),
+    entryOf('notes 1', compile, notes),
+    entryOf('last compile 1', file, compile),
+  ]);
+}
+
+/** All that a failed compile printed. Its entry holds only the first error. */
+export function readDiagnostics(store: Store, { file, endedAt }: JournalEntry): Promise<string | undefined> {
+  return read(store, 'diagnostics 1', `${file} ${endedAt}`);
+}
+
+export function writeDiagnostics(store: Store, { file, endedAt }: JournalEntry, text: string): Promise<void> {
+  return store.put([entryOf('diagnostics 1', `${file} ${endedAt}`, text)]);
 }
