@@ -11,7 +11,7 @@ import { tailPredication } from '@defuse/tail-predication';
 import { Random, removeScratchFolders } from '@defuse/testing';
 import { printTable } from '../bench/support/table';
 import { type Call, compareInterpreted, compareNatively, pageBytes, type Trial, type Verdict } from './loops/execution';
-import { declarations, generateLoop } from './loops/generator';
+import { declarations, generateLoop, readableBytes } from './loops/generator';
 
 const nativeShare = 5;
 const nativeBatch = 200;
@@ -28,6 +28,8 @@ const targets = [
 
 export interface Summary {
   vectorized: number;
+  searches: number;
+  selections: number;
   predicated: number;
   readonly interpreted: Verdict;
   readonly native: Verdict;
@@ -44,6 +46,7 @@ function randomCall(random: Random, step: number): Call {
     [3000, 800, 1900],
     [near(), near(), near()],
     [last, 1024, 2048],
+    [1024, random.pick([0, last, pageBytes - readableBytes, pageBytes - readableBytes]), 2048],
   ]);
   return { offsets, n, x: random.chance(0.8) ? random.between(-4, 6) : random.between(-300, 300) };
 }
@@ -51,6 +54,8 @@ function randomCall(random: Random, step: number): Call {
 export function fuzzLoops(firstSeed: number, count: number, print?: (text: string) => void): Summary {
   const summary: Summary = {
     vectorized: 0,
+    searches: 0,
+    selections: 0,
     predicated: 0,
     interpreted: { compared: 0, failures: [] },
     native: { compared: 0, failures: [] },
@@ -76,6 +81,8 @@ export function fuzzLoops(firstSeed: number, count: number, print?: (text: strin
       print?.([text, ...remarks.map(({ message }) => `; ${message}`)].join('\n'));
       if (vectorized.changed.length === 0) continue;
       if (remarks[0].kind === 'applied') summary.vectorized++;
+      if (text.includes('vector.early.exit')) summary.searches++;
+      if (text.includes('vec.stamp')) summary.selections++;
       summary.predicated += predicated?.changed.length ?? 0;
       const calls = Array.from({ length: 6 }, () => randomCall(random, (width ?? 16) * (parameters.interleave ?? 2)));
       const trial = { title, before: parseModule(source).getFunction('f')!, after: module.getFunction('f')!, calls };
@@ -101,16 +108,34 @@ if (require.main === module) {
     .slice(2)
     .filter((argument) => argument !== '--print')
     .map(Number);
-  const { vectorized, predicated, interpreted, native } = fuzzLoops(
+  const { vectorized, searches, selections, predicated, interpreted, native } = fuzzLoops(
     firstSeed,
     count,
     process.argv.includes('--print') ? console.log : undefined,
   );
   const failures = [...interpreted.failures, ...native.failures];
   for (const failure of failures) console.log(failure);
-  const figures = [count, vectorized, predicated, interpreted.compared, native.compared, failures.length];
+  const figures = [
+    count,
+    vectorized,
+    searches,
+    selections,
+    predicated,
+    interpreted.compared,
+    native.compared,
+    failures.length,
+  ];
   printTable(
-    ['Programs', 'Vectorized', 'Predicated', 'Interpreted calls', 'Native calls', 'Wrong results'],
+    [
+      'Programs',
+      'Vectorized',
+      'Searches',
+      'Selections',
+      'Predicated',
+      'Interpreted calls',
+      'Native calls',
+      'Wrong results',
+    ],
     [figures.map(String)],
   );
   process.exitCode = failures.length > 0 ? 1 : 0;

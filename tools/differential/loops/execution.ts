@@ -55,7 +55,9 @@ function difference(expected: Outcome, actual: Outcome): string | undefined {
   const [before, after] = [expected.result, actual.result];
   if (before.outcome !== 'returned') return undefined;
   if (after.outcome !== 'returned') return after.reason;
-  if (before.value !== 'poison' && before.value !== after.value) return `returns ${after.value}, not ${before.value}`;
+  // The interpreter loses track of a NaN that `minnum` gave and takes again. The native run compares those calls.
+  const isKnown = before.value !== 'poison' && before.value !== 'undef';
+  if (isKnown && before.value !== after.value) return `returns ${after.value}, not ${before.value}`;
   if (Buffer.compare(expected.memory, actual.memory) === 0) return undefined;
   const wrong = expected.memory.findIndex(
     (byte, at) => byte !== actual.memory[at] && before.read(expected.memory, i8, at) !== 'poison',
@@ -109,12 +111,12 @@ export function compareNatively(trials: readonly Trial[], verdict: Verdict): voi
   const bodies = [...names].map(([fn, name]) =>
     printFunction(fn)
       .replace(`@${fn.name}(`, `${name}(`)
-      .replace(/, !llvm\.loop !\d+| #\d+| "target-features"="[^"]*"/g, ''),
+      .replace(/, !(llvm\.loop|prof) !\d+| #\d+| "target-features"="[^"]*"/g, ''),
   );
   const folder = scratchFolder();
   const [source, object, program] = ['trials.ll', 'trials.o', 'trials'].map((name) => join(folder, name));
   writeFileSync(source, [...tables, ...declarations, ...bodies].join('\n'));
-  runOk('llc-19', ['-O1', '-mcpu=native', '-relocation-model=pic', '-filetype=obj', source, '-o', object]);
+  runOk('llc-22', ['-O1', '-mcpu=native', '-relocation-model=pic', '-filetype=obj', source, '-o', object]);
   runOk('clang-19', ['-O1', join(__dirname, 'driver.c'), object, '-o', program]);
 
   const calls = trials.flatMap((trial, index) =>

@@ -1,5 +1,7 @@
-/** Random loops as IR text: inductions, reductions, recurrences, conditions, dependences and uses after the loop. */
+/** Random loops as IR text: inductions, reductions, selections, recurrences, conditions, exits, dependences and uses after the loop. */
 import type { Random } from '@defuse/testing';
+import { type Accumulator, floatStarts, keepBest, keepLast, searchExit, skipNaNs, type Writer } from './choices';
+import { generateReloadingLoop } from './reloads';
 import { generateUnrolledLoop } from './unrolled';
 
 interface Operand {
@@ -7,15 +9,9 @@ interface Operand {
   readonly bits: number;
 }
 
-interface Accumulator {
-  readonly phi: string;
-  readonly type: string;
-  readonly operation: string;
-  current: string;
-}
-
 const widths = [8, 16, 32, 32, 64];
 const reductionOperations = ['add', 'add', 'sub', 'mul', 'and', 'or', 'xor', 'smin', 'umax', 'fadd', 'any'];
+const choosingOperations = ['last', 'last', 'key', 'key', 'key', 'minnum', 'maxnum', 'masked', 'count'];
 const predicates = ['eq', 'ne', 'slt', 'sgt', 'ult', 'uge'];
 const inverse: Record<string, string> = {
   ne: 'eq',
@@ -30,19 +26,29 @@ const inverse: Record<string, string> = {
 };
 
 /** The intrinsics that generated loops may call. */
-export const declarations = [8, 16, 32, 64]
-  .flatMap((bits) => ['smin', 'umax'].map((name) => `declare i${bits} @llvm.${name}.i${bits}(i${bits}, i${bits})\n`))
-  .join('');
+export const declarations = [
+  ...[8, 16, 32, 64].flatMap((bits) =>
+    ['smin', 'smax', 'umin', 'umax'].map((name) => `declare i${bits} @llvm.${name}.i${bits}(i${bits}, i${bits})\n`),
+  ),
+  ...['minnum', 'maxnum'].map((name) => `declare float @llvm.${name}.f32(float, float)\n`),
+  'declare void @llvm.assume(i1)\n',
+].join('');
+
+/** A search may be promised this many bytes at `b`. */
+export const readableBytes = 256;
 
 /** A function `i64 (ptr a, ptr b, ptr c, i64 n, i64 x)` whose loop runs about `n` times. */
 export function generateLoop(name: string, random: Random): string {
+  if (random.chance(0.05)) return generateReloadingLoop(name, random);
   return random.chance(0.1) ? generateUnrolledLoop(name, random) : new LoopWriter(random).write(name);
 }
 
-class LoopWriter {
+class LoopWriter implements Writer {
   private readonly entry: string[] = [];
   private readonly phis: (() => string)[] = [];
   private readonly body: string[] = [];
+  /** The steps of inductions that are made late. They go at the top of the loop. */
+  private readonly steps: string[] = [];
   private readonly accumulators: Accumulator[] = [];
   private readonly indices: Operand[] = [];
   private readonly pointers: { text: string; bits: number }[] = [];
@@ -50,10 +56,12 @@ class LoopWriter {
   private values: Operand[] = [];
   private block = 'loop';
   private names = 0;
+  private readonly searchExits: string[] = [];
+  private isSearch = false;
   /** One element type for each array makes constant dependence distances common. */
   private readonly elementBits: Record<string, number>;
 
-  constructor(private readonly random: Random) {
+  constructor(readonly random: Random) {
     const shared = random.pick(widths);
     const pick = (): number => (random.chance(0.7) ? shared : random.pick(widths));
     this.elementBits = { '%a': pick(), '%b': pick(), '%c': pick() };
@@ -61,6 +69,8 @@ class LoopWriter {
 
   write(name: string): string {
     const { random } = this;
+    this.isSearch = random.chance(0.25);
+    const promise = this.isSearch ? this.promiseReadable() : '';
     const [counter, writeTest] = this.counter();
     this.repeat(0, 2, () => this.integerInduction());
     this.repeat(0, 1, () => this.pointerInduction());
@@ -68,7 +78,10 @@ class LoopWriter {
     this.repeat(0, 2, () => this.accumulator());
     const closeRecurrences = Array.from({ length: random.pick([0, 0, 1, 1, 2]) }, () => this.recurrence());
     const writeBody = (): void => {
-      this.repeat(1, 7, () => this.statement(0));
+      if (this.isSearch && random.chance(0.7)) this.search();
+      this.repeat(this.isSearch ? 0 : 1, this.isSearch ? 3 : 7, () => this.statement(0));
+      if (this.isSearch && (this.searchExits.length === 0 || random.chance(0.2))) this.search();
+      for (const key of this.accumulators) if (key.followers && key.current === key.phi) keepBest(this, key);
       closeRecurrences.forEach((close) => close());
     };
     const earlyExit = random.chance(0.08) ? this.earlyExit(counter) : undefined;
@@ -85,19 +98,28 @@ class LoopWriter {
     }
     let hash = '0';
     leaving.forEach(({ type }, index) => {
-      const cast = type === 'float' ? 'fptosi' : type === 'i64' ? 'bitcast' : 'zext';
-      exit.push(
-        `  %wide${index} = ${cast} ${type} %out${index} to i64`,
-        `  %scaled${index} = mul i64 ${hash}, 1000003`,
+      const [text, accumulator] = [`%out${index}`, this.accumulators.at(index)];
+      const wide = this.resize(
+        accumulator ? this.asInteger(accumulator, text, exit) : { text, bits: Number(type.slice(1)) },
+        64,
+        exit,
       );
-      exit.push(`  %hash${index} = add i64 %scaled${index}, %wide${index}`);
-      hash = `%hash${index}`;
+      hash = this.emit(`add i64 ${this.emit(`mul i64 ${hash}, 1000003`, exit)}, ${wide}`, exit);
     });
     return [
-      `define i64 @${name}(ptr %a, ptr %b, ptr %c, i64 %n, i64 %x) {`,
+      `define i64 @${name}(ptr %a, ptr ${promise}%b, ptr %c, i64 %n, i64 %x) {`,
       ...['entry:', ...this.entry, '  %empty = icmp eq i64 %n, 0', '  br i1 %empty, label %skip, label %loop'],
-      ...['loop:', ...this.phis.map((phi) => phi()), ...this.body],
-      ...['exit:', ...exit, `  ret i64 ${hash}`, 'skip:', '  ret i64 -1', ...(earlyExit ?? []), '}\n'],
+      ...['loop:', ...this.phis.map((phi) => phi()), ...this.steps, ...this.body],
+      ...[
+        'exit:',
+        ...exit,
+        `  ret i64 ${hash}`,
+        'skip:',
+        '  ret i64 -1',
+        ...(earlyExit ?? []),
+        ...this.searchExits,
+        '}\n',
+      ],
     ].join('\n');
   }
 
@@ -105,7 +127,7 @@ class LoopWriter {
     for (let count = this.random.between(least, most); count > 0; count--) action();
   }
 
-  private emit(instruction: string, into = this.body): string {
+  emit(instruction: string, into = this.body): string {
     const name = `%v${this.names++}`;
     into.push(`  ${name} = ${instruction}`);
     return name;
@@ -128,7 +150,7 @@ class LoopWriter {
     return this.resize({ text: '%x', bits: 64 }, bits, this.entry);
   }
 
-  private operand(bits: number): string {
+  operand(bits: number): string {
     if (this.random.chance(0.15)) return this.invariant(bits);
     return this.resize(this.random.pick(this.random.chance(0.6) ? this.values.slice(-3) : this.values), bits);
   }
@@ -192,13 +214,26 @@ class LoopWriter {
     this.define(`fptosi float ${this.random.pick([phi, next])} to i32`, 32);
   }
 
-  private accumulator(): void {
-    const operation = this.random.pick(reductionOperations);
-    const bits = this.random.pick(widths);
-    const [type, start] = operation === 'fadd' ? ['float', '5.0'] : [`i${bits}`, this.invariant(bits)];
+  private accumulator(
+    operation = this.random.pick(this.random.chance(0.6) ? reductionOperations : choosingOperations),
+  ): Accumulator {
+    const { random } = this;
+    const bits = random.pick(widths);
+    const isFloat = operation.endsWith('num') || (/^(last|key|follower)$/.test(operation) && random.chance(0.3));
+    const [type, start] =
+      operation === 'fadd'
+        ? ['float', '5.0']
+        : isFloat
+          ? ['float', random.pick(floatStarts)]
+          : [`i${bits}`, this.invariant(bits)];
     const phi = this.phi(type, start, () => accumulator.current);
-    const accumulator: Accumulator = { phi, type, operation, current: phi };
+    const followers =
+      operation === 'key'
+        ? Array.from({ length: random.between(0, 2) }, () => this.accumulator('follower'))
+        : undefined;
+    const accumulator: Accumulator = { phi, type, operation, current: phi, followers };
     this.accumulators.push(accumulator);
+    return accumulator;
   }
 
   private recurrence(): () => void {
@@ -218,12 +253,62 @@ class LoopWriter {
     return ['early:', `  ret i64 ${result}`];
   }
 
+  /** Gives the attribute of `b`, unless the promise is an assumption that depends on `n`. */
+  private promiseReadable(): string {
+    if (this.random.chance(0.7)) return `dereferenceable(${readableBytes}) `;
+    const bytes = this.emit(`mul i64 %n, ${this.elementBits['%b'] / 8}`, this.entry);
+    this.entry.push(`  call void @llvm.assume(i1 true) [ "dereferenceable"(ptr %b, i64 ${bytes}) ]`);
+    return '';
+  }
+
+  /** An exit that returns what the loop has so far. */
+  private search(): void {
+    const { random } = this;
+    const [early, onward] = ['found', 'onward'].map((label) => label + this.names++);
+    const elementBits = this.elementBits['%b'];
+    if (random.chance(0.6)) {
+      const [start, step] = random.pick([
+        [0, 1],
+        [0, 1],
+        [3, 2],
+        [(8 * readableBytes) / elementBits - 1, -1],
+      ]);
+      const index = this.phi('i64', random.chance(0.8) ? String(start) : '%x', () => next);
+      const next: string = this.emit(`add i64 ${index}, ${step}`, this.steps);
+      this.load({ text: this.emit(`getelementptr i${elementBits}, ptr %b, i64 ${index}`), bits: elementBits });
+    } else if (random.chance(0.8)) this.load(this.address('%b'));
+    const { text, bits } = this.values.at(-1)!;
+    this.body.push(`  ${searchExit(this, text, bits, early, onward)}`);
+    const exit = [`${early}:`];
+    let hash = this.resize(random.pick(this.values), 64, exit);
+    for (const accumulator of this.accumulators) {
+      const part = this.resize(this.asInteger(accumulator, accumulator.current, exit), 64, exit);
+      hash = this.emit(`add i64 ${this.emit(`mul i64 ${hash}, 1000003`, exit)}, ${part}`, exit);
+    }
+    this.searchExits.push(...exit, `  ret i64 ${hash}`);
+    this.startBlock(onward);
+  }
+
+  /** A kept float must have the same bits. The result of arithmetic may be any NaN, and that of `minnum` either zero. */
+  private asInteger({ type, operation }: Accumulator, text: string, into: string[]): Operand {
+    if (type !== 'float') return { text, bits: Number(type.slice(1)) };
+    if (operation.endsWith('num')) {
+      const isNumber = this.emit(`fcmp ord float ${text}, 0.0`, into);
+      text = this.emit(`select i1 ${isNumber}, float ${this.emit(`fadd float ${text}, 0.0`, into)}, float 0.5`, into);
+    }
+    return { text: this.emit(`bitcast float ${text} to i32`, into), bits: 32 };
+  }
+
   private startBlock(label: string): void {
     this.body.push(`${label}:`);
     this.block = label;
   }
 
-  private condition(): string {
+  index(bits: number): string {
+    return this.resize(this.random.pick(this.indices), bits);
+  }
+
+  condition(): string {
     const bits = this.random.pick(widths);
     return this.emit(`icmp ${this.random.pick(predicates)} i${bits} ${this.operand(bits)}, ${this.operand(bits)}`);
   }
@@ -232,7 +317,8 @@ class LoopWriter {
     const { random } = this;
     const bits = random.pick(widths);
     const choice = random.between(0, depth < 2 ? 15 : 12);
-    if (choice < 3) this.load();
+    if (this.isSearch && depth === 1 && random.chance(0.3)) this.search();
+    else if (choice < 3) this.load();
     else if (choice < 5) this.store();
     else if (choice < 6) this.neighbours();
     else if (choice < 9) {
@@ -299,12 +385,24 @@ class LoopWriter {
     const accumulator = random.pick(this.accumulators);
     const { type, current } = accumulator;
     const bits = Number(type.slice(1));
+    if (accumulator.operation === 'follower') return this.load();
+    if (accumulator.operation === 'key')
+      return current === accumulator.phi || random.chance(0.1) ? keepBest(this, accumulator) : this.load();
+    if (accumulator.operation === 'last') return keepLast(this, accumulator);
+    if (accumulator.operation.endsWith('num')) return skipNaNs(this, accumulator);
     // Now and then the chain is spoiled, which the vectorizer has to notice.
     const operation = type !== 'float' && random.chance(0.03) ? 'xor' : accumulator.operation;
     if (type !== 'float' && random.chance(0.03)) this.values.push({ text: current, bits });
     let next: string;
     if (operation === 'any') next = this.emit(`select i1 ${this.condition()}, ${type} 77, ${type} ${current}`);
-    else if (operation === 'fadd') {
+    else if (operation === 'count')
+      next = this.emit(`add ${type} ${current}, ${this.emit(`zext i1 ${this.condition()} to ${type}`)}`);
+    else if (operation === 'masked') {
+      const cut = (total: string): string => this.emit(`and ${type} ${total}, ${random.pick([31, 31, 31, 7, 29])}`);
+      const step = (total: string): string =>
+        this.emit(`${random.pick(['add', 'add', 'mul'])} ${type} ${total}, ${this.operand(bits)}`);
+      next = random.chance(0.5) ? cut(step(current)) : step(cut(current));
+    } else if (operation === 'fadd') {
       next = this.emit(`fadd reassoc float ${current}, ${this.emit(`sitofp i8 ${this.operand(8)} to float`)}`);
     } else if (operation === 'smin' || operation === 'umax') next = this.extreme(operation, type, current);
     else {

@@ -89,7 +89,8 @@ export function alignmentAtOffset(align: number, offset: bigint | number): numbe
   return Number(bits & -bits);
 }
 
-function extentOf(object: Value, layout: DataLayout): { size: number; align: number } {
+/** What the definition of a pointer says of the memory at it. */
+export function extentOf(object: Value, layout: DataLayout): { size: number; align: number } {
   if (object instanceof AllocaInst) {
     const count = !object.count ? 1 : object.count instanceof ConstantInt ? Number(object.count.value) : 0;
     return { size: count * layout.allocSize(object.allocatedType), align: object.align ?? 1 };

@@ -4,7 +4,7 @@ import { pointIntoDistinctObjects } from '../alias';
 import { underlyingObject } from '../pointers';
 import { haveUnrelatedTypes } from './access-types';
 import type { Comparison } from './entry-facts';
-import { type Evolution, firstValue, type LoopEvolution } from './evolution';
+import { type Evolution, firstValue, isInvariant, type LoopEvolution } from './evolution';
 import { Expression, magnitude } from './expression';
 import { noWrapRequirement, type TripCount } from './trip-count';
 
@@ -82,6 +82,11 @@ export function dependenceBetween(
     return { kind: 'unknown', cause: 'may overlap, but lie in different address spaces' };
   if (!evolution.describes(one.base!.type))
     return { kind: 'unknown', cause: 'may overlap, and their addresses are not integers' };
+  // The last iteration's second store hides every first one.
+  const isSamePlace =
+    isInvariant(one) && isInvariant(other) && one.base === other.base && one.start.equals(other.start);
+  if (isSamePlace && first.isWrite && second.isWrite && second.runsAlways && second.size >= first.size)
+    return { kind: 'known', lanes: Infinity };
   const step = one.step.signed;
   if (!one.isAffine || !other.isAffine || !step || !one.step.equals(other.step))
     return rangeDependence(first, second, evolution, count);
@@ -125,7 +130,8 @@ function neverConflict(first: MemoryAccess, second: MemoryAccess): boolean {
   );
 }
 
-function rangeDependence(
+/** For two accesses that may be reordered across any number of iterations. Their addresses must be integers. */
+export function rangeDependence(
   first: MemoryAccess,
   second: MemoryAccess,
   evolution: LoopEvolution,

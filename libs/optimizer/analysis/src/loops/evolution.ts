@@ -21,7 +21,7 @@ import {
   type Type,
   type Value,
 } from '@defuse/ir';
-import type { DominatorTree } from '../dominators';
+import { type DominatorTree, dominatorTree } from '../dominators';
 import { valueFacts } from '../value-facts';
 import { type Comparison, EntryFacts, fullInterval } from './entry-facts';
 import { Expression, type Extreme, isPowerOfTwo } from './expression';
@@ -99,8 +99,8 @@ const mostGuards = 24;
 
 export class LoopEvolution {
   readonly facts: EntryFacts;
-  /** Within one iteration. */
-  readonly tree: DominatorTree;
+  /** Dominance within one iteration. */
+  readonly bodyTree: DominatorTree;
   readonly latch: BasicBlock;
   readonly entering: BasicBlock;
   readonly layout: DataLayout;
@@ -111,9 +111,9 @@ export class LoopEvolution {
   /** The loop must have one entering block and one latch. */
   constructor(
     readonly loop: Loop,
-    analyses: Analyses,
+    readonly analyses: Analyses,
   ) {
-    this.tree = loop.dominators();
+    this.bodyTree = loop.dominators();
     this.latch = loop.latch!;
     this.entering = loop.entering!;
     this.layout = loop.header.parent!.module.dataLayout;
@@ -130,6 +130,11 @@ export class LoopEvolution {
     for (const { branch, holds } of guards.reverse()) this.assume(branch.condition!, holds);
   }
 
+  /** That of the whole function. */
+  get tree(): DominatorTree {
+    return this.analyses.get(dominatorTree);
+  }
+
   /** Whether `of` can describe values of this type. */
   describes(type: Type): boolean {
     if (type.kind !== 'pointer') return type.kind === 'integer';
@@ -139,7 +144,7 @@ export class LoopEvolution {
 
   /** Whether the block runs in every iteration that reaches the latch. */
   runsAlways(block: BasicBlock): boolean {
-    return this.tree.blockDominates(block, this.latch);
+    return this.bodyTree.blockDominates(block, this.latch);
   }
 
   /** Instructions of the loop, in the order of `loop.instructions`. */

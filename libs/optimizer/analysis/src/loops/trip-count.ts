@@ -29,23 +29,44 @@ interface ExitCount {
   readonly assumptions?: readonly NoWrap[];
 }
 
+/** A way out of the loop whose iteration is not known on entry. */
+export interface UncountedExit {
+  readonly block: BasicBlock;
+  /** One part of a branch's condition. A switch has none. */
+  readonly test?: { readonly condition: Value; readonly staysWhen: boolean };
+  readonly reason: string;
+}
+
 /** The count, or the reason why there is none. A call that does not return may end the loop sooner. */
 export function countTrips(evolution: LoopEvolution): TripCount | string {
-  const tests: { condition: Value; staysWhen: boolean }[] = [];
-  for (const block of evolution.loop.exitingBlocks) {
+  const { count, uncounted } = countExits(evolution);
+  return uncounted[0]?.reason ?? count ?? 'it has no exit';
+}
+
+/** The count of a loop that takes none of its uncounted exits, if it has others. */
+export function countExits(evolution: LoopEvolution): { count?: TripCount; uncounted: UncountedExit[] } {
+  const tests = evolution.loop.exitingBlocks.flatMap((block): Omit<UncountedExit, 'reason'>[] => {
     const branch = block.terminator;
-    if (!(branch instanceof BranchInst) || !branch.condition) return `it is left by a ${branch?.opcode}`;
-    if (!evolution.runsAlways(block)) return 'one of its exits is not tested in every iteration';
+    if (!(branch instanceof BranchInst) || !branch.condition) return [{ block }];
     const staysWhen = evolution.loop.contains(branch.successors[0]);
-    tests.push(...conjuncts(branch.condition, staysWhen).map((condition) => ({ condition, staysWhen })));
-  }
-  if (tests.length === 0) return 'it has no exit';
+    return conjuncts(branch.condition, staysWhen).map((condition) => ({ block, test: { condition, staysWhen } }));
+  });
   const counts: ExitCount[] = [];
-  for (const { condition, staysWhen } of tests) {
-    const count = countExit(evolution, condition, staysWhen, tests.length === 1);
-    if (!count) return 'its exit test does not compare an induction with a fixed bound';
-    counts.push(count);
+  const uncounted: UncountedExit[] = [];
+  for (const { block, test } of tests) {
+    const count = !test
+      ? `it is left by a ${block.terminator?.opcode}`
+      : !evolution.runsAlways(block)
+        ? 'one of its exits is not tested in every iteration'
+        : (countExit(evolution, test.condition, test.staysWhen, tests.length === 1) ??
+          'its exit test does not compare an induction with a fixed bound');
+    if (typeof count === 'string') uncounted.push({ block, test, reason: count });
+    else counts.push(count);
   }
+  return { count: counts.length > 0 ? earliest(counts, evolution) : undefined, uncounted };
+}
+
+function earliest(counts: readonly ExitCount[], evolution: LoopEvolution): TripCount {
   const bits = Math.max(...counts.map(({ backedges }) => backedges.bits));
   // A later test may be poison in a loop that leaves by an earlier one at once.
   const backedges = counts

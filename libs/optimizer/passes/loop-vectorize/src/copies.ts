@@ -211,7 +211,7 @@ class Matcher {
   }
 }
 
-function isSameOperation(one: Instruction, other: Instruction): boolean {
+export function isSameOperation(one: Instruction, other: Instruction): boolean {
   if (one.opcode !== other.opcode || one.operands.length !== other.operands.length) return false;
   if (one instanceof CompareInst && one.predicate !== (other as CompareInst).predicate) return false;
   if (one instanceof GetElementPtrInst && one.sourceType !== (other as GetElementPtrInst).sourceType) return false;

@@ -10,6 +10,7 @@ import {
   constantInt,
   doubleType,
   GetElementPtrInst,
+  i32,
   type Instruction,
   integerType,
   isDivision,
@@ -22,6 +23,7 @@ import type { LegalLoop } from './legality/legality';
 import { pathParts } from './legality/paths';
 import { fieldLanes, interleavingMask } from './plan/access-groups';
 import {
+  countingSums,
   isMemoryRecipe,
   makePlan,
   type MemoryRecipe,
@@ -47,11 +49,15 @@ const stalledLoadCost = 30;
 /** One that matches such a store gets its value sooner, but the next store may wait for it in turn. */
 const forwardedLoadCost = 16;
 const storesInFlight = 16;
+/** Moving a mask to a scalar register, counting its bits and adding them. */
+const maskCountCost = 3;
 const mostChecks = { chosen: 24, forced: mostForcedChecks };
 /** Interleaving goes on until one trip through the body costs about this much. */
 const roomyBodyCost = 48;
 
 export function choosePlan(legal: LegalLoop, request: Request, costs: CostModel): Choice | Refusal {
+  if (legal.search?.isEndless && !request.isForced)
+    return new Refusal('its trip count is unknown, and nothing suggests that it runs long');
   const limit = legal.memory.widthLimit;
   const safeWidth = Math.min(limit?.lanes ?? Infinity, widestVector);
   if (safeWidth === 1 && request.width !== 1) return limit!.reason;
@@ -74,16 +80,29 @@ function powerOfTwoBelow(limit: number): number {
   return 2 ** Math.floor(Math.log2(Math.max(1, limit)));
 }
 
+/** The types of the lanes that selections carry: the noted iterations, and the values that do not follow from those. */
+function selectionTypes({ selections }: LegalLoop): Type[] {
+  return [...new Set(selections.values())].flatMap(({ kept }) => [
+    i32,
+    ...kept.filter(({ induction }) => !induction).map(({ phi }) => phi.type),
+  ]);
+}
+
 /** From 2 up to a register full of the narrowest data, or on MVE of the widest. */
 function candidateWidths(legal: LegalLoop, request: Request, safeWidth: number, costs: CostModel): number[] {
-  const types = [...legal.memory.accesses.values(), ...legal.reductions.keys()].map(({ type }) => type);
+  const types = [
+    ...[...legal.memory.accesses.values(), ...legal.reductions.keys()].map(({ type }) => type),
+    ...selectionTypes(legal),
+  ];
   const sizes = types.length > 0 ? types.map((type) => Math.max(8, legal.evolution.layout.sizeInBits(type))) : [32];
   // An MVE predicate covers one register, and its loads and stores resize lanes for free.
   const laneBits = costs.target === 'mve' ? Math.min(32, Math.max(...sizes)) : Math.min(64, ...sizes);
   const trips = Number(legal.mostTrips);
   // A total that fills more than two registers leaves none for interleaving.
-  const byTotals = [...legal.reductions.keys()].map(
-    ({ type }) => (2 * costs.registerBits) / legal.evolution.layout.sizeInBits(type),
+  const counts = countingSums(legal, costs);
+  const totals = [...new Set(legal.reductions.values())].filter((sum) => request.foldTail || !counts.has(sum));
+  const byTotals = [...totals.map(({ phi }) => phi.type), ...selectionTypes(legal)].map(
+    (type) => (2 * costs.registerBits) / legal.evolution.layout.sizeInBits(type),
   );
   const widest = Math.min(
     safeWidth,
@@ -127,8 +146,9 @@ function chooseInterleave(plan: Plan, costs: CostModel): number {
     )
   )
     return 1;
-  const totals = [...recipes].filter(([, { kind }]) => kind === 'reduction');
-  const totalRegisters = totals.reduce((sum, [{ type }]) => sum + costs.registersFor(vectorType(type, width)), 0);
+  const sums = [...recipes].filter(([phi, { kind }]) => kind === 'reduction' && !plan.scalarSums.has(phi));
+  const totals = [...sums.map(([{ type }]) => type), ...selectionTypes(legal)];
+  const totalRegisters = totals.reduce((sum, type) => sum + costs.registersFor(vectorType(type, width)), 0);
   // Separate totals hide the latency of the operation, and are worth their registers in a longer body too.
   const bySize = ((totals.length > 0 ? 2 : 1) * roomyBodyCost) / Math.max(1, bodyCost(plan, costs));
   const byRegisters = costs.registerCount / 2 / Math.max(1, totalRegisters);
@@ -147,6 +167,10 @@ function scalarCost(legal: LegalLoop, costs: CostModel): number {
       legal.memory.accesses.has(instruction.operands[0] as Instruction);
     if (!extendsLoad) total += share * (kind.endsWith('induction') ? 1 : costs.instruction(instruction));
   }
+  // The plan leaves out the selects of a kept induction.
+  total += [...new Set(legal.selections.values())].flatMap(({ kept }) =>
+    kept.filter(({ induction }) => induction),
+  ).length;
   const branches = [...legal.loop.blocks].filter((block) => new Set(block.successors).size > 1).length;
   return total + 2 * (branches - 1);
 }
@@ -156,6 +180,8 @@ function bodyCost(plan: Plan, costs: CostModel): number {
   const { legal, width, recipes } = plan;
   let total = pathParts([...recipes.values()].flatMap(pathsOf)).size + (plan.tail === 'folded' ? 1 : 0);
   for (const [instruction, recipe] of recipes) total += recipeCost(instruction, recipe, plan, costs);
+  total +=
+    (legal.search?.exits.length ?? 0) + new Set(legal.selections.values()).size * costs.select(vectorType(i32, width));
   let latency = 0;
   for (const { first, second, dependence } of legal.memory.conflicts) {
     if (dependence.kind !== 'known' || dependence.distance === undefined || first.isWrite === second.isWrite) continue;
@@ -177,7 +203,10 @@ function recipeCost(instruction: Instruction, recipe: Recipe, plan: Plan, costs:
     case 'float-induction':
       return costs.registersFor(type);
     case 'reduction':
+    case 'selection':
       return plan.tail === 'folded' ? costs.select(type) : 0;
+    case 'count':
+      return maskCountCost;
     case 'recurrence':
       return costs.shuffle(
         type,

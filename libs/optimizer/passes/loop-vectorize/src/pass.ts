@@ -10,6 +10,7 @@ import {
   targetCosts,
 } from '@defuse/analysis';
 import { type Change, definePass, type PassContext, type Value, valueDescriber } from '@defuse/ir';
+import { carryKeys } from './carried-keys';
 import { type Copies, findCopies } from './copies';
 import { type Choice, choosePlan } from './cost';
 import { executePlan } from './execution/skeleton';
@@ -47,7 +48,7 @@ const widestEpilogue = 16;
 
 export const loopVectorize = definePass({
   name: 'loop-vectorize',
-  description: 'Vectorizes and interleaves innermost counted loops',
+  description: 'Vectorizes and interleaves innermost loops',
   parameters,
   run(fn, context): Change {
     // The function is analysed once. Rewriting an innermost loop leaves true what the later loops rely on.
@@ -90,10 +91,12 @@ function vectorize(original: Loop, describe: Describer, context: Context): Outco
   for (const instruction of original.instructions) context.get(assumptions).forget(instruction);
   const canonical = canonicalize(original, request, context);
   const loop = canonical ?? original;
+  const hasNewKeys = carryKeys(loop, context);
   const copies = findCopies(new LoopEvolution(loop, context));
   const rolled = copies && chooseRolled(copies, request, context);
   const choice = rolled ?? choose(loop, request, context);
-  if (choice instanceof Refusal) return { result: choice, isChanged: canonical !== undefined || copies !== undefined };
+  if (choice instanceof Refusal)
+    return { result: choice, isChanged: canonical !== undefined || hasNewKeys || copies !== undefined };
   executePlan(choice.plan, choice.interleave);
   const epilogue = request.width === undefined ? chooseEpilogue(choice, context) : undefined;
   if (epilogue) executePlan(epilogue.plan, epilogue.interleave);
@@ -117,6 +120,7 @@ function canonicalize(loop: Loop, { foldTail }: Request, context: Context): Loop
 /** Leaves the loop rolled up only if it can then be vectorized. */
 function chooseRolled(copies: Copies, request: Request, context: Context): Choice | undefined {
   const rerolled = reroll(copies);
+  carryKeys(rerolled.loop, context);
   const choice = choose(rerolled.loop, request, context);
   if (choice instanceof Refusal) rerolled.undo();
   else rerolled.keep();
@@ -126,7 +130,8 @@ function chooseRolled(copies: Copies, request: Request, context: Context): Choic
 function chooseEpilogue(main: Choice, context: Context): Choice | undefined {
   const { plan, interleave } = main;
   const step = plan.width * interleave;
-  if (step < longStep || !leavesIterations(main)) return undefined;
+  // Finding the winner of a selection takes longer than a short remainder does.
+  if (step < longStep || !leavesIterations(main) || plan.legal.selections.size > 0) return undefined;
   const request = { foldTail: false, interleave: 1, widest: Math.min(step / 4, widestEpilogue) };
   const choice = choose(plan.legal.loop, request, context);
   return choice instanceof Refusal ? undefined : choice;
@@ -141,7 +146,7 @@ function choose(loop: Loop, request: Request, context: Context): Choice | Refusa
   const foldTail = request.foldTail && !obstacleToFolding(legal);
   const choice = choosePlan(legal, { ...request, interleave, foldTail }, context.get(targetCosts));
   if (choice instanceof Refusal || !savesSpace) return choice;
-  const keepsScalarLoop = leavesIterations(choice) || runTimeChecks(choice.plan).length > 0;
+  const keepsScalarLoop = legal.search || leavesIterations(choice) || runTimeChecks(choice.plan).length > 0;
   return keepsScalarLoop
     ? new Refusal('the function is optimised for size, and the scalar loop would have to stay')
     : choice;
@@ -150,7 +155,7 @@ function choose(loop: Loop, request: Request, context: Context): Choice | Refusa
 /** Whether the vector loop may leave some iterations to the scalar one. */
 function leavesIterations({ plan, interleave }: Choice): boolean {
   const trips = plan.legal.backedges.plus(1n).unsigned;
-  if (plan.tail !== 'remainder') return plan.tail === 'required';
+  if (plan.tail !== 'remainder' && !plan.isPureSearch) return plan.tail === 'required';
   return trips === undefined || trips % BigInt(plan.width * interleave) !== 0n;
 }
 
@@ -166,6 +171,7 @@ function describeChoice(
     `width ${width}`,
     `interleave ${interleave}`,
     tail === 'folded' && 'tail folded',
+    legal.search && 'reads ahead of its exit',
     checks > 0 && `${checks} run-time check${checks > 1 ? 's' : ''}`,
     epilogue && `remainder at width ${epilogue.plan.width}`,
     request.foldTail && tail !== 'folded' && `tail not folded because ${obstacleToFolding(legal)}`,

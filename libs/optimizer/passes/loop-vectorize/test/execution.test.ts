@@ -15,9 +15,10 @@ describe('values used after a vectorized loop, interpreted and native', () => {
 });
 
 test('random loops give the same results when vectorized', () => {
-  const { vectorized, predicated, interpreted, native } = fuzzLoops(1, 200);
+  const { vectorized, searches, selections, predicated, interpreted, native } = fuzzLoops(1, 200);
   expect([...interpreted.failures, ...native.failures]).toEqual([]);
   expect(vectorized).toBeGreaterThan(120);
+  expect(Math.min(searches, selections)).toBeGreaterThan(15);
   expect(predicated).toBeGreaterThan(0);
   expect(interpreted.compared).toBeGreaterThan(5 * vectorized);
   expect(native.compared).toBeGreaterThan(30);

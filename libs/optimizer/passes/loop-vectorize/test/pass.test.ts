@@ -62,7 +62,7 @@ const floatLoop = (step: string): Parts => ({
   phis: '%total = phi float [ 1.0, %entry ], [ %total.next, %latch ]',
   body: `%number = sitofp i32 %loaded to float\n  %total.next = ${step}`,
   result: '%total.next',
-  rest: 'declare float @llvm.minnum.f32(float, float)',
+  rest: 'declare float @llvm.minimum.f32(float, float)',
 });
 
 const readsBehind = (distance: number): Parts => ({
@@ -196,7 +196,7 @@ describe('floating point is reordered only where the flags allow it, whatever is
     ['fadd FLAGS float %total, %number', 'nnan ninf nsz arcp contract afn', 'reassoc'],
     ['fmul FLAGS float %total, %number', '', 'reassoc'],
     ['fadd FLAGS float %total, 2.0', 'nnan nsz', 'reassoc'],
-    ['call FLAGS float @llvm.minnum.f32(float %total, float %number)', 'reassoc', 'nnan nsz'],
+    ['call FLAGS float @llvm.minimum.f32(float %total, float %number)', 'reassoc', 'nnan nsz'],
   ])('%s', (step, tooFew, enough) => {
     const source = (flags: string): string =>
       loop({ ...floatLoop(step.replace('FLAGS', flags)), hints: ['vectorize.enable, i1 true'] });

@@ -23,17 +23,20 @@ import {
 } from '@defuse/ir';
 import type { CarriedValue } from '../legality/header-phis';
 import { isFlagArgument } from '../legality/operations';
+import type { Selection } from '../legality/selections';
 import { type Guard, isMemoryRecipe, type Recipe } from '../plan/plan';
 import type { Frame } from './frame';
 import { Masks } from './masks';
 import type { MemoryWriter } from './memory';
+import { writeStamps } from './selections';
 import type { SharedValues } from './shared-values';
-import { initialTotals } from './totals';
+import { initialTotals, stepPastNaNs } from './totals';
 
 export class BodyCopy {
   readonly masks: Masks;
   /** By the phi of each reduction: its lanes' totals after this copy, or the whole of a scalar sum. */
   readonly totals = new Map<Value, Value>();
+  readonly stamps = new Map<Selection, PhiInst>();
   /** Until it has, a load gives the same value if it is repeated. */
   hasStored = false;
   private readonly vectors = new Map<Value, Value>();
@@ -50,27 +53,38 @@ export class BodyCopy {
     this.masks = new Masks(frame, own, (value) => this.vectorOf(value));
   }
 
-  write(memory: MemoryWriter): void {
-    const { builder, plan, block } = this.frame;
+  /** Writes the recipes that a search's exits are computed from, or else all the others. */
+  write(memory: MemoryWriter, isAhead: boolean): void {
+    const { builder, plan } = this.frame;
     for (const [instruction, recipe] of plan.recipes) {
+      if ((plan.legal.search?.ahead.has(instruction) ?? false) !== isAhead) continue;
       builder.debugLocation = instruction.debugLocation;
       if (isMemoryRecipe(recipe)) memory.write(recipe, this);
       else if (recipe.kind === 'replicate') this.replicate(instruction);
       else this.define(instruction, this.compute(instruction, recipe));
       this.hasStored ||= instruction.opcode === 'store';
     }
-    for (const { kind, phi, start, next } of plan.legal.carried.values()) {
-      if (kind !== 'reduction') continue;
-      const [before, after, { active }] = [this.vectorOf(phi), this.vectorOf(next), this.masks];
-      const totals = active ? builder.select(active, after, before) : after;
-      this.totals.set(phi, plan.scalarSums.has(phi) ? this.addToSum(phi, start, totals) : totals);
-      if (before instanceof PhiInst) before.addIncoming(totals, block);
-    }
   }
 
-  private addToSum(phi: PhiInst, start: Value, addends: Value): Value {
+  /** Passes the lanes of reductions and selections on to the next trip. */
+  finish(): void {
+    const { builder, lanes, plan, latch } = this.frame;
+    for (const { kind, phi, start, next } of plan.legal.carried.values()) {
+      if ((kind !== 'reduction' && kind !== 'selection') || !plan.recipes.has(phi)) continue;
+      const [before, after, { active }] = [this.vectorOf(phi), this.vectorOf(next), this.masks];
+      let totals = active ? builder.select(active, after, before) : after;
+      if (before instanceof PhiInst) before.addIncoming(totals, latch);
+      const isCount = plan.recipes.get(next as Instruction)?.kind === 'count';
+      if (plan.scalarSums.has(phi))
+        totals = this.addToSum(phi, start, isCount ? totals : lanes.reduce(builder, 'add', totals));
+      this.totals.set(phi, totals);
+    }
+    for (const selection of new Set(plan.legal.selections.values()))
+      this.stamps.set(selection, writeStamps(this.frame, this, selection));
+  }
+
+  private addToSum(phi: PhiInst, start: Value, addend: Value): Value {
     const { builder } = this.frame;
-    const addend = builder.intrinsic('llvm.vector.reduce.add', [addends.type], phi.type, [addends]);
     let sum = start;
     this.shared.carry(
       phi,
@@ -125,6 +139,12 @@ export class BodyCopy {
           initialTotals(before, lanes, recipe.reduction, recipe.start, this.firstLane === 0),
           'vec.phi',
         );
+      case 'selection':
+        return this.shared.phi(this.shared.splat(recipe.start), 'vec.kept');
+      case 'count': {
+        const bits = lanes.bitsOf(builder, this.vectorOf(recipe.condition));
+        return builder.zextOrTrunc(builder.intrinsic('llvm.ctpop', [bits.type], bits.type, [bits]), instruction.type);
+      }
       case 'recurrence': {
         const [last, next] = [lanes.width - 1, this.vectorOf(recipe.next)];
         const initial = (): Value => lanes.insert(before, poison(next.type), recipe.start, last, 'vector.recur.init');
@@ -198,15 +218,25 @@ export class BodyCopy {
     const wide = builder.insert(this.wideOperation(instruction, guard));
     wide.name = instruction.name;
     wide.setMetadata('fpmath', instruction.getMetadata('fpmath'));
-    // A lane's own total may wrap where the scalar one did not.
+    // A lane's own total may wrap where the scalar one did not, and its own key may have another sign.
     const reduction = plan.legal.reductions.get(instruction);
-    wide.flags = instruction.flags & (!reduction ? ~0 : reduction.kind === 'any' ? 0 : fastMathFlags);
+    const isPerLane = reduction !== undefined || plan.legal.selections.has(instruction);
+    wide.flags =
+      instruction.flags & (!isPerLane ? ~0 : reduction?.kind === 'any' || reduction?.skipsNaNs ? 0 : fastMathFlags);
     return wide;
   }
 
   private wideOperation(instruction: Instruction, guard: Guard | undefined): Instruction {
-    const { builder, lanes } = this.frame;
+    const { builder, lanes, plan } = this.frame;
     const type = lanes.typeOf(instruction.type);
+    const reduction = plan.legal.reductions.get(instruction);
+    if (instruction instanceof CallInst && reduction?.skipsNaNs) {
+      const [total, value] = reduction.chain.has(instruction.args[0])
+        ? instruction.args
+        : instruction.args.toReversed();
+      const { start } = plan.legal.carried.get(reduction.phi)!;
+      return stepPastNaNs(builder, reduction, start, this.vectorOf(total), this.vectorOf(value));
+    }
     if (instruction instanceof CallInst) {
       const args = instruction.args.map((arg, index) =>
         isFlagArgument(instruction, index) ? arg : this.vectorOf(arg),

@@ -1,22 +1,27 @@
 /** What the scalar loop resumes from, and what the code after the loop sees, once the vector loop has run. */
 import { Expression } from '@defuse/analysis';
-import { constantInt, Flag, i32, type Instruction, type Value } from '@defuse/ir';
+import { type Builder, Flag, i32, type Instruction, type PhiInst, type Value } from '@defuse/ir';
 import type { CarriedValue } from '../legality/header-phis';
 import type { Reduction } from '../legality/reductions';
+import type { Selection } from '../legality/selections';
 import type { BodyCopy } from './body-copy';
 import type { Frame } from './frame';
+import type { Stop } from './search';
+import { finishSelection } from './selections';
 import { combineTotals } from './totals';
 
 /** The frame's `builder` must be writing in the middle block. */
 export class ExitValues {
   private readonly resumed = new Map<CarriedValue, Value>();
   private readonly finals = new Map<Value, Value>();
+  private readonly selected = new Map<Selection, Map<Value, Value>>();
   /** The last iteration, as a position among the lanes of all copies. */
   private readonly lastPosition: Expression;
 
   constructor(
     private readonly frame: Frame,
     private readonly copies: readonly BodyCopy[],
+    private readonly stop?: Stop,
   ) {
     const { tail, legal, width } = frame.plan;
     const step = BigInt(width * copies.length);
@@ -47,7 +52,9 @@ export class ExitValues {
 
   private writeResume(carried: CarriedValue): Value {
     const { before, expander, lanes } = this.frame;
-    const { phi, start } = carried;
+    const { phi } = carried;
+    if (carried.kind === 'selection') return this.select(carried.selection).get(phi)!;
+    if (this.stop) return this.resumeSearch(carried, this.stop);
     if (carried.kind === 'induction') {
       return lanes.valueAfter(
         before,
@@ -59,10 +66,32 @@ export class ExitValues {
       );
     }
     if (carried.kind !== 'float-induction') return this.final(carried.next);
-    const { update, step } = carried;
-    const flags = update.flags & ~(Flag.nnan | Flag.ninf);
-    const count = before.cast('uitofp', expander.expand(this.iterations()), phi.type);
-    return before.binary(update.opcode, start, before.binary('fmul', count, step, flags), flags, 'ind.end');
+    return floatAfter(before, carried, expander.expand(this.iterations()));
+  }
+
+  /** A search may stop before its first trip is done. */
+  private resumeSearch(carried: Exclude<CarriedValue, { kind: 'selection' }>, { iteration, atEnd }: Stop): Value {
+    const { builder, expander, lanes } = this.frame;
+    const { phi, start } = carried;
+    switch (carried.kind) {
+      case 'induction':
+        return lanes.valueAt(builder, expander, carried.evolution, iteration, phi.type);
+      case 'float-induction':
+        return builder.select(builder.icmp('eq', iteration, 0), start, floatAfter(builder, carried, iteration));
+      case 'recurrence':
+        return lanes.extract(builder, atEnd(this.copies[0].shared.carrierOf(phi)), lanes.width - 1);
+      case 'reduction': {
+        const totals = this.copies.map((copy) => atEnd(copy.vectorOf(phi) as PhiInst));
+        return combineTotals(builder, lanes, carried.reduction, start, totals);
+      }
+    }
+  }
+
+  private select(selection: Selection): Map<Value, Value> {
+    const atEnd = this.stop?.atEnd ?? ((phi: PhiInst): Value => phi.incomingFor(this.frame.latch)!);
+    if (!this.selected.has(selection))
+      this.selected.set(selection, finishSelection(this.frame, this.copies, selection, atEnd));
+    return this.selected.get(selection)!;
   }
 
   private writeFinal(value: Instruction): Value {
@@ -76,6 +105,8 @@ export class ExitValues {
         return builder.sub(this.resume(induction), expander.expand(step), 'ind.escape');
       return lanes.valueAfter(builder, expander, induction.evolution, iterations.minus(1n), value.type, 'ind.escape');
     }
+    const selection = plan.legal.selections.get(value);
+    if (selection) return this.select(selection).get(selection.kept.find(({ result }) => result === value)!.phi)!;
     const reduction = plan.legal.reductions.get(value);
     return reduction ? this.runningTotal(value, reduction) : this.lastLane(value);
   }
@@ -102,15 +133,17 @@ export class ExitValues {
       const vector = this.copies[Number(copyNumber.unsigned)].vectorOf(value);
       return lanes.extract(builder, vector, Number(this.lastPosition.offset % width), 'last');
     }
-    let vector = this.copies[0].vectorOf(value);
-    for (const [number, copy] of [...this.copies.entries()].slice(1)) {
-      vector = builder.select(
-        builder.icmp('eq', expander.expand(copyNumber), constantInt(i32, number)),
-        copy.vectorOf(value),
-        vector,
-      );
-    }
-    const lane = this.copies.length === 1 ? this.lastPosition : this.lastPosition.minus(copyNumber.times(width));
-    return lanes.extract(builder, vector, expander.expand(lane, 'last.lane'), 'last');
+    const vectors = this.copies.map((copy) => copy.vectorOf(value));
+    return lanes.extractAcross(builder, vectors, expander.expand(this.lastPosition, 'last.lane'), 'last');
   }
+}
+
+function floatAfter(
+  builder: Builder,
+  { phi, start, update, step }: CarriedValue & { kind: 'float-induction' },
+  iterations: Value,
+): Value {
+  const flags = update.flags & ~(Flag.nnan | Flag.ninf);
+  const count = builder.cast('uitofp', iterations, phi.type);
+  return builder.binary(update.opcode, start, builder.binary('fmul', count, step, flags), flags, 'ind.end');
 }

@@ -10,6 +10,8 @@ export interface Frame {
   readonly lanes: Lanes;
   readonly preheader: BasicBlock;
   readonly block: BasicBlock;
+  /** The same block, except in a search, where it follows the test of the exits. */
+  readonly latch: BasicBlock;
   /** Writes at the end of the vector preheader, and so does `expander`. */
   readonly before: Builder;
   readonly expander: Expander;

@@ -5,6 +5,7 @@ import {
   Constant,
   constantInt,
   constantVector,
+  integerType,
   i8,
   poison,
   type Type,
@@ -56,11 +57,41 @@ export class Lanes {
     return this.width === 1 ? vector : builder.shuffle(vector, undefined, this.numbers.reverse(), 'reverse');
   }
 
+  /** `name` ends the name of the intrinsic: `or`, `umin`, … */
+  reduce(builder: Builder, name: string, vector: Value): Value {
+    if (this.width === 1) return vector;
+    return builder.intrinsic(`llvm.vector.reduce.${name}`, [vector.type], vector.type.scalar, [vector]);
+  }
+
+  /** A mask as an integer. The first lane is its lowest bit, or on a big-endian target its highest. */
+  bitsOf(builder: Builder, mask: Value): Value {
+    return builder.bitcast(mask, integerType(this.width));
+  }
+
+  /** The lane at a position that is counted through all the vectors. */
+  extractAcross(builder: Builder, vectors: readonly Value[], position: Value, name = ''): Value {
+    const number = builder.udiv(position, this.width);
+    const vector = vectors.reduce((earlier, later, at) =>
+      builder.select(builder.icmp('eq', number, at), later, earlier),
+    );
+    return this.extract(builder, vector, builder.urem(position, this.width), name);
+  }
+
   /** `base` plus one offset in bytes or a vector of them, as the given type. It may point anywhere. */
   offsetPointer(builder: Builder, base: Value, offset: Value, type: Type, name = ''): Value {
     const isSame = offset instanceof Constant && offset.isZero && offset.type.kind !== 'vector';
     const moved = isSame ? base : builder.gep(i8, base, [offset], 0, name);
     return builder.bitcast(moved, type);
+  }
+
+  /** The same as `valueAfter`, for a number of iterations that is not known where `expander` writes. */
+  valueAt(builder: Builder, expander: Expander, { base, start, step }: Evolution, iteration: Value, type: Type): Value {
+    const stride = expander.expand(step);
+    const reached = builder.add(
+      expander.expand(start),
+      builder.mul(builder.zextOrTrunc(iteration, stride.type), stride),
+    );
+    return base ? this.offsetPointer(builder, base, reached, type) : reached;
   }
 
   /** The integer or pointer that an evolution has reached after so many iterations. */

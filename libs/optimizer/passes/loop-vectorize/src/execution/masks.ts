@@ -1,5 +1,6 @@
 import { type BasicBlock, constantBool, constantInt, i1, i32, SwitchInst, Value } from '@defuse/ir';
 import { type Path, pathInputs } from '../legality/paths';
+import type { Search } from '../legality/search';
 import type { Guard } from '../plan/plan';
 import type { Frame } from './frame';
 
@@ -36,6 +37,18 @@ export class Masks {
       for (const part of missing.reverse()) pending.push(part);
     }
     return this.byPath.get(path)!;
+  }
+
+  /** The lanes that take an exit of a search. A lane past the first of those may be poison, so each exit is frozen. */
+  leaving({ exits }: Search): Value {
+    const { builder } = this.frame;
+    const masks = exits.map(({ path, test }): Value => {
+      if (!test) return builder.freeze(this.ofPath(path));
+      const condition = this.vectorOf(test.condition);
+      const fails = test.staysWhen ? builder.not(condition) : condition;
+      return builder.freeze(path ? this.both(this.ofPath(path), fails) : fails);
+    });
+    return masks.reduce((first, second) => builder.or(first, second));
   }
 
   private activeLanes(index: Value): Value {

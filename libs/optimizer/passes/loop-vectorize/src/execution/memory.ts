@@ -1,5 +1,5 @@
 /** Writes the loads and stores of the vector body. */
-import { alignmentAtOffset, Expression, type MemoryAccess } from '@defuse/analysis';
+import { alignmentAtOffset, type Evolution, Expression, type MemoryAccess } from '@defuse/analysis';
 import {
   AttributeSet,
   CallInst,
@@ -99,11 +99,18 @@ export class MemoryWriter {
   }
 
   private alignmentOf({ instruction, type }: MemoryAccess): number {
-    return instruction.align ?? this.frame.plan.legal.evolution.layout.abiAlign(type);
+    const { search, evolution } = this.frame.plan.legal;
+    return search?.spans.get(instruction)?.align ?? instruction.align ?? evolution.layout.abiAlign(type);
+  }
+
+  /** A load that runs ahead of an exit has an address and an alignment that hold even where the source never loads. */
+  private evolutionOf({ instruction, address }: MemoryAccess): Evolution {
+    return this.frame.plan.legal.search?.spans.get(instruction)?.address ?? address;
   }
 
   /** The address in the loop's first iteration. */
-  private origin({ address, instruction }: MemoryAccess): Value {
+  private origin(access: MemoryAccess): Value {
+    const [address, { instruction }] = [this.evolutionOf(access), access];
     const { lanes, before, expander } = this.frame;
     return lanes.valueAfter(
       before,
@@ -117,10 +124,7 @@ export class MemoryWriter {
   /** Computed from the index and never `inbounds`, since the lane may be one that the scalar loop does not access. */
   private address(access: MemoryAccess, copy: BodyCopy, lane: number, extraBytes = 0n): Value {
     const { lanes, builder, expander } = this.frame;
-    const {
-      address,
-      instruction: { pointer },
-    } = access;
+    const [address, { pointer }] = [this.evolutionOf(access), access.instruction];
     const { step } = address;
     const first = copy.shared.once(
       `origin ${Expression.ofValue(address.base!, step.bits).key} ${address.start.key}`,

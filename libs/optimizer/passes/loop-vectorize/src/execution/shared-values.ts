@@ -1,11 +1,11 @@
 import { Expression } from '@defuse/analysis';
-import { integerType, type PhiInst, type Value } from '@defuse/ir';
+import { integerType, PhiInst, type Value } from '@defuse/ir';
 import type { Frame } from './frame';
 
 /** What all copies of the body have in common: splats, addresses, and vectors that pass from each copy to the next. */
 export class SharedValues {
   private readonly splats = new Map<Value, Value>();
-  private readonly named = new Map<string | Value, Value>();
+  private readonly named = new Map<string | object, Value>();
   private readonly carried = new Map<Value, { phi: PhiInst; latest: Value }>();
 
   constructor(private readonly frame: Frame) {}
@@ -15,7 +15,7 @@ export class SharedValues {
     return this.splats.get(invariant)!;
   }
 
-  once(key: string | Value, write: () => Value): Value {
+  once(key: string | object, write: () => Value): Value {
     if (!this.named.has(key)) this.named.set(key, write());
     return this.named.get(key)!;
   }
@@ -31,7 +31,10 @@ export class SharedValues {
 
   /** A phi of the vector loop. The caller adds the value from the backedge. */
   phi(initial: Value, name: string): PhiInst {
-    return this.frame.builder.phi(initial.type, name).addIncoming(initial, this.frame.preheader);
+    const { block, preheader } = this.frame;
+    return block
+      .insert(Object.assign(new PhiInst(initial.type), { name }), block.firstNonPhi)
+      .addIncoming(initial, preheader);
   }
 
   /** Gives what the copy before left for `owner`, and leaves what `advance` makes of that for the copy after. */
@@ -46,8 +49,13 @@ export class SharedValues {
     return received;
   }
 
+  /** The phi by which `carry` passes a value from one trip to the next. */
+  carrierOf(owner: Value): PhiInst {
+    return this.carried.get(owner)!.phi;
+  }
+
   /** Passes what the last copy left to the first. */
   closeLoop(): void {
-    for (const { phi, latest } of this.carried.values()) phi.addIncoming(latest, this.frame.block);
+    for (const { phi, latest } of this.carried.values()) phi.addIncoming(latest, this.frame.latch);
   }
 }

@@ -21,6 +21,7 @@ import { ExitValues } from './exit-values';
 import type { Frame } from './frame';
 import { Lanes } from './lanes';
 import { MemoryWriter } from './memory';
+import { writeExitTest } from './search';
 import { SharedValues } from './shared-values';
 import { addStoreShortcuts } from './store-shortcuts';
 
@@ -28,8 +29,8 @@ export function executePlan(plan: Plan, interleave: number): void {
   const { loop } = plan.legal;
   const { header } = loop;
   const fn = header.parent!;
-  const [latch, metadata] = [loop.latch!, loop.metadata];
-  const location = latch.terminator!.debugLocation;
+  const [scalarLatch, metadata] = [loop.latch!, loop.metadata];
+  const location = scalarLatch.terminator!.debugLocation;
   const preheader = ensurePreheader(loop);
   // Where the scalar loop always runs last, its values still reach their users.
   if (plan.tail !== 'required') closeLoop(loop);
@@ -47,7 +48,9 @@ export function executePlan(plan: Plan, interleave: number): void {
     if (guards.length > 0) before.atEnd(addBlock(name));
     guards.push({ block: before.block, fails: failure() });
   }
-  const [vectorPreheader, block, middle] = ['vector.ph', 'vector.body', 'middle.block'].map(addBlock);
+  const [vectorPreheader, block] = ['vector.ph', 'vector.body'].map(addBlock);
+  const [latch = block, early] = plan.legal.search ? ['vector.continue', 'vector.early.exit'].map(addBlock) : [];
+  const middle = addBlock('middle.block');
   before.atEnd(vectorPreheader);
   const builder = builderAt(block);
   const index = builder.phi(integerType(backedges.bits), 'index');
@@ -58,6 +61,7 @@ export function executePlan(plan: Plan, interleave: number): void {
     lanes: new Lanes(plan.width),
     preheader: vectorPreheader,
     block,
+    latch,
     before,
     expander,
     builder,
@@ -67,7 +71,15 @@ export function executePlan(plan: Plan, interleave: number): void {
   };
 
   const memory = new MemoryWriter(frame);
-  const copies = writeBody(frame, memory);
+  const shared = new SharedValues(frame);
+  const copies = Array.from({ length: interleave }, (_, number) => new BodyCopy(frame, shared, number * plan.width));
+  if (early) for (const copy of copies) copy.write(memory, true);
+  const findStop = early && writeExitTest(frame, copies, early, middle);
+  for (const copy of copies) {
+    copy.write(memory, false);
+    copy.finish();
+  }
+  shared.closeLoop();
   builder.debugLocation = location;
   const next = builder.binary(
     'add',
@@ -76,13 +88,13 @@ export function executePlan(plan: Plan, interleave: number): void {
     isBounded || plan.tail !== 'folded' ? Flag.nuw : 0,
     'index.next',
   );
-  index.addIncoming(constantInt(index.type, 0), vectorPreheader).addIncoming(next, block);
+  index.addIncoming(constantInt(index.type, 0), vectorPreheader).addIncoming(next, latch);
   builder
     .condBr(builder.icmp('eq', next, expander.expand(end)), middle, block)
     .setMetadata('llvm.loop', finishedLoopMetadata(metadata, false));
 
   builder.atEnd(middle);
-  const exitValues = new ExitValues(frame, copies);
+  const exitValues = new ExitValues(frame, copies, findStop?.());
   for (const { stores, result } of new Set(plan.legal.reductions.values())) {
     if (stores.length > 0) memory.writeSunkStore(stores.at(-1)!, exitValues.final(result));
   }
@@ -95,14 +107,14 @@ export function executePlan(plan: Plan, interleave: number): void {
     resumeScalarLoop(plan, exitValues, builderAt(scalarPreheader), middle);
     header.replacePredecessor(preheader, scalarPreheader);
     // Where a check fails, the scalar loop does all the work.
-    latch.terminator!.setMetadata('llvm.loop', finishedLoopMetadata(metadata, runTimeChecks(plan).length > 0));
+    scalarLatch.terminator!.setMetadata('llvm.loop', finishedLoopMetadata(metadata, runTimeChecks(plan).length > 0));
   } else {
     builderAt(preheader).br(vectorPreheader);
     fn.eraseBlocks(loop.blocks);
   }
   before.br(block);
-  eraseDeadCode([vectorPreheader, block, middle].flatMap(({ instructions }) => instructions));
-  if (plan.hasStoreShortcuts) addStoreShortcuts(block);
+  eraseDeadCode([vectorPreheader, block, latch, middle].flatMap(({ instructions }) => instructions));
+  if (plan.hasStoreShortcuts) addStoreShortcuts(latch);
 }
 
 /** The reasons to run only the scalar loop, in the order in which they are tested. */
@@ -124,7 +136,7 @@ function entryTests(
     );
   };
   // A trip count that wraps to zero is too small as well.
-  const count = plan.tail === 'required' ? backedges : backedges.plus(1n);
+  const count = plan.tail === 'required' && !plan.isPureSearch ? backedges : backedges.plus(1n);
   const isTooShort = (): Value =>
     count.unsigned === undefined
       ? expander.compare({ predicate: 'ult', left: count, right: constant(step) }, 'min.iters.check')
@@ -143,21 +155,14 @@ function entryTests(
   ];
 }
 
-function vectorTripCount({ tail, legal: { backedges } }: Plan, step: bigint, expander: Expander): Expression {
-  const covered = backedges.plus({ required: 0n, remainder: 1n, folded: step }[tail]);
+function vectorTripCount(
+  { tail, isPureSearch, legal: { backedges } }: Plan,
+  step: bigint,
+  expander: Expander,
+): Expression {
+  const covered = backedges.plus({ required: isPureSearch ? 1n : 0n, remainder: 1n, folded: step }[tail]);
   const end = covered.dividedBy(step).times(step);
   return end.unsigned === undefined ? Expression.ofValue(expander.expand(end, 'n.vec'), end.bits) : end;
-}
-
-function writeBody(frame: Frame, memory: MemoryWriter): BodyCopy[] {
-  const shared = new SharedValues(frame);
-  const copies = Array.from({ length: frame.interleave }, (_, number) => {
-    const copy = new BodyCopy(frame, shared, number * frame.plan.width);
-    copy.write(memory);
-    return copy;
-  });
-  shared.closeLoop();
-  return copies;
 }
 
 function leaveVectorLoop(
@@ -185,6 +190,7 @@ function resumeScalarLoop({ legal }: Plan, values: ExitValues, builder: Builder,
     induction: 'bc.resume.val',
     'float-induction': 'bc.resume.val',
     reduction: 'bc.merge.rdx',
+    selection: 'bc.merge.kept',
     recurrence: 'scalar.recur.init',
   };
   for (const carried of legal.carried.values()) {

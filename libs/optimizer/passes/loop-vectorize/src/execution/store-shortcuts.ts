@@ -5,7 +5,9 @@ import {
   CallInst,
   type ConstantInt,
   constantInt,
+  i32,
   integerType,
+  MetadataNode,
   type VectorType,
 } from '@defuse/ir';
 
@@ -27,7 +29,12 @@ export function addStoreShortcuts(body: BasicBlock): void {
     const all = head.parent!.addBlock('store.all', { after: some });
     const type = integerType((mask.type as VectorType).length);
     const lanes = builder.atEnd(head).bitcast(mask, type, 'lanes');
-    builder.switch(lanes, some).addCase(constantInt(type, 0), rest).addCase(constantInt(type, -1), all);
+    const alike = head.parent!.addBlock('store.alike', { after: some });
+    // The masked store gains nothing from the test, so it pays for one branch only, and that is not taken.
+    builder
+      .condBr(builder.icmp('ugt', builder.add(lanes, 1), 1), some, alike)
+      .setMetadata('prof', MetadataNode.of('branch_weights', constantInt(i32, 7), constantInt(i32, 1)));
+    builder.atEnd(alike).condBr(builder.icmp('eq', lanes, 0), rest, all);
     builder.atEnd(some).br(rest);
     builder.atEnd(all).store(value, pointer, align).attachments = store.attachments;
     builder.br(rest);

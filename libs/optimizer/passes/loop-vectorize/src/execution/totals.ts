@@ -3,15 +3,17 @@ import {
   type BinaryOpcode,
   type Builder,
   constantBool,
+  ConstantFloat,
   constantFloat,
   constantInt,
   Flag,
+  SelectInst,
   type Value,
 } from '@defuse/ir';
 import type { Reduction, ReductionKind } from '../legality/reductions';
 import type { Lanes } from './lanes';
 
-const extremeIntrinsics: Partial<Record<ReductionKind, string>> = {
+export const extremeIntrinsics: Partial<Record<ReductionKind, string>> = {
   smin: 'llvm.smin',
   smax: 'llvm.smax',
   umin: 'llvm.umin',
@@ -40,6 +42,22 @@ export function initialTotals(
   return isFirstCopy ? lanes.insert(builder, neutral, start, 0) : neutral;
 }
 
+/**
+ * A step of `fmin` or `fmax`, by comparisons: they are faster than the intrinsics, and pass over a signalling NaN too,
+ * which `minnum` may or may not do. A total is NaN only for as long as the start and all its values were.
+ */
+export function stepPastNaNs(
+  builder: Builder,
+  { kind }: Reduction,
+  start: Value,
+  total: Value,
+  value: Value,
+): SelectInst {
+  const better = new SelectInst(builder.fcmp(kind === 'fmin' ? 'olt' : 'ogt', value, total), value, total);
+  if (start instanceof ConstantFloat && !Number.isNaN(start.value)) return better;
+  return new SelectInst(builder.fcmp('uno', total, total), value, builder.insert(better));
+}
+
 /** The total of all lanes of all copies. */
 export function combineTotals(
   builder: Builder,
@@ -48,7 +66,19 @@ export function combineTotals(
   start: Value,
   copies: readonly Value[],
 ): Value {
-  if (reduction.kind !== 'any') return reduce(builder, lanes, reduction.kind, reduction, copies);
+  const { kind, skipsNaNs, lowBits } = reduction;
+  if (skipsNaNs) {
+    const areNaN = copies.map((copy): Value => builder.fcmp('uno', copy, copy));
+    const neutral = constantFloat(copies[0].type, kind === 'fmin' ? Infinity : -Infinity);
+    const numbers = copies.map((copy, number) => builder.select(areNaN[number], neutral, copy));
+    const total = reduce(builder, lanes, kind, { ...reduction, flags: Flag.nnan }, numbers);
+    const allNaN = lanes.reduce(builder, 'and', areNaN.reduce((first, second) => builder.and(first, second)));
+    return builder.select(allNaN, start, total, 'rdx.select');
+  }
+  if (kind !== 'any') {
+    const total = reduce(builder, lanes, kind, reduction, copies);
+    return lowBits ? builder.and(total, lowBits) : total;
+  }
   // In the scalar loop a later replacement overwrites a poison total.
   const frozen = copies.map((copy) => builder.freeze(copy));
   return builder.select(reduce(builder, lanes, 'or', reduction, frozen), reduction.replacement!, start, 'rdx.select');

@@ -1,8 +1,9 @@
-/** Sorts the values that a loop carries between iterations into inductions, reductions and recurrences. */
+/** Sorts the values that a loop carries between iterations into inductions, reductions, selections and recurrences. */
 import type { Evolution, LoopEvolution } from '@defuse/analysis';
 import { BinaryInst, Flag, type PhiInst, type Value } from '@defuse/ir';
 import { because, Refusal } from '../refusal';
 import { findReduction, type Reduction } from './reductions';
+import { findKeyedSelection, findLastValue, type Selection } from './selections';
 
 export interface FloatInduction {
   readonly kind: 'float-induction';
@@ -15,16 +16,35 @@ export type CarriedValue = { readonly phi: PhiInst; readonly start: Value; reado
   | { readonly kind: 'induction'; readonly evolution: Evolution }
   | FloatInduction
   | { readonly kind: 'reduction'; readonly reduction: Reduction }
+  | { readonly kind: 'selection'; readonly selection: Selection }
   /** Whatever `next` was in the iteration before. */
   | { readonly kind: 'recurrence' }
 );
 
 export type Induction = CarriedValue & { kind: 'induction' };
 
-export function classifyHeaderPhi(phi: PhiInst, evolution: LoopEvolution): CarriedValue | Refusal {
+/** By phi, in the order of the header. */
+export function classifyHeaderPhis(evolution: LoopEvolution): Map<Value, CarriedValue> | Refusal {
+  const { phis } = evolution.loop.header;
+  const outcomes = new Map(phis.map((phi) => [phi, classify(phi, evolution)]));
+  // A key decides for the phis that are replaced with it, whatever they look like alone.
+  for (const phi of phis) {
+    const selection = outcomes.get(phi) instanceof Refusal ? findKeyedSelection(phi, evolution) : undefined;
+    if (selection instanceof Refusal) return selection;
+    for (const kept of selection?.kept ?? [])
+      outcomes.set(kept.phi, { ...endsOf(kept.phi, evolution), kind: 'selection', selection: selection! });
+  }
+  return [...outcomes.values()].find((outcome) => outcome instanceof Refusal) ?? (outcomes as Map<Value, CarriedValue>);
+}
+
+function endsOf(phi: PhiInst, { entering, latch }: LoopEvolution): { phi: PhiInst; start: Value; next: Value } {
+  return { phi, start: phi.incomingFor(entering)!, next: phi.incomingFor(latch)! };
+}
+
+function classify(phi: PhiInst, evolution: LoopEvolution): CarriedValue | Refusal {
   const { loop } = evolution;
-  const next = phi.incomingFor(evolution.latch)!;
-  const common = { phi, start: phi.incomingFor(evolution.entering)!, next };
+  const common = endsOf(phi, evolution);
+  const { next } = common;
   const change = evolution.describes(phi.type) ? evolution.of(phi) : undefined;
   if (change?.isAffine && change.assumptions.length === 0) return { ...common, kind: 'induction', evolution: change };
 
@@ -37,6 +57,9 @@ export function classifyHeaderPhi(phi: PhiInst, evolution: LoopEvolution): Carri
   }
 
   const reduction = findReduction(phi, evolution);
-  if (reduction instanceof Refusal) return reduction;
+  if (reduction instanceof Refusal) {
+    const selection = findLastValue(phi, evolution);
+    return selection ? { ...common, kind: 'selection', selection } : reduction;
+  }
   return reduction ? { ...common, kind: 'reduction', reduction } : { ...common, kind: 'recurrence' };
 }

@@ -7,12 +7,14 @@ import {
   type Loop,
   type LoopEvolution,
   type MemoryAccess,
+  rangeDependence,
   type TripCount,
 } from '@defuse/analysis';
 import { type Instruction, LoadInst, StoreInst } from '@defuse/ir';
 import { isParallelAccess } from '../hints';
-import { because, Refusal } from '../refusal';
+import { because, type Refusal } from '../refusal';
 import type { Reduction } from './reductions';
+import type { Search } from './search';
 
 /** Two accesses whose order matters or has to be checked. `first` comes first in the body. */
 export interface Conflict {
@@ -30,9 +32,6 @@ export interface LegalMemory {
   readonly widthLimit?: { readonly lanes: number; readonly reason: Refusal };
 }
 
-/** Pairs are compared one by one, so the work grows with the square of this. */
-const mostAccesses = 256;
-
 /** Whether the two must stay in order even after the run-time checks have passed. */
 export function isOrdered({ dependence }: Conflict): boolean {
   return dependence.kind !== 'ranges';
@@ -42,15 +41,17 @@ export function checkMemory(
   evolution: LoopEvolution,
   count: TripCount,
   reductions: readonly Reduction[],
+  search: Search | undefined,
 ): LegalMemory | Refusal {
   const { loop } = evolution;
   const instructions = loop.instructions.filter(
     (instruction) => instruction instanceof LoadInst || instruction instanceof StoreInst,
   );
-  if (instructions.length > mostAccesses) return new Refusal(`it has more than ${mostAccesses} loads and stores`);
   const accesses = instructions.map((instruction) =>
     assumeUnitStride(describeAccess(instruction, evolution, count), loop, count),
   );
+  const wrapping = accesses.find(({ instruction, address }) => search?.spans.has(instruction) && !address.isAffine);
+  if (wrapping) return because`it cannot read ahead of its exit: the index of ${wrapping.instruction.pointer} wraps`;
   const sunkBy = new Map<Instruction, Reduction>(
     reductions.flatMap((reduction) => reduction.stores.map((store) => [store, reduction])),
   );
@@ -61,9 +62,14 @@ export function checkMemory(
     for (const first of accesses.slice(0, index)) {
       const sunk = [first, second].map(({ instruction }) => sunkBy.get(instruction));
       if (sunk[0] && sunk[0] === sunk[1]) continue;
-      let dependence = dependenceBetween(first, second, evolution, count);
+      let dependence = search
+        ? dependenceInSearch(first, second, evolution, search)
+        : dependenceBetween(first, second, evolution, count);
       if (dependence.kind === 'none') continue;
-      if (sunk[0] || sunk[1]) {
+      if (search?.spans.has(first.instruction) || search?.spans.has(second.instruction)) {
+        if (dependence.kind === 'unknown')
+          return because`it cannot read ahead of its exit: ${describePair(first, second)} ${dependence.cause}`;
+      } else if (sunk[0] || sunk[1]) {
         if (dependence.kind !== 'ranges')
           return because`${describePair(first, second)} may meet at a stored running total`;
       } else if (isParallel && dependence.kind !== 'known') dependence = { kind: 'known', lanes: Infinity };
@@ -83,6 +89,27 @@ export function checkMemory(
     requirements: accesses.flatMap(({ requirements }) => requirements),
     widthLimit,
   };
+}
+
+/** A load that runs ahead overtakes every store of its trip, those of its own iteration too. */
+function dependenceInSearch(
+  first: MemoryAccess,
+  second: MemoryAccess,
+  evolution: LoopEvolution,
+  { spans, count }: Search,
+): Dependence {
+  // The count is only a limit, so neither access need get that far.
+  const [one, other] = [first, second].map((access) => ({ ...access, runsAlways: false }));
+  const dependence = dependenceBetween(one, other, evolution, count);
+  const overtakes =
+    spans.has(second.instruction) ||
+    (spans.has(first.instruction) && !(dependence.kind === 'known' && dependence.lanes === Infinity));
+  if (!overtakes || (dependence.kind !== 'known' && dependence.kind !== 'distance')) return dependence;
+  const ranges = rangeDependence(one, other, evolution, count);
+  // At a known distance, a test of the ranges would nearly always fail.
+  return dependence.kind === 'known' && ranges.kind !== 'none'
+    ? { kind: 'unknown', cause: 'touch the same memory' }
+    : ranges;
 }
 
 /** A stride that is a parameter is 1 more often than not, unless the access walks down the column of a matrix. */

@@ -1,5 +1,5 @@
 /** Which instructions can run on many iterations at once. */
-import { hasSideEffects, mayReadMemory } from '@defuse/analysis';
+import { cannotTrap, hasSideEffects, mayReadMemory } from '@defuse/analysis';
 import {
   BinaryInst,
   CallInst,
@@ -40,6 +40,10 @@ export function isFlagArgument(call: CallInst, index: number): boolean {
 
 export function isAnnotation(instruction: Instruction): boolean {
   return instruction instanceof CallInst && annotations.has(instruction.intrinsicName ?? '');
+}
+
+export function mayTrap(instruction: Instruction): boolean {
+  return instruction instanceof BinaryInst && !cannotTrap(instruction.opcode, instruction.right);
 }
 
 function isLaneType(type: Type): boolean {

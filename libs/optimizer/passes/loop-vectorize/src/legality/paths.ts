@@ -52,7 +52,7 @@ export class Paths {
 
   private describe(block: BasicBlock, postDominators: DominatorTree): Path | undefined {
     if (this.evolution.runsAlways(block)) return undefined;
-    const dominator = this.evolution.tree.immediateDominator(block)!;
+    const dominator = this.evolution.bodyTree.immediateDominator(block)!;
     if (postDominators.blockDominates(block, dominator)) return this.to(dominator);
     const paths = [...new Set(block.predecessors)].map((source) => this.along(source, block)!);
     return paths.length === 1 ? paths[0] : { kind: 'either', paths };

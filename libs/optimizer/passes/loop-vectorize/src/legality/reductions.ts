@@ -1,9 +1,10 @@
 /** Recognises a phi that accumulates with one associative operation, so that each lane can keep its own total. */
-import { isInvariant, type LoopEvolution } from '@defuse/analysis';
+import { isInvariant, isPowerOfTwo, type Loop, type LoopEvolution } from '@defuse/analysis';
 import {
   BinaryInst,
   CallInst,
   CompareInst,
+  ConstantInt,
   fastMathFlags,
   Flag,
   type Instruction,
@@ -27,6 +28,10 @@ export interface Reduction {
   readonly result: Value;
   /** The fast-math flags that all the steps have. */
   readonly flags: number;
+  /** A floating minimum or maximum that has to pass over NaNs, as C's `fmin` and `fmax` do. */
+  readonly skipsNaNs: boolean;
+  /** The low bits that the loop cuts the total down to. Only they are right in the lanes' totals. */
+  readonly lowBits?: ConstantInt;
   /** The fixed value of an `any`. */
   readonly replacement?: Value;
   /** Stores of running totals to one fixed address. The last stores the result, and is the only one that shows. */
@@ -38,6 +43,7 @@ interface Step {
   readonly kind?: ReductionKind;
   readonly flags?: number;
   readonly replacement?: Value;
+  readonly link?: Instruction;
 }
 
 const binaryKinds: Partial<Record<string, ReductionKind>> = {
@@ -63,34 +69,45 @@ const intrinsicKinds: Partial<Record<string, ReductionKind>> = {
   'llvm.maximum': 'fmax',
 };
 
+/** The order that an intrinsic takes the least or the greatest in. */
+export function extremeOfCall(call: CallInst): ReductionKind | undefined {
+  const kind = intrinsicKinds[call.intrinsicName ?? ''];
+  return kind === 'fadd' ? undefined : kind;
+}
+
+/** The phis, then all that one iteration computes from them. Branches and other phis of the header are included. */
+export function dependentsOf(phis: readonly PhiInst[], loop: Loop): Set<Value> {
+  const dependents = new Set<Value>(phis);
+  for (const value of dependents) {
+    if (value instanceof PhiInst && value.parent === loop.header && !phis.includes(value)) continue;
+    for (const user of value.users) if (loop.contains(user)) dependents.add(user);
+  }
+  return dependents;
+}
+
 /** Undefined where the phi's next value does not depend on it. */
 export function findReduction(phi: PhiInst, evolution: LoopEvolution): Reduction | Refusal | undefined {
   const { loop } = evolution;
   const result = phi.incomingFor(evolution.latch)!;
-  const dependents = new Set<Value>([phi]);
-  for (const value of dependents) {
-    if (value instanceof PhiInst && value.parent === loop.header && value !== phi) continue;
-    for (const user of value.users) if (loop.contains(user) && !user.isTerminator) dependents.add(user);
-  }
+  const dependents = dependentsOf([phi], loop);
   if (!dependents.has(result)) return undefined;
 
   const refuse = (cause: string | Refusal): Refusal => because`${phi} is carried between iterations, and ${cause}`;
   const members = evolution.inOrder([...dependents].slice(1) as Instruction[]);
+  if (members.some((member) => member.isTerminator)) return refuse('a branch depends on it');
   const stores = members.filter((member) => member instanceof StoreInst);
   const links = members.filter((member) => !(member instanceof StoreInst) && !isExtremeTest(member));
   const chain = new Set<Value>([phi, ...links]);
-  const steps: Step[] = [];
+  let steps: Step[] = [];
   for (const link of links) {
     const isOwnStep = link.type === phi.type && !(link instanceof PhiInst && link.parent === loop.header);
-    const step =
-      isOwnStep &&
-      !link.users.some((user) => user.isTerminator && loop.contains(user)) &&
-      classify(link, dependents, evolution);
+    const step = isOwnStep && classify(link, dependents, evolution);
     if (!step) return refuse(because`its use in ${link} (${link.opcode}) is not a step of a reduction`);
-    if (step.kind) steps.push(step);
+    if (step.kind) steps.push({ ...step, link });
   }
   if (steps.length === 0 || !chain.has(result)) return refuse('is no induction, reduction or recurrence');
-  if (phi.users.some((user) => user.isTerminator && loop.contains(user))) return refuse('a branch depends on it');
+  const lowBits = stores.length === 0 ? lowBitsOf(phi, result, steps) : undefined;
+  if (lowBits) steps = steps.filter((step) => step.kind !== 'and');
   const [{ kind, replacement }] = steps;
   if (steps.some((step) => step.kind !== kind || step.replacement !== replacement))
     return refuse('mixes different operations');
@@ -99,11 +116,25 @@ export function findReduction(phi: PhiInst, evolution: LoopEvolution): Reduction
   if ((kind === 'fadd' || kind === 'fmul') && !(flags & Flag.reassoc)) {
     return refuse('reordering this floating-point reduction needs the reassoc flag');
   }
-  if ((kind === 'fmin' || kind === 'fmax') && !(flags & Flag.nnan && flags & Flag.nsz)) {
+  const skipsNaNs = (kind === 'fmin' || kind === 'fmax') && !(flags & Flag.nnan && flags & Flag.nsz);
+  if (skipsNaNs && !steps.every(({ link }) => link instanceof CallInst && link.intrinsicName!.endsWith('num'))) {
     return refuse('reordering this floating-point minimum or maximum needs the nnan and nsz flags');
   }
   if (stores.length > 0 && !onlyLastStoreShows(stores, result, evolution)) return refuse('its running total is stored');
-  return { phi, kind: kind!, chain, result, flags, replacement, stores };
+  return { phi, kind: kind!, chain, result, flags, skipsNaNs, lowBits, replacement, stores };
+}
+
+/** The mask of `(total + x) & 255` or `(total & 255) + x`. No step of these kinds carries from high bits to low ones. */
+function lowBitsOf(phi: PhiInst, result: Value, steps: readonly Step[]): ConstantInt | undefined {
+  const cuts = steps.filter(({ kind }) => kind === 'and').map(({ link }) => link!);
+  const mask = cuts[0]?.operands[1];
+  if (!(mask instanceof ConstantInt) || !isPowerOfTwo(mask.value + 1n) || cuts.length === steps.length)
+    return undefined;
+  const isCutEachTime = cuts.includes(result as Instruction) || phi.users.every((user) => cuts.includes(user));
+  const isUniform = steps.every(({ kind, link }) =>
+    kind === 'and' ? link!.operands[1] === mask : /^(add|mul|or|xor)$/.test(kind!),
+  );
+  return isCutEachTime && isUniform ? mask : undefined;
 }
 
 function onlyLastStoreShows(stores: readonly StoreInst[], result: Value, evolution: LoopEvolution): boolean {

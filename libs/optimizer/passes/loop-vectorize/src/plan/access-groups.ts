@@ -37,12 +37,14 @@ export function findAccessGroups(legal: LegalLoop): AccessGroup[] {
           (first !== access || to < positionOf(second)) && (second !== access || to > positionOf(first)),
       );
 
+  const isAhead = ({ instruction }: MemoryAccess): boolean | undefined => legal.search?.ahead.has(instruction);
+
   const groups: AccessGroup[] = [];
   const pending = new Set(accesses.filter((access) => factorOf(access, legal) !== undefined));
   for (const leader of pending) {
     const members = [leader];
     for (const candidate of pending) {
-      if (candidate === leader || !fitsRecord(candidate, members)) continue;
+      if (candidate === leader || isAhead(candidate) !== isAhead(leader) || !fitsRecord(candidate, members)) continue;
       const movable = leader.isWrite
         ? members.every((member) => canMove(member, positionOf(candidate)))
         : canMove(candidate, positionOf(leader));

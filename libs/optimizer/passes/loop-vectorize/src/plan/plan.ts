@@ -1,7 +1,6 @@
 /** How each instruction of a legal loop is done at one width. A plan is only data: it changes nothing. */
 import {
   alignmentAtOffset,
-  cannotTrap,
   type Comparison,
   type CostModel,
   type Evolution,
@@ -13,12 +12,13 @@ import {
   type MemoryAccess,
 } from '@defuse/analysis';
 import {
-  BinaryInst,
   CallInst,
+  CastInst,
+  i1,
   i32,
   type Instruction,
-  isDivision,
   PhiInst,
+  SelectInst,
   StoreInst,
   Value,
   vectorType,
@@ -26,8 +26,10 @@ import {
 import type { CarriedValue } from '../legality/header-phis';
 import type { LegalLoop } from '../legality/legality';
 import { isOrdered } from '../legality/memory';
-import { isLanewiseCall } from '../legality/operations';
+import { isLanewiseCall, mayTrap } from '../legality/operations';
 import { type Path, pathInputs } from '../legality/paths';
+import type { Reduction } from '../legality/reductions';
+import { exitInputs } from '../legality/search';
 import { type AccessGroup, findAccessGroups, packsTightly } from './access-groups';
 import { overlapChecks } from './runtime-checks';
 
@@ -56,6 +58,8 @@ export type Recipe =
   | { readonly kind: 'replicate' }
   /** A phi that joins paths becomes selects. */
   | { readonly kind: 'blend'; readonly choices: readonly { value: Value; path: Path | undefined }[] }
+  /** The step of a sum that counts where a condition holds: the number of lanes in that mask. */
+  | { readonly kind: 'count'; readonly condition: Value }
   /** A vector of its own that steps forward. */
   | { readonly kind: 'induction'; readonly evolution: Evolution }
   | Exclude<CarriedValue, { kind: 'induction' }>;
@@ -67,12 +71,14 @@ export interface Plan {
   readonly legal: LegalLoop;
   readonly width: number;
   readonly tail: Tail;
+  /** A search that only counts and reads. The scalar loop can take over at any iteration, even one that is done. */
+  readonly isPureSearch: boolean;
   /** In order, and only those whose results are needed. */
   readonly recipes: ReadonlyMap<Instruction, Recipe>;
   readonly overlapChecks: readonly Comparison[];
   /** Masked stores are slow, so they are branched around when no lane or every lane is on. */
   readonly hasStoreShortcuts: boolean;
-  /** The phis of the sums that stay scalar: each trip adds up its lanes, which MVE does in one instruction. */
+  /** The phis of the sums that stay scalar: each trip adds up its lanes, which MVE does in one instruction, or counts them. */
   readonly scalarSums: ReadonlySet<Value>;
 }
 
@@ -86,8 +92,8 @@ export function runTimeChecks({ legal, overlapChecks }: Plan): Comparison[] {
 }
 
 /** Why the tail cannot be folded, if it cannot. */
-export function obstacleToFolding({ leavesEarly, schedule }: LegalLoop): string | undefined {
-  if (leavesEarly) return 'it can leave before its latch';
+export function obstacleToFolding({ scalarEnding, schedule }: LegalLoop): string | undefined {
+  if (scalarEnding) return scalarEnding;
   const callsPerLane = schedule.some((instruction) => instruction instanceof CallInst && !isLanewiseCall(instruction));
   return callsPerLane ? 'it makes a call that cannot be masked' : undefined;
 }
@@ -98,7 +104,8 @@ export function makePlan(legal: LegalLoop, width: number, foldTail: boolean, cos
   const sunk = new Set<Instruction>([...new Set(legal.reductions.values())].flatMap(({ stores }) => stores));
   for (const instruction of legal.schedule.filter((candidate) => !sunk.has(candidate))) {
     const access = legal.memory.accesses.get(instruction);
-    const path = access && needsNoCondition(access, legal) ? undefined : legal.paths.to(instruction.parent!);
+    const runsAnyway = legal.search?.ahead.has(instruction) || (access && needsNoCondition(access, legal));
+    const path = runsAnyway ? undefined : legal.paths.to(instruction.parent!);
     const guard = path || foldTail ? { path } : undefined;
     const group = access && groups.find(({ members }) => members.some((member) => member.access === access));
     if (!access) all.set(instruction, operationRecipe(instruction, legal, guard));
@@ -108,26 +115,54 @@ export function makePlan(legal: LegalLoop, width: number, foldTail: boolean, cos
         group ? { kind: 'grouped', access, group } : memoryRecipe(access, legal, guard, width, costs),
       );
   }
+  const scalarSums = new Set(costs.target === 'mve' && width > 1 ? plainSums(legal).map(({ phi }) => phi) : []);
+  for (const [{ phi, result }, condition] of foldTail ? [] : countingSums(legal, costs)) {
+    if (costs.registersFor(vectorType(phi.type, width)) === 1) continue;
+    all.set(result as Instruction, { kind: 'count', condition });
+    scalarSums.add(phi);
+  }
   const recipes = neededRecipes(all, legal);
   const readsAhead = [...recipes.values()].some((recipe) => recipe.kind === 'grouped' && recipe.group.readsAhead);
-  const tail = foldTail ? 'folded' : legal.leavesEarly || readsAhead ? 'required' : 'remainder';
+  const tail = foldTail ? 'folded' : legal.scalarEnding || readsAhead ? 'required' : 'remainder';
   const words = vectorType(i32, width);
   const isMaskingSlow =
     costs.supports('maskedStore', words) && costs.maskedMemory('maskedStore', words) > 4 * costs.memory(words);
   const hasStoreShortcuts = isMaskingSlow && width > 1 && !foldTail;
-  const scalarSums = new Set(costs.target === 'mve' && width > 1 ? plainSums(legal) : []);
-  return { legal, width, tail, recipes, overlapChecks: overlapChecks(legal, width), hasStoreShortcuts, scalarSums };
+  const isPureSearch =
+    legal.search !== undefined &&
+    [...legal.carried.values()].every(({ kind }) => kind === 'induction') &&
+    ![...legal.memory.accesses.values()].some(({ isWrite }) => isWrite);
+  return {
+    legal,
+    width,
+    tail,
+    isPureSearch,
+    recipes,
+    overlapChecks: overlapChecks(legal, width),
+    hasStoreShortcuts,
+    scalarSums,
+  };
 }
 
-/** The phis of the integer sums of which only the result is used after the loop. */
-function plainSums({ reductions, loop }: LegalLoop): Value[] {
+/** The integer sums of which only the result is used after the loop. */
+function plainSums({ reductions, loop, search }: LegalLoop): Reduction[] {
   const staysInside = (total: Value): boolean => total.users.every((user) => loop.contains(user));
-  return [...new Set(reductions.values())]
-    .filter(
-      ({ kind, chain, result }) =>
-        kind === 'add' && [...chain].every((total) => total === result || staysInside(total)),
-    )
-    .map(({ phi }) => phi);
+  return [...new Set(search ? [] : reductions.values())].filter(
+    ({ kind, chain, result, lowBits }) =>
+      kind === 'add' && !lowBits && [...chain].every((total) => total === result || staysInside(total)),
+  );
+}
+
+/** The sums `total += condition`, each with its condition, on targets that move a mask to a scalar and count its bits. */
+export function countingSums(legal: LegalLoop, { target }: CostModel): Map<Reduction, Value> {
+  const counts = new Map<Reduction, Value>();
+  for (const sum of target === 'avx2' || target === 'avx512' ? plainSums(legal) : []) {
+    const { opcode, operands } = sum.result as Instruction;
+    const addend = sum.chain.size === 2 && opcode === 'add' && operands.find((operand) => operand !== sum.phi);
+    if (addend instanceof CastInst && addend.opcode === 'zext' && addend.source.type === i1)
+      counts.set(sum, addend.source);
+  }
+  return counts;
 }
 
 function operationRecipe(
@@ -144,11 +179,7 @@ function operationRecipe(
     const change = evolution.of(instruction);
     if (change.isAffine && change.assumptions.length === 0) return { kind: 'induction', evolution: change };
   }
-  const mayTrap =
-    instruction instanceof BinaryInst &&
-    isDivision(instruction.opcode) &&
-    !cannotTrap(instruction.opcode, instruction.right);
-  return { kind: 'widen', guard: mayTrap ? guard : undefined };
+  return { kind: 'widen', guard: mayTrap(instruction) ? guard : undefined };
 }
 
 function memoryRecipe(
@@ -162,10 +193,11 @@ function memoryRecipe(
   // Under tail folding the first lane is always a real iteration, which loads from this same address.
   if (isInvariant(address) && (!guard || (!isWrite && !guard.path))) {
     const conflicts = legal.memory.conflicts.filter(({ first, second }) => first === access || second === access);
+    const isReached = legal.search?.ahead.has(access.instruction) ?? true;
     return {
       kind: 'uniform',
       access,
-      isHoisted: !isWrite && conflicts.every((conflict) => width > 1 && !isOrdered(conflict)),
+      isHoisted: !isWrite && isReached && conflicts.every((conflict) => width > 1 && !isOrdered(conflict)),
     };
   }
   const isConsecutive =
@@ -226,6 +258,7 @@ export function pathsOf(recipe: Recipe): (Path | undefined)[] {
 
 function inputsOf(instruction: Instruction, recipe: Recipe): readonly Value[] {
   if (recipe.kind === 'induction' || recipe.kind === 'float-induction') return [];
+  if (recipe.kind === 'count') return [recipe.condition];
   if (!isMemoryRecipe(recipe)) return instruction.operands;
   const { access } = recipe;
   const stored = access.instruction instanceof StoreInst ? [access.instruction.value] : [];
@@ -233,12 +266,23 @@ function inputsOf(instruction: Instruction, recipe: Recipe): readonly Value[] {
   return access.address.isAffine ? stored : [...stored, access.instruction.pointer];
 }
 
+/** What decides which iterations each selection chooses, and the phis that need lanes. */
+function selectionInputs({ selections, paths }: LegalLoop): (Value | Path | undefined)[] {
+  return [...new Set(selections.values())].flatMap(({ kept }) => [
+    ...kept.filter(({ induction }) => !induction).map(({ phi }) => phi),
+    ...kept[0].links.flatMap((link): (Value | Path | undefined)[] =>
+      link instanceof SelectInst ? [link.condition] : paths.choices(link as PhiInst).map(({ path }) => path),
+    ),
+  ]);
+}
+
 function neededRecipes(all: ReadonlyMap<Instruction, Recipe>, legal: LegalLoop): Map<Instruction, Recipe> {
   const isUsedAfter = (instruction: Instruction): boolean =>
-    !legal.leavesEarly &&
+    !legal.scalarEnding &&
+    !legal.selections.has(instruction) &&
     instruction.users.some((user) => !legal.loop.contains(user)) &&
     !legal.inductions.has(instruction);
-  const needed = new Set<Value | Path | undefined>();
+  const needed = new Set([...(legal.search?.exits.flatMap(exitInputs) ?? []), ...selectionInputs(legal)]);
   for (const [instruction, { kind }] of all) {
     if (instruction instanceof StoreInst || kind === 'reduction' || kind === 'recurrence' || isUsedAfter(instruction))
       needed.add(instruction);

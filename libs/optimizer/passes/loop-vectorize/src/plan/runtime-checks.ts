@@ -9,15 +9,23 @@ const widestGap = 128n;
 export const mostForcedChecks = 128;
 
 /** What must hold for the accesses of `width` iterations to run together. */
-export function overlapChecks({ memory, reductions, schedule, evolution }: LegalLoop, width: number): Comparison[] {
+export function overlapChecks(
+  { memory, reductions, schedule, evolution, search }: LegalLoop,
+  width: number,
+): Comparison[] {
   const storesTotals = [...reductions.values()].some(({ stores }) => stores.length > 0);
   const overlaps: Overlap[] = [];
   const requirements = new Map<string, Comparison>();
   const positions = new Map(schedule.map((instruction, position) => [instruction, position]));
   for (const { first, second, dependence } of memory.conflicts) {
     if (overlaps.length > mostForcedChecks) return overlaps.map(apart);
-    // At width 1 an access overtakes another only where the schedule or a sunk store moves it.
-    if (width === 1 && !storesTotals && positions.get(first.instruction)! < positions.get(second.instruction)!)
+    // At width 1 an access overtakes another only where the schedule, a sunk store or a search moves it.
+    if (
+      width === 1 &&
+      !storesTotals &&
+      !search &&
+      positions.get(first.instruction)! < positions.get(second.instruction)!
+    )
       continue;
     if (dependence.kind === 'distance' && width > 1) addOverlap(overlaps, dependence.overlapAt(width));
     if (dependence.kind !== 'ranges') continue;

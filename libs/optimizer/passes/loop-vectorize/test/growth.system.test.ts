@@ -30,7 +30,7 @@ function workOf(pass: Pass, source: string, parameters = {}): { work: number; re
   }
 }
 
-function expectLinear(pass: Pass, source: (size: number) => string, remark: RegExp, parameters = {}, size = 25): void {
+function expectLinear(pass: Pass, source: (size: number) => string, remark: RegExp, parameters = {}, size = 16): void {
   const [small, large] = [size, 8 * size].map((count) => workOf(pass, source(count), parameters));
   expect(large.remarks.filter((message) => !remark.test(message))).toEqual([]);
   expect(large.remarks).not.toEqual([]);
@@ -69,6 +69,15 @@ describe('eight times the loops cost eight times the work', () => {
   test.each([[{}], [{ width: 4, 'fold-tail': true }]])('vectorized with %j', (parameters) =>
     expectLinear(loopVectorize, manyLoops(increment), /\d vectorized/, parameters),
   );
+
+  test('searches whose results are all used at the end', () => {
+    const source = (count: number) =>
+      manyLoops('%hit# = icmp eq i32 %v#, 0\nbr i1 %hit#, label %after#, label %on#\non#:')(count)
+        .replace(/%after(\d+)/g, (_, k) => `%e${Number(k) + 1}`)
+        .replace('noalias', 'dereferenceable(4096)')
+        .replace('ret void', `${repeat(count, (k) => `store i32 %i${k}, ptr %p`)}\nret void`);
+    expectLinear(loopVectorize, source, /reads ahead/);
+  });
 
   test('refused', () => expectLinear(loopVectorize, manyLoops('store volatile i32 0, ptr %q#'), /volatile/));
 
@@ -118,7 +127,7 @@ describe('eight times the body costs eight times the work', () => {
   test('reductions', () => expectLinear(loopVectorize, sums, /\d vectorized/, { width: 4 }));
 
   test('past a limit, the loop is refused', () => {
-    expectLinear(loopVectorize, sums, /carries more than 256 values/, {}, 260);
+    expectLinear(loopVectorize, sums, /more than 256 carried values/, {}, 260);
     const stores = (size: number) => oneLoop(repeat(size, () => 'store i32 0, ptr %q0'));
     expectLinear(loopVectorize, stores, /more than 256 loads and stores/, {}, 260);
   });
