@@ -1,5 +1,5 @@
 /**
- * The run time of C kernels on AVX2: scalar, with LLVM's loop vectorizer, and with `loop-vectorize` in its place.
+ * The run time of C kernels on AVX2: scalar, with clang 22's loop vectorizer, and with `loop-vectorize` in its place.
  *
  *   npm run build && npx tsx tools/bench/kernels.ts [ROUNDS]
  */
@@ -25,12 +25,12 @@ const [scalar, llvm, defuse] = [
   compile('llvm'),
   compile('defuse', '-fno-vectorize'),
 ];
-runOk('clang-19', scalar.args);
-runOk('clang-19', llvm.args);
+runOk('clang-22', scalar.args);
+runOk('clang-22', llvm.args);
 const env = { ...process.env, DEFUSE_PASSES: 'loop-vectorize', DEFUSE_CACHE_DIR: join(folder, 'cache') };
-runOk(process.execPath, [defuseCommand, 'clang-19', ...defuse.args], { env });
+runOk(process.execPath, [defuseCommand, 'clang-22', ...defuse.args], { env });
 const program = join(folder, 'kernels');
-runOk('clang-19', ['-O2', join(sources, 'driver.c'), scalar.object, llvm.object, defuse.object, '-o', program]);
+runOk('clang-22', ['-O2', join(sources, 'driver.c'), scalar.object, llvm.object, defuse.object, '-lm', '-o', program]);
 
 const rows = runOk(program, process.argv.slice(2))
   .trim()

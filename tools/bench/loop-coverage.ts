@@ -1,5 +1,5 @@
 /**
- * Which loops of LLVM's regression files `loop-vectorize` and `tail-predication` take, beside LLVM 19's own passes.
+ * Which loops of LLVM's regression files `loop-vectorize` and `tail-predication` take, beside LLVM 22's own passes.
  *
  *   npx tsx tools/bench/loop-coverage.ts [--misses]
  */
@@ -31,7 +31,7 @@ function tally(names: Iterable<string>): Counts {
 /** Without the last option a forced width lets LLVM reorder strict floating point. A file that it cannot read counts none. */
 function vectorizedByLlvm({ path }: LlvmTestFile): Counts {
   const forced = ['-force-vector-width=4', '-force-vector-interleave=1', '-hints-allow-reordering=false'];
-  const { stdout: remarks } = run('opt-19', [
+  const { stdout: remarks } = run('opt-22', [
     '-passes=loop-vectorize',
     ...forced,
     '-disable-output',
@@ -64,8 +64,8 @@ function predicatedByLlvm({ path }: LlvmTestFile): Counts {
   if (before.size === 0) return before;
   const target = ['-mtriple=thumbv8.1m.main', '-mattr=+mve.fp,+lob', '-tail-predication=enabled', '-o', '-', path];
   const outputs = [
-    runOk('opt-19', ['-mve-tail-predication', '-S', ...target]),
-    runOk('llc-19', ['-stop-after=mve-tail-predication', ...target]),
+    runOk('opt-22', ['-mve-tail-predication', '-S', ...target]),
+    runOk('llc-22', ['-stop-after=mve-tail-predication', ...target]),
   ];
   const after = outputs.map(maskedBlocks);
   return new Map(
@@ -113,7 +113,7 @@ if (require.main === module) {
   if (!hasLlvmTests) throw new Error("LLVM's regression files are not beside the project");
   const rows = { 'loop-vectorize<width=4>': vectorizerCoverage(), 'tail-predication': predicationCoverage() };
   printTable(
-    ['Pass', 'Loops that LLVM 19 takes', 'Of those, we take', 'Share', 'Only we take'],
+    ['Pass', 'Loops that LLVM 22 takes', 'Of those, we take', 'Share', 'Only we take'],
     Object.entries(rows).map(([name, { peer, both, extra }]) => [
       `\`${name}\``,
       `${peer}`,

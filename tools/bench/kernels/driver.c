@@ -1,5 +1,5 @@
 /*
- * Runs three builds of each kernel in turns, so that a busy moment hits all alike, and keeps each one's best time.
+ * Runs three builds of each kernel in turns, so that a busy moment hits all alike, and keeps each one's least CPU time.
  * Prints: name, 1 if the three gave the same result, then nanoseconds per call for scalar, LLVM and Defuse.
  */
 #include "kernels.h"
@@ -10,7 +10,10 @@
 
 extern const struct Entry scalar[], llvm[], defuse[];
 
-enum { VARIANTS = 3, ELEMENTS = 2053, BYTES = 4 * 8 * ELEMENTS, CALLS = 40 };
+enum { VARIANTS = 3, BYTES = 4 * 8 * ELEMENTS };
+
+/* One measurement takes about this long, beside which reading the clock is cheap. */
+static const double BATCH_NANOSECONDS = 1e5;
 
 /* The odd gaps keep the arrays from sharing cache sets. */
 static struct {
@@ -33,6 +36,12 @@ static uint64_t checksum(const struct Entry *entry) {
   fill(memory.a, entry->data, 1);
   fill(memory.b, entry->data, 2);
   fill(memory.out, entry->data, 3);
+  if (entry->data == LATE_WORD || entry->data == LATE_BYTE) {
+    fill(memory.a, BITS, 1);
+    for (int i = 0; i < BYTES; i++) memory.b[i] = memory.a[i] &= 127;
+    int late = ELEMENTS * 9 / 10;
+    memset(memory.a + (entry->data == LATE_WORD ? 4 * late : late), -1, 4);
+  }
   uint64_t hash = entry->run(memory.out, memory.a, memory.b, ELEMENTS);
   for (int i = 0; i < BYTES; i++) hash = hash * 1099511628211u + memory.out[i];
   return hash;
@@ -40,7 +49,7 @@ static uint64_t checksum(const struct Entry *entry) {
 
 static double nanoseconds(void) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
   return now.tv_sec * 1e9 + now.tv_nsec;
 }
 
@@ -51,12 +60,14 @@ int main(int count, char **arguments) {
     uint64_t expected = checksum(entries[0]);
     int same = checksum(entries[1]) == expected && checksum(entries[2]) == expected;
     double best[VARIANTS] = {1e30, 1e30, 1e30};
+    int calls[VARIANTS] = {20, 20, 20};
     for (int round = 0; round < rounds; round++)
       for (int variant = 0; variant < VARIANTS; variant++) {
         double start = nanoseconds();
-        for (int call = 0; call < CALLS; call++) entries[variant]->run(memory.out, memory.a, memory.b, ELEMENTS);
-        double elapsed = (nanoseconds() - start) / CALLS;
+        for (int call = 0; call < calls[variant]; call++) entries[variant]->run(memory.out, memory.a, memory.b, ELEMENTS);
+        double elapsed = (nanoseconds() - start) / calls[variant];
         if (elapsed < best[variant]) best[variant] = elapsed;
+        calls[variant] = 1 + BATCH_NANOSECONDS / best[variant];
       }
     printf("%s %d %.1f %.1f %.1f\n", entries[0]->name, same, best[0], best[1], best[2]);
   }

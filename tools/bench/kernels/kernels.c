@@ -1,5 +1,7 @@
 /* Loops of different kinds. No pointer is `restrict`, so most need overlap checks at run time. */
 #include "kernels.h"
+#include <math.h>
+#include <stddef.h>
 
 #define KERNEL(name, Out, In)                                                        \
   static inline uint64_t name##_loop(Out *out, const In *a, const In *b, int n);     \
@@ -219,6 +221,74 @@ KERNEL(matrix_multiply, float, float) {
   return 0;
 }
 
+KERNEL(last_index, int32_t, int32_t) {
+  int last = -1;
+  for (int i = 0; i < n; i++)
+    if (a[i] > b[i]) last = i;
+  return last;
+}
+
+KERNEL(last_value, float, float) {
+  float last = 0;
+  for (int i = 0; i < n; i++)
+    if (a[i] > 7) last = a[i];
+  return (int64_t)last;
+}
+
+KERNEL(minimum_with_index, int32_t, int32_t) {
+  int32_t least = a[0];
+  int at = 0;
+  for (int i = 1; i < n; i++)
+    if (a[i] < least) least = a[i], at = i;
+  return (uint32_t)least ^ (uint64_t)at << 32;
+}
+
+KERNEL(index_of_maximum, float, float) {
+  int at = 0;
+  for (int i = 1; i < n; i++)
+    if (a[i] > a[at]) at = i;
+  return at;
+}
+
+KERNEL(float_maximum, float, float) {
+  float most = -INFINITY;
+  for (int i = 0; i < n; i++) most = fmaxf(most, a[i]);
+  return (int64_t)most;
+}
+
+KERNEL(double_minimum, double, double) {
+  double least = a[0];
+  for (int i = 0; i < n; i++) least = fmin(least, a[i]);
+  return (int64_t)least;
+}
+
+/* A search reads ahead only in arrays of known size. The driver's first match is near their ends. */
+#define SEARCH(name, In)                                                                       \
+  __attribute__((noinline)) static uint64_t name##_loop(const In a[static ELEMENTS],           \
+                                                        const In b[static ELEMENTS], int n);   \
+  static uint64_t name(void *out, const void *a, const void *b, int n) {                       \
+    return name##_loop(a, b, n);                                                               \
+  }                                                                                            \
+  static uint64_t name##_loop(const In a[static ELEMENTS], const In b[static ELEMENTS], int n)
+
+SEARCH(find_first, int32_t) {
+  for (int i = 0; i < ELEMENTS; i++)
+    if (a[i] < 0) return i;
+  return -1;
+}
+
+SEARCH(first_mismatch, uint8_t) {
+  size_t i = 0;
+  while (i < ELEMENTS && a[i] == b[i]) i++;
+  return i;
+}
+
+SEARCH(sum_until_negative, int32_t) {
+  uint32_t total = 0;
+  for (int i = 0; i < n && a[i] >= 0; i++) total += a[i];
+  return total;
+}
+
 #define ENTRY(name, data) {#name, data, name}
 
 const struct Entry VARIANT[] = {
@@ -239,5 +309,10 @@ const struct Entry VARIANT[] = {
     ENTRY(hash_mix, BITS),           ENTRY(multiply_64, BITS),
     ENTRY(divide_by_constant, BITS), ENTRY(divide_integers, BITS),
     ENTRY(near_dependence, BITS),    ENTRY(matrix_multiply, FLOATS),
+    ENTRY(last_index, BITS),         ENTRY(last_value, FLOATS),
+    ENTRY(minimum_with_index, BITS), ENTRY(index_of_maximum, FLOATS),
+    ENTRY(float_maximum, FLOATS),    ENTRY(double_minimum, DOUBLES),
+    ENTRY(find_first, LATE_WORD),    ENTRY(first_mismatch, LATE_BYTE),
+    ENTRY(sum_until_negative, LATE_WORD),
     {0},
 };
