@@ -5,12 +5,13 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Environment } from '@defuse/store';
 import type { BuildResult } from '@defuse/compile';
-import { defuseCommand, type Ran, scratchFolder } from '@defuse/testing';
+import { defuseCommand, type Ran, scratchFolder, TEST_SETTINGS } from '@defuse/testing';
 
 /** The process's own, without its Defuse settings: a test must never reach the developer's cache or servers. */
 export function environmentWith(env: Environment): Environment {
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(?:DEFUSE|CCACHE|NX)_/.test(name))),
+    ...TEST_SETTINGS,
     ...env,
   };
 }

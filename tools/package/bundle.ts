@@ -15,6 +15,7 @@ const out = resolve(values.out ?? join(root, 'dist'));
 /** These share chunks, so that a plugin and the command that loads it see the same classes. */
 const ENTRIES = {
   cli: 'apps/cli/src/main.ts',
+  lane: 'apps/cli/src/lane.ts',
   index: 'libs/api/src/index.ts',
   nx: 'libs/nx/src/index.ts',
 };
@@ -35,8 +36,24 @@ function codeIdentity(): string {
   return hash.digest('hex').slice(0, 16);
 }
 
+/**
+ * The executable is a shell script and a Node program at once. Starting Node takes several times as long as a hit, so
+ * the shell runs the server's client where that has been built. It starts no other process on the way.
+ */
+function shellLines(identity: string): string {
+  const steps = [
+    'while read -r DEFUSE_1 DEFUSE_2 DEFUSE_3 && [ "$DEFUSE_1" != Uid: ]; do :; done 2>/dev/null </proc/self/status',
+    'DEFUSE_1=${XDG_RUNTIME_DIR:-/tmp}/defuse-$DEFUSE_2',
+    `DEFUSE_2=$DEFUSE_1/client-${identity}`,
+    '[ -O "$DEFUSE_1" ] && [ ! -L "$DEFUSE_1" ] && [ -O "$DEFUSE_2" ] && [ -x "$DEFUSE_2" ] && exec "$DEFUSE_2" "$0" "$@"',
+    'exec node "$0" "$@"',
+  ];
+  return `#!/bin/sh\n':' //; ${steps.join('; ')}`;
+}
+
 async function bundle(): Promise<void> {
   const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')) as { version: string };
+  const identity = codeIdentity();
   const common = {
     absWorkingDir: root,
     bundle: true,
@@ -45,7 +62,7 @@ async function bundle(): Promise<void> {
     target: 'node20',
     outdir: out,
     logLevel: 'warning',
-    define: { DEFUSE_BUNDLE: JSON.stringify({ version, code: codeIdentity() }) },
+    define: { DEFUSE_BUNDLE: JSON.stringify({ version, code: identity }) },
   } as const;
   // esbuild splits only ES modules, and Node starts CommonJS faster, so the chunks are converted afterwards.
   const { outputFiles } = await build({
@@ -72,7 +89,7 @@ async function bundle(): Promise<void> {
   for (const file of filesBelow('libs', /\/native\/\w+\.c$/))
     cpSync(join(root, file), join(out, 'native', basename(file)));
   writeBytecode(outputFiles.map(({ path }) => basename(path)));
-  const banner = { js: '#!/usr/bin/env node' };
+  const banner = { js: shellLines(identity) };
   await build({ ...common, entryPoints: { defuse: 'apps/cli/src/boot.ts' }, format: 'cjs', banner });
   chmodSync(join(out, 'defuse.js'), 0o755);
   await build({ ...common, entryPoints: { worker: 'libs/backend/workers/src/worker/main.ts' }, format: 'cjs' });

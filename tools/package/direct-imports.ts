@@ -6,7 +6,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Plugin } from 'esbuild';
 
-const LIBRARY_IMPORT = /^import \{([^}]*)\} from '@defuse\/([\w-]+)';/gm;
+const LIBRARY_IMPORT = /^(import|export) \{([^}]*)\} from '@defuse\/([\w-]+)';/gm;
 const PASSED_ON = /^export \{([^}]*)\} from '(\.[^']*)';/gm;
 
 function namesIn(list: string): string[] {
@@ -28,12 +28,12 @@ export function directImports(root: string): Plugin {
     const lists = [...readFileSync(join(folder, 'index.ts'), 'utf8').matchAll(PASSED_ON)];
     return new Map(lists.flatMap(([, list, file]) => namesIn(list).map((name) => [name, join(folder, file)])));
   };
-  const redirect = (_: string, list: string, library: string): string => {
+  const redirect = (_: string, keyword: string, list: string, library: string): string => {
     const origins = libraries.get(library) ?? originsIn(library);
     libraries.set(library, origins);
     const sourceOf = (name: string): string => origins.get(name.split(' ')[0]) ?? `@defuse/${library}`;
     return namesIn(list)
-      .map((name) => `import { ${name} } from ${JSON.stringify(sourceOf(name))};`)
+      .map((name) => `${keyword} { ${name} } from ${JSON.stringify(sourceOf(name))};`)
       .join(' ');
   };
   return {

@@ -22,4 +22,4 @@ function load(id: string): unknown {
   return module.exports;
 }
 
-load('./cli.js');
+load(process.argv[2] === '--lane' ? './lane.js' : './cli.js');

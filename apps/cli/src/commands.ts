@@ -39,6 +39,14 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     summary: 'Show, prune or clear the local cache',
     load: async () => (await import('./commands/cache')).cacheCommand,
   },
+  server: {
+    summary: 'Start, stop or show the resident server that the launcher uses',
+    load: async () => (await import('./commands/server')).serverCommand,
+  },
+  masquerade: {
+    summary: "Make a folder of links with the compilers' names, to put early on PATH",
+    load: async () => (await import('./commands/masquerade')).masqueradeCommand,
+  },
   worker: {
     summary: 'Compile functions for builds on other machines',
     load: async () => (await import('./commands/worker')).workerCommand,

@@ -1,9 +1,10 @@
 /** The `defuse` command. The launcher runs once for every file of a build, so nothing else is loaded before it. */
-import { findCompiler } from '@defuse/compile';
-import { isUserFacing } from '@defuse/sys';
+import { basename } from 'node:path';
+import { findCompiler, isMasquerade } from '@defuse/driver';
+import { isUserFacing, UserError } from '@defuse/sys';
 import { blockOnFullPipes } from './blocking-output';
 import { ExitStatus } from './command';
-import { COMMANDS } from './commands';
+import { COMMAND_NAMES } from './command-names';
 import { runLauncher } from './launcher';
 
 /**
@@ -14,13 +15,17 @@ function optimiseOnlyHotCode(): void {
   setTimeout(() => process.getBuiltinModule('node:v8').setFlagsFromString('--interrupt-budget=1000000'), 150).unref();
 }
 
-async function main([first, ...rest]: string[]): Promise<number> {
-  const isCommand = first === undefined || first === 'help' || first.startsWith('-') || Object.hasOwn(COMMANDS, first);
-  const compiler = isCommand ? undefined : findCompiler(first, process.env, process.cwd());
+async function main(calledAs: string, words: readonly string[]): Promise<number> {
+  const isMasked = isMasquerade(calledAs);
+  const [first, ...rest] = isMasked ? [calledAs, ...words] : words;
+  const isCommand = first === undefined || first.startsWith('-') || ['help', ...COMMAND_NAMES].includes(first);
+  const compiler = isCommand ? undefined : findCompiler(first, process.env, process.cwd(), isMasked);
+  if (isMasked && !compiler)
+    throw new UserError(`this '${calledAs}' is a link to Defuse, and there is no compiler of that name on the path`);
   // Later releases of V8 have no such flag, and would complain.
   if ((compiler || first === 'build') && parseInt(process.versions.v8) === 11) optimiseOnlyHotCode();
   if (compiler) return runLauncher(compiler, rest);
-  return (await import('./run-command')).runCommand(process.argv.slice(2));
+  return (await import('./run-command')).runCommand(words);
 }
 
 function fail(error: unknown): number {
@@ -39,6 +44,6 @@ blockOnFullPipes();
 process.on('uncaughtException', (error) => process.exit(fail(error)));
 // With nothing left to do or to write, freeing the heap piece by piece would only keep the caller waiting.
 process.on('beforeExit', () => process.exit());
-void main(process.argv.slice(2))
+void main(basename(process.argv[1]), process.argv.slice(2))
   .catch(fail)
   .then((status) => (process.exitCode = status));

@@ -4,6 +4,15 @@ import { columns, helpOf, parseArguments } from './arguments';
 import { ExitStatus, UsageError } from './command';
 import { COMMANDS } from './commands';
 
+const READS_THE_CACHE = ['build', 'watch', 'verify', 'explain', 'report', 'cache'];
+
+/** After a large file, the server answers its client first, and then writes the history. */
+async function letServerSettle(): Promise<void> {
+  const { addressOf, askServer } = await import('./server-control');
+  const address = addressOf(process.env);
+  if (address) await askServer(address.socket, 'settle');
+}
+
 function overview(): string {
   const commands = Object.entries(COMMANDS).map(([name, { summary }]): [string, string] => [name, summary]);
   return `Defuse recompiles only the functions that changed.
@@ -41,7 +50,10 @@ async function dispatch([name, ...words]: readonly string[]): Promise<number> {
     throw new UsageError(
       `unexpected argument '${stray}'${'output' in command.options ? `; did you mean '-o ${stray}'?` : ''}`,
     );
-  if (!args.has('help')) return command.run(args);
+  if (!args.has('help')) {
+    if (READS_THE_CACHE.includes(name)) await letServerSettle();
+    return command.run(args);
+  }
   process.stdout.write(helpOf(name, COMMANDS[name].summary, command));
   return ExitStatus.ok;
 }

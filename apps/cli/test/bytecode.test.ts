@@ -1,6 +1,6 @@
-import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { defuseCommand, runOk, scratchFolder } from '@defuse/testing';
+import { defuseCommand, runOk, scratchFolder, workspaceRoot } from '@defuse/testing';
 import { bytecodePath, compileChunk } from '../src/bytecode';
 import { CLANG, Sandbox } from './harness';
 
@@ -18,6 +18,7 @@ test('the command runs where its bytecode is refused, or there is none for this 
   const box = new Sandbox({ 'a.c': 'int f(void) { return 1; }\n' }, { DEFUSE_SPLIT: 'never' });
   const copy = scratchFolder();
   cpSync(dist, copy, { recursive: true });
+  symlinkSync(join(workspaceRoot, 'node_modules'), join(copy, 'node_modules'));
   const compile = (...options) =>
     runOk(process.execPath, [...options, join(copy, 'defuse.js'), CLANG, '-c', 'a.c'], {
       cwd: box.folder,

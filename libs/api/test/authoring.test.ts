@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Disk, Inputs } from '@defuse/inputs';
 import { loadPipeline } from '@defuse/plugins';
 import { defuseCommand, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
 import * as authoring from '../src/authoring';
@@ -13,7 +14,8 @@ const missing = ${JSON.stringify(Object.keys(authoring))}.filter((name) => given
 if (missing.length > 0) throw new Error(missing.join());
 module.exports = given.definePass({ name: 'mine', run: () => 'nothing' });`;
   writeFileSync(join(cwd, 'p.js'), plugin);
-  expect((await loadPipeline({ passes: 'mine', plugins: ['p.js'], cwd })).stages).toHaveLength(1);
+  const inputs = new Inputs(new Disk(), process.env);
+  expect((await loadPipeline({ passes: 'mine', plugins: ['p.js'], cwd }, inputs)).stages).toHaveLength(1);
 });
 
 it('the bundled library parses, matches, runs a pass and prints, from an ES module', () => {

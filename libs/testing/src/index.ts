@@ -60,9 +60,16 @@ export function runOk(program: string, args: readonly string[], options: SpawnSy
   return result.stdout;
 }
 
+/** Most tests have a cache of their own, and should not each leave a server. The user's settings file is not read. */
+export const TEST_SETTINGS = {
+  DEFUSE_SERVER: process.env['DEFUSE_TEST_SERVER'] ?? 'off',
+  XDG_CONFIG_HOME: '/dev/null',
+};
+
 /** This process's variables without Defuse's own, so that the user's settings reach no test. */
 export function cleanEnvironment(): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('DEFUSE_')));
+  const foreign = Object.entries(process.env).filter(([name]) => !name.startsWith('DEFUSE_'));
+  return { ...Object.fromEntries(foreign), ...TEST_SETTINGS };
 }
 
 /** One of a process's files under `/proc`. Empty once the process has gone. */

@@ -1,5 +1,5 @@
-import { findCompiler, Services, type Request } from '@defuse/compile';
-import { findToolchain, Invocation, planCompile } from '@defuse/driver';
+import { Services, type Request } from '@defuse/compile';
+import { findCompiler, findToolchain, Invocation, planCompile } from '@defuse/driver';
 import { compilerOf } from '@defuse/project';
 import { passNamesIn, startWorker, type WorkerOptions } from '@defuse/remote-workers';
 import { findLlvmPipeline } from '@defuse/stages';

@@ -26,6 +26,9 @@ const VARIABLES = [
   'REMOTE_TIMEOUT',
   'REMOTE_TOKEN',
   'REPORT',
+  'SERVER',
+  'SERVER_IDLE',
+  'SERVER_MEMORY',
   'SPLIT',
 ];
 

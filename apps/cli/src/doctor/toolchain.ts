@@ -1,8 +1,8 @@
 /** Tries the compiler, libLLVM and the linker on a small program, as a build would use them. */
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { createRequest, findCompiler, Services, type Request } from '@defuse/compile';
-import { findClang, findToolchain, Invocation, planCompile, type Toolchain } from '@defuse/driver';
+import { createRequest, Services, type Request } from '@defuse/compile';
+import { findCompiler, findClang, findToolchain, Invocation, planCompile, type Toolchain } from '@defuse/driver';
 import { buildProject } from '@defuse/project';
 import { memoryStore } from '@defuse/store';
 import { runProgram, withScratch, type Environment } from '@defuse/sys';

@@ -217,16 +217,21 @@ export class WorkerPool implements LocalWorkers {
     }, ms);
   }
 
-  private idle(): void {
-    const { retireMs = Infinity } = this.options;
+  /** Ends the workers that have had no job for this long. */
+  retireIdle(idleMs = 0): void {
     for (const worker of this.workers) {
-      if (worker.tasks.length > 0) continue;
-      worker.releaseSlot();
-      if (Date.now() - worker.usedAt < retireMs) continue;
+      if (worker.tasks.length > 0 || Date.now() - worker.usedAt < idleMs) continue;
       worker.stop();
       this.workers.delete(worker);
     }
-    if (this.workers.size > 0 && retireMs < Infinity) this.lookAgain(IDLE_MS);
+  }
+
+  private idle(): void {
+    const { retireMs } = this.options;
+    for (const worker of this.workers) if (worker.tasks.length === 0) worker.releaseSlot();
+    if (retireMs === undefined) return;
+    this.retireIdle(retireMs);
+    if (this.workers.size > 0) this.lookAgain(IDLE_MS);
   }
 
   private employ(slot: Slot, target: Target): void {

@@ -3,7 +3,7 @@ export { eitherSignal, inParallel, together } from './concurrency';
 export { describeSystemError, isUserFacing, UserError } from './errors';
 export { contentOf, isScratch, withScratch, writeOutput } from './files';
 export { makeFolders } from './folders';
-export { buildNative, runtimeFolder, type NativeSetting } from './native';
+export { buildNative, nativePath, runtimeFolder, type NativeSetting } from './native';
 export { isSuspended, takeName } from './other-processes';
 export {
   absolute,

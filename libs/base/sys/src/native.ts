@@ -1,6 +1,6 @@
 /** The two small C programs that ship as source. Each is built on first use, once for each user and version. */
 import { lstatSync, mkdirSync, renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { findExecutables, statOf, type Environment } from './paths';
 import { runProgram } from './process';
 import { CODE_IDENTITY } from './version';
@@ -38,15 +38,19 @@ export function runtimeFolder(env: Environment): string | undefined {
   }
 }
 
+/** Where the program is once it has been built. The executable's first line looks there too. */
+export function nativePath(name: string, env: Environment): string | undefined {
+  const folder = runtimeFolder(env);
+  return folder && `${folder}/${name}-${CODE_IDENTITY}`;
+}
+
 /** The path of the built program, or undefined where it cannot be built or run. */
 export async function buildNative(
   program: NativeProgram,
   { installation, env, compiler }: NativeSetting,
 ): Promise<string | undefined> {
-  const folder = runtimeFolder(env);
-  if (folder === undefined) return undefined;
-  const path = join(folder, `${program.name}-${CODE_IDENTITY}`);
-  if (statOf(path)) return path;
+  const path = nativePath(program.name, env);
+  if (path === undefined || statOf(path)) return path;
   const failure = `${path}.failed${compiler.replace(/\W+/g, '-').slice(-100)}`;
   if (Date.now() - (statOf(failure)?.mtimeMs ?? 0) < RETRY_MS) return undefined;
   const temporary = `${path}.${Math.random().toString(36).slice(2)}`;
@@ -62,7 +66,7 @@ export async function buildNative(
   ];
   // The user's search paths and logs are meant for their own code, and a `cc` that leads back here must only compile.
   const options = {
-    cwd: folder,
+    cwd: dirname(path),
     env: { PATH: `${env['PATH']}:/usr/bin:/bin`, DEFUSE_DISABLE: '1' },
     timeoutMs: 60_000,
   };

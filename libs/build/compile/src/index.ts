@@ -1,5 +1,4 @@
 export { compileFile } from './compile-file';
-export { findCompiler } from './find-compiler';
 export type { CompileJob, Watched } from './job';
 export { launch, type Caller, type Launch } from './launch';
 export { identityOfPasses, loadPasses, passesSkipped } from './passes';

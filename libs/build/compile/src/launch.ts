@@ -8,7 +8,7 @@ import { compileFile } from './compile-file';
 import { loadPasses, passesSkipped } from './passes';
 import { planCommand } from './plan-command';
 import type { Request } from './request';
-import type { BuildResult } from './result';
+import type { BuildResult, Outcome } from './result';
 import type { Services } from './services';
 
 export interface Launch {
@@ -27,8 +27,8 @@ export interface Caller {
   readStandardInput(): Buffer;
   /** Runs the compiler on the caller's streams and descriptors. Without `args`, on its own, byte for byte. */
   runInPlace(args?: readonly string[]): Promise<number>;
-  /** Is told of a failure that is not the compiler's, before it is shown. It may throw to take the command over. */
-  onOwnError?(): void;
+  /** Is told of each file's outcome before anything of it is shown. It may throw to take the command over. */
+  onOutcome?(outcome: Outcome): void;
 }
 
 /** The same command line, with each source replaced by its object. */
@@ -88,8 +88,8 @@ export async function launch(command: Launch, request: Request, services: Servic
     const stdin = invocation.input === '-' ? caller.readStandardInput() : undefined;
     const job = { invocation, version, pipeline, output, name, stdin, began };
     const outcome = await compileFile(job, scope, request, services);
-    const { result, diagnostics, printed, status, isOwnError } = outcome;
-    if (isOwnError) caller.onOwnError?.();
+    const { result, diagnostics, printed, status } = outcome;
+    caller.onOutcome?.(outcome);
     if (pending) caller.print('stderr', pending);
     if (printed) caller.print('stdout', printed);
     if (diagnostics.length > 0) caller.print('stderr', diagnostics);

@@ -20,7 +20,7 @@ interface WorkersOptions {
 
 /** All pools of one cache share the job limit. */
 export function poolOptionsOf(
-  { jobs, jobTimeoutMs }: Settings,
+  { jobs, jobTimeoutMs }: Pick<Settings, 'jobs' | 'jobTimeoutMs'>,
   cache: string,
   installation: string,
 ): Pick<PoolOptions, 'jobs' | 'name' | 'timeoutMs' | 'entry'> {

@@ -1,7 +1,7 @@
 /** Which compiler builds a target, with which arguments, and what one that Defuse does not know reads. */
 import { dirname, join } from 'node:path';
-import { findCompiler, type Request } from '@defuse/compile';
-import { dependenciesIn, findClang } from '@defuse/driver';
+import type { Request } from '@defuse/compile';
+import { findCompiler, dependenciesIn, findClang } from '@defuse/driver';
 import { absolute, contentOf, realPathOf, statOf, UserError, withScratch, type Environment } from '@defuse/sys';
 import type { FileTarget } from './project';
 

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { keyOf, type Scope } from '@defuse/graph';
 import type { Inputs } from '@defuse/inputs';
 import { findExecutables, runProgram, type Environment } from '@defuse/sys';
+import { findCompiler } from './find-compiler';
 
 export interface Toolchain {
   /** The program that runs `-cc1`. */
@@ -78,7 +79,7 @@ export async function findToolchain(program: string, version: string, scope: Sco
 export function findClang(env: Environment, cwd: string): string | undefined {
   const names = ['clang', ...Array.from({ length: 17 }, (_, older) => `clang-${30 - older}`)];
   for (const name of names) {
-    const [path] = findExecutables(name, env, cwd);
+    const path = findCompiler(name, env, cwd);
     if (path) return path;
   }
   return undefined;
