@@ -10,7 +10,7 @@
 
 extern const struct Entry scalar[], llvm[], defuse[];
 
-enum { VARIANTS = 3, BYTES = 4 * 8 * ELEMENTS };
+enum { VARIANTS = 3, ROUNDS_IN_A_ROW = 10, BYTES = 4 * 8 * ELEMENTS };
 
 /* One measurement takes about this long, beside which reading the clock is cheap. */
 static const double BATCH_NANOSECONDS = 1e5;
@@ -53,23 +53,30 @@ static double nanoseconds(void) {
   return now.tv_sec * 1e9 + now.tv_nsec;
 }
 
+static void measure(const struct Entry *entry, double *best) {
+  int calls = *best ? 1 + BATCH_NANOSECONDS / *best : 20;
+  double start = nanoseconds();
+  for (int call = 0; call < calls; call++) entry->run(memory.out, memory.a, memory.b, ELEMENTS);
+  double elapsed = (nanoseconds() - start) / calls;
+  if (!*best || elapsed < *best) *best = elapsed;
+}
+
 int main(int count, char **arguments) {
-  int rounds = count > 1 ? atoi(arguments[1]) : 300;
-  for (int kernel = 0; scalar[kernel].name; kernel++) {
-    const struct Entry *entries[VARIANTS] = {&scalar[kernel], &llvm[kernel], &defuse[kernel]};
-    uint64_t expected = checksum(entries[0]);
-    int same = checksum(entries[1]) == expected && checksum(entries[2]) == expected;
-    double best[VARIANTS] = {1e30, 1e30, 1e30};
-    int calls[VARIANTS] = {20, 20, 20};
-    for (int round = 0; round < rounds; round++)
-      for (int variant = 0; variant < VARIANTS; variant++) {
-        double start = nanoseconds();
-        for (int call = 0; call < calls[variant]; call++) entries[variant]->run(memory.out, memory.a, memory.b, ELEMENTS);
-        double elapsed = (nanoseconds() - start) / calls[variant];
-        if (elapsed < best[variant]) best[variant] = elapsed;
-        calls[variant] = 1 + BATCH_NANOSECONDS / best[variant];
-      }
-    printf("%s %d %.1f %.1f %.1f\n", entries[0]->name, same, best[0], best[1], best[2]);
-  }
+  int rounds = count > 1 ? atoi(arguments[1]) : 300, kernels = 0;
+  while (scalar[kernels].name) kernels++;
+  double best[kernels][VARIANTS];
+  memset(best, 0, sizeof best);
+  /* Each kernel's rounds are spread over the whole run, so that it meets the machine's quiet moments too. */
+  for (int done = 0; done < rounds; done += ROUNDS_IN_A_ROW)
+    for (int kernel = 0; kernel < kernels; kernel++) {
+      const struct Entry *entries[VARIANTS] = {&scalar[kernel], &llvm[kernel], &defuse[kernel]};
+      uint64_t expected = checksum(entries[0]);
+      int same = checksum(entries[1]) == expected && checksum(entries[2]) == expected;
+      double *times = best[kernel];
+      for (int round = 0; round < ROUNDS_IN_A_ROW; round++)
+        for (int variant = 0; variant < VARIANTS; variant++) measure(entries[variant], &times[variant]);
+      if (done + ROUNDS_IN_A_ROW >= rounds)
+        printf("%s %d %.1f %.1f %.1f\n", entries[0]->name, same, times[0], times[1], times[2]);
+    }
   return 0;
 }
