@@ -26,7 +26,7 @@ export function writeOwnHeaders(folder: string, random: Random, declarations: re
     const inside = [`struct own_${index} { char tag; int value; };`, ...pickDirectives(random)];
     return [spellPragma(random, open), ...inside, ...(isClosed ? [spellPragma(random, close)] : [])];
   });
-  const counted = leaks && random.chance(0.3) ? ['enum { OWN_COUNT = __COUNTER__ + __COUNTER__ };'] : [];
+  const counted = leaks && random.chance(0.3) ? ['#ifdef __cplusplus', 'enum { OWN_COUNT = __COUNTER__ + __COUNTER__ };', '#endif'] : [];
   const placed =
     leaks && random.chance(0.1) ? ['__attribute__((section("own_shared"))) extern const int own_placed;'] : [];
   writeLines(folder, 'own.h', [
