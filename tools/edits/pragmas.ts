@@ -67,6 +67,13 @@ export function pickProbe(random: Random, id: string): string[] {
     [`struct ${id} { char a; int b : 3; short c : 2; long d; };`, ...prints(`sizeof(struct ${id})`)],
     prints(random.pick(['__COUNTER__', '__LINE__', '__LINE__', '__builtin_COLUMN()', 'sizeof __FILE__'])),
     prints('OLD'),
+    [
+      '#if defined __cplusplus && !defined LATER',
+      '#define LATER',
+      'struct shapes::Later { enum { FIRST } kind; };',
+      ...prints('sizeof(Later) + MOST'),
+      '#endif',
+    ],
     prints('CHOICE + CONFIGURED + OPTIONAL'),
     prints('1', `  int ${random.pick(['spare', 'spare', 'banned'])};`),
     ['#pragma clang diagnostic pop', ...prints('2', '  int spare;')],

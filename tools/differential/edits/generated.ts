@@ -26,7 +26,10 @@ export function writeOwnHeaders(folder: string, random: Random, declarations: re
     const inside = [`struct own_${index} { char tag; int value; };`, ...pickDirectives(random)];
     return [spellPragma(random, open), ...inside, ...(isClosed ? [spellPragma(random, close)] : [])];
   });
-  const counted = leaks && random.chance(0.3) ? ['#ifdef __cplusplus', 'enum { OWN_COUNT = __COUNTER__ + __COUNTER__ };', '#endif'] : [];
+  const counted =
+    leaks && random.chance(0.3)
+      ? ['#ifdef __cplusplus', 'enum { OWN_COUNT = __COUNTER__ + __COUNTER__ };', '#endif']
+      : [];
   const placed =
     leaks && random.chance(0.1) ? ['__attribute__((section("own_shared"))) extern const int own_placed;'] : [];
   writeLines(folder, 'own.h', [
@@ -139,8 +142,11 @@ export function generateCxx(random: Random, library: Library): Generated {
     ...statements(random, ['scale(x)', '++calls']),
     '  return x;',
     '}',
+    'struct Later;',
+    'void take(Later *);',
+    'const int MOST = 9;',
     '}',
-    'using shapes::Counter;',
+    'using shapes::Counter, shapes::take, shapes::MOST, shapes::mix;',
     'using namespace shapes;',
   ];
   const guard = [

@@ -123,7 +123,7 @@ test('a header whose effect a precompiled header loses gets no preamble', async 
   await project.edit('main.cpp', '100', '101');
   expect((await project.edit('main.cpp', '101', '102')).result).toMatchObject({
     frontEnd: 'full',
-    frontEndReason: 'a preamble changes the code',
+    frontEndReason: 'the leading includes leave #pragma GCC visibility open',
   });
   await project.stop();
 });

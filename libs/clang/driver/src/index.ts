@@ -4,6 +4,6 @@ export { dependenciesIn, renderDependencies, takeDependencyRequest, type Depende
 export { planCompile, wantsColour, type DriverCommand, type DriverPlan } from './driver';
 export { findCompiler, isMasquerade } from './find-compiler';
 export type { Host } from './host';
-export { Invocation } from './invocation';
+export { Invocation, type Option } from './invocation';
 export { Standby } from './standby';
 export { findClang, findToolchain, type Toolchain } from './toolchain';

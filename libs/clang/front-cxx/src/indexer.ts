@@ -54,8 +54,6 @@ export class Indexer {
   }
 
   index(ir: string): IndexedModule {
-    // With debug information, an edit renumbers the metadata of every later function.
-    if (this.clang.invocation.hasDebugInfo) return indexIr(ir);
     const memo = (this.memo ??= new IndexMemo());
     const indexed = indexIr(ir, memo);
     const text = !this.continuity.isResident && memo.missed > OUTDATED ? ir : undefined;

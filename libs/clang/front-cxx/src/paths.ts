@@ -2,19 +2,9 @@
 import { posix } from 'node:path';
 import type { Clang } from '@defuse/driver';
 import { realPathOf } from '@defuse/sys';
+import { COLOUR } from './warnings';
 
 const DESCRIBED_FILE = /!DIFile\(filename: "([^"]*)", directory: "([^"]*)"/g;
-// eslint-disable-next-line no-control-regex
-const COLOUR = /\x1b\[[\d;]*m/g;
-
-/** On top of a precompiled header, clang does not highlight the source lines that it quotes. */
-export function areSameButForColour(left: Buffer, right: Buffer): boolean {
-  return left.toString('latin1').replace(COLOUR, '') === right.toString('latin1').replace(COLOUR, '');
-}
-
-export function isColoured(diagnostics: Buffer): boolean {
-  return diagnostics.includes('\x1b[');
-}
 
 export function isRespelled(path: string): boolean {
   return !path.startsWith('/') || /\/\.?\//.test(path);
@@ -66,13 +56,18 @@ export function restorePaths(ir: string, respelled: readonly string[], clang: Cl
 
   const spellings = new Map(respelled.flatMap((path) => folders.map((folder) => [posix.join(folder, path), path])));
   const directory = invocation.value('-fdebug-compilation-dir') ?? cwd;
+  const described = new Set(invocation.hasDebugInfo ? ir.match(DESCRIBED_FILE) : []);
+  let hasTwin = false;
   const restore = (whole: string, name: string, folder: string): string => {
     const spelled = spellings.get(posix.resolve('/', folder, name));
-    return spelled === undefined ? whole : `!DIFile(filename: "${spelled}", directory: "${directory}"`;
+    const own = spelled === undefined ? whole : `!DIFile(filename: "${spelled}", directory: "${directory}"`;
+    // A header that is read again after the preamble would be two files.
+    hasTwin ||= own !== whole && described.has(own);
+    return own;
   };
   const restored = invocation.hasDebugInfo ? ir.replace(DESCRIBED_FILE, restore) : ir;
   const tails = respelled.map(withoutDots);
   const shows = (folder: string): boolean =>
     restored.includes(`${folder}/`) && tails.some((tail) => restored.includes(`${folder}/${tail}`));
-  return folders.some(shows) ? undefined : restored;
+  return hasTwin || folders.some(shows) ? undefined : restored;
 }

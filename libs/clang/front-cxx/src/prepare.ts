@@ -1,20 +1,19 @@
 /** Builds a preamble, and proves it: the file must compile on top of it to what the build itself got. */
-import type { IndexedModule } from '@defuse/debug-info';
-import type { Clang } from '@defuse/driver';
+import { spellDebugTable, type IndexedModule } from '@defuse/debug-info';
+import { ignoreCompileError, type Clang } from '@defuse/driver';
 import type { Continuity, FrontEndResult, SourceFile } from '@defuse/front-end';
 import { keyOf, putBlob } from '@defuse/graph';
 import { withoutFiles, type Reads } from '@defuse/inputs';
-import { absolute } from '@defuse/sys';
+import { together } from '@defuse/sys';
 import { identityOfGlobal, Unsplittable, type Module } from '@defuse/units';
-import { compileAfter, precompile, type Precompiled } from './clang';
+import { precompile, type Precompiled } from './clang';
 import { Indexer } from './indexer';
-import { areSameButForColour, isColoured } from './paths';
-import { preambleHintOf, type Preamble } from './stored-preamble';
+import { hashOfFieldUses } from './private-fields';
+import { moduleOnPreamble } from './rest';
+import { preambleHintOf, type Preamble, type Ready } from './stored-preamble';
+import { surveyPreamble, type Survey } from './survey';
 import { declarationsOf } from './text';
-
-const SYSTEM_FOLDER = /^-(?:.*isystem|idirafter)$/;
-const WARNS_OF_MACROS = /^-W(?:error=)?(?:everything|unused-macros)$/;
-const WARNS_OF_FIELDS = /-W(?:error=)?(?:all|most|unused|unused-private-field)(?![\w-])/;
+import { agreeOnWarnings, needsWholeFile, UNUSED_FIELD } from './warnings';
 
 export function headersOf({ reads }: FrontEndResult, source: SourceFile): Reads {
   return withoutFiles(reads, new Set([source.path]));
@@ -39,23 +38,39 @@ function digestOf({ module, debug }: IndexedModule): string {
     module.trailer.hash,
     globals.sort().join(),
     placed.join(),
-    JSON.stringify(debug ?? null),
+    debug ? spellDebugTable(debug) : '',
   );
 }
 
-/** A precompiled header does not record which of its macros and private fields are still unused. */
-function hidesWarnings({ invocation, cwd, scope }: Clang, source: SourceFile, headers: readonly string[]): boolean {
-  const { options } = invocation;
-  if (invocation.has('-w')) return false;
-  if (options.some(({ name }) => WARNS_OF_MACROS.test(name))) return true;
-  const system = options.flatMap(({ name, value }) =>
-    SYSTEM_FOLDER.test(name) ? `${absolute(cwd, value as string).replace(/\/+$/, '')}/` : [],
-  );
-  const own = headers
-    .filter((path) => !system.some((folder) => path.startsWith(folder)))
-    .map((path) => scope.inputs.read(path)?.toString('latin1') ?? '');
-  const isOn = [...options.map(({ name }) => name), ...own, source.text].some((text) => WARNS_OF_FIELDS.test(text));
-  return isOn && own.some((text) => /\b(?:class|private)\b/.test(text));
+/** Why the file does not compile on top of the header to what the build got, or else its diagnostics there. */
+async function prove(
+  clang: Clang,
+  source: SourceFile,
+  header: Precompiled,
+  survey: Survey,
+  expected: FrontEndResult,
+  indexer: Indexer,
+): Promise<Buffer | string> {
+  const found = await moduleOnPreamble(clang, source, header, survey, indexer).catch((error) => {
+    if (!(error instanceof Unsplittable)) throw error;
+    return error.message;
+  });
+  if (typeof found === 'string') return found;
+  if (!agreeOnWarnings(expected.diagnostics, found.diagnostics)) return 'a preamble changes the diagnostics';
+  return digestOf(found) === digestOf(expected) ? found.diagnostics : 'a preamble changes the code';
+}
+
+/** Absent where it is of no use, or the file is no longer the one that was built. */
+async function fieldUsesOf(
+  clang: Clang,
+  text: string,
+  { fields }: Survey,
+  built: FrontEndResult,
+): Promise<string | undefined> {
+  if (fields.length === 0 || UNUSED_FIELD.test(built.diagnostics.toString())) return undefined;
+  const run = await clang.runOnSource('-E').catch(ignoreCompileError);
+  if (!run || clang.scope.inputs.snapshot().isTouched(built.reads)) return undefined;
+  return hashOfFieldUses(fields, text, run.output.toString('latin1'));
 }
 
 /** `building` is the build's own front end, which runs meanwhile. */
@@ -68,21 +83,7 @@ export async function preparePreamble(
 ): Promise<void> {
   const { invocation, scope } = clang;
   const indexer = new Indexer(clang, continuity);
-  /** The header, or the reason why there is none. */
-  const attempt = async (instantiates: boolean): Promise<Precompiled | string> => {
-    const header = await precompile(clang, text, instantiates);
-    if (typeof header === 'string') return header;
-    const found = await compileAfter(clang, source, header, indexer).catch((error) => {
-      if (!(error instanceof Unsplittable)) throw error;
-      return error.message;
-    });
-    if (typeof found === 'string') return found;
-    const expected = await building;
-    if (!expected || !areSameButForColour(expected.diagnostics, found.diagnostics))
-      return 'a preamble changes the diagnostics';
-    return digestOf(found) === digestOf(expected) ? header : 'a preamble changes the code';
-  };
-  const plain = await attempt(false);
+  const [plain, survey] = await together(precompile(clang, text, false), surveyPreamble(clang, text));
   const expected = await building;
   if (!expected || expected.reads.volatile.includes('changed')) return;
   const headers = headersOf(expected, source);
@@ -93,20 +94,23 @@ export async function preparePreamble(
   if (headers.volatile.some((why) => why !== 'clock'))
     return keep({ refusal: 'not all that the compiler reads is known' });
   if (typeof plain === 'string') return keep({ refusal: plain });
-  const found = {
-    hasColour: isColoured(expected.diagnostics),
-    hidesWarnings: hidesWarnings(clang, source, expected.sources.slice(1)),
-    respelled: plain.respelled,
+  if (typeof survey === 'string') return keep({ refusal: survey });
+  const diagnostics = await prove(clang, source, plain, survey, expected, indexer);
+  if (typeof diagnostics === 'string') return keep({ refusal: diagnostics });
+  const ready: Ready = {
     plain: await putBlob(scope.local, plain.bytes, true),
+    respelled: plain.respelled,
+    survey,
+    isChecked: needsWholeFile(expected.diagnostics, diagnostics),
+    fieldUses: await fieldUsesOf(clang, text, survey, expected),
   };
-  keep(found);
+  keep({ ready });
   // Early instantiation changes the order of code generation, and with exceptions that decides which calls can throw.
   if (invocation.has('-fexceptions')) return;
-  const early = await attempt(true);
-  if (typeof early === 'string') return;
+  const early = await precompile(clang, text, true);
+  if (typeof early === 'string' || typeof (await prove(clang, source, early, survey, expected, indexer)) === 'string')
+    return;
   const key = await putBlob(scope.local, early.bytes, true);
-  keep({
-    ...found,
-    instantiated: { key, declarations: declarationsOf(source.text), definitions: definitionsOf(expected.module) },
-  });
+  const instantiated = { key, declarations: declarationsOf(source.text), definitions: definitionsOf(expected.module) };
+  keep({ ready: { ...ready, instantiated } });
 }

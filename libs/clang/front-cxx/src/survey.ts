@@ -1,0 +1,81 @@
+/** Asks clang what state the leading includes leave, and decides whether the rest of the file can be compiled on it. */
+import type { Clang } from '@defuse/driver';
+import { together } from '@defuse/sys';
+import { scanModule } from '@defuse/units';
+import { compileAlone, preprocessAlone } from './clang';
+import { describingText, readImports, type Imports } from './imports';
+import { readPragmas } from './pragmas';
+import { readPrivateFields } from './private-fields';
+import { statementsOf, tokensOf } from './statements';
+import { enablesFieldWarning, HIDDEN_WARNING } from './warnings';
+
+/** What a precompiled header lacks, and how each compile on top of it makes up for that. */
+export interface Survey {
+  /** The text that clang reads between the preamble and the rest. */
+  readonly bridge: string;
+  readonly imports: Imports;
+  /** The full front end has given out numbers for unnamed types, and would go on from there. */
+  readonly hasNumberedTypes: boolean;
+  /** A warning is on that only a run on the whole file can give. */
+  readonly hidesWarnings: boolean;
+  /** The headers' private fields that an edit could leave unused, if that would draw a warning. */
+  readonly fields: readonly string[];
+}
+
+/** The preprocessor does not print this pragma, but it reports each use of a poisoned word. */
+const POISONS_PUSH = '#pragma GCC poison push_macro\n';
+/** The stack of macros is lost. If it could matter, the compile fails and the full front end runs. */
+const POISONS_POP = '#pragma GCC poison pop_macro\n';
+/** Clang is given a copy of the source, which has no time of its own. */
+const SPOILS_TIMESTAMP = '#undef __TIMESTAMP__\n#define __TIMESTAMP__ __defuse_timestamp\n';
+/** The symbol holds the next number for an unnamed type. */
+const NUMBERING_PROBE = '\nstatic struct { __attribute__((__used__)) void __defuse_probe() {} } __defuse_unnamed;\n';
+const FIRST_NUMBER = '$_014__defuse_probe';
+
+/** `__COUNTER__` starts again at zero, so the bridge counts up to where it was. */
+function countingText(count: number): string {
+  const step = (_: unknown, value: number): string => `#if __COUNTER__ != ${value}\n#error\n#endif\n`;
+  return Array.from({ length: count }, step).join('');
+}
+
+const placesInSection = (tokens: readonly string[]): boolean =>
+  tokens.some(
+    (token, at) => /^(?:__)?section(?:__)?$/.test(token) && tokens[at + 1] === '(' && tokens[at + 2]?.[0] === '"',
+  );
+
+/** A string is the reason why the file gets no preamble. */
+export async function surveyPreamble(clang: Clang, text: string): Promise<Survey | string> {
+  const { invocation } = clang;
+  const [preprocessed, ir] = await together(
+    preprocessAlone(clang, POISONS_PUSH, `${text}\n__COUNTER__\n`),
+    compileAlone(clang, text + NUMBERING_PROBE),
+  );
+  if (ir === undefined || preprocessed.output === '') return 'the leading includes do not compile on their own';
+  const tokens = tokensOf(preprocessed.output);
+  const statements = statementsOf(tokens);
+  const pragmas = readPragmas(statements);
+  if (typeof pragmas === 'string') return pragmas;
+  // Clang forgets what each section holds, and with that the error for a conflict.
+  if (placesInSection(tokens)) return 'the leading includes name a section';
+  // On top of a preamble, a file that comes before the source has the last severities in place of the first.
+  if (pragmas.leavesSeverity && invocation.has('-include'))
+    return 'the leading includes set warnings after a forced include';
+  const imports = readImports(scanModule(ir));
+  if (!imports) return 'a using-declaration in a header leads to a type without a name';
+  const flags = invocation.has('-w') ? [] : invocation.options.map(({ name }) => name);
+  const warnsOfFields = enablesFieldWarning(flags) || enablesFieldWarning(pragmas.warnings);
+  const bridge = [
+    '#pragma GCC system_header\n',
+    SPOILS_TIMESTAMP,
+    preprocessed.hasErrors ? POISONS_POP : '',
+    countingText(Number(tokens.at(-1))),
+    describingText(imports),
+  ];
+  return {
+    bridge: bridge.join(''),
+    imports,
+    hasNumberedTypes: !ir.includes(FIRST_NUMBER),
+    hidesWarnings: [...flags, ...pragmas.warnings].some((flag) => HIDDEN_WARNING.test(flag)),
+    fields: warnsOfFields ? structuredClone(readPrivateFields(statements, invocation.has('-Wsystem-headers'))) : [],
+  };
+}
