@@ -11,7 +11,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { Random, removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { BODY_EDITS, DECLARATION_EDITS, OTHER_BODY_EDITS } from '../edits';
-import { Launcher, Watcher } from '../edits/builders';
+import { Launcher, ServedLauncher, Watcher } from '../edits/builders';
 import { FILE_EDITS, ProjectEditor, TEXT_EDITS, type ProjectEditKind } from '../edits/project-editor';
 import { INPUTS, ROTATIONS, type Program } from './edits/programs';
 import { Referee } from './edits/referee';
@@ -20,6 +20,7 @@ const EDITS_PER_PROGRAM = 25;
 /** A real program gets this many everyday edits first, of which most must take the short path. */
 const EVERYDAY = { edits: 12, shortShare: 0.9 };
 
+const BUILDERS = [Launcher, ServedLauncher, Watcher];
 const VERSIONS = [19, 19, 19, 14, 22];
 const LEVELS = [['-O2'], ['-O2', '-g'], ['-O0', '-g'], ['-O0', '-g'], ['-O1', '-fPIC'], ['-O0']];
 const WARNINGS = [[], [], ['-Wall'], ['-Wall', '-Wextra'], ['-Wall', '-Werror=deprecated-pragma']];
@@ -64,6 +65,7 @@ export interface Summary {
 interface Options {
   readonly language?: keyof typeof ROTATIONS;
   readonly input?: string;
+  readonly builder?: (typeof BUILDERS)[number];
   /** The file that keeps the outcomes. */
   readonly log?: string;
   readonly print?: (line: string) => void;
@@ -80,14 +82,14 @@ function pickCommand(random: Random, program: Program): { compiler: string; flag
   };
 }
 
-async function editProgram(seed: number, name: string, count: number, print: Options['print']): Promise<Summary> {
+async function editProgram(seed: number, name: string, count: number, { builder, print }: Options): Promise<Summary> {
   const summary = emptySummary();
   const random = new Random(Math.imul(seed + 1, 0x9e3779b1));
   const [folder, cache] = [scratchFolder(), scratchFolder()];
   const program = INPUTS[name](folder, random);
   const { source, headers, isReal } = program;
   const { compiler, flags } = pickCommand(random, program);
-  const kind = random.chance(0.4) ? Launcher : Watcher;
+  const kind = builder ?? random.pick(BUILDERS);
   const title = `seed ${seed} (${name}, ${kind.name}, ${compiler} ${flags.join(' ')})`;
   const paths = { source: join(folder, source), headers: headers.map((each) => join(folder, each)) };
   const editor = new ProjectEditor({ compiler, flags, seed, ...paths });
@@ -121,7 +123,7 @@ async function editProgram(seed: number, name: string, count: number, print: Opt
 }
 
 export async function compareEdits(firstSeed: number, count: number, options: Options = {}): Promise<Summary> {
-  const { language = 'c', input, log, print } = options;
+  const { language = 'c', input, log } = options;
   const lines = log && existsSync(log) ? readFileSync(log, 'utf8').split('\n').filter(Boolean) : [];
   const logged = new Map(lines.map((line) => JSON.parse(line) as [string, Summary]));
   const total = emptySummary();
@@ -129,7 +131,7 @@ export async function compareEdits(firstSeed: number, count: number, options: Op
     const name = input ?? ROTATIONS[language][seed % ROTATIONS[language].length];
     const edits = Math.min(EDITS_PER_PROGRAM, count - done);
     const key = `${edits} edits of ${name} ${seed}`;
-    const summary = logged.get(key) ?? (await editProgram(seed, name, edits, print));
+    const summary = logged.get(key) ?? (await editProgram(seed, name, edits, options));
     if (log && !logged.has(key)) appendFileSync(log, `${JSON.stringify([key, summary])}\n`);
     for (const field of ['edits', 'bodyEdits', 'short'] as const) total[field] += summary[field];
     for (const [way, times] of Object.entries(summary.ways)) total.ways[way] = (total.ways[way] ?? 0) + times;

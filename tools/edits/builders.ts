@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import type { BuildResult } from '@defuse/compile';
-import { cleanEnvironment, defuseCommand, run } from '@defuse/testing';
+import { cleanEnvironment, defuseCommand, run, runOk } from '@defuse/testing';
 
 export interface BuildSetting {
   readonly folder: string;
@@ -65,6 +65,19 @@ export class Launcher extends Builder {
     });
     if (status !== 0 && status !== 1) throw new Error(`the launcher ended with ${status}:\n${stderr}`);
     return Promise.resolve({ result: JSON.parse(readFileSync(report, 'utf8')) as BuildResult, diagnostics: stderr });
+  }
+}
+
+/** The launcher with a server, which keeps what it knows in memory and works on between builds. */
+export class ServedLauncher extends Launcher {
+  constructor(setting: BuildSetting) {
+    super({ ...setting, variables: { ...setting.variables, DEFUSE_SERVER: 'on' } });
+    runOk(process.execPath, [defuseCommand, 'server', 'start'], { env: this.env });
+  }
+
+  override stop(): Promise<void> {
+    runOk(process.execPath, [defuseCommand, 'server', 'stop'], { env: this.env });
+    return Promise.resolve();
   }
 }
 

@@ -110,6 +110,7 @@ export class ProjectEditor {
       case 'directive':
         return this.insert(file, this.pickPlace(file), pickDirectives(random));
       case 'pragma': {
+        if (random.chance(0.4)) return this.removePragma(random.pick(editor.files));
         const closer = random.chance(0.5) ? this.closers.pop() : undefined;
         if (closer) return this.insert(main, main.lines.length - 1, [spellPragma(random, closer)]);
         const [open, close] = pickPragma(random);
@@ -144,7 +145,10 @@ export class ProjectEditor {
   private pickPlace(file: SourceFile): number {
     const { lines } = file;
     const starts = this.editor.editable.flatMap((each) => (each.file === file && each.start ? each.start : []));
-    const includes = lines.slice(0, 40).filter(({ text }) => text.startsWith('#include'));
+    const includes = lines
+      .slice(0, 40)
+      .filter(({ text }) => text.startsWith('#include'))
+      .slice(1);
     const line = this.random.pick<Line | undefined>(this.random.pick([starts, includes, []]));
     return line ? lines.indexOf(line) : lines.length - 1;
   }
@@ -159,6 +163,13 @@ export class ProjectEditor {
     if (lines[at - 1]?.text === '') lines.splice(at - 1, 1);
     else if (at + 1 < lines.length) lines[at].text = `  ${lines[at].text}`;
     return [file.path, contentsOf(file), `spacing at ${basename(file.path)}:${at + 1}`];
+  }
+
+  private removePragma(file: SourceFile): Change | undefined {
+    const pragmas = file.lines.filter(({ text }) => /^(?:#pragma (?!once)|_Pragma)/.test(text));
+    if (pragmas.length === 0) return undefined;
+    const [{ text }] = file.lines.splice(file.lines.indexOf(this.random.pick(pragmas)), 1);
+    return [file.path, contentsOf(file), `${JSON.stringify(text)} goes from ${basename(file.path)}`];
   }
 
   private changeStatement(kind: 'conditional' | 'remove'): Change | undefined {

@@ -38,7 +38,7 @@ function objectOf(compiler: string, args: readonly string[], input?: string): st
 function generated(source: string, generate: (random: Random) => Generated, rest: () => Partial<Program>): Input {
   return (folder, random) => {
     const { declarations, includes, code } = generate(random);
-    writeOwnHeaders(folder, random, declarations, random.chance(0.6));
+    writeOwnHeaders(folder, random, declarations, random.chance(0.35));
     const leading = random.chance(0.4) ? pickDirectives(random) : [];
     writeLines(folder, source, ['// A program to edit.', ...leading, ...includes, ...OWN_INCLUDES, '', ...code]);
     const { flags = [], ...others } = rest();

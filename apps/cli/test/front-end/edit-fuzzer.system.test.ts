@@ -2,18 +2,22 @@ import { join } from 'node:path';
 import { removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
 import { compareEdits } from '../../../../tools/differential/edits';
 import { ObjectComparer } from '../../../../tools/differential/edits/objects';
+import { Launcher, Watcher } from '../../../../tools/edits/builders';
 
 afterAll(removeScratchFolders);
 
 test.each([
-  ['generated-c', 1, /^short/],
-  ['generated-c++', 1, /^preamble/],
-])("random edits to a %s project give a clean build's bytes, and what clang gives", async (input, seed, way) => {
-  const { edits, ways, failures } = await compareEdits(seed, 7, { input });
-  expect(failures).toEqual([]);
-  expect(edits).toBe(7);
-  expect(Object.keys(ways)).toContainEqual(expect.stringMatching(way));
-});
+  ['generated-c', 1, Watcher, /^short/],
+  ['generated-c++', 1, Launcher, /^preamble/],
+])(
+  "random edits to a %s project give a clean build's bytes, and what clang gives",
+  async (input, seed, builder, way) => {
+    const { edits, ways, failures } = await compareEdits(seed, 7, { input, builder });
+    expect(failures).toEqual([]);
+    expect(edits).toBe(7);
+    expect(Object.keys(ways)).toContainEqual(expect.stringMatching(way));
+  },
+);
 
 test.each([
   ['int main', '__attribute__((visibility("hidden"))) int main', /^the symbol main/],

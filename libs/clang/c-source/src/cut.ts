@@ -163,6 +163,8 @@ class Cutter {
         this.events++;
       } else if (flags.startsWith(' 2')) includes.pop();
       this.path = path === includes.at(-1) ? path : undefined;
+      if (this.path === undefined && path[0] !== '<' && cut.files.has(path))
+        throw new Doubt(`a #line directive gives lines to ${path}`);
       this.line = Number(line);
     }
   }

@@ -78,3 +78,7 @@ test('unchanged functions are found again after an edit, and the lines below it 
   expect([5, 6, 7].map((line) => relocation.shift(PATH, line))).toEqual([5, NaN, 9]);
   expect(() => relocate(SOURCE.replace('int old', '#line 40\nint old'))).toThrow(Doubt);
 });
+
+test('lines that a header claims for the source would be shifted with it, and are refused', () => {
+  expect(() => cutPreprocessed('# 1 "a.c"\n# 1 "b.h" 1\n# 9 "a.c"\nint x;\n# 2 "a.c" 2\n')).toThrow(Doubt);
+});

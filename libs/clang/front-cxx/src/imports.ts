@@ -48,16 +48,18 @@ class Nodes {
     return /^(?:distinct )?!DI(?:File|CompileUnit)\(/.test(this.texts[node] ?? '!DIFile(');
   }
 
-  qualifiedName(node: number): string {
+  qualifiedName(node: number, unnamed = ''): string {
     if (this.isFileScope(node)) return '';
-    const [outer, name] = [this.qualifiedName(this.follow(node, 'scope')), this.text(node, 'name')];
-    return name === undefined ? outer : `${outer}::${name}`;
+    const [outer, name] = [this.qualifiedName(this.follow(node, 'scope'), unnamed), this.text(node, 'name')];
+    return name === undefined ? outer + unnamed : `${outer}::${name}`;
   }
 
   /** An import leads to a function's or a variable's definition if the module has one, and else to a declaration. */
   identity(node: number): string | undefined {
     const text = this.texts[node];
-    if (/^(?:distinct )?!DIGlobalVariable\(/.test(text)) return this.qualifiedName(node);
+    // The definition of a static member lies in the scope of its class's namespace.
+    if (/^(?:distinct )?!DIGlobalVariable\(/.test(text))
+      return text.includes(' declaration: ') ? undefined : this.qualifiedName(node, '::');
     return /^(?:distinct )?!DISubprogram\(/.test(text)
       ? (this.text(node, 'linkageName') ?? this.text(node, 'name'))
       : undefined;
