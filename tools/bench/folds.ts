@@ -1,8 +1,8 @@
 /**
- * The folds beside opt-19 on LLVM's `instcombine` and `vector-combine` regression files, and their time on large functions.
+ * The folds beside opt-22 on LLVM's `instcombine` and `vector-combine` regression files, and their time on large functions.
  *   npx tsx tools/bench/folds.ts [--misses | --scaling]
  * A function counts where LLVM leaves fewer inserts, extracts and shuffles than it had. It is matched where we leave no more
- * instructions of any kind than LLVM does. Both start from the text that opt-19 prints for the file, with the target and
+ * instructions of any kind than LLVM does. Both start from the text that opt-22 prints for the file, with the target and
  * layout of its first RUN line.
  */
 import { readFileSync } from 'node:fs';
@@ -19,6 +19,9 @@ const contests = [
   { folder: 'vector-combine', theirs: 'vector-combine', ours: vectorCombine },
 ];
 
+/** One file has an `llvm.assume` that LLVM 22's verifier no longer accepts. */
+const asText = ['-S', '-disable-verify', '-disable-auto-upgrade-debug-info'];
+
 const laneMoves = (fn: IrFunction): number =>
   fn.instructions.filter(({ opcode }) => /element$|^shufflevector$/.test(opcode)).length;
 
@@ -28,17 +31,17 @@ function inputOf(path: string, llvm: number): string {
   const options = flags.map((flag) =>
     flag.replaceAll('"', '').replace(/^-mattr=(?![+-])(.*)/, (_, name: string) => `-mattr=+${name.toLowerCase()}`),
   );
-  const read = run('opt-19', ['-S', ...options, path]);
-  // Some files have a spelling that only their own release reads, though opt-19 reads its bitcode.
+  const read = run('opt-22', [...asText, ...options, path]);
+  // Some files have a spelling that only their own release reads, though opt-22 reads its bitcode.
   if (read.status === 0) return read.stdout;
-  return runOk('sh', ['-c', `llvm-as-${llvm} "$0" -o - | opt-19 -S "$@"`, path, ...options]);
+  return runOk('sh', ['-c', `llvm-as-${llvm} "$0" -o - | opt-22 "$@"`, path, ...asText, ...options]);
 }
 
 function compare(folder: string, theirs: string, ours: Pass): { counted: number; matched: number; fewer: number } {
   const tally = { counted: 0, matched: 0, fewer: 0 };
   for (const { path, name, llvm } of llvmTestFiles(folder)) {
     const input = inputOf(path, llvm);
-    const byLlvm = parseModule(runOk('opt-19', ['-S', `-passes=${theirs}`], { input })).definedFunctions;
+    const byLlvm = parseModule(runOk('opt-22', [...asText, `-passes=${theirs}`], { input })).definedFunctions;
     const byUs = runPassOnText(ours, input).module.definedFunctions;
     parseModule(input).definedFunctions.forEach((original, index) => {
       if (laneMoves(byLlvm[index]) >= laneMoves(original)) return;
@@ -61,7 +64,7 @@ function printComparison(): void {
   }));
   const sum = (column: 'counted' | 'matched' | 'fewer'): number => rows.reduce((total, row) => total + row[column], 0);
   printTable(
-    ['Files', 'Functions where opt-19 removes lane moves', 'We leave no more instructions', 'Share', 'We leave fewer'],
+    ['Files', 'Functions where opt-22 removes lane moves', 'We leave no more instructions', 'Share', 'We leave fewer'],
     [...rows, { label: 'Both', counted: sum('counted'), matched: sum('matched'), fewer: sum('fewer') }].map(
       ({ label, counted, matched, fewer }) => [
         label,
@@ -94,6 +97,6 @@ function printScaling(): void {
 
 if (!process.argv.includes('--scaling')) {
   if (hasLlvmTests) printComparison();
-  else console.log("LLVM's regression files are not beside the project, so there is no comparison with opt-19.\n");
+  else console.log("LLVM's regression files are not beside the project, so there is no comparison with opt-22.\n");
 }
 if (!process.argv.includes('--misses')) printScaling();

@@ -45,12 +45,13 @@ function mutateLine(line: string, random: Random): string {
   ])();
 }
 
-/** The module with about half of its instructions changed, and with either byte order. */
-export function mutate(text: string, random: Random): string {
+/** The module with about half of its instructions changed, and with either byte order unless that is to stay. */
+export function mutate(text: string, random: Random, picksByteOrder = true): string {
   const order = random.pick(['e', 'E']);
   const lines = text.split('\n').map((line) => {
     const isMutable = /^\s+%\S+ = /.test(line) && !/[(;]/.test(line);
-    return isMutable ? mutateLine(line, random) : line.replace(/(?<=^target datalayout = ")e/i, order);
+    if (isMutable) return mutateLine(line, random);
+    return picksByteOrder ? line.replace(/(?<=^target datalayout = ")e/i, order) : line;
   });
-  return `${/^target datalayout/m.test(text) ? '' : `target datalayout = "${order}"\n`}${lines.join('\n')}`;
+  return `${!picksByteOrder || /^target datalayout/m.test(text) ? '' : `target datalayout = "${order}"\n`}${lines.join('\n')}`;
 }

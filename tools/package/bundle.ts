@@ -93,6 +93,7 @@ async function bundle(): Promise<void> {
   await build({ ...common, entryPoints: { defuse: 'apps/cli/src/boot.ts' }, format: 'cjs', banner });
   chmodSync(join(out, 'defuse.js'), 0o755);
   await build({ ...common, entryPoints: { worker: 'libs/backend/workers/src/worker/main.ts' }, format: 'cjs' });
+  await build({ ...common, entryPoints: { 'proof-thread': 'libs/optimizer/prover/src/thread.ts' }, format: 'cjs' });
   await bundlePage();
   if (values.types) await writeDeclarations();
 }

@@ -3,6 +3,7 @@ import type { Request, Services } from '@defuse/compile';
 import { resolveProject, type BuildOptions, type Project } from '@defuse/project';
 import { suggestion } from '@defuse/wording';
 import { UsageError, type Arguments, type OptionSpec } from './command';
+import { proofRequestOf } from './proof-options';
 
 export const BUILD_USAGE = '[FILE…] [options] [-- COMPILER FLAGS]';
 
@@ -31,6 +32,7 @@ export function buildOptionsOf(args: Arguments): BuildOptions {
     plugins: args.values('plugin'),
     flags: args.rest,
     emit,
+    prove: proofRequestOf(args),
   };
 }
 

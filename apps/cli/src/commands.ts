@@ -19,6 +19,10 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     summary: 'Run passes on IR, cached per function, with no LLVM',
     load: async () => (await import('./commands/opt')).optCommand,
   },
+  refines: {
+    summary: 'Prove that the functions of one IR module refine those of another',
+    load: async () => (await import('./commands/refines')).refinesCommand,
+  },
   verify: {
     summary: 'Build with and without the cache, and compare the bytes',
     load: async () => (await import('./commands/verify')).verifyCommand,

@@ -2,11 +2,16 @@ import { buildProject } from '@defuse/project';
 import { BUILD_OPTIONS, BUILD_USAGE, buildOptionsOf, projectOf } from '../build-options';
 import { ExitStatus, type Command } from '../command';
 import { ownRequest, untilSignalled, withServices } from '../own-process';
+import { PROVE_OPTIONS } from '../proof-options';
 import { Terminal } from '../terminal';
 
 export const buildCommand: Command = {
   usage: BUILD_USAGE,
-  options: { ...BUILD_OPTIONS, trace: { value: 'FILE', help: 'Write a trace of the build, which Perfetto opens' } },
+  options: {
+    ...BUILD_OPTIONS,
+    ...PROVE_OPTIONS,
+    trace: { value: 'FILE', help: 'Write a trace of the build, which Perfetto opens' },
+  },
   example: 'defuse build sqlite3.c -o sqlite3.o -- -O2',
   run: (args) =>
     untilSignalled(async (signal) => {

@@ -10,11 +10,12 @@ import {
   type OptimisedModule,
   optimiseModule,
 } from '@defuse/plugins';
-import { transformIr } from '@defuse/project';
+import { type ProofReport, REFUTED, transformIr } from '@defuse/project';
 import { CODE_IDENTITY, describeSystemError, isUserFacing, UserError, writeOutput } from '@defuse/sys';
 import { columns } from '../arguments';
 import { type Arguments, type Command, ExitStatus, UsageError } from '../command';
 import { ownRequest, withServices } from '../own-process';
+import { proofRequestOf, PROVE_OPTIONS } from '../proof-options';
 
 async function listPasses(plugins: readonly string[]): Promise<number> {
   const passes = await availablePasses({ plugins, cwd: process.cwd() }, new Inputs(new Disk(), process.env));
@@ -61,6 +62,7 @@ async function optimise(
   services: Services,
 ): Promise<OptimisedModule & { work?: Work }> {
   const { cwd } = request;
+  const prove = proofRequestOf(args);
   const scope = services.scopeFor(request);
   const pipeline = await loadPipeline(
     {
@@ -78,9 +80,9 @@ async function optimise(
   const options = { check: args.has('check'), printAfter: args.has('print-after-all') ? printAfter : undefined };
   const name = input === '-' ? '<stdin>' : input;
   // With no pass there is no result to keep.
-  const result = await (pipeline.stages.length === 0
+  const result: OptimisedModule & { proofs?: ProofReport } = await (pipeline.stages.length === 0 && !prove
     ? optimiseModule(source, name, pipeline, { ...options, version: CODE_IDENTITY })
-    : transformIr(source, { cwd, input: name, output: name }, pipeline, scope, services, options));
+    : transformIr(source, { cwd, input: name, output: name }, pipeline, scope, services, { ...options, prove }));
   if (args.has('remarks')) {
     process.stderr.write(
       result.remarks
@@ -88,8 +90,9 @@ async function optimise(
         .join(''),
     );
   }
-  if (args.has('check') && reportChecks(result.checks) > 0)
-    throw new UserError('a pass changed what a function does, so nothing was written');
+  const failedChecks = args.has('check') ? reportChecks(result.checks) : 0;
+  if (result.proofs) process.stderr.write(result.proofs.text);
+  if (failedChecks > 0 || result.proofs?.isRefuted) throw new UserError(REFUTED);
   return result;
 }
 
@@ -105,6 +108,7 @@ export const optCommand: Command = {
     output: { short: 'o', value: 'FILE', help: 'Write the IR here (default: standard output)' },
     remarks: { help: 'Say what fired, and why something did not' },
     check: { help: 'Run each changed function before and after each pass, and fail on a counter-example' },
+    ...PROVE_OPTIONS,
     'print-after-all': { help: 'Print the IR after each pass, on standard error' },
     json: { help: 'Print a JSON result line (needs -o)' },
     list: { help: 'List the passes and their parameters' },

@@ -4,6 +4,7 @@ import { BUILD_OPTIONS, BUILD_USAGE, buildOptionsOf } from '../build-options';
 import { ExitStatus, UsageError, type Arguments, type Command } from '../command';
 import { ExecCommand } from '../exec';
 import { ownRequest } from '../own-process';
+import { PROVE_OPTIONS } from '../proof-options';
 import { Terminal } from '../terminal';
 
 async function serveIfAsked(args: Arguments, terminal: Terminal): Promise<{ close(): void } | undefined> {
@@ -21,6 +22,7 @@ export const watchCommand: Command = {
   usage: BUILD_USAGE,
   options: {
     ...BUILD_OPTIONS,
+    ...PROVE_OPTIONS,
     exec: { value: 'CMD', help: 'Run this in a shell after each good build' },
     ui: { help: 'Serve the report live, on the loopback address only' },
     port: { value: 'N', help: 'The port for --ui (default: any free one)' },

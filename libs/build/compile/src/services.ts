@@ -1,7 +1,9 @@
 /** What compiles are given beside their requests: the engine, the store, the workers and the history. */
+import { join } from 'node:path';
 import type { Host } from '@defuse/driver';
 import { Engine, keyOf, Scope } from '@defuse/graph';
 import { findTracer, Inputs } from '@defuse/inputs';
+import type { Prover } from '@defuse/prover';
 import { openStore, type BuildStore } from '@defuse/store';
 import { INSTALLATION, type Environment } from '@defuse/sys';
 import type { LocalWorkers } from '@defuse/workers';
@@ -37,6 +39,7 @@ export class Services {
   readonly installation: string;
   private readonly warned = new Set<string>();
   private startedWorkers?: Promise<Workers>;
+  private startedProver?: Promise<Prover>;
   private tracer?: Promise<string | undefined>;
 
   constructor(private readonly options: ServiceOptions) {
@@ -82,6 +85,13 @@ export class Services {
     ));
   }
 
+  prover(): Promise<Prover> {
+    const entry = join(this.installation, 'proof-thread.js');
+    return (this.startedProver ??= import('@defuse/prover').then(
+      ({ Prover }) => new Prover(this.settings.jobs, entry),
+    ));
+  }
+
   warn(message: string): void {
     if (this.warned.has(message)) return;
     this.warned.add(message);
@@ -98,6 +108,7 @@ export class Services {
 
   async close(): Promise<void> {
     await (await this.startedWorkers)?.close();
+    await (await this.startedProver)?.close();
     await this.background.finish();
     await this.store.close();
   }

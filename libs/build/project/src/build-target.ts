@@ -18,6 +18,7 @@ import {
 } from '@defuse/sys';
 import { argumentsOf, compilerOf, dependenciesOf } from './compiler';
 import type { FileTarget } from './project';
+import { REFUTED } from './prove-passes';
 import { transformIr } from './transform-ir';
 
 export type TargetOptions = Pick<CompileJob, 'pipeline' | 'watch' | 'onProgress'>;
@@ -73,21 +74,28 @@ async function build(
   request: Request,
   services: Services,
 ): Promise<Unnamed> {
-  const { cwd, input, output } = target;
+  const { cwd, input, output, prove } = target;
   const { pipeline } = options;
   prepare(target, scope);
   if (target.emit === 'll' && input.endsWith('.ll')) {
     const source = scope.inputs.read(absolute(cwd, input)) ?? Buffer.alloc(0);
-    const { text, functions, rebuilt, work } = await transformIr(source, target, pipeline, scope, services);
+    const { text, functions, rebuilt, work, proofs } = await transformIr(source, target, pipeline, scope, services, {
+      prove,
+    });
     scope.signal?.throwIfAborted();
+    if (proofs?.isRefuted) {
+      const diagnostics = Buffer.from(`${proofs.text}defuse: error: ${REFUTED}\n`);
+      return { result: { ok: false, mode: 'functions', functions, rebuilt, error: REFUTED }, diagnostics, status: 1 };
+    }
     writeOutput(absolute(cwd, output), text);
     return {
       result: { ok: true, mode: 'functions', functions, rebuilt },
-      diagnostics: Buffer.alloc(0),
+      diagnostics: Buffer.from(proofs?.text ?? ''),
       status: 0,
       work,
     };
   }
+  if (prove) throw new UserError(`${input}: --prove needs a .ll file as the input and as the output`);
   const compiler = compilerOf(target, request.env);
   const args = await argumentsOf(target, compiler, request);
   const plan = await planCommand({ compiler, args, isTerminal: request.isTerminal }, scope, services.hostFor(request));

@@ -5,3 +5,4 @@ export { findConfig, type Config, type ConfigFile } from './config';
 export { footprintOf } from './footprint';
 export { resolveProject, type BuildOptions, type FileTarget, type Project } from './project';
 export { transformIr } from './transform-ir';
+export { type ProofReport, REFUTED } from './prove-passes';

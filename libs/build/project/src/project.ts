@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { basename, dirname, extname, join, relative, resolve } from 'node:path';
 import type { Inputs } from '@defuse/inputs';
 import type { PipelineRequest } from '@defuse/plugins';
+import type { ProofLimits } from '@defuse/prover';
 import { statOf, UserError } from '@defuse/sys';
 import { databasePath, readCompileCommands } from './compile-commands';
 import { findConfig, loadConfig, type Config } from './config';
@@ -25,6 +26,8 @@ export interface BuildOptions {
   readonly plugins?: readonly string[];
   /** By default an object, or IR where `output` ends in `.ll`. */
   readonly emit?: 'obj' | 'll';
+  /** Proves each function that a pass changes, from `.ll` to `.ll`. A counter-example fails the file. */
+  readonly prove?: ProofLimits;
 }
 
 /** One input and what to make of it. Paths are relative to `cwd`. */
@@ -36,6 +39,7 @@ export interface FileTarget {
   /** Undefined for the default. */
   readonly compiler?: string;
   readonly args: readonly string[];
+  readonly prove?: ProofLimits;
 }
 
 export interface Project {
@@ -205,7 +209,7 @@ export async function resolveProject(given: BuildOptions & { readonly cwd: strin
     ...(options.plugins ?? []).map((path) => resolve(cwd, path)),
   ];
   return {
-    targets: checkOutputs(targets),
+    targets: checkOutputs(options.prove ? targets.map((target) => ({ ...target, prove: options.prove })) : targets),
     passes: { passes: options.passes ?? [config.passes ?? []].flat().join(), plugins, cwd },
     sources: [...sources, ...(database ? [database] : [])],
   };

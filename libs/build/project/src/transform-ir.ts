@@ -4,29 +4,35 @@ import { basename, relative, resolve } from 'node:path';
 import type { Services } from '@defuse/compile';
 import type { Scope } from '@defuse/graph';
 import type { Work } from '@defuse/history';
-import type { OptimisedModule, OptimiseOptions, Pipeline } from '@defuse/plugins';
+import type { OptimisedModule, OptimiseOptions, Pipeline, StageChange } from '@defuse/plugins';
+import type { ProofLimits } from '@defuse/prover';
 import { CODE_IDENTITY } from '@defuse/sys';
 import type { FileTarget } from './project';
+import { type ProofReport, provePasses } from './prove-passes';
 
 export async function transformIr(
   source: Buffer,
   { cwd, input, output }: Pick<FileTarget, 'cwd' | 'input' | 'output'>,
   pipeline: Pipeline,
   scope: Scope,
-  { store, background, isResident }: Services,
-  options: Omit<OptimiseOptions, 'scope' | 'version'> = {},
-): Promise<OptimisedModule & { work: Work }> {
+  services: Services,
+  { prove, ...options }: Pick<OptimiseOptions, 'check' | 'printAfter'> & { readonly prove?: ProofLimits } = {},
+): Promise<OptimisedModule & { work: Work; proofs?: ProofReport }> {
+  const { store, background, isResident } = services;
   const { optimiseModule } = await import('@defuse/plugins');
   const general = `ir ${CODE_IDENTITY} ${basename(input)}`;
   const session = await store.session([`${general} ${relative(cwd, resolve(cwd, output))}`, general], isResident);
   try {
+    const [inSession, changes] = [scope.with({ results: session }), [] as StageChange[]];
     const result = await optimiseModule(source, input, pipeline, {
       ...options,
       version: CODE_IDENTITY,
-      scope: scope.with({ results: session }),
+      scope: inSession,
+      onChange: prove && ((change) => changes.push(change)),
     });
+    const proofs = prove && (await provePasses(changes, prove, inSession, services));
     const files = [{ path: resolve(cwd, input), hash: hash('sha256', source) }];
-    return { ...result, work: { files, expanded: [], passes: pipeline.stages, ir: result.report } };
+    return { ...result, proofs, work: { files, expanded: [], passes: pipeline.stages, ir: result.report } };
   } finally {
     background.defer(() => session.finish());
   }

@@ -27,6 +27,8 @@ export { absorbingOperand, constantFolding, identityOperand, rightIdentityOf } f
 export { runFolds } from './folding/driver';
 export { defineFold, type Fold, type FoldQueries, Refusal, refuse, type Rewriter } from './folding/fold';
 export { type FunctionUnit, ModuleFacts, parseUnit, placeholderPattern, unitOf } from './fingerprint';
+export { declarationOf } from './fingerprint-declarations';
+export { CanonicalWriter, type Renamer } from './fingerprint-writer';
 export {
   type AddedGlobal,
   captureResult,

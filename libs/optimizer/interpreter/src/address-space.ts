@@ -11,6 +11,8 @@ const regions = {
 /** Keeps the end of one object from being the start of the next. */
 const gap = 16;
 
+type ObjectPlan = Pick<MemoryObject, 'name' | 'kind' | 'low' | 'high' | 'writable'>;
+
 export class AddressSpace {
   readonly objects: MemoryObject[] = [];
   private next: number;
@@ -21,12 +23,16 @@ export class AddressSpace {
   }
 
   /** The base is an odd multiple of `align`, so that an access which claims more alignment is caught. */
-  allocate(object: Pick<MemoryObject, 'name' | 'kind' | 'low' | 'high' | 'writable'>, align: number): MemoryObject {
+  allocate(object: ObjectPlan, align: number): MemoryObject {
     const base = (Math.ceil((this.next - object.low) / align) | 1) * align;
     if (base + object.high > this.end) undecided(`no room is left for ${this.region}`);
-    this.next = base + object.high + gap;
-    const { name, kind, low, high, writable } = object;
-    const placed = { name, kind, low, high, writable, base: BigInt(base), neededLow: 0, neededHigh: 0 };
+    return this.placeAt(BigInt(base), object);
+  }
+
+  /** The caller answers for the bytes being free. */
+  placeAt(base: bigint, { name, kind, low, high, writable }: ObjectPlan): MemoryObject {
+    this.next = Math.max(this.next, Number(base) + high + gap);
+    const placed = { name, kind, low, high, writable, base, neededLow: 0, neededHigh: 0 };
     this.objects.push(placed);
     return placed;
   }

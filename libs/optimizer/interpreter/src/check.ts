@@ -13,6 +13,7 @@ import { Choices } from './choices';
 import { type Difference, firstDifference } from './compare';
 import { describeShaped } from './describe';
 import { Entropy } from './entropy';
+import { type Example, ExampleEntropy } from './example';
 import { rewrittenLibraryCall } from './library-calls';
 import { Globals, Program } from './program';
 import { type Landmarks, landmarksOf, Sampler, type Style } from './samples';
@@ -55,6 +56,7 @@ const rota: readonly (readonly [Style, Style])[] = [
 const modestRota = rota.filter(([style]) => style === 'small' || style === 'tiny');
 
 const attemptsPerInput = 6;
+const replays = 64;
 const mostValuesShown = 24;
 
 /** These promise that certain accesses never overlap, which invented overlaps would break. */
@@ -169,6 +171,27 @@ class Checker {
     return { verdict: 'could-not-run', reason: this.doubt ?? commonest?.reason() ?? 'no input was tried' };
   }
 
+  /** The new function makes its own choices, so it is run several times. */
+  replay(example: Example): string | undefined {
+    const [programs] = this.programs;
+    const plan = { ...this.plan(0, programs[0]), usesInitialisers: false };
+    const scenario = new Scenario(plan, this.before, { example, programs });
+    const { maxSteps = 300_000 } = this.options;
+    const covering = new Trace(scenario, programs[0], this.before, new Choices(), maxSteps);
+    if ((covering.stop && covering.stop.kind !== 'exited') || (scenario.hasOverlap && !this.mayOverlap))
+      return undefined;
+    for (let attempt = 0; attempt < replays && !this.doubt; attempt++) {
+      const choices = new Choices(new ExampleEntropy(this.entropy.word(), example.choices), true);
+      const difference = this.judge(
+        scenario,
+        covering,
+        new Trace(scenario, programs[1], this.after, choices, maxSteps),
+      );
+      if (difference) return this.describe(scenario, difference);
+    }
+    return undefined;
+  }
+
   private skip(kind: string, reason: () => string): void {
     const skip = this.skips.get(kind) ?? { count: 0, reason };
     skip.count++;
@@ -247,6 +270,16 @@ export function checkRefinement(before: IrFunction, after: IrFunction, options: 
     return new Checker(before, after, options).check();
   } catch (stop) {
     if (stop instanceof Stop) return { verdict: 'could-not-run', reason: String(stop) };
+    throw stop;
+  }
+}
+
+/** The counter-example as `checkRefinement` spells one, if the functions are seen to differ on this input. */
+export function replayExample(before: IrFunction, after: IrFunction, example: Example): string | undefined {
+  try {
+    return new Checker(before, after, {}).replay(example);
+  } catch (stop) {
+    if (stop instanceof Stop) return undefined;
     throw stop;
   }
 }

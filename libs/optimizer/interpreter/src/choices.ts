@@ -48,7 +48,11 @@ export class Choices {
   /** One byte was accessed under two `!tbaa` tags. */
   breaksAccessTypes = false;
 
-  constructor(private readonly entropy?: Entropy) {}
+  constructor(
+    private readonly entropy?: Entropy,
+    /** Whether a witness may leave a result undef, for its uses to settle, where a set describes it exactly. */
+    private readonly defersUndef = false,
+  ) {}
 
   get isWitness(): boolean {
     return this.entropy !== undefined;
@@ -89,6 +93,8 @@ export class Choices {
   /** Applies an operation to lanes of any kind. */
   apply(operation: LaneOperation, lanes: readonly Lane[]): Lane {
     operation.guard?.(lanes);
+    const deferred = this.defersUndef && this.entropy?.oneIn(2) && this.exactSet(operation, lanes);
+    if (deferred) return deferred;
     const operands: (bigint | Unsettled)[] = [];
     for (const given of lanes) {
       const lane = this.use(given);
@@ -117,6 +123,20 @@ export class Choices {
     if (result instanceof Unsettled && !frozen)
       return new Unsettled(result.bits, result.mask, false, result.nanPayload);
     return result as Lane;
+  }
+
+  private exactSet(operation: LaneOperation, lanes: readonly Lane[]): Unsettled | undefined {
+    const sets = lanes.map((lane) =>
+      typeof lane === 'bigint' ? [lane] : variesByUse(lane) ? members(lane as Unsettled, mostBitsTried) : undefined,
+    );
+    if (sets.includes(undefined)) return undefined;
+    const [first = [0n], second = [0n], third = [0n]] = sets;
+    const results = new Set(
+      first.flatMap((a) => second.flatMap((b) => third.map((c) => operation.exact(this, a, b, c)))),
+    );
+    if (![...results].every((result) => typeof result === 'bigint')) return undefined;
+    const set = [...results].reduce((all, result) => join(all, result, false));
+    return set instanceof Unsettled && members(set, mostBitsTried)?.length === results.size ? set : undefined;
   }
 
   applyToTwo(operation: LaneOperation, a: Lane, b: Lane): Lane {

@@ -49,7 +49,9 @@ function wrapping(opcode: string, width: number, has: HasFlag): LaneOperation {
   const widen: LaneOperation['widen'] = ([a, b], frozen) => {
     if (opcode === 'mul' && (a === 0n || b === 0n)) return 0n;
     const unknown = unknownBits(a) | unknownBits(b);
-    return partlyKnown(compute(knownBits(a), knownBits(b)) & ones, -(unknown & -unknown) & ones, frozen);
+    const factor = opcode !== 'mul' ? 1n : typeof a === 'bigint' ? a : typeof b === 'bigint' ? b : 1n;
+    const lowestUnknown = (unknown & -unknown) * (factor & -factor);
+    return partlyKnown(compute(knownBits(a), knownBits(b)) & ones, -lowestUnknown & ones, frozen);
   };
   return { width, exact, widen, mayGivePoison: nuw || nsw };
 }

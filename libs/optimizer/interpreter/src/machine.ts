@@ -139,7 +139,7 @@ export class Machine {
       !this.surroundings.hasOverlap ||
       this.choices.isWitness ||
       !(lane instanceof Pointer) ||
-      lane.object.kind !== 'buffer'
+      lane.object.kind === 'stack'
     )
       return;
     for (let address = lane.address; address < lane.address + BigInt(size); address++) {

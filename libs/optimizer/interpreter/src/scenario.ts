@@ -3,15 +3,20 @@ import { type Argument, type IrFunction, i8 } from '@defuse/ir';
 import { AddressSpace, claim } from './address-space';
 import { Bytes, type Origin, uniformOrigin } from './bytes';
 import { Entropy } from './entropy';
+import { type Example, ExampleValues } from './example';
 import { allOnes, type Datum, type Lane, type MemoryObject, Pointer } from './lanes';
 import type { Shaped } from './machine';
+import type { Program } from './program';
 import { type Promises, promisesOf } from './promises';
 import type { Sampler } from './samples';
-import { buildDatum, type LaneShape, type Shape, type Shapes } from './shapes';
+import { buildDatum, laneCountOf, type LaneShape, type Shape, type Shapes } from './shapes';
 
 /** How far a buffer reaches on each side of its base, until the original has shown what it needs. */
 const reach = 1 << 20;
 const zeros = uniformOrigin(0);
+
+/** What the names of memory's contents end with, once a call has overwritten them. */
+export const eraAfter = (event: number): string => ` after event ${event}`;
 
 export interface ScenarioPlan {
   readonly seed: number;
@@ -42,13 +47,27 @@ export class InventedContents implements Origin {
   }
 
   prepare(offset: number, shape: LaneShape): void {
-    for (let byte = 0; byte < shape.storeSize; byte++) if (this.bytes.cells.has(offset + byte)) return;
+    if (this.holdsPartOf(offset, shape)) return;
     const { scenario, entropy } = this;
     const datum = shape.isPointer
       ? scenario.pointer(entropy, true)
       : scenario.plan.memorySampler.lane(entropy, shape, false);
+    this.put(offset, shape, datum);
+  }
+
+  put(offset: number, shape: LaneShape, datum: Lane): void {
     this.bytes.write(offset, shape, datum);
     this.invented.push({ offset, shape, datum });
+  }
+
+  holdsAllOf(offset: number, { storeSize }: LaneShape): boolean {
+    for (let byte = 0; byte < storeSize; byte++) if (!this.bytes.cells.has(offset + byte)) return false;
+    return true;
+  }
+
+  private holdsPartOf(offset: number, shape: LaneShape): boolean {
+    for (let byte = 0; byte < shape.storeSize; byte++) if (this.bytes.cells.has(offset + byte)) return true;
+    return false;
   }
 
   cell(offset: number): number {
@@ -69,15 +88,19 @@ export class Scenario {
   /** The argument that each of the arguments' buffers was made for. */
   readonly owners = new Map<MemoryObject, Argument>();
   hasOverlap = false;
+  private readonly values: ExampleValues | undefined;
 
   constructor(
     readonly plan: ScenarioPlan,
     fn: IrFunction,
+    given?: { readonly example: Example; readonly programs: readonly Program[] },
   ) {
+    const values = (this.values = given && new ExampleValues(given.example, given.programs, this.buffers));
     const entropy = new Entropy(plan.seed);
     const shared: Pointer[] = [];
     this.args = fn.args.map((argument) => {
       const [shape, promises] = [plan.shapes.of(argument.type), promisesOf([argument.attributes])];
+      if (values) return { shape, datum: values.datum(shape, values.example.args[argument.index]) };
       const isPointer = shape.kind === 'lane' && shape.isPointer;
       return {
         shape,
@@ -86,6 +109,22 @@ export class Scenario {
           : this.invent(entropy, shape, promises, plan.argumentSampler),
       };
     });
+    if (values) this.adopt(values, fn);
+  }
+
+  private adopt(values: ExampleValues, fn: IrFunction): void {
+    this.args.forEach(({ datum }, index) => datum instanceof Pointer && this.owners.set(datum.object, fn.args[index]));
+    const { args, memory } = values.example;
+    const loaded = new Map(memory.filter(({ lane }) => lane.object).map(({ address, lane }) => [address, lane]));
+    const reached = [...args.flat(), ...loaded.values()].flatMap(({ object }) => object ?? []);
+    this.hasOverlap = new Set(reached).size < reached.length || reached.some(({ global }) => global !== undefined);
+    const reads = memory.map((read) => ({ ...read, shape: this.plan.shapes.lane(read.type) }));
+    const isPointer = ({ shape }: (typeof reads)[number]): number => Number(shape.isPointer);
+    for (const read of reads.sort((a, b) => isPointer(b) - isPointer(a) || b.shape.width - a.shape.width)) {
+      const { object, offset } = values.pointer(read.object, read.address);
+      const contents = this.contentsNamed(object.name + (read.afterCall > 0 ? eraAfter(read.afterCall) : ''));
+      if (!contents.holdsAllOf(offset, read.shape)) contents.put(offset, read.shape, values.lane(read.lane));
+    }
   }
 
   private pointerArgument(entropy: Entropy, argument: Argument, promises: Promises, shared: Pointer[]): Lane {
@@ -144,15 +183,19 @@ export class Scenario {
   }
 
   /** The same question gets the same answer in both runs. */
-  answer(question: string, shape: Shape, promises: Promises): Datum {
+  answer(question: string, shape: Shape, promises: Promises, event = 0): Datum {
     let answer = this.answers.get(question);
     if (!answer) {
-      const datum = this.invent(
-        Entropy.named(this.plan.seed, question),
-        shape,
-        { ...promises, noundef: true },
-        this.plan.memorySampler,
-      );
+      const given = this.values?.example.answers.get(event);
+      const datum =
+        given?.length === laneCountOf(shape)
+          ? (this.values as ExampleValues).datum(shape, given)
+          : this.invent(
+              Entropy.named(this.plan.seed, question),
+              shape,
+              { ...promises, noundef: true },
+              this.plan.memorySampler,
+            );
       this.answers.set(question, (answer = { shape, datum }));
     }
     return answer.datum;

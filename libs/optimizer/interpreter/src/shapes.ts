@@ -121,6 +121,14 @@ export function memberShape(shape: VectorShape | AggregateShape, index: number):
   return shape.kind === 'vector' ? shape.element : shape.member(index);
 }
 
+export function laneCountOf(shape: Shape): number {
+  if (shape.kind === 'lane') return 1;
+  return tabulate(shape.count, (index) => laneCountOf(memberShape(shape, index))).reduce(
+    (sum, count) => sum + count,
+    0,
+  );
+}
+
 export function tabulate<T>(count: number, make: (index: number) => T): T[] {
   if (count > mostMembers) unsupported(`a value of ${count} elements`);
   const made: T[] = [];

@@ -8,7 +8,7 @@ import { type Datum, type MemoryObject, mapLanes, nothing, Pointer, poison, some
 import { Machine, type OutsideCall, type Shaped, type Surroundings } from './machine';
 import type { Program } from './program';
 import { promisesOf } from './promises';
-import type { Scenario } from './scenario';
+import { eraAfter, type Scenario } from './scenario';
 import { buildDatum } from './shapes';
 import { Stop } from './stops';
 
@@ -114,7 +114,7 @@ export class Trace implements Surroundings {
     }
     const visible = this.visibleTo(call, writes);
     this.record(`call of ${callee}`, args, visible);
-    const era = ` after event ${this.events.length}`;
+    const era = eraAfter(this.events.length);
     const onlyRead = new Set(
       args.flatMap(({ datum }, index) =>
         ['readonly', 'readnone'].some((name) => instruction.argumentHasAttribute(index, name)) ? objectsIn(datum) : [],
@@ -129,7 +129,14 @@ export class Trace implements Surroundings {
     const returned = args.find((_, index) => instruction.argumentHasAttribute(index, 'returned'));
     return (
       returned?.datum ??
-      (result ? this.scenario.answer(`event ${this.events.length}, the call of ${callee},`, result, promises) : nothing)
+      (result
+        ? this.scenario.answer(
+            `event ${this.events.length}, the call of ${callee},`,
+            result,
+            promises,
+            this.events.length,
+          )
+        : nothing)
     );
   }
 

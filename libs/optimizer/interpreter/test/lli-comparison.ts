@@ -37,7 +37,7 @@ function typeOf(scalar: Scalar, lanes: number): string {
   return lanes > 1 ? `<${lanes} x ${scalar.name}>` : scalar.name;
 }
 
-function randomOperation(random: Random): Operation {
+export function randomOperation(random: Random): Operation {
   const word = (words: string): string => random.pick(words.split(' '));
   const isFloat = random.chance(0.45);
   const lanes = random.chance(0.3) ? 4 : 1;
@@ -143,7 +143,7 @@ function randomBits(random: Random, { bits, exponentBits }: Scalar): bigint {
   return sign | (BigInt(exponent) << BigInt(fractionBits)) | fraction | quiet;
 }
 
-function randomInput(random: Random, { scalar, lanes }: Operation): Uint8Array {
+export function randomInput(random: Random, { scalar, lanes }: Operation): Uint8Array {
   const [input, size] = [new Uint8Array(3 * slotSize), Math.ceil(scalar.bits / 8)];
   for (let position = 0; position < 3 * lanes; position++) {
     const [bits, start] = [
@@ -155,7 +155,7 @@ function randomInput(random: Random, { scalar, lanes }: Operation): Uint8Array {
   return input;
 }
 
-function definition({ scalar, lanes, resultType, text }: Operation, index: number): string {
+export function definition({ scalar, lanes, resultType, text }: Operation, index: number): string {
   const loads = ['a', 'b', 'c'].map(
     (name, slot) =>
       `%${name}.at = getelementptr i8, ptr %in, i64 ${slot * slotSize}\n%${name} = load ${typeOf(scalar, lanes)}, ptr %${name}.at, align 1`,
@@ -166,7 +166,7 @@ function definition({ scalar, lanes, resultType, text }: Operation, index: numbe
   return `define void @f${index}(ptr %in, ptr %out) noinline {\n${loads.join('\n')}\n${text}\n${store}, ptr %out, align 1\nret void\n}`;
 }
 
-function declarations(text: string): string[] {
+export function declarations(text: string): string[] {
   const calls = [...text.matchAll(/call (.*?) (@llvm\.[\w.]+)\((.*)\)/g)];
   return [
     ...new Set(calls.map(([, result, name, args]) => `declare ${result} ${name}(${args.replace(/ \S+(,|$)/g, '$1')})`)),

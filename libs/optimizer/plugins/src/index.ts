@@ -5,5 +5,6 @@ export {
   optimiseModule,
   type OptimiseOptions,
   type PassStage,
+  type StageChange,
 } from '@defuse/runner';
 export { availablePasses, loadPipeline, type Pipeline, type PipelineRequest } from './load-pipeline';

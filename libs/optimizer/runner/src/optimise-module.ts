@@ -5,6 +5,16 @@ import { runFunctionPasses, type StageOutcome } from './function-passes';
 import { type ModuleReport, reportOf } from './module-report';
 import { digestOf, type PassStage, type Step } from './stage';
 
+export interface StageChange {
+  readonly pass: string;
+  readonly before: Source;
+  readonly after: Source;
+  /** The keys of the functions, such as `@f`. */
+  readonly changed: readonly string[];
+  /** Whether the pass was given the whole module, and not each function alone. */
+  readonly seesModule: boolean;
+}
+
 export interface OptimiseOptions {
   /** Without one, every function is rebuilt. */
   readonly scope?: Scope;
@@ -13,6 +23,8 @@ export interface OptimiseOptions {
   /** Run each changed function before and after each pass. */
   readonly check?: boolean;
   readonly printAfter?: (passName: string, moduleText: string) => void;
+  /** Is told of each pass that changed a function. */
+  readonly onChange?: (change: StageChange) => void;
 }
 
 export interface OptimisedModule {
@@ -69,22 +81,25 @@ class Optimisation {
     private readonly options: OptimiseOptions,
   ) {}
 
-  private async advance(name: string, outcome: StageOutcome): Promise<void> {
+  private async advance(name: string, outcome: StageOutcome, seesModule: boolean): Promise<void> {
     this.options.printAfter?.(name, outcome.text);
     if (this.options.check) this.checks = this.checks.concat(await checkStage(name, this.source.text, outcome));
-    this.source = { ...this.source, text: outcome.text };
+    const [before, { changed }] = [this.source, outcome];
+    this.source = { ...before, text: outcome.text };
+    if (changed.length > 0) this.options.onChange?.({ pass: name, before, after: this.source, changed, seesModule });
   }
 
   async runSteps(steps: readonly Step[]): Promise<void> {
-    const { scope, version, check, printAfter } = this.options;
-    const keepsHistory = check === true || printAfter !== undefined;
+    const { scope, version, check, printAfter, onChange } = this.options;
+    const keepsHistory = check === true || printAfter !== undefined || onChange !== undefined;
     const result = await runFunctionPasses(this.source, steps, {
       scope,
       version,
       keepsHistory,
       report: this.report,
     });
-    for (const [position, outcome] of result.history.entries()) await this.advance(steps[position].pass.name, outcome);
+    for (const [position, outcome] of result.history.entries())
+      await this.advance(steps[position].pass.name, outcome, false);
     this.source = { ...this.source, text: result.text };
     this.functions ??= result.functions;
     this.remarks = this.remarks.concat(result.remarks);
@@ -110,10 +125,8 @@ class Optimisation {
       const step = { pass: stage.name, identity: stage.identity, run, text: after.get(fn)?.text, remarks: [] };
       reportOf(this.report, name, given).steps.push(step);
     });
-    await this.advance(stage.name, {
-      text,
-      changed: [...before.keys()].filter((fn) => after.get(fn)?.text !== before.get(fn)?.text),
-    });
+    const changed = [...before.keys()].filter((fn) => after.get(fn)?.text !== before.get(fn)?.text);
+    await this.advance(stage.name, { text, changed }, true);
   }
 }
 

@@ -241,6 +241,14 @@ define <4 x i32> @nearly_trivial_operands(<4 x i32> %x) {
 }
 
 ; fires dead-code
+; leaves load
+define i32 @unused_result(i32 %x, ptr %p) {
+  %unused = udiv i32 1, %x
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+; fires dead-code
 ; leaves load call
 define void @dead_code(<4 x i32> %x, ptr %p) {
   %a = add <4 x i32> %x, %x
