@@ -1,4 +1,4 @@
-/** Reading, printing and running passes on SQLite's IR beside `opt-19 -S`, and how time and memory grow with the input. */
+/** Reading, printing and running passes on SQLite's IR beside `opt-22 -S`, and how time and memory grow with the input. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { entityText, indexModule } from '@defuse/ir';
@@ -48,7 +48,7 @@ function editSites(text: string): number[] {
 function besideOpt(text: string): void {
   writeFileSync(input, text);
   const rounds = Array.from({ length: 3 }, () => ({
-    peer: timed('opt-19', ['-S', input, '-o', output]),
+    peer: timed('opt-22', ['-S', input, '-o', output]),
     command: defuseOpt('', scratchFolder()),
     library: timed(process.execPath, ['-e', THROUGH_LIBRARY, join(dirname(defuseCommand), 'index.js'), input, output]),
   }));
@@ -80,10 +80,10 @@ function besideOpt(text: string): void {
     ];
   };
   printTable(
-    [`SQLite's IR, ${figure(text.length / 1e6)} MB`, 'Time', 'CPU', 'Against opt-19'],
+    [`SQLite's IR, ${figure(text.length / 1e6)} MB`, 'Time', 'CPU', 'Against opt-22'],
     [
       row(
-        '`opt-19 -S`',
+        '`opt-22 -S`',
         rounds.map((round) => round.peer),
       ),
       row(

@@ -135,7 +135,7 @@ export const extractedCompares = defineFold({
 
 const negated = m.either(m.fneg(extractAtLane('extract')), m.fsub(m.float('minuend'), extractAtLane('extract')));
 
-/** `insert V, (fneg (extract X, i)), i` is a select-like shuffle of `V` and `fneg X`. */
+/** `insert V, (fneg (extract X, i)), j` is a shuffle of `V` and `fneg X`. */
 export const negatedLane = defineFold({
   name: 'negated-lane',
   pattern: m.insertElement(m.any('base'), m.capture('negation', m.oneUse(negated)), m.int()),
@@ -145,9 +145,14 @@ export const negatedLane = defineFold({
       !('minuend' in found) ||
       Object.is(found.minuend.value, -0) ||
       (found.minuend.isZero && negation.hasFlags(Flag.nsz));
-    if (!isNegation || !isFixedVector(root.type) || typeOf(extract) !== root.type || extract.lane !== root.lane)
+    if (
+      !isNegation ||
+      !isFixedVector(root.type) ||
+      typeOf(extract) !== root.type ||
+      (root.lane as number) >= root.type.length
+    )
       return false;
-    const mask = maskOf(root.type.length, (lane) => (lane === root.lane ? root.type.length + lane : lane));
+    const mask = maskOf(root.type.length, (lane) => (lane === root.lane ? root.type.length + extract.lane : lane));
     const before = costFreedBy(negation, [extract], costs) + costs.instruction(negation) + costs.instruction(root);
     return ifNoCostlier(mask, before, costs.arithmetic('fneg', root.type) + costs.shuffle(root.type, mask), costs);
   },

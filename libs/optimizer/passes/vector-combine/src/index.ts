@@ -1,10 +1,22 @@
 import { runFolds, targetCosts } from '@defuse/analysis';
 import { definePass } from '@defuse/ir';
 import { extractedCompares, extractExtract, negatedLane } from './extract-pairs';
+import { mergedShuffles, movedLane, reducedPermutation } from './lane-moves';
 import { scalarLoads, scalarStore, widenLoad } from './memory-access';
 import { scalarizeOperation } from './scalarize';
 
-const folds = [scalarStore, scalarLoads, widenLoad, scalarizeOperation, extractExtract, extractedCompares, negatedLane];
+const folds = [
+  scalarStore,
+  scalarLoads,
+  widenLoad,
+  scalarizeOperation,
+  extractExtract,
+  extractedCompares,
+  negatedLane,
+  movedLane,
+  mergedShuffles,
+  reducedPermutation,
+];
 
 /** Every fold starts from one of these. */
 const laneOpcodes = new Set(['extractelement', 'insertelement', 'shufflevector']);

@@ -32,8 +32,10 @@ define i32 @lower_lane_by_default(<4 x i32> %x, <4 x i32> %y) {
 }
 
 ; fires extract-extract
-; leaves shufflevector sub extractelement insertelement
+; fires moved-lane
+; leaves shufflevector sub shufflevector
 ; shows <i32 poison, i32 poison, i32 poison, i32 1>
+; shows <i32 0, i32 1, i32 2, i32 7>
 target triple = "x86_64-unknown-linux-gnu"
 define <4 x i32> @lane_that_the_insert_wants(<4 x i32> %x, <4 x i32> %y, <4 x i32> %z) {
   %a = extractelement <4 x i32> %x, i32 1

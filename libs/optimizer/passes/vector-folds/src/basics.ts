@@ -1,7 +1,10 @@
 import { cannotBePoison, defineFold, refuse } from '@defuse/analysis';
 import {
   Constant,
+  constantExpression,
   ConstantInt,
+  GetElementPtrInst,
+  GlobalValue,
   isFixedVector,
   isUndefOrPoison,
   m,
@@ -128,6 +131,25 @@ export const bitcastOfBitcast = defineFold({
   pattern: m.bitcast(m.capture('middle', m.bitcast(m.any('source')))),
   guard: ({ root, middle, source }) => areNumeric(root.type, middle.type, source.type),
   rewrite: ({ root, source }, { builder }) => builder.bitcast(source, root.type),
+});
+
+/** An address from poison is poison, and one from a global and constant indices is a constant. */
+export const constantAddress = defineFold({
+  name: 'constant-address',
+  pattern: m.instruction(),
+  guard({ root }) {
+    if (!(root instanceof GetElementPtrInst)) return false;
+    const { type, operands, flags, sourceType, pointer, indices } = root;
+    if (operands.some((operand) => operand instanceof PoisonValue)) return poison(type);
+    const isConstant =
+      pointer instanceof GlobalValue &&
+      !pointer.isThreadLocal &&
+      indices.every((index) => index instanceof ConstantInt);
+    // The size of a scalable vector is no constant.
+    if (!isConstant || String(sourceType).includes('vscale')) return false;
+    return constantExpression('getelementptr', type, operands as Constant[], { flags, sourceType });
+  },
+  rewrite: (_found, _rewriter, address) => address,
 });
 
 /** `select <constants>, A, B` is a shuffle of `A` and `B`, which the shuffle folds see through. */

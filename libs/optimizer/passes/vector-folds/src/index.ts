@@ -2,6 +2,7 @@ import { absorbingOperand, constantFolding, type Fold, identityOperand, runFolds
 import { definePass, type Instruction } from '@defuse/ir';
 import {
   bitcastOfBitcast,
+  constantAddress,
   constantSelectToShuffle,
   extractOfKnownLane,
   extractOfShuffle,
@@ -13,6 +14,7 @@ import {
 import { extractOfBitcast, scalarizeExtract, scalarizePhi } from './extracts';
 import { extractsAndInsertsToShuffle } from './insert-chains';
 import {
+  constantInsertIntoPermutation,
   constantInsertIntoShuffle,
   constantInsertsToShuffle,
   hoistConstantInsert,
@@ -22,7 +24,7 @@ import {
   narrowInsert,
   truncatedHalves,
 } from './inserts';
-import { selectShuffleOfOperations } from './select-shuffles';
+import { selectOfBlend, selectShuffleOfOperations } from './select-shuffles';
 import {
   canonicalShuffle,
   canonicalSplat,
@@ -43,11 +45,14 @@ import {
   shuffleBeforeUnaryOperations,
   shuffleIntoOperands,
 } from './shuffles-through-operations';
+import { afterUndefinedStore, storeOfBitcast, storeOfUnpackedVector } from './stores';
 import { unusedLanes } from './unused-lanes';
 
 // Each list is in the order in which its folds are tried: those that only remove come before those that build.
 
-const scalarFolds = [constantFolding, identityOperand, absorbingOperand, bitcastOfBitcast];
+const scalarFolds = [constantFolding, identityOperand, absorbingOperand, bitcastOfBitcast, constantAddress];
+
+const storeFolds = [afterUndefinedStore, storeOfBitcast, storeOfUnpackedVector];
 
 const extractFolds = [
   laneOutOfRange,
@@ -71,6 +76,7 @@ const insertFolds = [
   extractsAndInsertsToShuffle,
   insertChainToSplat,
   constantInsertIntoShuffle,
+  constantInsertIntoPermutation,
   constantInsertsToShuffle,
   hoistConstantInsert,
   narrowInsert,
@@ -80,9 +86,10 @@ const insertFolds = [
 const shuffleFolds = [
   constantFolding,
   shuffleOfConstantLanes,
+  // An identity's open lanes tell which are unused, so it goes only once that has been drawn on.
+  unusedLanes,
   identityShuffle,
   canonicalShuffle,
-  unusedLanes,
   shuffleOfShuffles,
   shuffleOfInserts,
   canonicalSplat,
@@ -97,6 +104,7 @@ const shuffleFolds = [
 const otherVectorFolds = [
   ...scalarFolds,
   constantSelectToShuffle,
+  selectOfBlend,
   unusedLanes,
   scalarizePhi,
   shuffleBetweenBitcasts,
@@ -106,6 +114,7 @@ const otherVectorFolds = [
 
 function foldsFor({ opcode, type }: Instruction): readonly Fold[] {
   if (opcode === 'extractelement') return extractFolds;
+  if (opcode === 'store') return storeFolds;
   if (type.kind !== 'vector') return scalarFolds;
   return opcode === 'insertelement' ? insertFolds : opcode === 'shufflevector' ? shuffleFolds : otherVectorFolds;
 }

@@ -1,4 +1,4 @@
-import { defineFold, isIdentityMask, isSelectMask, maskOf, refuse } from '@defuse/analysis';
+import { defineFold, isIdentityMask, isSelectMask, maskOf, refuse, splatElementOf } from '@defuse/analysis';
 import {
   CastInst,
   Constant,
@@ -14,7 +14,7 @@ import {
   type Value,
   vectorType,
 } from '@defuse/ir';
-import { continuesInsertChain, isInsertAtLane, laneInRange, lengthOf } from './lanes';
+import { continuesInsertChain, isInsertAtLane, isUnaryShuffle, laneInRange, lengthOf } from './lanes';
 
 /** An insert into a fixed-length vector at a constant lane that is in range. */
 export function atFixedLane(insert: InsertElementInst): boolean {
@@ -110,6 +110,25 @@ export const constantInsertIntoShuffle = defineFold({
   rewrite({ root, source, constants, mask, element }, { builder }) {
     const lane = root.lane as number;
     return builder.shuffle(source, constantVector(constants.with(lane, element)), mask.with(lane, mask.length + lane));
+  },
+});
+
+/** `insert (shuffle X, poison), c, i` is a shuffle of `X` and a constant. A splat stays as it is, since it is cheapest whole. */
+export const constantInsertIntoPermutation = defineFold({
+  name: 'constant-insert-into-permutation',
+  pattern: m.where(
+    m.insertElement(m.capture('shuffle', m.shuffle(m.any('source'), m.any(), 'mask')), m.constant('element'), m.int()),
+    atFixedLane,
+  ),
+  guard({ root, shuffle, source, mask }) {
+    const isSplat = splatElementOf(mask) !== undefined && mask.filter((element) => element >= 0).length > 1;
+    if (source.type !== root.type || !isUnaryShuffle(shuffle) || isSplat) return false;
+    return shuffle.hasOneUse || refuse('the shuffle has another use');
+  },
+  rewrite({ root, source, mask, element }, { builder }) {
+    const lane = root.lane as number;
+    const constants = mask.map((_, at) => (at === lane ? element : poison(element.type)));
+    return builder.shuffle(source, constantVector(constants), mask.with(lane, mask.length + lane));
   },
 });
 

@@ -18,8 +18,11 @@ import {
   constantLanes,
   Flag,
   isCommutative,
+  isFixedVector,
   isUndefOrPoison,
   m,
+  SelectInst,
+  ShuffleVectorInst,
   type Value,
 } from '@defuse/ir';
 import { fixedShuffle } from './shuffles';
@@ -102,5 +105,30 @@ export const selectShuffleOfOperations = defineFold({
       );
     });
     return builder.binary(first.opcode, x, y, first.flags & second.flags);
+  },
+});
+
+/** `select C, (blend X, Y), Y` is `blend (select C, X, Y), Y`, which reads fewer lanes of `C`. The same holds for the other arm. */
+export const selectOfBlend = defineFold({
+  name: 'select-of-blend',
+  pattern: m.select(m.any('condition'), m.any('whenTrue'), m.any('whenFalse')),
+  guard({ condition, whenTrue, whenFalse }) {
+    const arms = [whenTrue, whenFalse];
+    const arm = arms.findIndex(
+      (one, side) => one instanceof ShuffleVectorInst && one.hasOneUse && one.operands.includes(arms[1 - side]),
+    );
+    const [blend, shared] = [arms[arm], arms[1 - arm]];
+    if (!(blend instanceof ShuffleVectorInst) || !isFixedVector(condition.type) || blend.left === blend.right)
+      return false;
+    if (!isSelectMask(blend.mask, blend.sourceLength)) return false;
+    if (blend.mask.includes(-1)) return refuse('an open lane would be poison whatever the condition is');
+    return { arm, blend, shared };
+  },
+  rewrite({ root, condition }, { builder }, { arm, blend, shared }) {
+    const own = blend.left === shared ? blend.right : blend.left;
+    const [whenTrue, whenFalse] = arm === 0 ? [own, shared] : [shared, own];
+    const select = builder.insert(new SelectInst(condition, whenTrue, whenFalse, root.flags));
+    const [left, right] = blend.operands.map((operand) => (operand === shared ? shared : select));
+    return builder.shuffle(left, right, blend.mask);
   },
 });

@@ -269,3 +269,27 @@ never:
   %r = extractelement <4 x i32> %v, i32 1
   ret i32 %r
 }
+
+; fires constant-address
+; leaves
+; shows ret ptr getelementptr (i32, ptr @table, i64 1)
+define ptr @address_in_a_global() {
+  %r = getelementptr i32, ptr @table, i64 1
+  ret ptr %r
+}
+@table = global [4 x i32] zeroinitializer
+
+; fires constant-address
+; leaves
+; shows ret ptr poison
+define ptr @address_from_poison(i64 %i) {
+  %r = getelementptr i32, ptr poison, i64 %i
+  ret ptr %r
+}
+
+; misses constant-address
+define ptr @each_thread_has_its_own_address() {
+  %r = getelementptr i32, ptr @own, i64 1
+  ret ptr %r
+}
+@own = thread_local global [4 x i32] zeroinitializer

@@ -383,3 +383,20 @@ define <vscale x 4 x i32> @scalable_lanes(<vscale x 4 x i32> %x, <vscale x 4 x i
   %r = insertelement <vscale x 4 x i32> %x, i32 %e, i32 2
   ret <vscale x 4 x i32> %r
 }
+
+; fires constant-insert-into-permutation
+; leaves shufflevector
+; shows <i32 3, i32 5, i32 1, i32 0>
+define <4 x i32> @constant_into_a_reversal(<4 x i32> %x, ptr %p) {
+  %s = shufflevector <4 x i32> %x, <4 x i32> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  %r = insertelement <4 x i32> %s, i32 7, i32 1
+  ret <4 x i32> %r
+}
+
+; misses constant-insert-into-permutation: another use
+define <4 x i32> @reversal_is_stored_too(<4 x i32> %x, ptr %p) {
+  %s = shufflevector <4 x i32> %x, <4 x i32> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  store <4 x i32> %s, ptr %p
+  %r = insertelement <4 x i32> %s, i32 7, i32 1
+  ret <4 x i32> %r
+}

@@ -331,3 +331,20 @@ define <2 x i32> @even_lanes_big_endian(<2 x i64> %x) {
   %r = shufflevector <4 x i32> %a, <4 x i32> poison, <2 x i32> <i32 0, i32 2>
   ret <2 x i32> %r
 }
+
+; fires select-of-blend
+; leaves select shufflevector
+define <4 x i32> @one_lane_is_selected(<4 x i1> %c, <4 x i32> %x, <4 x i32> %y) {
+  %all = shufflevector <4 x i1> %c, <4 x i1> poison, <4 x i32> zeroinitializer
+  %blend = shufflevector <4 x i32> %x, <4 x i32> %y, <4 x i32> <i32 0, i32 5, i32 6, i32 7>
+  %r = select <4 x i1> %all, <4 x i32> %blend, <4 x i32> %y
+  ret <4 x i32> %r
+}
+
+; misses select-of-blend: an open lane
+define <4 x i32> @blend_with_an_open_lane(<4 x i1> %c, <4 x i32> %x, <4 x i32> %y) {
+  %all = shufflevector <4 x i1> %c, <4 x i1> poison, <4 x i32> zeroinitializer
+  %blend = shufflevector <4 x i32> %x, <4 x i32> %y, <4 x i32> <i32 0, i32 5, i32 6, i32 poison>
+  %r = select <4 x i1> %all, <4 x i32> %blend, <4 x i32> %y
+  ret <4 x i32> %r
+}
