@@ -19,6 +19,8 @@ import { Referee } from './edits/referee';
 const EDITS_PER_PROGRAM = 25;
 /** A real program gets this many everyday edits first, of which most must take the short path. */
 const EVERYDAY = { edits: 12, shortShare: 0.9 };
+/** An edit to a header costs a C++ file its preamble for a few builds, so such edits come together, at these places. */
+const CXX_HEADER_EDITS = [10, 11, 23, 24];
 
 const BUILDERS = [Launcher, ServedLauncher, Watcher];
 const VERSIONS = [19, 19, 19, 14, 22];
@@ -101,7 +103,12 @@ async function editProgram(seed: number, name: string, count: number, { builder,
     if (result?.mode !== 'functions' || !compiles) difference ??= result?.error ?? result?.reason;
     while (!difference && summary.edits < count) {
       const isEveryday = isReal && summary.edits < EVERYDAY.edits;
-      const edit = compiles ? editor.edit(isEveryday ? EVERYDAY_KINDS : ALL_KINDS) : editor.revert();
+      const where = source.endsWith('.c')
+        ? 'anywhere'
+        : CXX_HEADER_EDITS.includes(summary.edits)
+          ? 'headers'
+          : 'source';
+      const edit = compiles ? editor.edit(isEveryday ? EVERYDAY_KINDS : ALL_KINDS, where) : editor.revert();
       step = `edit ${++summary.edits}, ${edit.description}`;
       ({ compiles, difference, result } = await referee.judge(edit.changesSource, summary.edits === count));
       const how = result?.frontEnd ? `${result.frontEnd}: ${result.frontEndReason}` : `whole: ${result?.reason}`;

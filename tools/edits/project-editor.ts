@@ -71,21 +71,29 @@ export class ProjectEditor {
     this.editor = new SourceEditor({ ...options, cwd: this.folder });
   }
 
-  edit(kinds: readonly ProjectEditKind[]): ProjectEdit {
-    const before = this.editor.files.map(({ lines }) => lines.map((line) => [line, line.text] as const));
+  edit(kinds: readonly ProjectEditKind[], where: 'anywhere' | 'source' | 'headers' = 'anywhere'): ProjectEdit {
+    const { files } = this.editor;
+    const before = files.map(({ lines }) => lines.map((line) => [line, line.text] as const));
+    const restoreLines = (): void =>
+      files.forEach(({ lines }, index) => {
+        lines.length = 0;
+        for (const [line, text] of before[index]) lines.push(Object.assign(line, { text }));
+      });
     for (;;) {
       const kind = this.random.pick(kinds);
       const change = this.change(kind);
       if (!change) continue;
       const [path, entry, description] = change;
+      const isSource = path === files[0].path;
+      if (where === (isSource ? 'headers' : 'source')) {
+        restoreLines();
+        continue;
+      }
       const old = entryAt(path);
       put(path, entry);
-      const changesSource = path === this.editor.files[0].path && !(old as Buffer).equals(entry as Buffer);
+      const changesSource = isSource && !(old as Buffer).equals(entry as Buffer);
       this.takeBack = () => {
-        this.editor.files.forEach(({ lines }, index) => {
-          lines.length = 0;
-          for (const [line, text] of before[index]) lines.push(Object.assign(line, { text }));
-        });
+        restoreLines();
         put(path, old);
         return { kind: 'revert', description: 'the last edit is taken back', changesSource };
       };
@@ -101,7 +109,6 @@ export class ProjectEditor {
   private change(kind: ProjectEditKind): Change | undefined {
     const { random, editor, folder } = this;
     const [main] = editor.files;
-    // An edit to a header costs a C++ file its preamble, and the edits after it then test less.
     const file = random.chance(0.75) ? main : random.pick(editor.files);
     const [loose, macro] = random.pick(Object.entries(LOOSE_HEADERS));
     switch (kind) {
