@@ -1,10 +1,11 @@
-/** Real nginx and Redis on the loopback address, for suites and benchmarks. */
+/** Real nginx, Redis and SeaweedFS on the loopback address, for suites and benchmarks. */
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sign } from 'aws4';
 import { runOk, scratchFolder, workspaceRoot } from '@defuse/testing';
 
 const running = new Set<() => Promise<void>>();
@@ -128,6 +129,40 @@ export async function startRedis(configuration = ''): Promise<RedisServer> {
       stop = await startProcess('redis-server', [file], port);
     },
   };
+}
+
+/** `tools/setup/system-packages.sh` installs it. */
+const WEED = join(workspaceRoot, 'build/programs/bin/weed');
+export const hasS3Server = existsSync(WEED);
+
+/** An S3 server with the bucket `cache`. Each user's secret is its name and `-secret`; `reader` may not write. */
+export async function startS3(): Promise<TestServer> {
+  const folder = scratchFolder();
+  const user = (name: string, actions: string[]) => ({
+    name,
+    actions,
+    credentials: [{ accessKey: name, secretKey: `${name}-secret` }],
+  });
+  const identities = [user('writer', ['Admin', 'Read', 'List', 'Write']), user('reader', ['Read', 'List'])];
+  writeFileSync(join(folder, 's3.json'), JSON.stringify({ identities }));
+  const port = await freePort();
+  const args = ['server', `-dir=${folder}`, '-ip=127.0.0.1', '-ip.bind=127.0.0.1', '-master.telemetry=false'];
+  args.push('-master.electionTimeout=200ms', '-master.heartbeatInterval=50ms', '-master.volumeSizeLimitMB=64');
+  args.push('-volume.minFreeSpace=0', '-volume.max=100', '-master.peers=none', '-s3.port.iceberg=0');
+  args.push('-s3', `-s3.port=${port}`, `-s3.config=${folder}/s3.json`);
+  for (const name of ['s3', 'filer']) args.push(`-${name}.localSocket=${folder}/${name}.socket`);
+  for (const name of ['master.port', 'volume.port', 'filer.port']) args.push(`-${name}=${await freePort()}`);
+  for (const name of ['master', 'volume', 'filer', 's3']) args.push(`-${name}.port.grpc=${await freePort()}`);
+  const stop = await startProcess(WEED, args, port);
+  const url = `http://127.0.0.1:${port}`;
+  // The first object makes the volumes, which takes longer than a build would wait.
+  for (const [path, body] of [['/cache'], ['/cache/first', 'object']]) {
+    const request = { service: 's3', method: 'PUT', host: `127.0.0.1:${port}`, path, body };
+    const { headers } = sign(request, { accessKeyId: 'writer', secretAccessKey: 'writer-secret' });
+    const answer = await fetch(url + path, { method: 'PUT', body, headers: headers as Record<string, string> });
+    if (!answer.ok) throw new Error(`the S3 server refused ${path}: ${await answer.text()}`);
+  }
+  return { port, url, stop };
 }
 
 /** A self-signed certificate for 127.0.0.1. */

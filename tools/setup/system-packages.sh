@@ -1,14 +1,24 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that the tests and the benchmarks need, and says so first.
+# Installs the programs that the tests and the benchmarks need, and says so first.
 set -euo pipefail
 
 packages=(
   clang-14 llvm-14 lld-14 clang-19 llvm-19 lld-19 clang-22 llvm-22 lld-22 libclang-rt-19-dev
-  g++ make openssl cmake ninja-build ccache git bsdutils
+  g++ gcc-aarch64-linux-gnu make meson autoconf openssl cmake ninja-build ccache git bsdutils
   csmith libcsmith-dev googletest nlohmann-json3-dev libfmt-dev libstb-dev duktape-dev
   qemu-user qemu-system-arm libstdc++-12-dev-arm64-cross libstdc++-12-dev-armhf-cross
   gdb lldb-19 nginx-light redis-server chromium
 )
+
+# Debian has no S3 server.
+programs=$(dirname "$0")/../../build/programs
+if [[ -x $programs/bin/weed ]]; then :
+elif command -v micromamba > /dev/null; then
+  echo "The tests need SeaweedFS, which will now be installed from conda-forge into build/programs."
+  micromamba create -y -q -p "$(realpath -m "$programs")" -c conda-forge seaweedfs
+else
+  echo "Without micromamba, SeaweedFS cannot be installed, so the S3 tests will be skipped." >&2
+fi
 
 if ! command -v apt-get > /dev/null; then
   echo "This script needs Debian's apt. Install the equivalents of these packages, then run 'npm test':" >&2

@@ -6,6 +6,7 @@ import { basename, join } from 'node:path';
 import { type Environment, openLocalStore, openStore } from '@defuse/store';
 import { Random, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
 import { actionResultFor, blobOfActionResult } from '../src/remote/action-result';
+import { build } from './build';
 import { keyOf, noise } from './entries';
 import {
   documentedRedisConfiguration,
@@ -23,30 +24,6 @@ const filesUnder = (folder: string) =>
   readdirSync(folder, { recursive: true, encoding: 'utf8' })
     .map((name) => join(folder, name))
     .filter((path) => statSync(path).isFile());
-
-/** Asks for one entry after another, as a chain of callers must, and makes those that are missing. */
-async function build(env: Environment, names: string[], hints = ['a.c -O2', 'a.c'], padding = Buffer.alloc(0)) {
-  const directory = env['DEFUSE_CACHE_DIR'] ?? scratchFolder();
-  const warnings: string[] = [];
-  const local = openLocalStore({ DEFUSE_CACHE_DIR: directory });
-  local.resetCounters();
-  const store = openStore({ ...env, DEFUSE_CACHE_DIR: directory }, (message) => warnings.push(message));
-  const session = await store.session(hints);
-  const rebuilt: string[] = [];
-  for (const name of names) {
-    const value = Buffer.concat([Buffer.from(`code of ${name}`), padding]);
-    const [found] = await session.get([keyOf(name)]);
-    if (found && !found.equals(value)) throw new Error(`wrong value for ${name}`);
-    if (found) continue;
-    rebuilt.push(name);
-    await session.put([{ key: keyOf(name), value }]);
-  }
-  void session.finish();
-  await store.close();
-  const { counters } = local.statistics();
-  const [requests, uploaded] = ['requests', 'entries-uploaded'].map((name) => counters.get(`remote:${name}`) ?? 0);
-  return { rebuilt, warnings, requests, uploaded, directory };
-}
 
 type Login = (role: 'main' | 'branch' | 'reader') => Environment;
 

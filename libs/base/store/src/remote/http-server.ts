@@ -18,16 +18,12 @@ export class HttpServer implements Server {
   bytesReceived = 0;
   private disconnections = 0;
   private readonly agent: http.Agent;
-  private readonly headers: http.OutgoingHttpHeaders = { 'user-agent': 'defuse' };
 
   constructor(
     private readonly settings: RemoteSettings,
     private readonly protocol: Pick<typeof http, 'Agent' | 'request'>,
   ) {
     this.agent = new protocol.Agent({ keepAlive: true, noDelay: true });
-    const { token, username, password } = settings;
-    const basic = Buffer.from(`${username}:${password}`).toString('base64');
-    if (token || username || password) this.headers.authorization = token ? `Bearer ${token}` : `Basic ${basic}`;
   }
 
   async get(address: Address): Promise<Buffer | undefined> {
@@ -50,6 +46,16 @@ export class HttpServer implements Server {
     this.agent.destroy();
   }
 
+  protected authorize(_method: string, _url: URL, _body?: Buffer): http.OutgoingHttpHeaders {
+    const { token, username, password } = this.settings;
+    const basic = Buffer.from(`${username}:${password}`).toString('base64');
+    return token || username || password ? { authorization: token ? `Bearer ${token}` : `Basic ${basic}` } : {};
+  }
+
+  protected adviceOn(status: number): string | undefined {
+    return advice[status];
+  }
+
   /** Bazel's `/ac` holds only action results, so a record there points at a blob. */
   private isIndirect(address: Address): boolean {
     return this.settings.layout === 'bazel' && address.kind === 'record';
@@ -63,13 +69,16 @@ export class HttpServer implements Server {
   }
 
   private request(method: 'GET' | 'PUT', address: Address, body?: Buffer): Promise<Buffer | undefined> {
-    const headers = body
-      ? { ...this.headers, 'content-length': body.length, 'content-type': 'application/octet-stream' }
-      : this.headers;
+    const url = this.urlOf(address);
+    const headers = {
+      'user-agent': 'defuse',
+      ...(body && { 'content-length': body.length, 'content-type': 'application/octet-stream' }),
+      ...this.authorize(method, url, body),
+    };
     const { disconnections } = this;
     return new Promise((resolve, reject) => {
       let isAnswered = false;
-      const request = this.protocol.request(this.urlOf(address), { method, headers, agent: this.agent }, (response) => {
+      const request = this.protocol.request(url, { method, headers, agent: this.agent }, (response) => {
         isAnswered = true;
         this.readBody(method, response).then(resolve, reject);
       });
@@ -88,7 +97,7 @@ export class HttpServer implements Server {
     const isMiss = method === 'GET' && (status === 404 || status === 204);
     if (!isMiss && (status < 200 || status > 299)) {
       response.destroy();
-      throw new Error(`answered ${status} to ${method}${advice[status] ? `: ${advice[status]}` : ''}`);
+      throw new Error([`answered ${status} to ${method}`, this.adviceOn(status) ?? []].flat().join(': '));
     }
     const chunks: Buffer[] = [];
     let length = 0;

@@ -26,6 +26,7 @@ type Direction = 'download' | 'upload';
 async function connect(settings: RemoteSettings): Promise<Server> {
   if (settings.url.protocol.startsWith('redis')) return new (await import('./redis-server')).RedisServer(settings);
   const protocol = settings.url.protocol === 'https:' ? await import('node:https') : await import('node:http');
+  if (settings.s3) return new (await import('./s3-server')).S3Server(settings, settings.s3, protocol);
   return new (await import('./http-server')).HttpServer(settings, protocol);
 }
 
