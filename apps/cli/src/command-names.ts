@@ -11,5 +11,6 @@ export const COMMAND_NAMES = [
   'cache',
   'server',
   'masquerade',
+  'trust',
   'worker',
 ] as const;

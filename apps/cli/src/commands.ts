@@ -51,6 +51,10 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     summary: "Make a folder of links with the compilers' names, to put early on PATH",
     load: async () => (await import('./commands/masquerade')).masqueradeCommand,
   },
+  trust: {
+    summary: "Consent to the settings of a project's defuse.settings.json",
+    load: async () => (await import('./commands/trust')).trustCommand,
+  },
   worker: {
     summary: 'Compile functions for builds on other machines',
     load: async () => (await import('./commands/worker')).workerCommand,

@@ -1,6 +1,6 @@
 /** `defuse clang -c a.c`, where the client has not taken it: there is no server yet, or there is to be none. */
 import { readFileSync } from 'node:fs';
-import { launch, type Caller } from '@defuse/compile';
+import { isDisabled, launch, type Caller } from '@defuse/compile';
 import { hasLostBytes, INSTALLATION } from '@defuse/sys';
 import { COMMAND_NAMES } from './command-names';
 import { runInPlace } from './in-place';
@@ -21,9 +21,9 @@ async function findServer(compiler: string): Promise<string | undefined> {
 /** Returns the exit status. */
 export function runLauncher(compiler: string, args: readonly string[]): Promise<number> {
   return untilSignalled(async (signal) => {
-    const request = ownRequest(signal);
+    const request = ownRequest(signal, args);
     const { env } = request;
-    if (env['DEFUSE_DISABLE'] && env['DEFUSE_DISABLE'] !== '0') return runInPlace(compiler, args, signal);
+    if (isDisabled(env)) return runInPlace(compiler, args, signal);
     const isAlone =
       env['DEFUSE_SERVER'] === 'off' || env['DEFUSE_PLUGINS'] || env['LD_PRELOAD'] || args.some(hasLostBytes);
     const client = isAlone ? undefined : await findServer(compiler);

@@ -29,14 +29,17 @@ export function printWarning(message: string): void {
   process.stderr.write(`defuse: warning: ${message}\n`);
 }
 
-export function ownRequest(signal?: AbortSignal): Request {
-  return createRequest({
-    cwd: process.cwd(),
-    env: process.env,
-    isTerminal: writesToTerminal(),
-    signal,
-    run: (program, args, options) => runProgram(program, args, { ...options, descriptors: inheritedDescriptors }),
-  });
+export function ownRequest(signal?: AbortSignal, args?: readonly string[]): Request {
+  return createRequest(
+    {
+      cwd: process.cwd(),
+      env: process.env,
+      isTerminal: writesToTerminal(),
+      signal,
+      run: (program, args, options) => runProgram(program, args, { ...options, descriptors: inheritedDescriptors }),
+    },
+    args,
+  );
 }
 
 export async function withServices<Result>(

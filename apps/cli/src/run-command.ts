@@ -5,6 +5,15 @@ import { ExitStatus, UsageError } from './command';
 import { COMMANDS } from './commands';
 
 const READS_THE_CACHE = ['build', 'watch', 'verify', 'explain', 'report', 'cache'];
+const READS_SETTINGS_ITSELF = ['doctor', 'server', 'trust'];
+
+async function applySettingsFiles(): Promise<void> {
+  const { readSettingsFiles, variablesOf, withheldNotice } = await import('./settings-files');
+  const files = readSettingsFiles(process.env, [process.cwd()]);
+  Object.assign(process.env, variablesOf(files));
+  const notice = withheldNotice(files);
+  if (notice) process.stderr.write(`defuse: warning: ${notice}\n`);
+}
 
 /** After a large file, the server answers its client first, and then writes the history. */
 async function letServerSettle(): Promise<void> {
@@ -52,6 +61,7 @@ async function dispatch([name, ...words]: readonly string[]): Promise<number> {
     );
   if (!args.has('help')) {
     if (READS_THE_CACHE.includes(name)) await letServerSettle();
+    if (!READS_SETTINGS_ITSELF.includes(name)) await applySettingsFiles();
     return command.run(args);
   }
   process.stdout.write(helpOf(name, COMMANDS[name].summary, command));

@@ -202,11 +202,11 @@ describe('what is not split', () => {
     expect(box.has('b.o')).toBe(true);
   });
 
-  test('gcc is passed through, which is an error with passes', () => {
+  test('gcc compiles whole, which is an error with passes', () => {
     const box = new Sandbox(FILES);
     expect(box.launch(['gcc', '-c', 'b.c'])).toMatchObject({
       status: 0,
-      result: { mode: 'passthrough', reason: 'the compiler is not clang' },
+      result: { mode: 'whole-file', reason: 'the compiler is not clang' },
     });
     expect(box.launch(['gcc', '-c', 'b.c'], { DEFUSE_PASSES: 'scalar-folds' })).toMatchObject({
       status: 1,

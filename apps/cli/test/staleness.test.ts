@@ -124,16 +124,30 @@ test('the clock', async () => {
   expect(box.launch([CLANG, '-O2', '-c', 'a.c']).result.cached).toBe(true);
 });
 
-test('an edit during the compile', () => {
+describe('an edit during the compile', () => {
   // The compiler waits at the pipe, after it has read the header, until the header has been replaced.
-  const box = new Sandbox(
-    { 'h.h': '#define N 1', 'a.c': main('#include "h.h"\n#include "gate"', 'N') },
-    { DEFUSE_SPLIT: 'never' },
-  );
-  box.exec('mkfifo', 'gate');
-  box.exec('sh', '-c', '(exec 3>gate; echo "#define N 2" > h.h; rm gate; : > gate) > /dev/null 2>&1 &');
-  expect(printed(box)).toBe('1');
-  expect(printed(box)).toBe('2');
+  const editedAt = (waiting) => {
+    const box = new Sandbox(
+      { 'h.h': '#define N 1', 'a.c': main('#include "h.h"\n#include "gate"', 'N') },
+      { DEFUSE_SPLIT: 'never' },
+    );
+    box.exec('mkfifo', 'gate', 'second');
+    box.exec('sh', '-c', `(${waiting}; echo "#define N 2" > h.h; rm gate; : > gate) > /dev/null 2>&1 &`);
+    return box;
+  };
+
+  test('while the compiler runs', () => {
+    const box = editedAt('exec 4>gate; mv second gate; exec 4>&-; exec 3>gate');
+    expect(printed(box)).toBe('1');
+    expect(printed(box)).toBe('2');
+  });
+
+  test('while the preprocessor runs', () => {
+    const box = editedAt('exec 3>gate');
+    expect(printed(box)).toBe('2');
+    box.write({ 'h.h': '#define N 1' });
+    expect(printed(box)).toBe('1');
+  });
 });
 
 test('-march=native is resolved before the key is made', () => {

@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import { defer, filter, map, switchMap, type Observable } from 'rxjs';
 import {
   createRequest,
-  inFolder,
   Services,
+  withAbsolutePaths,
   type BuildResult as ResultLine,
   type Outcome,
   type Request,
@@ -33,7 +33,7 @@ function resultOf({ result, diagnostics }: Outcome): BuildResult {
 }
 
 function requestOf({ cwd = '.', env }: BuildOptions): Request {
-  return inFolder(createRequest({ cwd: process.cwd(), env: { ...process.env, ...env } }), resolve(cwd));
+  return createRequest({ cwd: resolve(cwd), env: withAbsolutePaths({ ...process.env, ...env }, process.cwd()) });
 }
 
 function warn(message: string): void {

@@ -1,7 +1,8 @@
 import { counted } from '@defuse/wording';
 import { ExitStatus, type Command } from '../command';
 import type { Finding } from '../doctor/finding';
-import { checkProject, checkSettings } from '../doctor/settings';
+import { checkLauncher } from '../doctor/launcher';
+import { checkOrigins, checkProject, checkSettings } from '../doctor/settings';
 import { checkCache, checkQueue, checkRemote } from '../doctor/stores';
 import { checkToolchain } from '../doctor/toolchain';
 import { showsColour } from '../terminal';
@@ -21,15 +22,16 @@ export const doctorCommand: Command = {
   },
   example: 'defuse doctor --cc clang-19',
   async run(args) {
-    const { env } = process;
+    const { env, findings: origins } = checkOrigins(process.env, process.cwd());
     const project = await checkProject();
     const checked = await Promise.all([
       checkToolchain(args.value('cc') ?? project.compiler, env),
       checkCache(env),
       checkRemote(env),
       checkQueue(env),
+      checkLauncher(args.value('cc') ?? project.compiler, env),
     ]);
-    const findings = [...checked.flat(), ...checkSettings(env), ...project.findings];
+    const findings = [...checked.flat(), ...checkSettings(env), ...origins, ...project.findings];
     const problems = findings.filter(({ status }) => status === 'problem').length;
     const text = `${findings.map(describe).join('')}\n${problems === 0 ? 'Defuse is ready.' : `${counted(problems, 'problem')} to mend.`}`;
     process.stdout.write(`${args.has('json') ? JSON.stringify({ ok: problems === 0, findings }) : text}\n`);

@@ -24,8 +24,8 @@ function link(path: string): void {
 }
 
 export const masqueradeCommand: Command = {
-  usage: 'FOLDER',
-  options: {},
+  usage: 'FOLDER [options]',
+  options: { json: { help: 'Print the folder and its links as JSON' } },
   example: 'defuse masquerade ~/.local/lib/defuse',
   async run(args) {
     const operands = [...args.operands, ...args.rest];
@@ -40,9 +40,8 @@ export const masqueradeCommand: Command = {
         ? error
         : new UserError(`cannot make links in '${folder}': ${describeSystemError(error)}`);
     }
-    process.stdout.write(
-      `${folder} holds ${counted(names.length, 'link')}: ${names.join(' ')}\nPut it first on PATH.\n`,
-    );
+    const text = `${folder} holds ${counted(names.length, 'link')}: ${names.join(' ')}\nPut it first on PATH.`;
+    process.stdout.write(`${args.has('json') ? JSON.stringify({ folder, links: names }) : text}\n`);
     return ExitStatus.ok;
   },
 };

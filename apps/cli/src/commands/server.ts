@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { readSettingsFiles, variablesOf } from '@defuse/compile';
 import { findClang } from '@defuse/driver';
 import {
   addressOf,
@@ -36,9 +37,14 @@ async function ask(env: Environment, question: 'status' | 'stop'): Promise<Serve
   return status;
 }
 
+/** A client finds its server by the variables alone, so these reach the server's limits and not its address. */
+function withUserSettings(env: Environment): Environment {
+  return { ...env, ...variablesOf(readSettingsFiles(env, [])) };
+}
+
 const ACTIONS: Readonly<Record<string, (env: Environment) => Promise<Said>>> = {
   async start(env) {
-    readServerSettings(env);
+    readServerSettings(withUserSettings(env));
     const address = prepareAddress(env);
     if (!address) throw new UserError(NO_PLACE);
     const setting = { installation: INSTALLATION, env, compiler: findClang(env, process.cwd()) ?? 'cc' };
@@ -66,7 +72,7 @@ const ACTIONS: Readonly<Record<string, (env: Environment) => Promise<Said>>> = {
     const stop = new AbortController();
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
     const { runServer } = await import('../run-server');
-    if (!(await runServer(address, INSTALLATION, env, stop.signal)))
+    if (!(await runServer(address, INSTALLATION, withUserSettings(env), stop.signal)))
       throw new UserError('a server for this cache is running already');
     // Its lanes may still be preparing for builds that will not come.
     process.exit(ExitStatus.ok);

@@ -32,7 +32,9 @@ function differenceOf(cached: Buffer, clean: Buffer | undefined): string | undef
 
 /** The clean build comes second, so its bytes are the ones that stay. */
 async function verify(args: Arguments, signal: AbortSignal): Promise<number> {
-  const [terminal, options, request] = [new Terminal(args.has('json')), buildOptionsOf(args), ownRequest(signal)];
+  const [terminal, options, own] = [new Terminal(args.has('json')), buildOptionsOf(args), ownRequest(signal)];
+  // A clean build has seen no edit, so it would split nothing.
+  const request = own.env['DEFUSE_SPLIT'] === 'edited' ? { ...own, env: { ...own.env, DEFUSE_SPLIT: 'always' } } : own;
   const warn = (message: string): void => terminal.warn(message);
   const [project, cached] = await withServices(request, { warn }, async (services) => {
     const read = await projectOf(options, request, services);

@@ -1,5 +1,16 @@
 export interface Finding {
-  readonly check: 'settings' | 'compiler' | 'libLLVM' | 'linker' | 'cache' | 'remote' | 'queue' | 'project';
+  readonly check:
+    | 'settings'
+    | 'origin'
+    | 'server'
+    | 'tracer'
+    | 'compiler'
+    | 'libLLVM'
+    | 'linker'
+    | 'cache'
+    | 'remote'
+    | 'queue'
+    | 'project';
   /** A `warning` costs nothing yet. A `problem` makes builds fail, or loses what Defuse is for. */
   readonly status: 'ok' | 'skipped' | 'warning' | 'problem';
   readonly detail: string;

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { loadPasses, readSettings } from '@defuse/compile';
+import { isDisabled, loadPasses, readSettings, readSettingsFiles, variablesOf, withheldNotice } from '@defuse/compile';
 import { Disk, Inputs } from '@defuse/inputs';
 import { findConfig, resolveProject } from '@defuse/project';
 import { isUserFacing, type Environment } from '@defuse/sys';
@@ -8,6 +8,7 @@ import type { Finding } from './finding';
 
 /** A test keeps this list, the code and docs/reference.md alike. */
 const VARIABLES = [
+  'BASE_DIR',
   'CACHE_DIR',
   'DEBUG',
   'DISABLE',
@@ -32,6 +33,34 @@ const VARIABLES = [
   'SPLIT',
 ];
 
+/** Safe to print. */
+export function shownValue(variable: string, value: string): string {
+  if (/TOKEN|KEY/.test(variable)) return '(hidden)';
+  return JSON.stringify(value.replace(/\/\/.*@/s, '//').replace(/(:\/\/[^?#]*)[?#].*/s, '$1')).slice(1, -1);
+}
+
+/** Each setting with the place that it came from, and the variables with what the files add. */
+export function checkOrigins(given: Environment, cwd: string): { findings: Finding[]; env: Environment } {
+  const origin = (variable: string, value: string, place: string): Finding => ({
+    check: 'origin',
+    status: 'ok',
+    detail: `${variable}=${shownValue(variable, value)}, from ${place}`,
+  });
+  const set = VARIABLES.map((name) => `DEFUSE_${name}`).filter((name) => given[name] !== undefined);
+  const findings = set.map((name) => origin(name, given[name] ?? '', 'the environment'));
+  try {
+    const files = readSettingsFiles(given, [cwd]);
+    findings.push(...files.applied.map(({ variable, value, file }) => origin(variable, value, file)));
+    const detail = withheldNotice(files);
+    if (detail) findings.push({ check: 'origin', status: 'warning', detail, fix: "run 'defuse trust' if you agree" });
+    return { findings, env: { ...given, ...variablesOf(files) } };
+  } catch (error) {
+    if (!isUserFacing(error)) throw error;
+    findings.push({ check: 'origin', status: 'problem', detail: error.message, fix: 'correct that file' });
+    return { findings, env: given };
+  }
+}
+
 export function checkSettings(env: Environment): Finding[] {
   const findings: Finding[] = [];
   const note = (status: Finding['status'], detail: string, fix?: string): void =>
@@ -45,8 +74,7 @@ export function checkSettings(env: Environment): Finding[] {
         'rename or unset it',
       );
   }
-  if (env['DEFUSE_DISABLE'] && env['DEFUSE_DISABLE'] !== '0')
-    note('warning', 'DEFUSE_DISABLE is set, so the launcher only runs the compiler', 'unset it');
+  if (isDisabled(env)) note('warning', 'DEFUSE_DISABLE is set, so the launcher only runs the compiler', 'unset it');
   try {
     const { split, jobs } = readSettings(env);
     if (split === 'never') note('warning', 'DEFUSE_SPLIT is never, so every file is compiled whole', 'unset it');

@@ -1,5 +1,5 @@
 export { type BuildStore, loadRemote, memoryStore, openLocalStore, openStore } from './build-store';
 export type { SharedCache } from './remote';
-export { cacheDirectory, type Environment, parseSize, SettingError } from './settings';
+export { cacheDirectory, maxSize, type Environment, parseSize, SettingError } from './settings';
 export type { LocalStore } from './local-store';
 export type { StoreSession } from './session';

@@ -3,6 +3,7 @@ export { eitherSignal, inParallel, together } from './concurrency';
 export { describeSystemError, isUserFacing, UserError } from './errors';
 export { contentOf, isScratch, withScratch, writeOutput } from './files';
 export { makeFolders } from './folders';
+export { faultAt, readJson, type JsonPath } from './json-file';
 export { buildNative, nativePath, runtimeFolder, type NativeSetting } from './native';
 export { isSuspended, takeName } from './other-processes';
 export {
@@ -26,3 +27,4 @@ export {
   type RunProgram,
 } from './process';
 export { CODE_IDENTITY, INSTALLATION, VERSION } from './version';
+export { splitCommand } from './words';

@@ -10,6 +10,7 @@ import { planCommand } from './plan-command';
 import type { Request } from './request';
 import type { BuildResult, Outcome } from './result';
 import type { Services } from './services';
+import { compileWholeCommand } from './whole-command/compile';
 
 export interface Launch {
   /** An absolute path. */
@@ -68,7 +69,23 @@ export async function launch(command: Launch, request: Request, services: Servic
   const scope = services.scopeFor(request).with({ isLookUpOnly });
   const plugins = (env['DEFUSE_PLUGINS'] ?? '').split(new RegExp(`[,${delimiter}]`)).filter(Boolean);
   const passes = env['DEFUSE_PASSES']?.trim() ?? '';
-  const plan = await planCommand({ compiler, args, isTerminal }, scope, services.hostFor(request));
+  const show = (outcome: Outcome, links = false): void => {
+    if (outcome.printed?.length) caller.print('stdout', outcome.printed);
+    if (outcome.diagnostics.length > 0) caller.print('stderr', outcome.diagnostics);
+    services.recorder.record(outcome.result, { ...outcome, cwd, args, links });
+  };
+  if (request.notice && !isLookUpOnly) await services.warnOnce(request.notice);
+  const plan = await planCommand(
+    { compiler, args, isTerminal, hasPasses: passes !== '' },
+    scope,
+    services.hostFor(request),
+  );
+  if ('whole' in plan) {
+    const outcome = await compileWholeCommand(plan.whole, command, scope, request, services);
+    caller.onOutcome?.(outcome);
+    show(outcome);
+    return outcome.status;
+  }
   if ('reason' in plan) {
     const refusal = passes !== '' && plan.compiles ? passesSkipped(plan.reason) : undefined;
     const status = refusal ? 1 : await caller.runInPlace();
@@ -88,14 +105,12 @@ export async function launch(command: Launch, request: Request, services: Servic
     const stdin = invocation.input === '-' ? caller.readStandardInput() : undefined;
     const job = { invocation, version, pipeline, output, name, stdin, began };
     const outcome = await compileFile(job, scope, request, services);
-    const { result, diagnostics, printed, status } = outcome;
+    const { status } = outcome;
     caller.onOutcome?.(outcome);
     if (pending) caller.print('stderr', pending);
-    if (printed) caller.print('stdout', printed);
-    if (diagnostics.length > 0) caller.print('stderr', diagnostics);
+    show(outcome, links);
     // As with clang, a failed compile leaves no object that a build tool could take for current.
     if (status !== 0 && statOf(absolute(cwd, output))?.isFile()) rmSync(absolute(cwd, output), { force: true });
-    services.recorder.record(result, { ...outcome, cwd, args, links });
     [began, pending] = [elapsed(), ''];
     return status;
   };

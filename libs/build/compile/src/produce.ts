@@ -2,9 +2,10 @@
 import type { Clang, Toolchain } from '@defuse/driver';
 import { fallbackFor, type Fallback } from './fallback';
 import type { CompileJob } from './job';
+import { preprocess } from './portable/for-clang';
 import type { Product } from './product';
 import type { Services } from './services';
-import { decideSplit } from './split-decision';
+import { decideSplit, isUnedited, wasSplitHintOf } from './split-decision';
 import { compileWhole } from './whole-file';
 
 export async function produce(
@@ -13,17 +14,19 @@ export async function produce(
   job: CompileJob,
   services: Services,
 ): Promise<Product> {
-  // After a save in the watcher, nobody else is likely to have the file.
-  const asksOthers = services.store.remote && !job.watch?.wasBuilt;
-  const shared = asksOthers
-    ? await (await import('./shared-product')).SharedProduct.of(clang, toolchain, job.pipeline, services.store)
-    : undefined;
-  const fetched = await shared?.find();
-  if (fetched) return fetched;
+  const [{ scope }, { pipeline }, { store, background }] = [clang, job, services];
+  const hint = wasSplitHintOf(job.name);
+  const wasSplit = (await scope.recall(hint)) ?? false;
+  const past = { wasSplit, isUnedited: await isUnedited(clang) };
 
-  const whole = (fallback: Fallback): Promise<Product> =>
-    compileWhole(clang, toolchain, job.pipeline, fallback, services);
-  const { fallback, confirm } = await decideSplit(clang, toolchain, job, shared?.sources);
+  // An edit of a file that is split takes little longer than the preprocessor would, and nobody else has it yet.
+  const isEdit = wasSplit && (!store.remote || job.watch?.wasBuilt);
+  const preprocessed = isEdit ? undefined : await preprocess(clang, toolchain, pipeline, store);
+  const found = await preprocessed?.record?.find();
+  if (found) return { ...found, dependencies: preprocessed?.dependencies };
+
+  const whole = (fallback: Fallback): Promise<Product> => compileWhole(clang, toolchain, pipeline, fallback, services);
+  const { fallback, confirm } = await decideSplit(clang, toolchain, pipeline, past, preprocessed?.sources);
   const product = fallback
     ? await whole(fallback)
     : await (
@@ -32,6 +35,7 @@ export async function produce(
         .compileByFunction(clang, toolchain, job, services, confirm)
         .catch((error) => whole(fallbackFor(error, clang, toolchain)));
 
-  shared?.offer(product, clang.scope.inputs.reads(), services.background);
+  if (wasSplit !== (product.summary.mode === 'functions')) scope.keep(hint, !wasSplit);
+  if (!product.printed) preprocessed?.record?.offer(product, scope.inputs.reads(), background);
   return product;
 }

@@ -1,7 +1,7 @@
 /** What the compile of one file gives, and how that is stored. */
 import type { Invocation, Transcript } from '@defuse/driver';
 import type { FrontEndChoice } from '@defuse/front-end';
-import { putBlob, type Store } from '@defuse/graph';
+import { putBlob, type LocalTier, type Store } from '@defuse/graph';
 import type { GraphWork } from '@defuse/history';
 import type { BuildResult } from './result';
 
@@ -34,9 +34,9 @@ export function isPresentation({ name }: { name: string }): boolean {
   return /^-f(?:(?:no-)?color-diagnostics|diagnostics-color(?:=.*)?|ansi-escape-codes|message-length=.*)$/.test(name);
 }
 
-const presentationOf = (invocation: Invocation): string => invocation.flags(isPresentation).join(' ');
+export const presentationOf = (invocation: Invocation): string => invocation.flags(isPresentation).join(' ');
 
-export async function saveProduct(product: Product, invocation: Invocation, store: Store): Promise<StoredProduct> {
+export async function saveProduct(product: Product, invocation: Invocation, store: LocalTier): Promise<StoredProduct> {
   return {
     object: await putBlob(store, product.object),
     summary: product.summary,

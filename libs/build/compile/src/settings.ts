@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { UserError, type Environment } from '@defuse/sys';
 
-export type Split = 'auto' | 'always' | 'never';
+export type Split = 'auto' | 'always' | 'edited' | 'never';
 
 export interface Settings {
   readonly split: Split;
@@ -11,6 +11,8 @@ export interface Settings {
   readonly jobTimeoutMs: number;
   /** The file to which result lines are appended. */
   readonly report?: string;
+  /** Paths below it are given to the compiler as relative ones. */
+  readonly baseFolder?: string;
 }
 
 function positive(env: Environment, name: string, pattern: RegExp): number | undefined {
@@ -21,15 +23,24 @@ function positive(env: Environment, name: string, pattern: RegExp): number | und
   return Number(text);
 }
 
+/** Whether the launcher only runs the compiler. */
+export function isDisabled(env: Environment): boolean {
+  return !!env['DEFUSE_DISABLE'] && env['DEFUSE_DISABLE'] !== '0';
+}
+
 export function readSettings(env: Environment): Settings {
   const split = env['DEFUSE_SPLIT'] || 'auto';
-  if (split !== 'auto' && split !== 'always' && split !== 'never') {
-    throw new UserError(`DEFUSE_SPLIT is '${split}', but must be auto, always or never`);
+  if (split !== 'auto' && split !== 'always' && split !== 'edited' && split !== 'never') {
+    throw new UserError(`DEFUSE_SPLIT is '${split}', but must be auto, always, edited or never`);
   }
   const frontEnd = env['DEFUSE_FRONT_END'] || 'auto';
   if (frontEnd !== 'auto' && frontEnd !== 'full')
     throw new UserError(`DEFUSE_FRONT_END is '${frontEnd}', but must be auto or full`);
+  const baseFolder = env['DEFUSE_BASE_DIR'] || undefined;
+  if (baseFolder?.startsWith('/') === false)
+    throw new UserError(`DEFUSE_BASE_DIR is '${baseFolder}', but must be an absolute path`);
   return {
+    baseFolder,
     split,
     frontEnd,
     jobs: positive(env, 'DEFUSE_JOBS', /^\d+$/) ?? availableParallelism(),

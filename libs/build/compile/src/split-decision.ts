@@ -1,12 +1,11 @@
-/** Whether a file is built function by function. The choice rests on the input alone, and comes before any work. */
+/** Whether a file is built function by function. The choice comes before any work, and but for `edited` rests on the input alone. */
 import { ignoreCompileError, type Clang, type Toolchain } from '@defuse/driver';
-import { keyOf, plainHint } from '@defuse/graph';
+import { keyOf, plainHint, type Hint } from '@defuse/graph';
 import type { Pipeline } from '@defuse/plugins';
 import { contentOf, statOf } from '@defuse/sys';
 import { Unsplittable } from '@defuse/units';
 import { isElf, SUPPORTED_LLVM, targetObstacle } from '@defuse/workers';
 import { libraryAdvice, type Fallback } from './fallback';
-import type { CompileJob } from './job';
 import { readSettings, type Split } from './settings';
 
 export interface SplitDecision {
@@ -23,6 +22,7 @@ export interface SplitDecision {
 const WORTH_SPLITTING = { branches: 700, bytes: 300_000 };
 const BRANCH = /\((?<=(?<![#\w]|#[ \t]+)(?:if|for|while|switch) ?\()/g;
 const SMALL = { reason: 'the file is small' };
+const EDITED = 'edited';
 const LANGUAGES = new Set(['c', 'c++', 'cpp-output', 'c++-cpp-output', 'ir']);
 
 function mendable(reason: string, how: string): Fallback {
@@ -40,7 +40,6 @@ function obstacleOf(
   if (split === 'never') return { reason: 'DEFUSE_SPLIT is never' };
   if (invocation.action !== '-emit-obj') return { reason: 'the output is no object' };
   if (!LANGUAGES.has(invocation.language)) return { reason: `the language is ${invocation.language}` };
-  if (invocation.has('-split-dwarf-file')) return { reason: 'its debug information is split into a file of its own' };
   // A unit holds neither the source's names nor its lines.
   const reader = pipeline.stages.find(
     ({ step }) => step?.pass.readsNames || (step?.pass.readsDebugInfo && invocation.hasDebugInfo),
@@ -55,14 +54,8 @@ function obstacleOf(
       'install clang 14 to 22 (on Debian: apt install clang-19 llvm-19)',
     );
   if (!toolchain.library) return mendable('no libLLVM was found', libraryAdvice(major));
-  const reason = targetObstacle(invocation);
-  if (reason) return { reason };
-  for (const { name, value, meaning } of invocation.options) {
-    if (meaning.kind === 'whole-module') return { reason: meaning.reason };
-    if (meaning.kind === 'unknown')
-      return { reason: `unknown option ${name === '-mllvm' ? `-mllvm ${value}` : name.replace(/=.*/, '')}` };
-  }
-  return undefined;
+  const reason = targetObstacle(invocation) ?? invocation.obstacle;
+  return reason === undefined ? undefined : { reason };
 }
 
 /** The compiler has read these files too, which is recorded, so they are only counted here. */
@@ -75,18 +68,35 @@ function isHeavy(sources: readonly string[]): boolean {
   });
 }
 
+/** Whether a file's last build was by function. Its next one is then most likely of an edit. */
+export function wasSplitHintOf(name: string): Hint<boolean> {
+  return plainHint(keyOf('was split', name));
+}
+
+/** Under `DEFUSE_SPLIT=edited`: whether the source has never been seen with other bytes. */
+export async function isUnedited({ scope, sourcePath, stdin }: Clang): Promise<boolean> {
+  if (readSettings(scope.inputs.env).split !== 'edited') return false;
+  if (stdin) return true;
+  const [hint, hash] = [plainHint<string>(keyOf('first seen', sourcePath)), scope.inputs.hashOf(sourcePath)];
+  const first = await scope.recall(hint);
+  if (first !== hash && first !== EDITED) scope.keep(hint, first === undefined ? hash : EDITED);
+  return (first ?? hash) === hash;
+}
+
 /** `known` are the file's sources, where the preprocessor has already run. */
 export async function decideSplit(
   clang: Clang,
   toolchain: Toolchain,
-  { pipeline, name }: CompileJob,
+  pipeline: Pipeline,
+  { wasSplit, isUnedited }: { readonly wasSplit: boolean; readonly isUnedited: boolean },
   known?: readonly string[],
 ): Promise<SplitDecision> {
   const { invocation, scope, sourcePath } = clang;
   const { split } = readSettings(scope.inputs.env);
   const obstacle = obstacleOf(clang, toolchain, pipeline, split);
   if (obstacle) return { fallback: obstacle };
-  if (split === 'always' || pipeline.stages.length > 0) return {};
+  if (isUnedited) return { fallback: { reason: 'the file has not been edited' } };
+  if (split !== 'auto' || pipeline.stages.length > 0) return {};
   if (invocation.level === '0') return { fallback: { reason: 'unoptimised code compiles faster whole' } };
   if (clang.stdin) return { fallback: { reason: 'the source is standard input' } };
   if (invocation.language === 'ir')
@@ -94,15 +104,10 @@ export async function decideSplit(
   if (isHeavy([sourcePath])) return {};
 
   // An edit should not wait for the preprocessor, and few edits take away the headers that made a file heavy.
-  const wasHeavy = plainHint<boolean>(keyOf('was heavy', name));
   const confirm = (sources: readonly string[]): void => {
-    if (isHeavy(sources)) return;
-    scope.keep(wasHeavy, false);
-    throw new Unsplittable(SMALL.reason);
+    if (!isHeavy(sources)) throw new Unsplittable(SMALL.reason);
   };
-  if (!known && (await scope.recall(wasHeavy))) return { confirm };
+  if (!known && wasSplit) return { confirm };
   const sources = known ?? (await clang.runOnSource('-Eonly').catch(ignoreCompileError))?.sources;
-  if (!sources || !isHeavy(sources)) return { fallback: SMALL };
-  scope.keep(wasHeavy, true);
-  return {};
+  return sources && isHeavy(sources) ? {} : { fallback: SMALL };
 }

@@ -1,7 +1,7 @@
 /** Builds one file of a project: IR to IR on our own, anything else through its compiler. */
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { compileFile, inFolder, passesSkipped, planCommand } from '@defuse/compile';
+import { compileFile, compileWholeCommand, inFolder, passesSkipped, planCommand } from '@defuse/compile';
 import type { BuildResult, CompileJob, Outcome, Request, Services } from '@defuse/compile';
 import { CompileError } from '@defuse/driver';
 import type { Scope } from '@defuse/graph';
@@ -98,7 +98,18 @@ async function build(
   if (prove) throw new UserError(`${input}: --prove needs a .ll file as the input and as the output`);
   const compiler = compilerOf(target, request.env);
   const args = await argumentsOf(target, compiler, request);
-  const plan = await planCommand({ compiler, args, isTerminal: request.isTerminal }, scope, services.hostFor(request));
+  const command = { compiler, args, isTerminal: request.isTerminal, hasPasses: pipeline.stages.length > 0 };
+  const plan = await planCommand(command, scope, services.hostFor(request));
+  if ('whole' in plan) {
+    const { printed = Buffer.alloc(0), ...outcome } = await compileWholeCommand(
+      plan.whole,
+      { began: elapsed(), keepsUnchanged: true },
+      scope,
+      request,
+      services,
+    );
+    return { ...outcome, diagnostics: Buffer.concat([printed, outcome.diagnostics]) };
+  }
   if ('reason' in plan || plan.links || plan.invocations.length > 1) {
     const { reason, compiles } =
       'reason' in plan ? plan : { reason: 'the command does more than compile one file', compiles: true };

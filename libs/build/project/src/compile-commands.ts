@@ -1,8 +1,7 @@
 /** Reads a JSON compilation database. */
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Inputs } from '@defuse/inputs';
-import { UserError } from '@defuse/sys';
-import { faultAt, readJson } from './json-file';
+import { faultAt, readJson, splitCommand, UserError } from '@defuse/sys';
 
 export interface CompileCommand {
   readonly cwd: string;
@@ -14,22 +13,6 @@ export interface CompileCommand {
 }
 
 const LAUNCHERS = new Set(['defuse', 'defuse.js', 'ccache', 'sccache', 'distcc']);
-const PIECE = /\s+|'([^']*)'|"((?:[^"\\]|\\[^])*)"|\\(\r\n|[^])|([^\s'"\\]+)/y;
-
-/** Splits as a POSIX shell would, without expansions. Undefined if a quote is left open. */
-export function splitCommand(command: string): string[] | undefined {
-  const words: string[] = [];
-  let inWord = false;
-  for (PIECE.lastIndex = 0; PIECE.lastIndex < command.length;) {
-    const match = PIECE.exec(command);
-    if (!match) return undefined;
-    if (match[3] === '\n' || match[3] === '\r\n') continue;
-    const text = match[1] ?? match[2]?.replace(/\\(?:\n|(["\\$`]))/g, '$1') ?? match[3] ?? match[4];
-    if (text !== undefined) words.push((inWord ? words.pop() : '') + text);
-    inWord = text !== undefined;
-  }
-  return words;
-}
 
 export function databasePath(path: string, inputs: Inputs): string {
   return inputs.kindOf(path) === 'folder' ? join(path, 'compile_commands.json') : path;
@@ -63,10 +46,11 @@ function commandOf(entry: Record<string, unknown> | null, folder: string, inputs
 }
 
 export async function readCompileCommands(path: string, inputs: Inputs): Promise<CompileCommand[]> {
-  const entries = await readJson(path, inputs);
+  inputs.hashOf(path);
+  const entries = readJson(path);
   if (!Array.isArray(entries)) throw new UserError(`${path}: expected a list of compile commands`);
   const commands = entries.map((entry) => commandOf(entry, dirname(path), inputs));
   const faulty = commands.findIndex((command) => typeof command === 'string');
-  if (faulty >= 0) throw await faultAt(path, [faulty], `entry ${faulty + 1} ${commands[faulty] as string}`);
+  if (faulty >= 0) throw faultAt(path, [faulty], `entry ${faulty + 1} ${commands[faulty] as string}`);
   return commands as CompileCommand[];
 }

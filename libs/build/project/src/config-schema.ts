@@ -1,7 +1,7 @@
 /** What a configuration may hold, and the words for what is wrong with one. */
 import { suggestion } from '@defuse/wording';
 import * as v from 'valibot';
-import type { JsonPath } from './json-file';
+import type { JsonPath } from '@defuse/sys';
 
 /** A value's message says what it must be. */
 const text = v.pipe(v.string('a string'), v.nonEmpty('a string'));

@@ -2,8 +2,7 @@
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { bundleUserModule, SourceFaults, type Inputs } from '@defuse/inputs';
-import { UserError } from '@defuse/sys';
-import { faultAt, readJson } from './json-file';
+import { faultAt, readJson, UserError } from '@defuse/sys';
 
 export interface ConfigFile {
   readonly input: string;
@@ -57,11 +56,10 @@ export async function loadConfig(
 ): Promise<{ config: Config; sources: readonly string[] }> {
   if (inputs.kindOf(path) !== 'file') throw new UserError(`cannot read '${path}': no such file`);
   const isJson = /\.json$/i.test(path);
-  const { value, sources } = isJson
-    ? { value: await readJson(path, inputs), sources: [path] }
-    : await evaluate(path, inputs);
+  inputs.hashOf(path);
+  const { value, sources } = isJson ? { value: readJson(path), sources: [path] } : await evaluate(path, inputs);
   const fault = (await import('./config-schema')).faultInConfig(value);
-  if (fault) throw isJson ? await faultAt(path, fault.at, fault.cause) : new UserError(`${path}: ${fault.cause}`);
+  if (fault) throw isJson ? faultAt(path, fault.at, fault.cause) : new UserError(`${path}: ${fault.cause}`);
   const config = value as Config;
   return { config: config.cc?.includes('/') ? { ...config, cc: resolve(dirname(path), config.cc) } : config, sources };
 }

@@ -77,8 +77,8 @@ export async function footprintOf(target: FileTarget, given: Request, services: 
   if (target.emit === 'll' && input.endsWith('.ll'))
     return { reads: [source], writes, awaits: [], identity: scope.inputs.hashOf(source) };
   const compiler = compilerOf(target, request.env);
-  const plan = await planCommand({ compiler, args, isTerminal: false, isDryRun: true }, scope, host);
-  if ('reason' in plan || plan.invocations.length !== 1) return footprintByDriver(compiler, target, request);
+  const plan = await planCommand({ compiler, args, isTerminal: false, hasPasses: false, isDryRun: true }, scope, host);
+  if (!('invocations' in plan) || plan.invocations.length !== 1) return footprintByDriver(compiler, target, request);
 
   const [full] = plan.invocations;
   const { invocation, dependencyFile } = takeDependencyRequest(full);

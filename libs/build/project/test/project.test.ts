@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Disk, Inputs } from '@defuse/inputs';
+import { splitCommand } from '@defuse/sys';
 import { Random, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
-import { splitCommand } from '../src/compile-commands';
 import { resolveProject as resolveWith } from '../src/project';
 
 afterAll(removeScratchFolders);

@@ -1,6 +1,6 @@
 /** One client's command, from its message to its exit status. */
 import { statSync } from 'node:fs';
-import { createRequest, launch, Services, type Caller, type Request } from '@defuse/compile';
+import { createRequest, isDisabled, launch, Services, type Caller, type Request } from '@defuse/compile';
 import { NotCached, type Engine } from '@defuse/graph';
 import { absolute, hasLostBytes, isSuspended, type Environment } from '@defuse/sys';
 import type { LocalWorkers } from '@defuse/workers';
@@ -36,6 +36,7 @@ function needsOwnProcess(
     // A preloaded library, such as fakechroot's, may give the client other files.
     ['DEFUSE_PLUGINS', 'LD_PRELOAD'].some((name) => env[name]) ||
     env['DEFUSE_SERVER'] === 'off' ||
+    isDisabled(env) ||
     (!!(env['DEFUSE_REMOTE'] || env['DEFUSE_QUEUE']) && env['NODE_EXTRA_CA_CERTS'] !== own['NODE_EXTRA_CA_CERTS'])
   );
 }
@@ -86,15 +87,18 @@ async function serveRequest(
 export async function serve(message: LaunchMessage, client: RemoteClient, means: Means): Promise<boolean> {
   const { cwd, env, umask, isTerminal, pid } = message;
   try {
-    const request = createRequest({
-      cwd,
-      env,
-      umask,
-      isTerminal,
-      signal: client.signal,
-      run: client.run,
-      isSuspended: () => isSuspended(pid),
-    });
+    const request = createRequest(
+      {
+        cwd,
+        env,
+        umask,
+        isTerminal,
+        signal: client.signal,
+        run: client.run,
+        isSuspended: () => isSuspended(pid),
+      },
+      message.args,
+    );
     if (needsOwnProcess(message, request.env, means.env)) client.dismiss();
     else await serveRequest(message, request, client, means);
   } catch (error) {

@@ -76,7 +76,7 @@ export class Clang {
   async runTraced(args: readonly string[], input?: Uint8Array | string): Promise<Finished & { reads: Reads }> {
     const { invocation, scope, host } = this;
     const tracer = await host.tracerFor(invocation.program);
-    const options = { ...host, tracer, mindsTimes: this.mindsTimes, input, signal: scope.signal };
+    const options = { ...host, tracer, mindsTimes: this.invocation.mindsTimes, input, signal: scope.signal };
     const { writes, ...ran } = await this.fitted(args, (given) =>
       runTraced(invocation.program, given, scope.inputs, options),
     );
@@ -101,13 +101,6 @@ export class Clang {
       const printed = ran.stdout.length > 0 ? ran.stdout : undefined;
       return { output: contentOf(output) ?? Buffer.alloc(0), diagnostics, printed, dependencies, sources, reads };
     });
-  }
-
-  /** A precompiled header or module is refused where the size or the time of one of its headers is another. */
-  private get mindsTimes(): boolean {
-    return this.invocation.options.some(({ name }) =>
-      /^-(?:include-pch|fmodules$|fmodule-file|fprebuilt-module)/.test(name),
-    );
   }
 
   private fitted<Result>(args: readonly string[], run: (args: readonly string[]) => Promise<Result>): Promise<Result> {
@@ -146,7 +139,7 @@ export class Clang {
     const [inputs, read] = [this.scope.inputs.fork(), filesIn(reads)];
     const unread = new Set(sources.filter((path) => !read.has(path)));
     const isKept = ({ kind, name }: Reads['observations'][number]): boolean =>
-      this.mindsTimes || kind !== 'stamp' || !unread.has(name);
+      this.invocation.mindsTimes || kind !== 'stamp' || !unread.has(name);
     inputs.include({ ...reads, observations: reads.observations.filter(isKept) });
     // No result rests on these, but they give a watcher something to go by.
     const isUntraced = reads.volatile.includes('untraced');

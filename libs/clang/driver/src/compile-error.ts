@@ -8,6 +8,7 @@ export class CompileError extends Error {
     readonly status: number | null,
     /** The dependency file, which clang writes in spite of most errors. */
     readonly dependencies?: Buffer,
+    readonly printed?: Buffer,
   ) {
     const lines = diagnostics.toString().replace(COLOUR, '').split('\n');
     const ending = status === null ? 'the compiler crashed' : `the compiler ended with status ${status}`;

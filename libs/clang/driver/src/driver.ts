@@ -41,7 +41,7 @@ const PLAIN_NAME = /^[\w./+][\w./+-]*$/;
 const DESCRIBES_THE_SYSTEM = /^\/(?:etc|usr\/lib)\/(?:[^/]*[-_](?:release|version)|env\.d\/.*)$/;
 
 /** It differs between machines, whose processors `-march=native` asks about without reading a file. */
-const bootId = contentOf('/proc/sys/kernel/random/boot_id')?.toString();
+export const bootId = contentOf('/proc/sys/kernel/random/boot_id')?.toString();
 
 export function wantsColour(isTerminal: boolean, env: Environment): boolean {
   return (
@@ -172,8 +172,12 @@ export async function planCompile(command: DriverCommand, scope: Scope, host: Ho
     given: [compiler, host.cwd, shape, colour, bootId],
     run: (inner) => askDriver(command, colour, inner, host),
     async save(plan) {
-      if (plan.failed || plan.commands.length !== 1 || plan.commands[0][1] !== '-cc1') return undefined;
-      return names && isSwappable(plan, names) ? plan : { ...plan, onlyFor: JSON.stringify(args) };
+      if (plan.failed || !/^-cc1(?:as)?$/.test(plan.commands[0]?.[1])) return undefined;
+      // A link would go by temporary names, and by more of the machine than a compile.
+      if (plan.commands.length > 1 && !args.includes('-c')) return undefined;
+      return names && plan.commands.length === 1 && isSwappable(plan, names)
+        ? plan
+        : { ...plan, onlyFor: JSON.stringify(args) };
     },
     async load(plan) {
       if (plan.onlyFor !== undefined) return plan.onlyFor === JSON.stringify(args) ? plan : undefined;

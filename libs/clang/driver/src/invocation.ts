@@ -68,6 +68,24 @@ export class Invocation {
     return this.options.some(({ meaning }) => meaning.kind === 'unknown');
   }
 
+  /** Why one of its options keeps it from being split, if one does. */
+  get obstacle(): string | undefined {
+    if (this.has('-split-dwarf-file')) return 'its debug information is split into a file of its own';
+    for (const { name, value, meaning } of this.options) {
+      if (meaning.kind === 'whole-module') return meaning.reason;
+      if (meaning.kind === 'unknown')
+        return `unknown option ${name === '-mllvm' ? `-mllvm ${value}` : name.replace(/=.*/, '')}`;
+    }
+    return undefined;
+  }
+
+  /** A precompiled header or module is refused where the size or the time of one of its headers is another. */
+  get mindsTimes(): boolean {
+    const isPrecompiled =
+      /^-(?:include-pch|emit-pch|emit-.*(?:module|header-unit)|fmodules$|fmodule-(?:file|output)|fprebuilt-module)/;
+    return !this.has('-fno-pch-timestamp') && this.options.some(({ name }) => isPrecompiled.test(name));
+  }
+
   get searchPath(): string[] {
     return this.options.flatMap(({ name, value }) =>
       SEARCH_PATH.has(name) ? (value ?? []) : /^-I./.test(name) ? name.slice(2) : [],

@@ -192,7 +192,8 @@ export const OPTION_TABLE: readonly Row[] = [
     'OPTION selects an unusual dialect',
     `
       -disable-objc-* -faligned-alloc-unavailable -fallow-editor-placeholders -faltivec-src-compat -fapple-kext
-      -fapplication-extension -fasync-exceptions -fblocks-runtime-optional -fborland-extensions -fc++-abi
+      -fapplication-extension -fasync-exceptions -fblocks-runtime-optional -fborland-extensions
+      -fbuiltin-headers-in-system-modules -fc++-abi
       -fcompatibility-qualified-id-block-type-checking -fconcept-satisfaction-caching -fconstant-string-class:
       -fctor-dtor-return-this -fdebugger-* -fdefer-ts -fdisable-block-signature-string
       -fencode-extended-block-signature -fexperimental-bounds-safety -fexperimental-omit-vtable-rtti
@@ -225,7 +226,7 @@ export const OPTION_TABLE: readonly Row[] = [
     'it reads a file that the preprocessor does not report',
     `
       -add-plugin: -chain-include: -fallow-pcm-* -fapinotes* -fbasic-block-sections=list -fbuild-session-timestamp
-      -fbuiltin-headers-in-system-modules -fcuda-include-gpubinary: -fdisable-module-hash -fembed-offload-object
+      -fcuda-include-gpubinary: -fdisable-module-hash -fembed-offload-object
       -fexperimental-modules-reduced-bmi -fexperimental-sanitize-metadata-ignorelist
       -fforce-check-cxx20-modules-input-files -fimplicit-module* -fmemory-profile-use -fmodule* -fmodule-feature:
       -fmodules-user-build-path: -fms-secure-hotpatch-functions-file -fopenmp-host-ir-file-path:

@@ -23,7 +23,7 @@ export interface Toolchain {
 const BUILD_ID = /\x04\0\0\0([\x08\x10\x14])\0\0\0\x03\0\0\0GNU\0([^]{20})/; // eslint-disable-line no-control-regex
 
 /** The linker's hash of the file, where it left one. Hashing a libLLVM ourselves takes a tenth of a second. */
-function identityOf(path: string): string {
+export function identityOfProgram(path: string): string {
   const file = openSync(path, 'r');
   try {
     const chunk = Buffer.alloc(1 << 20);
@@ -66,7 +66,7 @@ async function inspect(program: string, version: string, inputs: Inputs): Promis
     major,
     library,
     libraryPath,
-    identity: keyOf(version, ...files.map(identityOf)).slice(0, 32),
+    identity: keyOf(version, ...files.map(identityOfProgram)).slice(0, 32),
   };
 }
 

@@ -2,7 +2,7 @@
 import type { IndexedModule } from '@defuse/debug-info';
 import type { Clang } from '@defuse/driver';
 import { indexIr, type Continuity } from '@defuse/front-end';
-import { keyOf, putBlob, type Hint, type HintFormat, type Store } from '@defuse/graph';
+import { keyOf, putBlob, type Hint, type HintFormat, type LocalTier, type Store } from '@defuse/graph';
 import { IndexMemo } from '@defuse/units';
 
 /** The stored text is replaced once it fails to cover this share of a module. */
@@ -23,7 +23,7 @@ class Format implements HintFormat<EarlierIr, string> {
     return 2 * length;
   }
 
-  async write(earlier: EarlierIr, store: Store): Promise<string> {
+  async write(earlier: EarlierIr, store: LocalTier): Promise<string> {
     const { text } = earlier;
     earlier.text = undefined;
     return text === undefined ? this.key : (this.key = await putBlob(store, Buffer.from(text, 'latin1'), true));

@@ -9,7 +9,7 @@ export interface Query<Value, Scope, Stored = Value> {
   readonly given: unknown;
   run(scope: Scope): Promise<Value>;
   /** For a value that is not plain JSON, or not always worth keeping. Undefined keeps nothing. */
-  save?(value: Value, store: Store): Promise<Stored | undefined>;
+  save?(value: Value, store: LocalTier): Promise<Stored | undefined>;
   /** Undefined where the stored value does not serve this asker, or the store has lost a part of it. */
   load?(stored: Stored, store: Store): Promise<Value | undefined>;
 }

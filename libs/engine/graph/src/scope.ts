@@ -40,7 +40,7 @@ interface HeldHint<Value> {
 }
 
 /** One key holds its answers for the last few states of the world, so that switching branches still hits. */
-const VARIANTS_KEPT = 4;
+const VARIANTS_KEPT = 8;
 const BYTES_PER_OBSERVATION = 500;
 
 /** A stored pure result is its cost in milliseconds, as a float, and then its bytes. */

@@ -29,9 +29,9 @@ export function keyOf(...parts: readonly string[]): string {
 }
 
 /** Stores bytes under their own hash, which it returns. */
-export async function putBlob(store: Store, value: Uint8Array, isHot = false): Promise<string> {
+export async function putBlob(store: LocalTier, value: Uint8Array, isHot = false): Promise<string> {
   const key = keyOf('blob', hash('sha256', value));
-  await store.put([{ key, value, isHot }]);
+  if (store.retain([key]).length > 0) await store.put([{ key, value, isHot }]);
   return key;
 }
 

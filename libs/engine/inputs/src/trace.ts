@@ -1,5 +1,6 @@
 /** Turns the records of native/tracer.c into reads. */
-import { absolute, hasLostBytes, isScratch, signatureOf, type Environment } from '@defuse/sys';
+import { dirname } from 'node:path';
+import { absolute, hasLostBytes, isScratch, realPathOf, signatureOf, statOf, type Environment } from '@defuse/sys';
 import { isFreshAt, type Disk } from './disk';
 import { mergeReads, type Observation, type Reads, type Volatility } from './reads';
 import { observeVariable } from './validity';
@@ -28,6 +29,8 @@ const DESCRIPTOR = /^\/(?:dev\/(?:fd\/|std)|proc\/)/;
 const NO_SETTING = /^(?:TMPDIR|TMP|TEMP|TEMPDIR|MAKEFLAGS)$/;
 /** The loader and the C library read these by themselves, where the tracer does not see it. */
 const READ_UNSEEN = ['LD_LIBRARY_PATH', 'LD_PRELOAD'];
+/** Their own times are compared with nothing, so one that comes back from a cache is the same. */
+const PRECOMPILED = /\.(?:pch|gch|pcm)$/;
 const KINDS: Readonly<Record<string, string>> = { f: 'file', d: 'folder', o: 'other' };
 
 function parseState(detail: string): { kind: string; signature: string; isFresh: boolean } {
@@ -46,6 +49,7 @@ class TraceReader {
   readonly programs: string[] = [];
   readonly writes = new Set<string>();
   readonly absences = new Map<string, Set<string>>();
+  private readonly resolved = new Set<string>();
   readonly stamps = new Map<string, string>();
 
   constructor(
@@ -73,10 +77,25 @@ class TraceReader {
     if (letter === 'w') {
       if (detail !== 'new') this.volatile.add('unknown');
       this.writes.add(path);
-    } else if (letter === 'l' || letter === 'p') {
-      this.observations.push({ kind: letter === 'l' ? 'link' : 'real', name: path, value: detail });
-    } else if (detail === '') this.miss(path);
+    } else if (letter === 'l') this.observations.push({ kind: 'link', name: path, value: detail });
+    else if (letter === 'p') this.resolve(path, detail);
+    else if (detail === '') this.miss(path);
     else this.find(letter, path, parseState(detail));
+  }
+
+  mindsTimesOf(path: string): boolean {
+    return !!this.options.mindsTimes && !PRECOMPILED.test(path);
+  }
+
+  /** gcc asks this of every system header. While the file and its folder stay, the answer costs no further call. */
+  private resolve(path: string, real: string): void {
+    const [stats, folder] = [statOf(path), dirname(path)];
+    if (real === '' && !stats) return this.miss(path);
+    const signature = stats?.isFile() && realPathOf(path) === real ? signatureOf(stats) : undefined;
+    this.observations.push({ kind: 'real', name: path, value: real, signature });
+    if (signature === undefined || this.resolved.has(folder)) return;
+    this.resolved.add(folder);
+    this.observations.push({ kind: 'real', name: folder, value: realPathOf(folder) ?? '' });
   }
 
   private miss(path: string): void {
@@ -89,7 +108,7 @@ class TraceReader {
   private find(letter: string, path: string, { kind, signature, isFresh }: ReturnType<typeof parseState>): void {
     if (letter === 'x') this.programs.push(path);
     const isRead = letter === 'd' || (letter === 'r' && kind === 'file');
-    if (kind === 'file' && (!isRead || this.options.mindsTimes)) this.stamps.set(path, signature);
+    if (kind === 'file' && (!isRead || this.mindsTimesOf(path))) this.stamps.set(path, signature);
     if (kind !== 'file') this.observations.push({ kind: 'kind', name: path, value: kind });
     if (letter === 'r' && kind === 'other') this.volatile.add('unknown');
     if (!isRead) return;
@@ -120,7 +139,7 @@ export function readTrace(trace: Buffer | undefined, disk: Disk, options: TraceO
   if (programs.length === 0) volatile.add('untraced');
   for (const name of READ_UNSEEN) observations.push(observeVariable(name, options.env));
   // A file that was looked at and then read is known by its bytes.
-  if (!options.mindsTimes) for (const { kind, name } of observations) if (kind === 'file') stamps.delete(name);
+  for (const { kind, name } of observations) if (kind === 'file' && !reader.mindsTimesOf(name)) stamps.delete(name);
   for (const [name, value] of stamps) observations.push({ kind: 'stamp', name, value });
   // A program looks whether its output exists, which does not make the output an input.
   for (const path of writes)

@@ -23,7 +23,9 @@ export function withoutSpentMacros(text: string): string {
     for (const word of body.match(WORD) ?? []) reached.add(word);
   }
   // The markers of the command line's own lines count its macros.
-  const kept = text.replace(DEFINITION, (line, name: string) => (reached.has(name) ? line : '\n'));
+  const kept = text
+    .replace(DEFINITION, (line, name: string) => (reached.has(name) ? line : '\n'))
+    .replace(/^# [01] "<command-line>"\n+(?=# \d)/gm, '');
   return kept.replace(
     /^(# 1 "<command line>" 1\n)([^]*?)(?=^# 1 "<built-in>" 2$)/m,
     (_, head: string, lines: string) => head + lines.replace(/^(?:# \d+ .*)?\n/gm, ''),

@@ -1,6 +1,10 @@
 import { readFileSync } from 'node:fs';
-import type { Inputs } from '@defuse/inputs';
-import { describeSystemError, UserError } from '@defuse/sys';
+import type * as jsonc from 'jsonc-parser';
+import { describeSystemError, UserError } from './errors';
+
+/** Loading it would slow every hit of a launcher, and plain JSON does without. */
+// eslint-disable-next-line @typescript-eslint/no-require-imports
+const loadParser = (): typeof jsonc => require('jsonc-parser');
 
 /** Text as editors and shells save it: UTF-8 with or without a byte-order mark, or UTF-16 with one. */
 function readText(path: string): string {
@@ -20,13 +24,12 @@ function placeOf(path: string, text: string, offset: number): string {
 }
 
 /** Comments and trailing commas are allowed. An error gives the line and column. */
-export async function readJson(path: string, inputs: Inputs): Promise<unknown> {
-  inputs.hashOf(path);
+export function readJson(path: string): unknown {
   const text = readText(path);
   try {
     return JSON.parse(text);
   } catch {
-    const { parse, printParseErrorCode } = await import('jsonc-parser');
+    const { parse, printParseErrorCode } = loadParser();
     const errors: Parameters<typeof parse>[1] = [];
     const value: unknown = parse(text, errors, { allowTrailingComma: true });
     if (errors.length === 0) return value;
@@ -41,8 +44,8 @@ export async function readJson(path: string, inputs: Inputs): Promise<unknown> {
 export type JsonPath = readonly (string | number)[];
 
 /** An error at the line and column of a value in a JSON file, or of its key. */
-export async function faultAt(path: string, at: JsonPath, cause: string): Promise<UserError> {
-  const { findNodeAtLocation, parseTree } = await import('jsonc-parser');
+export function faultAt(path: string, at: JsonPath, cause: string): UserError {
+  const { findNodeAtLocation, parseTree } = loadParser();
   const text = readText(path);
   const tree = parseTree(text, [], { allowTrailingComma: true });
   const node = tree && findNodeAtLocation(tree, [...at]);
