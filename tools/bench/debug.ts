@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { defuseCommand, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
 import { verify } from '../differential/debug-info/compare';
-import { copySqlite, FIXED_LINES } from './support/inputs';
+import { copySqlite } from './support/inputs';
 import { printTable, seconds, times } from './support/table';
 import { median, timed, type Timed } from './support/timing';
 
@@ -18,7 +18,7 @@ interface Built extends Timed {
 const folder = scratchFolder();
 const source = copySqlite(folder);
 const original = readFileSync(source, 'latin1').split('\n');
-let lines = [...original];
+const lines = [...original];
 let editCount = 0;
 
 function save(): void {
@@ -104,22 +104,17 @@ function editRows(
 }
 
 function optimised(): { rows: string[][]; sizes: number[] } {
-  const [fixed, plain, cache] = [['-O2', '-g', ...FIXED_LINES], ['-O2', '-g'], scratchFolder()];
-  const peer = clang(fixed);
-  const rows = [row('`-O2 -g`, cold', [peer], [defuse(fixed, cache)], 'at most 1.0 ×')];
+  const [flags, cache] = [['-O2', '-g'], scratchFolder()];
+  const peer = clang(flags);
+  const rows = [row('`-O2 -g`, cold', [peer], [defuse(flags, cache)], 'at most 1.0 ×')];
   const sizes = ['clang.o', 'defuse.o'].map(debugBytes);
-  rows.push(...editRows('`-O2 -g`', fixed, cache, peer, ['at least 8 ×', 'none rebuilt']));
-  lines = [...original];
-  save();
-  // Most functions do not use `__LINE__`, so the same cache spares a second cold build.
-  defuse(plain, cache);
-  rows.push(...editRows('`-O2 -g` with the real `__LINE__`', plain, cache, clang(plain), ['at least 4 ×', '']));
+  rows.push(...editRows('`-O2 -g`', flags, cache, peer, ['at least 8 ×', 'none rebuilt']));
   return { rows, sizes };
 }
 
 /** The compilers take turns, since the ratio is close to one and the machine's speed drifts. */
 function unoptimised(): string[][] {
-  const [flags, cache, splitCache] = [['-O0', '-g', ...FIXED_LINES], scratchFolder(), scratchFolder()];
+  const [flags, cache, splitCache] = [['-O0', '-g'], scratchFolder(), scratchFolder()];
   const peers: Timed[] = [];
   const cold = repeat(
     () => defuse(flags, scratchFolder()),

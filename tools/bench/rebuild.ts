@@ -9,7 +9,7 @@ import { parseArgs } from 'node:util';
 import type { BuildResult } from '@defuse/compile';
 import { defuseCommand, removeScratchFolders, runOk, scratchFolder } from '@defuse/testing';
 import { SourceEditor } from '../edits';
-import { copySqlite, FIXED_LINES } from './support/inputs';
+import { copySqlite } from './support/inputs';
 import { figure, printTable, seconds, times } from './support/table';
 import { median, medianWall, percentile, timed, timedWithMemory, type Timed } from './support/timing';
 
@@ -41,7 +41,7 @@ class Bench {
   async run(): Promise<void> {
     const compile = [CLANG, '-O2', '-c', this.source, '-o'];
     const clang = await timedWithMemory(compile[0], [...compile.slice(1), 'clang.o'], this.options);
-    const cold = await timedWithMemory(process.execPath, this.buildArguments([], 'defuse.o'), this.options);
+    const cold = await timedWithMemory(process.execPath, this.buildArguments('defuse.o'), this.options);
     const { functions } = this.resultOf(cold);
     const missed = timed('ccache', [...compile, 'ccache.o'], this.options);
     const share = (own: number, peer: number): string => `${figure(own / peer)} of clang's`;
@@ -63,30 +63,25 @@ class Bench {
     compare(
       'nothing changed',
       hit,
-      medianWall(9, () => this.build([], 'defuse.o')),
+      medianWall(9, () => this.build('defuse.o')),
     );
     this.comparePrograms(share);
 
-    for (const [flags, label] of [
-      [FIXED_LINES, 'fixed `__LINE__`'],
-      [[], 'plain flags'],
-    ] as const) {
-      const walls = this.editAndRebuild(flags);
-      compare(`edit, ${label}: median`, missed.wall, median(walls));
-      compare(`edit, ${label}: 90th percentile`, missed.wall, percentile(walls, 0.9));
-    }
+    const walls = this.editAndRebuild();
+    compare('edit: median', missed.wall, median(walls));
+    compare('edit: 90th percentile', missed.wall, percentile(walls, 0.9));
     printTable(
       [`\`${this.source}\`, ${figure(functions ?? 0)} functions`, 'clang', 'ccache', 'Defuse', 'Ratio'],
       this.rows,
     );
   }
 
-  private buildArguments(flags: readonly string[], output: string): string[] {
-    return [defuseCommand, 'build', this.source, '-o', output, '--cc', CLANG, '--json', '--', '-O2', ...flags];
+  private buildArguments(output: string): string[] {
+    return [defuseCommand, 'build', this.source, '-o', output, '--cc', CLANG, '--json', '--', '-O2'];
   }
 
-  private build(flags: readonly string[], output: string, variables: Record<string, string> = {}): Timed {
-    const ran = timed(process.execPath, this.buildArguments(flags, output), {
+  private build(output: string, variables: Record<string, string> = {}): Timed {
+    const ran = timed(process.execPath, this.buildArguments(output), {
       cwd: this.folder,
       env: { ...this.env, ...variables },
     });
@@ -118,16 +113,16 @@ class Bench {
   }
 
   /** The wall time of each rebuild. Edits pile up, starting from the original file. */
-  private editAndRebuild(flags: readonly string[]): number[] {
+  private editAndRebuild(): number[] {
     const source = INPUTS[this.name](this.folder);
-    this.build(flags, 'edited.o');
-    const editor = new SourceEditor({ compiler: CLANG, flags: ['-O2', ...flags], source, seed: EDITS.seed });
+    this.build('edited.o');
+    const editor = new SourceEditor({ compiler: CLANG, flags: ['-O2'], source, seed: EDITS.seed });
     return Array.from({ length: EDITS.count }, (_, index) => {
       const { path, contents, description } = editor.next(EDITS.kinds);
       writeFileSync(path, contents);
-      const { wall } = this.build(flags, 'edited.o');
+      const { wall } = this.build('edited.o');
       if (values['verify-each'] || index === EDITS.count - 1) {
-        this.build(flags, 'clean.o', { DEFUSE_CACHE_DIR: scratchFolder(), DEFUSE_JOBS: String(3 + (index % 2)) });
+        this.build('clean.o', { DEFUSE_CACHE_DIR: scratchFolder(), DEFUSE_JOBS: String(3 + (index % 2)) });
         const [edited, clean] = ['edited.o', 'clean.o'].map((name) => readFileSync(join(this.folder, name)));
         if (!edited.equals(clean))
           throw new Error(`after edit ${index + 1} (${description}), a clean build gives other bytes`);

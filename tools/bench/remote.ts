@@ -11,7 +11,7 @@ import { removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { SourceEditor } from '../edits';
 import { countersOf, defuse, start, writeFiles } from '../harness/command';
 import { startDelayingProxy, startNginx, startRedis, stopServers } from '../harness/servers';
-import { copySqlite, FIXED_LINES } from './support/inputs';
+import { copySqlite } from './support/inputs';
 import { printTable, seconds, times } from './support/table';
 import { cpuOfEndedChildren, median } from './support/timing';
 
@@ -23,17 +23,17 @@ const name = basename(source);
 const original = readFileSync(source);
 
 /** Compiles the text in a new checkout. The time runs until the process has ended, and so includes its uploads. */
-async function compile(launcher: readonly string[], text: Buffer, flags: readonly string[], env: Environment = {}) {
+async function compile(launcher: readonly string[], text: Buffer, env: Environment = {}) {
   const root = writeFiles(scratchFolder(), { [name]: text });
-  const command = [...launcher, 'clang-19', '-O2', ...flags, '-c', name, '-o', 'out.o'];
+  const command = [...launcher, 'clang-19', '-O2', '-c', name, '-o', 'out.o'];
   const cpuBefore = cpuOfEndedChildren();
   const { status, stderr, ms } = await start(command, root, env).ended;
   if (status !== 0 || stderr !== '') throw new Error(`${command.join(' ')} ended with ${status}:\n${stderr}`);
   return { root, wall: ms / 1000, cpu: cpuOfEndedChildren() - cpuBefore, object: readFileSync(join(root, 'out.o')) };
 }
 
-async function compileWithDefuse(text: Buffer, flags: readonly string[], env: Environment, cache = scratchFolder()) {
-  const compiled = await compile(defuse(), text, flags, { ...env, DEFUSE_CACHE_DIR: cache, DEFUSE_REPORT: 'report' });
+async function compileWithDefuse(text: Buffer, env: Environment, cache = scratchFolder()) {
+  const compiled = await compile(defuse(), text, { ...env, DEFUSE_CACHE_DIR: cache, DEFUSE_REPORT: 'report' });
   const { rebuilt } = JSON.parse(readFileSync(join(compiled.root, 'report'), 'utf8')) as BuildResult;
   return { ...compiled, cache, rebuilt: rebuilt?.length, requests: (await countersOf(cache))['remote:requests'] };
 }
@@ -46,7 +46,7 @@ function compileWithCcache(text: Buffer, storage: string, cache = scratchFolder(
     CCACHE_REMOTE_STORAGE: storage,
     CCACHE_RESHARE: '1',
   };
-  return compile(['ccache'], text, FIXED_LINES, env);
+  return compile(['ccache'], text, env);
 }
 
 async function inTurn<Item, Result>(items: readonly Item[], work: (item: Item) => Promise<Result>): Promise<Result[]> {
@@ -87,19 +87,13 @@ async function main(): Promise<void> {
   const versions = editedVersions();
   const unchanged = versions.map(() => original);
 
-  const { wall: clang, cpu: clangCpu } = await compile([], original, FIXED_LINES);
-  const clean = await compileWithDefuse(original, FIXED_LINES, {});
-  const cleanEdited = await compileWithDefuse(versions[ROUNDS - 1], FIXED_LINES, {});
+  const { wall: clang, cpu: clangCpu } = await compile([], original);
+  const clean = await compileWithDefuse(original, {});
+  const cleanEdited = await compileWithDefuse(versions[ROUNDS - 1], {});
   const rows: string[][] = [];
-  const measure = async (
-    label: string,
-    texts: readonly Buffer[],
-    flags: readonly string[],
-    env: Environment,
-    ccache?: number,
-  ) => {
+  const measure = async (label: string, texts: readonly Buffer[], env: Environment, ccache?: number) => {
     await nginx.takeRequests();
-    const builds = await inTurn(texts, (text) => compileWithDefuse(text, flags, { ...env, ...branch }));
+    const builds = await inTurn(texts, (text) => compileWithDefuse(text, { ...env, ...branch }));
     const wall = median(builds.map((build) => build.wall));
     const cpu = median(builds.map((build) => build.cpu));
     const [rebuilt, requests] = [builds.map((build) => build.rebuilt), builds.map((build) => build.requests)];
@@ -122,16 +116,13 @@ async function main(): Promise<void> {
   const ccacheFolder = scratchFolder();
   for (const { server, env, storage } of servers) {
     // The main branch's builds fill the server. They reuse their local caches only to save the benchmark's time.
-    await compileWithDefuse(original, FIXED_LINES, { ...env, ...main }, clean.cache);
+    await compileWithDefuse(original, { ...env, ...main }, clean.cache);
     await compileWithCcache(original, storage, ccacheFolder);
     const hit = median((await inTurn(unchanged, (text) => compileWithCcache(text, storage))).map(({ wall }) => wall));
-    demandSame(await measure(`${server}, unchanged`, unchanged, FIXED_LINES, env, hit), clean.object);
+    demandSame(await measure(`${server}, unchanged`, unchanged, env, hit), clean.object);
     const miss = env === overHttp ? (await compileWithCcache(versions[0], storage)).wall : undefined;
-    demandSame(await measure(`${server}, one function edited`, versions, FIXED_LINES, env, miss), cleanEdited.object);
+    demandSame(await measure(`${server}, one function edited`, versions, env, miss), cleanEdited.object);
   }
-  const realLines = { ...overHttp, DEFUSE_REMOTE: `${overHttp.DEFUSE_REMOTE}/real-lines` };
-  await compileWithDefuse(original, [], { ...realLines, ...main }, clean.cache);
-  await measure('nginx, the same edits with the real `__LINE__`', versions, [], realLines);
 
   const against = `${name} at -O2, median of ${ROUNDS}; clang takes ${seconds(clang)}`;
   printTable(

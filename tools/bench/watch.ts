@@ -1,6 +1,5 @@
 /**
  * From the save to the finished object, over seeded random edits to function bodies, beside clang with the same flags.
- * The last column is for a third as many edits without the flags that keep `__LINE__` still.
  * Usage: npm run build && npx tsx tools/bench/watch.ts [--edits COUNT] [--seed SEED] [O2] [launcher] [O2-g] [O0-g] [c++]
  */
 import { copyFileSync } from 'node:fs';
@@ -10,7 +9,7 @@ import { parseArgs } from 'node:util';
 import { childrenOf, readProcess, removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { SourceEditor } from '../edits';
 import { Launcher, Watcher, type Builder, type BuildSetting } from '../edits/builders';
-import { copySqlite, FIXED_LINES } from './support/inputs';
+import { copySqlite } from './support/inputs';
 import { printTable, seconds, times } from './support/table';
 import { percentile, timed } from './support/timing';
 
@@ -66,15 +65,15 @@ function prepare({ isCxx }: Case): { folder: string; source: string; compiler: s
   return { folder, source, compiler: isCxx ? 'clang++-19' : 'clang-19' };
 }
 
-/** Clang compiles the whole file after any edit, and takes as long whatever `__LINE__` is. */
+/** Clang compiles the whole file after any edit. */
 function timeClang(each: Case): number {
   const { folder, source, compiler } = prepare(each);
-  return timed(compiler, [...each.flags, ...FIXED_LINES, '-c', source, '-o', 'clang.o'], { cwd: folder }).wall;
+  return timed(compiler, [...each.flags, '-c', source, '-o', 'clang.o'], { cwd: folder }).wall;
 }
 
-async function measure(each: Case, extra: readonly string[], count: number): Promise<{ ours: number[]; fast: number }> {
+async function measure(each: Case, count: number): Promise<{ ours: number[]; fast: number }> {
   const { folder, source, compiler } = prepare(each);
-  const flags = [...each.flags, ...extra];
+  const { flags } = each;
   // The cases share a cache, so each needs edits of its own.
   const editor = new SourceEditor({ compiler, flags, source: join(folder, source), seed: seed * 1000 + runs++ });
   const builder = new (each.kind ?? Watcher)({
@@ -113,30 +112,20 @@ async function main(): Promise<void> {
     if (positionals.length > 0 && !positionals.includes(name)) continue;
     // A machine's speed drifts, so clang is timed on both sides of the edits.
     const before = timeClang(each);
-    const { ours, fast } = await measure(each, FIXED_LINES, edits);
+    const { ours, fast } = await measure(each, edits);
     const clang = (before + timeClang(each)) / 2;
-    const moving = await measure(each, [], Math.ceil(edits / 3));
     const cell = (share: number, target: number): string =>
       `${seconds(percentile(ours, share))}, ${times(clang / percentile(ours, share))} (${target} ×)`;
-    const loose = [0.5, 0.9].map((share) => times(clang / percentile(moving.ours, share))).join(', ');
     rows.push([
       each.title,
       seconds(clang),
       cell(0.5, each.targets[0]),
       cell(0.9, each.targets[1]),
       `${fast} of ${edits}`,
-      loose,
     ]);
   }
   printTable(
-    [
-      'From save to object',
-      'clang',
-      'Median (target)',
-      '90th percentile (target)',
-      'Short front end or preamble',
-      'Both, as `__LINE__` moves',
-    ],
+    ['From save to object', 'clang', 'Median (target)', '90th percentile (target)', 'Short front end or preamble'],
     rows,
   );
 }

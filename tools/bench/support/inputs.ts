@@ -3,9 +3,6 @@ import { copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } 
 import { join } from 'node:path';
 import { runOk, workspaceRoot } from '@defuse/testing';
 
-/** With these, an inserted line does not change every `assert` below it. */
-export const FIXED_LINES = ['-D__LINE__=0', '-Wno-builtin-macro-redefined'];
-
 /** The folder that holds the files of an npm package, such as `name@1.2.3`. None of its scripts runs. */
 export function packageFolder(specifier: string): string {
   const store = join(workspaceRoot, '.bench');

@@ -107,6 +107,7 @@ export function generateC(random: Random): Generated {
         '  for (unsigned i = 0; i < 3; i++) {\n    x += i * 5;\n  }',
         '  x += TWICE(x,\n             1);',
         '  __builtin_printf("%s", __PRETTY_FUNCTION__);',
+        '  __builtin_printf("%s:%d ", __FILE__, __LINE__);',
       ],
     ),
   ];

@@ -1,3 +1,4 @@
+export { resolveAbsoluteSymbols } from './absolute-symbols';
 export { Fields } from './fields';
 export { mergeObjects, type MergeOptions, type MergePart } from './merge';
 export * from './model';

@@ -3,7 +3,7 @@ import type { IndexedModule } from '@defuse/debug-info';
 import type { Invocation } from '@defuse/driver';
 import { readElf } from '@defuse/elf';
 import { Graph, type Scope } from '@defuse/graph';
-import { displayName, Layout } from '@defuse/units';
+import { displayName, Layout, liftLineNumbers } from '@defuse/units';
 import { assembleObject } from './merge-object';
 import type { KeptPart, PreviousBuild } from './previous-build';
 import { revisionOf, Stages, type BackEnd, type Part, type StageOptions } from './stages';
@@ -52,7 +52,9 @@ export async function buildObject(
   scope: Scope,
   { previous, keepsPlans, onProgress }: ObjectOptions,
 ): Promise<BuiltObject> {
-  const layout = new Layout(module, invocation.level !== '0');
+  // A listed pass is shown the constants as they are.
+  const lifted = backEnd.passes.length === 0 ? liftLineNumbers(module) : undefined;
+  const layout = new Layout(lifted?.module ?? module, invocation.level !== '0');
   const graph = new Graph(scope, previous, keepsPlans ? revisionOf(layout, backEnd) : undefined);
   const stages = new Stages(layout, backEnd, graph, { signal: scope.signal, onProgress });
   const ordered = await stages.build();
@@ -61,7 +63,7 @@ export async function buildObject(
   const objects = ordered.map(({ owner, node }) => ({ owner, object: (parts.get(node.key) as KeptPart).object }));
   const { records, revision, derivations } = graph;
   return {
-    object: assembleObject(layout, objects, invocation, debug),
+    object: assembleObject(layout, objects, invocation, debug, lifted?.lineNumbers),
     functions: layout.functions.length,
     rebuilt: rebuiltNames(graph, layout, stages),
     graph,

@@ -1,6 +1,14 @@
 /** Tells the ELF merge what splitting did to a module's symbols and sections. */
 import { isReplacedSection, linkDebugInfo, type DebugTable } from '@defuse/debug-info';
-import { isUndefined, mergeObjects, writeElf, type ElfObject, type MergePart, type Section } from '@defuse/elf';
+import {
+  isUndefined,
+  mergeObjects,
+  resolveAbsoluteSymbols,
+  writeElf,
+  type ElfObject,
+  type MergePart,
+  type Section,
+} from '@defuse/elf';
 import {
   isLocal,
   isReplaceable,
@@ -54,6 +62,7 @@ export function assembleObject(
   parts: readonly ObjectPart[],
   invocation: Invocation,
   debug?: DebugTable,
+  lineNumbers: ReadonlyMap<string, number> = new Map(),
 ): Buffer {
   checkLibraryCalls(layout, parts);
   const { module } = layout;
@@ -97,5 +106,6 @@ export function assembleObject(
   const addresses = invocation.has('-faddrsig')
     ? { doubted: new Set(module.globals.filter(isDeclaredUnnamed).map(({ name }) => symbolName(name))) }
     : undefined;
-  return writeElf(mergeObjects(merged, { fileName, promoted, boundLocally, omits, addresses }));
+  const object = mergeObjects(merged, { fileName, promoted, boundLocally, omits, addresses });
+  return writeElf(resolveAbsoluteSymbols(object, lineNumbers));
 }

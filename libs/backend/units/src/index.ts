@@ -3,6 +3,7 @@ export { fingerprint } from './fragments';
 export { IndexMemo } from './index-memo';
 export { indexModule } from './index-module';
 export { byName, hasLastingAssembly, Layout } from './layout';
+export { liftLineNumbers } from './line-numbers';
 export { COMDAT, LINKAGE, LOCAL, SHARED } from './model';
 export {
   identityOfGlobal,

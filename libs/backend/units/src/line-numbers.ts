@@ -1,0 +1,206 @@
+/**
+ * Takes line numbers out of function bodies, so that a moved `assert` changes no unit. Each becomes the address of an
+ * absolute symbol, to which the merge gives the number as its value. That is right for any constant.
+ *
+ * IR does not say what came from `__LINE__`. A constant is taken if it is reported, as line numbers are, and if no
+ * optimisation could make a decision by it: programs rely on such decisions for speed, and some in order to link.
+ */
+import { fingerprint } from './fragments';
+import { isReplaceable, type Defined, type Fragment, type Global, type Module, type Uses } from './model';
+import { listItems, withoutStrings } from './syntax';
+import { groupOf } from './traits';
+import { ValueFlow, type CallArgument, type KnownInteger, type Reach } from './value-flow';
+
+export interface LiftedModule {
+  readonly module: Module;
+  /** By the names of the symbols that stand for them. */
+  readonly lineNumbers: ReadonlyMap<string, number>;
+}
+
+/**
+ * What may become of a value, each outweighing those after it. One that is `passed` ends in code that the optimiser
+ * cannot see into. One that is `stored` could be loaded again, so it is taken only where it was given to a report.
+ */
+const FATES = ['decides', 'stored', 'reported', 'passed'] as const;
+type Fate = (typeof FATES)[number];
+
+/** Here an absolute symbol is an immediate operand, and costs what the number does. */
+const HAS_SYMBOLIC_IMMEDIATES = /^target triple = "x86_64-(?!.*x32")/m;
+/** 0 and 1 are seldom lines, and have shorter instructions. */
+const RANGE = { least: 2, end: 2 ** 31 };
+/** How many functions may hand a value on. */
+const DEPTH = 6;
+const FILE_NAME = /^\[\d+ x i8\] c"[^"]*\.(?:[ch](?:c|h|pp|xx|\+\+)?|inc|inl|def|[it]pp|tcc|[ly])\\00"/i;
+const STRING = /@(\.c\.[0-9a-f]{32})/;
+/** LLVM folds calls such as `strrchr(__FILE__, '/')`. */
+const FOLDED = /^(?:__)?(?:(?:str|stp|mem)[a-z]+(?:_chk)?|r?index)$/;
+
+const SYMBOL_TEXT = `[0 x i8], !absolute_symbol !{i64 0, i64 ${RANGE.end}}`;
+const SYMBOL: Omit<Global, 'name'> = {
+  kind: 'variable',
+  linkage: 'external',
+  dsoLocal: true,
+  visibility: 'hidden',
+  qualifiers: 'unnamed_addr ',
+  constant: false,
+  placed: false,
+  declaration: { hash: fingerprint(SYMBOL_TEXT), text: SYMBOL_TEXT, shared: [], references: [] },
+};
+
+class Fates {
+  private readonly globals = new Map<string, Global>();
+  private readonly parameters = new Map<string, Fate>();
+  private readonly attributes = new Map<string | undefined, string>();
+
+  constructor(private readonly module: Module) {
+    for (const global of module.globals) this.globals.set(global.name, global);
+  }
+
+  ofAll(reach: Reach | undefined, depth = 0): Fate {
+    if (!reach) return 'decides';
+    const fates = reach.calls.map((argument) => this.ofArgument(argument, depth));
+    if (reach.isStored) fates.push('stored');
+    return FATES.find((fate) => fates.includes(fate)) ?? 'passed';
+  }
+
+  /** The depth ends a cycle of calls at a place that does not depend on which function was asked about first. */
+  ofParameter(name: string, index: number, depth = 0): Fate {
+    const key = `${name} ${index} ${depth}`;
+    let fate = this.parameters.get(key);
+    if (fate) return fate;
+    const { definition, traits } = this.globals.get(name) as Global;
+    const isFollowed = definition && traits && !traits.forcesInlining && depth < DEPTH;
+    fate = isFollowed ? this.ofAll(ValueFlow.of(definition).reachOfParameter(index), depth + 1) : 'decides';
+    this.parameters.set(key, fate);
+    return fate;
+  }
+
+  namesAReport({ references }: Fragment): boolean {
+    return references.some((name) => this.isFileName(name) || this.isCold(this.globals.get(name)));
+  }
+
+  private ofArgument(argument: CallArgument, depth: number): Fate {
+    const { call, index } = argument;
+    if (call.callee?.startsWith('llvm.')) return 'decides';
+    // Only `va_start` leads to a variadic argument, and LLVM inlines no function that has one.
+    if (index >= call.fixed) return 'reported';
+    const callee = this.globals.get(call.callee ?? '');
+    if (callee?.kind !== 'function' || FOLDED.test(callee.name) || this.isAllocationSize(callee, index))
+      return 'decides';
+    const isReport = this.isCold(callee) || this.standsByFileName(argument);
+    const { traits, definition } = callee;
+    if (!traits || isReplaceable(callee)) return isReport ? 'reported' : call.isVoid ? 'passed' : 'decides';
+    const { text } = callee.declaration;
+    const parameter = listItems(text, text.indexOf(`@${callee.name}(`) + callee.name.length + 1)[index];
+    if (parameter?.split(' ')[0] !== call.items[index].split(' ')[0]) return 'decides';
+    const within = this.ofParameter(callee.name, index, depth);
+    const staysACall =
+      (traits.inlining === 'never' && (call.isVoid || traits.untouchable)) ||
+      definition?.references.some((name) => name.startsWith('llvm.va_start'));
+    if (within === 'decides' && !staysACall) return within;
+    if (isReport || within === 'reported') return 'reported';
+    return staysACall ? 'passed' : within;
+  }
+
+  /** It is the first integer after a file's name, or stands just before a name that no integer follows. */
+  private standsByFileName({ call: { items }, index }: CallArgument): boolean {
+    const file = items.findIndex((item) => this.isFileName(STRING.exec(item)?.[1] ?? ''));
+    const next = items.findIndex((item, at) => at > file && /^i\d+ /.test(item));
+    return file >= 0 && index === (next < 0 ? file - 1 : next);
+  }
+
+  private isFileName(name: string): boolean {
+    return name.startsWith('.c.') && FILE_NAME.test(this.globals.get(name)?.definition?.text ?? '');
+  }
+
+  private isCold(global: Global | undefined): boolean {
+    return global?.kind === 'function' && / (?:noreturn|cold) /.test(this.attributesOf(global));
+  }
+
+  private isAllocationSize(callee: Global, index: number): boolean {
+    const positions = / allocsize\((.*?)\)/.exec(this.attributesOf(callee))?.[1].split(',') ?? [];
+    return positions.map(Number).includes(index);
+  }
+
+  private attributesOf({ declaration }: Global): string {
+    const group = groupOf(declaration);
+    let words = this.attributes.get(group);
+    if (words === undefined)
+      this.attributes.set(group, (words = withoutStrings(this.module.shared[group ?? '']?.text ?? '')));
+    return words;
+  }
+}
+
+interface LineNumber extends KnownInteger {
+  /** Absent where it is stored. */
+  readonly argument?: CallArgument;
+}
+
+function lineNumbersIn({ definition }: Defined, fates: Fates): LineNumber[] {
+  const flow = ValueFlow.of(definition);
+  const found = new Map<number, LineNumber>();
+  const add = (known: KnownInteger | undefined, argument?: CallArgument): void => {
+    if (known && known.value >= RANGE.least && known.value < RANGE.end) found.set(known.start, { ...known, argument });
+  };
+  for (const literal of flow.passedLiterals()) {
+    if (literal.value >= RANGE.least && fates.ofAll(literal.reach) === 'reported') add(literal, literal.reach.calls[0]);
+  }
+  for (const literal of fates.namesAReport(definition) ? flow.storedLiterals() : []) {
+    if (literal.value < RANGE.least || fates.ofAll(literal.reach) !== 'reported') continue;
+    add(literal);
+    // A line that is packed with an error code stays one operand.
+    for (const argument of literal.reach.calls) add(flow.knownInteger(argument), argument);
+  }
+  return [...found.values()].sort((left, right) => left.start - right.start);
+}
+
+/** A static that is given one line number would be specialised for it, to no gain. */
+function withoutConstants(uses: Uses, numbers: readonly LineNumber[], fates: Fates): Uses {
+  const lifted = new Set(numbers.map(({ argument }) => `${argument?.call.callee} ${argument?.index}`));
+  const calls = uses.calls.map((call) => ({
+    ...call,
+    values: call.values.map((value, index) =>
+      lifted.has(`${call.callee} ${index}`) && fates.ofParameter(call.callee, index) !== 'decides' ? '' : value,
+    ),
+  }));
+  return { ...uses, calls };
+}
+
+/** How the module spells the type of a symbol's address, if it spells any pointer. */
+function pointerTypeOf({ globals }: Module): string | undefined {
+  for (const { definition, declaration } of globals) {
+    const spelled = /\*|\bptr\b/.exec(withoutStrings((definition ?? declaration).text).replace(/@[-\w$.]+/g, ''));
+    if (spelled) return spelled[0] === '*' ? '[0 x i8]*' : 'ptr';
+  }
+  return undefined;
+}
+
+export function liftLineNumbers(module: Module): LiftedModule {
+  const lineNumbers = new Map<string, number>();
+  const pointer = HAS_SYMBOLIC_IMMEDIATES.test(module.header.text) && pointerTypeOf(module);
+  if (!pointer) return { module, lineNumbers };
+  const fates = new Fates(module);
+  const globals = module.globals.map((global): Global => {
+    const numbers = global.traits && !global.traits.forcesInlining ? lineNumbersIn(global as Defined, fates) : [];
+    if (numbers.length === 0) return global;
+    const { text: source, shared, references } = global.definition as Fragment;
+    const prefix = `.line.${fingerprint(global.name)}`;
+    const symbols = new Map<string, string>();
+    let [text, copied] = ['', 0];
+    for (const { value, start, end, argument } of numbers) {
+      // Calls that were the same stay so, and can still be merged.
+      const key = argument ? `${argument.call.callee} ${argument.index} ${value}` : String(start);
+      const symbol = symbols.get(key) ?? `${prefix}.${symbols.size}`;
+      symbols.set(key, symbol);
+      lineNumbers.set(symbol, value);
+      text += `${source.slice(copied, start)}ptrtoint (${pointer} @${symbol} to i32)`;
+      copied = end;
+    }
+    text += source.slice(copied);
+    const hash = fingerprint(shared.join('') + text);
+    const definition = { hash, text, shared, references: [...references, ...symbols.values()] };
+    return { ...global, definition, uses: global.uses && withoutConstants(global.uses, numbers, fates) };
+  });
+  for (const name of lineNumbers.keys()) globals.push({ ...SYMBOL, name });
+  return { module: { ...module, globals }, lineNumbers };
+}
