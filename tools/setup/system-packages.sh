@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Installs the programs that the tests and the benchmarks need, and says so first.
+# Installs the programs that the tests need, and with --benchmarks those that the benchmarks need too, and says so first.
 set -euo pipefail
 
 packages=(
   clang-14 llvm-14 lld-14 clang-19 llvm-19 lld-19 clang-22 llvm-22 lld-22 libclang-rt-19-dev
-  g++ gcc-aarch64-linux-gnu make meson autoconf openssl cmake ninja-build ccache git bsdutils
+  g++ gcc-aarch64-linux-gnu make openssl cmake ninja-build ccache git bsdutils
   csmith libcsmith-dev googletest nlohmann-json3-dev libfmt-dev libstb-dev duktape-dev
   qemu-user qemu-system-arm libstdc++-12-dev-arm64-cross libstdc++-12-dev-armhf-cross
   gdb lldb-19 nginx-light redis-server chromium
@@ -19,6 +19,8 @@ elif command -v micromamba > /dev/null; then
 else
   echo "Without micromamba, SeaweedFS cannot be installed, so the S3 tests will be skipped." >&2
 fi
+
+[[ ${1-} != --benchmarks ]] || packages+=(meson patch pkg-config libfreetype-dev libfontconfig-dev libjpeg-dev)
 
 if ! command -v apt-get > /dev/null; then
   echo "This script needs Debian's apt. Install the equivalents of these packages, then run 'npm test':" >&2

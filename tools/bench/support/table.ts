@@ -11,6 +11,11 @@ export function times(ratio: number): string {
   return `${figure(ratio)} ×`;
 }
 
+/** A row of the peer's figure, ours, and ours as a multiple of the peer's. */
+export function besideRow(label: string, [peer, own]: readonly number[], format = seconds): string[] {
+  return [label, format(peer), format(own), own < peer / 2 ? `${times(peer / own)} faster` : times(own / peer)];
+}
+
 /** Prints a Markdown table whose first column is text and whose others are figures. */
 export function printTable(heading: readonly string[], rows: readonly (readonly string[])[]): void {
   const rule = heading.map((_, column) => (column === 0 ? '---' : '---:'));

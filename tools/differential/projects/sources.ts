@@ -1,5 +1,14 @@
 /** The sources of real projects, from Debian's packages. They are fetched once into `.bench`, and never edited there. */
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { runOk, workspaceRoot } from '@defuse/testing';
 
@@ -29,18 +38,30 @@ function privateAptOptions(): string[] {
 
 let aptOptions: string[] | undefined;
 
-/** The folder of a source package as its authors released it. Neither root nor a change to the system is needed. */
-export function debianSource(name: string): string {
-  const folder = join(store, `debian-${name}`);
+/** Neither root nor a change to the system is needed. */
+function unpacked(name: string, part: 'orig' | 'debian'): string {
+  const folder = join(store, `${part === 'orig' ? 'debian' : 'packaging'}-${name}`);
   if (existsSync(folder)) return folder;
   aptOptions ??= privateAptOptions();
   const download = mkdtempSync(join(store, 'download-'));
   runOk('apt-get', [...aptOptions, 'source', '--download-only', name], { cwd: download });
-  const archive = readdirSync(download).find((file) => /\.orig\.tar\.\w+$/.test(file));
-  if (!archive) throw new Error(`the source package ${name} has no original archive`);
+  const archive = readdirSync(download).find((file) => new RegExp(`\\.${part}\\.tar\\.\\w+$`).test(file));
+  if (!archive) throw new Error(`the source package ${name} has no ${part} archive`);
   mkdirSync(join(download, 'source'));
   runOk('tar', ['xf', archive, '-C', 'source', '--strip-components=1'], { cwd: download });
   renameSync(join(download, 'source'), folder);
   rmSync(download, { recursive: true });
   return folder;
+}
+
+/** The folder of a source package as its authors released it. */
+export function debianSource(name: string): string {
+  return unpacked(name, 'orig');
+}
+
+/** The paths of the patches that Debian applies to it, in order. */
+export function debianPatches(name: string): string[] {
+  const folder = join(unpacked(name, 'debian'), 'patches');
+  const series = existsSync(join(folder, 'series')) ? readFileSync(join(folder, 'series'), 'utf8') : '';
+  return (series.match(/^[^#\s]\S*/gm) ?? []).map((patch) => join(folder, patch));
 }

@@ -1,0 +1,46 @@
+/** The changes that a replay makes, one after another. */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import { splitCommand } from '@defuse/sys';
+import { Random, runOk } from '@defuse/testing';
+import { debianPatches } from '../../differential/projects/sources';
+import { SourceEditor } from '../../edits';
+import type { Project, Tree } from './projects';
+
+export interface Step {
+  readonly name: string;
+  apply(source: string): void;
+}
+
+const SEEDED_EDITS = 12;
+
+/** Those up to the last that changes a Makefile are packaging, and come before the first build. */
+export function patchesOf(project: Project): { packaging: Step[]; replayed: Step[] } {
+  const paths = project.edited ? [] : debianPatches(project.package);
+  const first = paths.findLastIndex((path) => /^\+\+\+ \S*\/Makefile\s/m.test(readFileSync(path, 'latin1'))) + 1;
+  const steps = paths.map((path) => ({
+    name: basename(path, '.patch'),
+    apply: (cwd: string) => void runOk('patch', ['-p1', '--no-backup-if-mismatch', '-i', path], { cwd }),
+  }));
+  return { packaging: steps.slice(0, first), replayed: steps.slice(first) };
+}
+
+/** Each is made from the tree as the one before it left it. */
+export function* seededEdits(edited: RegExp, { source, build }: Tree): Generator<Step> {
+  const random = new Random(1);
+  const entries = JSON.parse(readFileSync(join(build, 'compile_commands.json'), 'utf8')) as Record<string, string>[];
+  const files = entries.filter(({ file }) => edited.test(file) && readFileSync(file).length > 4000);
+  const editors = new Map<string, SourceEditor>();
+  for (let seed = 1; seed <= SEEDED_EDITS; seed++) {
+    const { file, command } = random.pick(files);
+    const [compiler, ...words] = splitCommand(command) ?? [];
+    const flags = words.slice(0, words.indexOf('-o'));
+    const editor = editors.get(file) ?? new SourceEditor({ compiler, flags, source: file, seed, cwd: build });
+    editors.set(file, editor);
+    const { contents, description } = editor.next();
+    yield {
+      name: `${basename(file)}, ${description}`,
+      apply: (root) => writeFileSync(join(root, relative(source, file)), contents),
+    };
+  }
+}
