@@ -29,7 +29,6 @@ test.each(pages.filter((page) => blocksOf(page).length > 0))('the examples of %s
   const [folder, tools] = [scratchFolder(), scratchFolder()];
   cpSync(join(workspaceRoot, 'examples'), join(folder, 'examples'), { recursive: true });
   symlinkSync(defuseCommand, join(tools, 'defuse'));
-  for (const name of ['clang', 'clang++']) symlinkSync(runOk('which', [`${name}-19`]).trim(), join(tools, name));
   const env = {
     ...cleanEnvironment(),
     PATH: `${tools}:${process.env.PATH}`,

@@ -33,7 +33,7 @@ Commands:
 ${columns(commands)}
 Examples:
   defuse watch sqlite3.c -o sqlite3.o -- -O2
-  defuse clang -O2 -c a.c -o a.o
+  defuse clang-19 -O2 -c a.c -o a.o
 
 'defuse COMMAND --help' says more.
 `;
