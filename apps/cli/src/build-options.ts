@@ -15,6 +15,7 @@ export const BUILD_OPTIONS: Record<string, OptionSpec> = {
   passes: { value: 'LIST', help: 'Passes to run, such as scalar-folds,loop-vectorize<width=4>' },
   plugin: { value: 'FILE', multiple: true, help: 'Load passes from a TypeScript or JavaScript file' },
   emit: { value: 'obj|ll', help: 'Write an object or IR (default: IR where -o ends in .ll)' },
+  'skip-uses': { help: "Take the libraries in the configuration's `uses` as they are, without building them" },
   json: { help: 'Print one JSON result line for each input' },
 };
 
@@ -33,6 +34,7 @@ export function buildOptionsOf(args: Arguments): BuildOptions {
     flags: args.rest,
     emit,
     prove: proofRequestOf(args),
+    skipUses: args.has('skip-uses'),
   };
 }
 

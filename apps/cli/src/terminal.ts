@@ -1,5 +1,8 @@
 /** What `build` and `watch` show: a progress bar for long work, then one line for each file. */
+import { relative } from 'node:path';
 import type { BuildResult, Outcome } from '@defuse/compile';
+import type { LinkResult } from '@defuse/project';
+import type { ConfigureResult } from '@defuse/watch';
 import { formatCount as count, formatDuration } from '@defuse/wording';
 
 const BAR = { width: 24, firstMs: 500, everyMs: 80 };
@@ -72,6 +75,21 @@ export class Terminal {
     if (diagnostics.length > 0) process.stderr.write(diagnostics);
     if (this.json) process.stdout.write(`${JSON.stringify(result)}\n`);
     else this.say(result.ok, `${result.input}: ${describeResult(result)}`);
+  }
+
+  link({ output, ok, cached, diagnostics, ms }: LinkResult): void {
+    this.clear();
+    if (diagnostics !== '') process.stderr.write(diagnostics);
+    const time = formatDuration(ms);
+    const outcome = !ok ? `the link failed after ${time}` : cached ? 'up to date' : `linked in ${time}`;
+    this.say(ok, `${relative('.', output)}: ${outcome}`);
+  }
+
+  configure({ folder, tool, ok, diagnostics, ms }: ConfigureResult): void {
+    this.clear();
+    if (diagnostics !== '') process.stderr.write(diagnostics);
+    const outcome = ok ? 'configured it again in' : 'failed after';
+    this.say(ok, `${relative('.', folder) || '.'}: ${tool} ${outcome} ${formatDuration(ms)}`);
   }
 
   say(ok: boolean, line: string): void {

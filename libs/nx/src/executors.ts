@@ -7,10 +7,15 @@ export interface BuildOptions {
   /** Relative to the project's root. */
   readonly config?: string;
   readonly json?: boolean;
+  readonly remarks?: boolean;
+  readonly check?: boolean;
+  readonly skipUses?: boolean;
 }
 
 export interface WatchOptions extends BuildOptions {
   readonly exec?: string;
+  readonly run?: boolean;
+  readonly args?: readonly string[];
 }
 
 export interface Outcome {
@@ -25,7 +30,9 @@ async function runDefuse(command: string, options: WatchOptions, context: Execut
   const config = options.config && resolve(root, options.config);
   const args = [
     ...(config ? ['--config', config] : []),
-    ...(options.json ? ['--json'] : []),
+    ...(['json', 'remarks', 'check', 'run'] as const).flatMap((name) => (options[name] ? `--${name}` : [])),
+    ...(options.skipUses ? ['--skip-uses'] : []),
+    ...(options.args ?? []).map((arg) => `--arg=${arg}`),
     ...(options.exec ? ['--exec', options.exec] : []),
   ];
   const child = spawn(process.execPath, [join(__dirname, 'defuse.js'), command, ...args], {

@@ -10,7 +10,7 @@ export async function initGenerator(tree: Tree): Promise<void> {
   const nxJson = readNxJson(tree) ?? {};
   const plugins = nxJson.plugins ?? [];
   if (plugins.some((entry) => (typeof entry === 'string' ? entry : entry.plugin) === pluginName)) return;
-  const options = { buildTargetName: 'build', watchTargetName: 'watch' };
+  const options = { buildTargetName: 'build', watchTargetName: 'watch', runTargetName: 'run' };
   if (!tree.exists('nx.json')) tree.write('nx.json', '{}\n');
   updateNxJson(tree, { ...nxJson, plugins: [...plugins, { plugin: pluginName, options }] });
 }

@@ -7,6 +7,7 @@ export const packageName = 'defuse-build';
 export interface PluginOptions {
   readonly buildTargetName?: string;
   readonly watchTargetName?: string;
+  readonly runTargetName?: string;
   /** The target, in any project that has one, that makes headers or sources. */
   readonly generateTargetName?: string;
 }
@@ -44,8 +45,10 @@ function shellQuoted(word: string): string {
 export function inferTargets(
   scan: ProjectScan,
   isOnCycle: boolean,
-  { buildTargetName = 'build', watchTargetName = 'watch', generateTargetName = 'generate' }: PluginOptions,
+  names: PluginOptions,
 ): Record<string, TargetConfiguration> {
+  const { buildTargetName = 'build', watchTargetName = 'watch' } = names;
+  const { runTargetName = 'run', generateTargetName = 'generate' } = names;
   const options = { config: posix.basename(scan.config) };
   const generated = [generateTargetName, `^${generateTargetName}`];
   // Projects that include each other's headers are fine in C, but tasks that wait for each other are not.
@@ -55,7 +58,8 @@ export function inferTargets(
   return {
     [buildTargetName]: {
       executor: `${packageName}:build`,
-      options,
+      // On a cycle nothing builds the libraries first, so the task does that itself.
+      options: { ...options, skipUses: !isOnCycle },
       cache: scan.outputs.length > 0,
       dependsOn,
       inputs: [
@@ -68,8 +72,16 @@ export function inferTargets(
         { externalDependencies: [] },
       ],
       outputs: scan.outputs.map(workspaceFile),
-      metadata: metadata('Compiles the functions that changed'),
+      metadata: metadata(`Compiles the functions that changed${scan.link ? ', and links' : ''}`),
     },
+    ...(scan.link?.type === 'executable' && {
+      [runTargetName]: {
+        command: shellQuoted(`./${posix.relative(posix.dirname(scan.config), scan.link.output)}`),
+        options: { cwd: '{projectRoot}' },
+        dependsOn: [buildTargetName],
+        metadata: metadata('Runs the program'),
+      },
+    }),
     [watchTargetName]: {
       executor: `${packageName}:watch`,
       options,

@@ -5,6 +5,7 @@ import type {
   CreateNodesContext,
   CreateNodesResultV2,
   CreateNodesV2,
+  ProjectType,
   RawProjectGraphDependency,
 } from '@nx/devkit';
 import { inferTargets, packageName, type PluginOptions } from './inferred-targets';
@@ -69,7 +70,10 @@ export const createNodesV2: CreateNodesV2<PluginOptions> = [
     return roots.map((root) => {
       const scan = scans.get(root) as ProjectScan;
       const name = nameOf(root, roots, workspaceRoot);
-      const project = { ...(name && { name }), targets: inferTargets(scan, onCycles.has(root), options) };
+      const projectType: ProjectType | undefined =
+        scan.link && (scan.link.type === 'executable' ? 'application' : 'library');
+      const targets = inferTargets(scan, onCycles.has(root), options);
+      const project = { ...(name && { name }), ...(projectType && { projectType }), targets };
       return [scan.config, { projects: { [root]: project } }] as const;
     });
   },

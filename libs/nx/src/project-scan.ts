@@ -3,9 +3,9 @@ import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, relative, resolve } from 'node:path';
-import { createRequest, identityOfPasses, loadPasses, Services, type Request } from '@defuse/compile';
+import { createRequest, identityOfPasses, Services, type Request } from '@defuse/compile';
 import { keyOf } from '@defuse/graph';
-import { footprintOf, resolveProject } from '@defuse/project';
+import { footprintOf, footprintOfLink, loadPipelines, outputOf, resolveProject, type Link } from '@defuse/project';
 import { CODE_IDENTITY, inParallel, isUserFacing } from '@defuse/sys';
 
 /** Paths are relative to the workspace's root, sorted, and lie inside it. */
@@ -21,9 +21,10 @@ export interface ProjectScan {
   readonly readsGenerated: boolean;
   /** Empty if they are not known, or if Nx could not restore them all. */
   readonly outputs: readonly string[];
+  readonly link?: { readonly type: Link['type']; readonly output: string };
 }
 
-interface Traced {
+interface Traced extends Pick<ProjectScan, 'link'> {
   readonly reads: readonly string[];
   readonly awaits: readonly string[];
   readonly outputs: readonly string[];
@@ -34,10 +35,13 @@ function isInside(path: string): boolean {
   return path !== '..' && !path.startsWith('../');
 }
 
-/** A configuration that cannot be read has no inputs or outputs. Its build says why, and other projects still work. */
+/**
+ * A configuration that cannot be read has no inputs or outputs. Its build says why, and other projects still work.
+ * The identity covers the libraries that it uses by their sources, unless `skipUses` is set.
+ */
 async function traceProject(
   workspaceRoot: string,
-  config: string,
+  { config, skipUses }: { readonly config: string; readonly skipUses: boolean },
   request: Request,
   services: Services,
 ): Promise<Traced> {
@@ -49,16 +53,20 @@ async function traceProject(
     [...new Set(paths)].map((path) => (existsSync(path) ? realpathSync.native(path) : path));
   try {
     const { inputs } = services.scopeFor(request);
-    const project = await resolveProject({ cwd: root, config }, inputs);
-    const pipeline = await loadPasses(project.passes, inputs);
-    const traces = await inParallel(project.targets, services.settings.jobs, (target) =>
-      footprintOf(target, request, services),
-    );
-    const outputs = inWorkspace(traces.flatMap(({ writes }) => writes));
-    const passes = identityOfPasses(pipeline);
+    const project = await resolveProject({ cwd: root, config, skipUses }, inputs);
+    const { targets, links, ownLink } = project;
+    const pipelines = targets.map(await loadPipelines(project, inputs));
+    const compiles = await inParallel(targets, services.settings.jobs, (each) => footprintOf(each, request, services));
+    const linked = await inParallel(links, services.settings.jobs, (each) => footprintOfLink(each, request, services));
+    const traces = [...compiles, ...linked];
+    const own = [...compiles.filter((_, at) => !targets[at].libraryPasses), ...(ownLink ? linked.slice(-1) : [])];
+    const outputs = inWorkspace(own.flatMap(({ writes }) => writes));
+    const passes = pipelines.map((pipeline) => identityOfPasses(pipeline).join());
     const files = traces.map(({ identity, writes }) => identity && `${identity} ${relative(root, writes[0])}`);
+    const plugins = [...new Set(pipelines)].flatMap((pipeline) => pipeline.files);
     return {
-      reads: inWorkspace(real([...project.sources, ...pipeline.files, ...traces.flatMap(({ reads }) => reads)])).filter(
+      link: ownLink && { type: ownLink.type, output: relative(root, outputOf(ownLink)) },
+      reads: inWorkspace(real([...project.sources, ...plugins, ...traces.flatMap(({ reads }) => reads)])).filter(
         isInside,
       ),
       awaits: inWorkspace(real(traces.flatMap(({ awaits }) => awaits))).filter(isInside),
@@ -91,10 +99,10 @@ function ignoredByGit(workspaceRoot: string, paths: readonly string[]): Set<stri
 export async function scanProjects(workspaceRoot: string, configs: readonly string[]): Promise<ProjectScan[]> {
   if (configs.length === 0) return [];
   const traced = await withServices((request, services) =>
-    inParallel(configs, 2, (config) => traceProject(workspaceRoot, config, request, services)),
+    inParallel(configs, 2, (config) => traceProject(workspaceRoot, { config, skipUses: true }, request, services)),
   );
   const ignored = ignoredByGit(workspaceRoot, [...new Set(traced.flatMap(({ reads }) => reads))]);
-  return traced.map(({ reads, awaits, outputs }, index) => {
+  return traced.map(({ reads, awaits, outputs, link }, index) => {
     const ownReads = reads.filter((path) => !/(?:^|\/)node_modules\//.test(path));
     return {
       config: configs[index],
@@ -105,6 +113,7 @@ export async function scanProjects(workspaceRoot: string, configs: readonly stri
       ],
       readsGenerated: awaits.length > 0 || ownReads.some((path) => ignored.has(path)),
       outputs,
+      link,
     };
   });
 }
@@ -119,7 +128,7 @@ export function digestOfOutputs(outputs: readonly string[]): string {
  */
 export async function printInputs([config, declaredOutputs] = process.argv.slice(1)): Promise<void> {
   const { identity, outputs } = await withServices((request, services) =>
-    traceProject(resolve('.'), config, request, services),
+    traceProject(resolve('.'), { config, skipUses: false }, request, services),
   );
   console.log(identity && digestOfOutputs(outputs) === declaredOutputs ? identity : randomUUID());
 }

@@ -232,3 +232,34 @@ test('a generated pass passes its own test', async () => {
   await nx('generate', 'defuse-build:pass', 'shift-multiplies');
   expect(await nx('test', 'shift-multiplies', '--output-style=static')).toMatch(/pass 2\b/);
 });
+
+test('a generated application runs with its generated library, and a hit restores both', async () => {
+  for (const folder of ['apps', 'libs']) rmSync(join(root, folder), { recursive: true });
+  await nx('generate', 'defuse-build:library', 'greeter', '--language=cpp', '--type=shared');
+  await nx('generate', 'defuse-build:application', 'hello', '--uses=greeter');
+  const config = JSON.parse(readFileSync(join(root, 'apps/hello/defuse.config.json'), 'utf8'));
+  writeFiles(root, {
+    'apps/hello/defuse.config.json': JSON.stringify({ ...config, link: { ...config.link, flags: ['local.ld'] } }),
+    'apps/hello/.gitignore': '/build\nlocal.ld\n',
+    'apps/hello/local.ld': 'first = 1;',
+  });
+  const run = async () => {
+    takeRebuilt();
+    const printed = await nx('run', 'hello:run', '--output-style=static');
+    return [printed.match(/^(?:Hello|Bye) from .*/gm), Object.keys(takeRebuilt())];
+  };
+  expect(await run()).toEqual([
+    ['Hello from hello', 'Hello from greeter'],
+    ['src/greeter.cpp', 'src/main.c'],
+  ]);
+  for (const folder of ['apps/hello/build', 'libs/greeter/build']) rmSync(join(root, folder), { recursive: true });
+  expect(await run()).toEqual([['Hello from hello', 'Hello from greeter'], []]);
+  writeFiles(root, { 'apps/hello/local.ld': 'second = 1;' });
+  expect(await run()).toEqual([['Hello from hello', 'Hello from greeter'], ['src/main.c']]);
+  const source = 'libs/greeter/src/greeter.cpp';
+  writeFiles(root, { [source]: readFileSync(join(root, source), 'utf8').replace('Hello', 'Bye') });
+  expect(await run()).toEqual([
+    ['Hello from hello', 'Bye from greeter'],
+    ['src/greeter.cpp', 'src/main.c'],
+  ]);
+});

@@ -1,4 +1,4 @@
-import { buildProject } from '@defuse/project';
+import { buildAndLink } from '@defuse/project';
 import { BUILD_OPTIONS, BUILD_USAGE, buildOptionsOf, projectOf } from '../build-options';
 import { ExitStatus, type Command } from '../command';
 import { ownRequest, untilSignalled, withServices } from '../own-process';
@@ -16,14 +16,20 @@ export const buildCommand: Command = {
   run: (args) =>
     untilSignalled(async (signal) => {
       const [terminal, options, request] = [new Terminal(args.has('json')), buildOptionsOf(args), ownRequest(signal)];
-      const outcomes = await withServices(request, { warn: (message) => terminal.warn(message) }, async (services) =>
-        buildProject(await projectOf(options, request, services), request, services, {
-          onProgress: ({ input }, done, total) => terminal.progress(input, done, total),
-          onOutcome: (outcome) => terminal.outcome(outcome),
-        }),
+      const { outcomes, links } = await withServices(
+        request,
+        { warn: (message) => terminal.warn(message) },
+        async (services) =>
+          buildAndLink(await projectOf(options, request, services), request, services, {
+            onProgress: ({ input }, done, total) => terminal.progress(input, done, total),
+            onOutcome: (outcome) => terminal.outcome(outcome),
+            onLink: (result) => terminal.link(result),
+          }),
       );
       const trace = args.value('trace');
       if (trace !== undefined) await (await import('../history')).writeOwnTrace(trace);
-      return outcomes.every(({ result }) => result.ok) ? ExitStatus.ok : ExitStatus.failed;
+      return [...outcomes.map(({ result }) => result), ...links].every(({ ok }) => ok)
+        ? ExitStatus.ok
+        : ExitStatus.failed;
     }),
 };

@@ -24,6 +24,8 @@ export const watchCommand: Command = {
     ...BUILD_OPTIONS,
     ...PROVE_OPTIONS,
     exec: { value: 'CMD', help: 'Run this in a shell after each good build' },
+    run: { help: "Start the configuration's executable, and restart it after each good link" },
+    arg: { value: 'TEXT', multiple: true, help: 'An argument for the program under --run' },
     ui: { help: 'Serve the report live, on the loopback address only' },
     port: { value: 'N', help: 'The port for --ui (default: any free one)' },
     trace: { value: 'FILE', help: 'Keep a trace of the latest build here, which Perfetto opens' },
@@ -32,11 +34,15 @@ export const watchCommand: Command = {
   async run(args) {
     const terminal = new Terminal(args.has('json'));
     const command = args.value('exec');
-    const exec = command === undefined ? undefined : new ExecCommand(command, args.has('json'), terminal);
+    if (args.has('arg') && !args.has('run')) throw new UsageError('--arg goes with --run');
+    const [exec, program] = [new ExecCommand(args.has('json'), terminal), new ExecCommand(args.has('json'), terminal)];
     const show = (event: WatchEvent): void => {
       if (event.type === 'progress') terminal.progress(event.target.input, event.done, event.total);
       else if (event.type === 'outcome') terminal.outcome(event.outcome);
-      else if (event.ok) exec?.restart();
+      else if (event.type === 'link') terminal.link(event.result);
+      else if (event.type === 'program') program.restart(event.path, args.values('arg'));
+      else if (event.type === 'configure') terminal.configure(event.result);
+      else if (event.ok && command !== undefined) exec.restart(command);
     };
     const trace = args.value('trace');
     if (trace !== undefined) (await import('../history')).keepTrace(trace, (message) => terminal.warn(message));
@@ -44,16 +50,15 @@ export const watchCommand: Command = {
     const stops = merge(...['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => fromEvent(process, signal)));
     try {
       await lastValueFrom(
-        watchProject(buildOptionsOf(args), ownRequest(), (message) => terminal.warn(message)).pipe(
-          takeUntil(stops),
-          tap(show),
-        ),
+        watchProject({ ...buildOptionsOf(args), runs: args.has('run') }, ownRequest(), (message) =>
+          terminal.warn(message),
+        ).pipe(takeUntil(stops), tap(show)),
         { defaultValue: undefined },
       );
     } finally {
       terminal.clear();
       server?.close();
-      await exec?.stop();
+      await Promise.all([exec.stop(), program.stop()]);
     }
     return ExitStatus.ok;
   },

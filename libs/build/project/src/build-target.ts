@@ -13,10 +13,12 @@ import {
   hasLostBytes,
   isUserFacing,
   makeFolders,
+  statOf,
   UserError,
   writeOutput,
 } from '@defuse/sys';
 import { argumentsOf, compilerOf, dependenciesOf } from './compiler';
+import { keepTimeIfCurrent } from './ninja-time';
 import type { FileTarget } from './project';
 import { REFUTED } from './prove-passes';
 import { transformIr } from './transform-ir';
@@ -146,6 +148,8 @@ export async function buildTarget(
   const began = elapsed();
   const request = inFolder(given, target.cwd);
   const scope = services.scopeFor(request);
+  const object = absolute(target.cwd, target.output);
+  const before = target.isSharedWithNinja && options.pipeline.stages.length === 0 ? statOf(object) : undefined;
   const outcome = await build(target, options, scope, request, services).catch((error): Unnamed => {
     request.signal?.throwIfAborted();
     if (!isUserFacing(error)) throw error;
@@ -156,7 +160,9 @@ export async function buildTarget(
       status: 1,
     };
   });
+  const reads = scope.inputs.reads();
+  if (outcome.result.ok) keepTimeIfCurrent(object, before, reads);
   const names = { input: target.input, output: target.output };
   const result = { ...names, ...outcome.result, ...names, ms: Math.round(elapsed() - began) };
-  return { ...outcome, result, reads: scope.inputs.reads() };
+  return { ...outcome, result, reads };
 }

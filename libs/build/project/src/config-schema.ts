@@ -22,6 +22,15 @@ const file = v.lazy((value) =>
   typeof value === 'string' ? v.pipe(v.string(), v.nonEmpty('the path is empty')) : entry,
 );
 
+const link = objectOf(
+  {
+    type: v.picklist(['executable', 'static', 'shared'], "'executable', 'static' or 'shared'"),
+    output: v.optional(text),
+    flags: v.optional(texts),
+  },
+  "an object such as { type: 'executable' }",
+);
+
 const CONFIG = objectOf(
   {
     $schema: v.optional(text),
@@ -34,6 +43,9 @@ const CONFIG = objectOf(
     outDir: v.optional(text),
     project: v.optional(text),
     files: v.optional(v.array(file, 'a list')),
+    link: v.optional(link),
+    uses: v.optional(texts),
+    publicIncludes: v.optional(texts),
   },
   'an object',
 );

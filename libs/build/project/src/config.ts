@@ -2,12 +2,20 @@
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { bundleUserModule, SourceFaults, type Inputs } from '@defuse/inputs';
-import { faultAt, readJson, UserError } from '@defuse/sys';
+import { faultAt, readJson, UserError, type JsonPath } from '@defuse/sys';
 
 export interface ConfigFile {
   readonly input: string;
   readonly output?: string;
   /** After the configuration's own. */
+  readonly flags?: readonly string[];
+}
+
+export interface Link {
+  readonly type: 'executable' | 'static' | 'shared';
+  /** By default it lies in `outDir`, and is named after the configuration's folder. */
+  readonly output?: string;
+  /** They follow the objects, as `-lm` must. Those of a static library go to the links of its users. */
   readonly flags?: readonly string[];
 }
 
@@ -25,6 +33,12 @@ export interface Config {
   readonly project?: string;
   /** Paths, globs, or entries with settings of their own. */
   readonly files?: readonly (string | ConfigFile)[];
+  /** What the objects are linked into. */
+  readonly link?: Link;
+  /** The folders of other configurations, whose libraries it links and whose `publicIncludes` it gets. */
+  readonly uses?: readonly string[];
+  /** Folders of headers, for its own files and those of all that use it. */
+  readonly publicIncludes?: readonly string[];
 }
 
 export function findConfig(folder: string, inputs: Inputs): string | undefined {
@@ -49,17 +63,23 @@ async function evaluate(path: string, inputs: Inputs): Promise<{ value: unknown;
   }
 }
 
+const isJson = (path: string): boolean => /\.json$/i.test(path);
+
+/** Only JSON tells where a value stands. */
+export function faultInConfigAt(path: string, at: JsonPath, cause: string): UserError {
+  return isJson(path) ? faultAt(path, at, cause) : new UserError(`${path}: ${cause}`);
+}
+
 /** `sources` are the files that it was read from. */
 export async function loadConfig(
   path: string,
   inputs: Inputs,
 ): Promise<{ config: Config; sources: readonly string[] }> {
   if (inputs.kindOf(path) !== 'file') throw new UserError(`cannot read '${path}': no such file`);
-  const isJson = /\.json$/i.test(path);
   inputs.hashOf(path);
-  const { value, sources } = isJson ? { value: readJson(path), sources: [path] } : await evaluate(path, inputs);
+  const { value, sources } = isJson(path) ? { value: readJson(path), sources: [path] } : await evaluate(path, inputs);
   const fault = (await import('./config-schema')).faultInConfig(value);
-  if (fault) throw isJson ? faultAt(path, fault.at, fault.cause) : new UserError(`${path}: ${fault.cause}`);
+  if (fault) throw faultInConfigAt(path, fault.at, fault.cause);
   const config = value as Config;
   return { config: config.cc?.includes('/') ? { ...config, cc: resolve(dirname(path), config.cc) } : config, sources };
 }

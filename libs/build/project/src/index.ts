@@ -1,8 +1,10 @@
-export { buildProject } from './build-project';
+export { buildAndLink, buildProject, finishProject, loadPipelines, type Pipelines } from './build-project';
 export { buildTarget } from './build-target';
 export { compilerOf } from './compiler';
-export { findConfig, type Config, type ConfigFile } from './config';
+export { findConfig, type Config, type ConfigFile, type Link } from './config';
 export { footprintOf } from './footprint';
-export { resolveProject, type BuildOptions, type FileTarget, type Project } from './project';
+export { footprintOfLink } from './link-footprint';
+export type { LinkResult } from './link';
+export { outputOf, resolveProject, type BuildOptions, type FileTarget, type Project } from './project';
 export { transformIr } from './transform-ir';
 export { type ProofReport, REFUTED } from './prove-passes';

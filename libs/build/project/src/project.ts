@@ -1,216 +1,131 @@
-/** Turns the arguments of `build`, a configuration or a compilation database into the list of files to build. */
-import { readdirSync } from 'node:fs';
-import { basename, dirname, extname, join, relative, resolve } from 'node:path';
+/** Turns the arguments of `build` into what to compile and what to link. */
+import { basename, dirname, extname, resolve } from 'node:path';
 import type { Inputs } from '@defuse/inputs';
 import type { PipelineRequest } from '@defuse/plugins';
-import type { ProofLimits } from '@defuse/prover';
-import { statOf, UserError } from '@defuse/sys';
-import { databasePath, readCompileCommands } from './compile-commands';
-import { findConfig, loadConfig, type Config } from './config';
+import { UserError } from '@defuse/sys';
+import { databasePath } from './compile-commands';
+import { findConfig, type Config } from './config';
+import { checkOutputs, configuredTargets, databaseTargets, listedTargets, outDirOf } from './file-targets';
+import type { BuildOptions, FileTarget } from './file-targets';
+import { linkTargetOf, type LinkTarget } from './link-target';
+import type { ObjectList } from './made-objects';
+import { loadConfigs, withInheritedFlags, type ConfigNode } from './used-configs';
 
-export interface BuildOptions {
-  /** What relative paths start from. By default the process's working folder. */
-  readonly cwd?: string;
-  /** `.c`, `.cpp`, `.ll` and `.bc` files. With `project`, the ones to pick from it. */
-  readonly files?: readonly string[];
-  /** A `compile_commands.json`, or the folder that holds one. */
-  readonly project?: string;
-  /** A configuration file. With no files and no project, the one in `cwd` is read. */
-  readonly config?: string;
-  /** The output of a single file, or a folder for the outputs. */
-  readonly output?: string;
-  readonly cc?: string;
-  readonly flags?: readonly string[];
-  /** Such as `scalar-folds,loop-vectorize<width=4>`. */
-  readonly passes?: string;
-  readonly plugins?: readonly string[];
-  /** By default an object, or IR where `output` ends in `.ll`. */
-  readonly emit?: 'obj' | 'll';
-  /** Proves each function that a pass changes, from `.ll` to `.ll`. A counter-example fails the file. */
-  readonly prove?: ProofLimits;
-}
-
-/** One input and what to make of it. Paths are relative to `cwd`. */
-export interface FileTarget {
-  readonly cwd: string;
-  readonly input: string;
-  readonly output: string;
-  readonly emit: 'obj' | 'll';
-  /** Undefined for the default. */
-  readonly compiler?: string;
-  readonly args: readonly string[];
-  readonly prove?: ProofLimits;
-}
+export type { BuildOptions, FileTarget };
 
 export interface Project {
   readonly targets: readonly FileTarget[];
   readonly passes: PipelineRequest;
+  /** Each comes after those that it uses. */
+  readonly links: readonly LinkTarget[];
+  /** That of the configuration itself, which is also the last of `links`. */
+  readonly ownLink?: LinkTarget;
+  readonly objectLists: readonly ObjectList[];
   /** The files that it was read from. */
   readonly sources: readonly string[];
 }
 
-function withExtension(path: string, emit: 'obj' | 'll'): string {
-  return `${path.slice(0, path.length - extname(path).length)}.${emit === 'll' ? 'll' : 'o'}`;
+function passesOf(folder: string, config: Config, options: BuildOptions, cwd: string): PipelineRequest {
+  const plugins = [
+    ...(config.plugins ?? []).map((path) => resolve(folder, path)),
+    ...(options.plugins ?? []).map((path) => resolve(cwd, path)),
+  ];
+  return { passes: options.passes ?? [config.passes ?? []].flat().join(), plugins, cwd };
 }
 
-function fileTarget(
-  cwd: string,
-  input: string,
-  output: string,
+/** The files that the command line names. A configuration only lends them its settings. */
+async function namedProject(
+  node: ConfigNode | undefined,
   options: BuildOptions,
-  compiler: string | undefined,
-  flags: readonly string[],
-): FileTarget {
-  const emit = options.emit ?? (output.endsWith('.ll') ? 'll' : 'obj');
-  const action = emit === 'll' ? ['-S', '-emit-llvm'] : ['-c'];
+  cwd: string,
+  inputs: Inputs,
+): Promise<Project> {
+  const [config, folder] = node ? [withInheritedFlags(node), dirname(node.path)] : [{} as Config, cwd];
+  const named =
+    options.project === undefined ? config.project && resolve(folder, config.project) : resolve(cwd, options.project);
+  const database = named && databasePath(named, inputs);
+  const targets = database
+    ? await databaseTargets(database, options, config, cwd, inputs)
+    : listedTargets(cwd, options.files ?? [], options, config);
+  if (targets.length === 0) throw new UserError(`${database}: there is no file to build`);
+  const sources = [
+    ...(node ? [node, ...node.used] : []).flatMap((each) => each.sources),
+    ...(database ? [database] : []),
+  ];
+  return { targets, passes: passesOf(folder, config, options, cwd), links: [], objectLists: [], sources };
+}
+
+/** The files of a configuration, after those of the libraries that it uses. */
+async function configuredProject(root: ConfigNode, given: BuildOptions, cwd: string, inputs: Inputs): Promise<Project> {
+  const [targets, sources, objectLists]: [FileTarget[], string[], ObjectList[]] = [[], [], []];
+  const links = new Map<ConfigNode, LinkTarget>();
+  for (const node of [root, ...root.used].reverse()) {
+    const [config, folder] = [withInheritedFlags(node), dirname(node.path)];
+    const options = node === root ? given : { ...given, output: undefined };
+    const database = config.project && databasePath(resolve(folder, config.project), inputs);
+    const listed = config.files ? await configuredTargets(folder, config, options, cwd, inputs) : [];
+    const own = checkOutputs([
+      ...listed,
+      ...(database ? await databaseTargets(database, options, config, cwd, inputs) : []),
+    ]);
+    const onlyPassesOn = !config.files && !config.link && (config.publicIncludes || config.uses);
+    if (own.length === 0 && !onlyPassesOn) throw new UserError(`${database || node.path}: there is no file to build`);
+    sources.push(...node.sources, ...(database ? [database] : []));
+    const outDir = outDirOf(config, options, cwd);
+    if (config.link && options.emit !== 'll') {
+      const compileFlags = [...(node.config.flags ?? []), ...(options.flags ?? [])];
+      const compiler = options.cc ?? config.cc ?? own[0].compiler;
+      links.set(node, linkTargetOf(node, config.link, { outDir, compiler, compileFlags, targets: own }, links));
+    }
+    if (node !== root && options.skipUses) continue;
+    const libraryPasses = node === root ? undefined : passesOf(folder, config, options, cwd);
+    for (const target of own) targets.push(libraryPasses ? { ...target, libraryPasses } : target);
+    if (listed.length === 0) continue;
+    const name = `.${basename(node.path, extname(node.path))}.${options.emit ?? 'obj'}-list`;
+    objectLists.push({ path: resolve(folder, outDir, name), objects: own.map(outputOf) });
+  }
+  const ownLink = links.get(root);
   return {
-    cwd,
-    input,
-    output,
-    emit,
-    compiler,
-    args: [...flags, ...action, input.startsWith('-') ? `./${input}` : input, '-o', output],
+    targets,
+    passes: passesOf(dirname(root.path), root.config, given, cwd),
+    links: [...links.values()].filter((link) => link === ownLink || !given.skipUses),
+    ownLink,
+    objectLists,
+    sources,
   };
 }
 
-function listedTargets(cwd: string, files: readonly string[], options: BuildOptions, config: Config): FileTarget[] {
-  const { output, emit = 'obj' } = options;
-  const isFolder =
-    output !== undefined && (files.length > 1 || output.endsWith('/') || statOf(resolve(cwd, output))?.isDirectory());
-  if (isFolder && files.length > 1 && /\.(?:o|ll)$/.test(output))
-    throw new UserError(`'${output}' is one file, but there are ${files.length} inputs; name a folder`);
-  return files.map((input) => {
-    const named = output === undefined || isFolder ? join(output ?? '.', withExtension(basename(input), emit)) : output;
-    return fileTarget(cwd, input, named, options, options.cc ?? config.cc, [
-      ...(config.flags ?? []),
-      ...(options.flags ?? []),
-    ]);
-  });
+/** An absolute path. */
+export function outputOf({ cwd, output }: Pick<FileTarget, 'cwd' | 'output'>): string {
+  return resolve(cwd, output);
 }
 
-async function configuredTargets(
-  folder: string,
-  config: Config,
-  options: BuildOptions,
-  cwd: string,
-  inputs: Inputs,
-): Promise<FileTarget[]> {
-  const { globSync, isDynamicPattern } = await import('tinyglobby');
-  const outDir = options.output === undefined ? (config.outDir ?? 'build') : resolve(cwd, options.output);
-  const isGlob = (file: unknown): file is string =>
-    typeof file === 'string' && isDynamicPattern(file) && !statOf(resolve(folder, file));
-  const patterns = (config.files ?? []).filter(isGlob);
-  const entries = (config.files ?? [])
-    .filter((file) => !isGlob(file))
-    .map((file) => (typeof file === 'string' ? { input: file } : file));
-  const listed = new Set(entries.map(({ input }) => resolve(folder, input)));
-  // Each folder that a glob looks into is an input.
-  const listing = (path: string, how: { withFileTypes: true }): unknown => (
-    inputs.namesIn(resolve(path)),
-    readdirSync(path, how)
-  );
-  const fs = { readdirSync: listing as typeof readdirSync };
-  const matches =
-    patterns.length === 0
-      ? []
-      : globSync(patterns, { cwd: folder, expandDirectories: false, ignore: ['**/node_modules/**'], fs });
-  const isOutput = (input: string): boolean =>
-    resolve(folder, outDir) !== folder && resolve(folder, input).startsWith(`${resolve(folder, outDir)}/`);
-  entries.push(
-    ...matches
-      .filter((input) => !listed.has(resolve(folder, input)) && !isOutput(input))
-      .sort()
-      .map((input) => ({ input })),
-  );
-  return entries.map(({ input, output, flags = [] }) => {
-    const placed =
-      output ??
-      join(
-        outDir,
-        withExtension(relative(folder, resolve(folder, input)).replaceAll('../', '__/'), options.emit ?? 'obj'),
-      );
-    return fileTarget(folder, input, placed, options, options.cc ?? config.cc, [
-      ...(config.flags ?? []),
-      ...flags,
-      ...(options.flags ?? []),
-    ]);
-  });
-}
-
-async function databaseTargets(
-  path: string,
-  options: BuildOptions,
-  config: Config,
-  cwd: string,
-  inputs: Inputs,
-): Promise<FileTarget[]> {
-  if (options.output !== undefined || options.emit === 'll')
-    throw new UserError('a compilation database names its own outputs, so -o and --emit ll do not apply');
-  const commands = await readCompileCommands(path, inputs);
-  const picked = (options.files ?? []).map((file) => resolve(cwd, file));
-  const absent = picked.find((file) => !commands.some((command) => resolve(command.cwd, command.file) === file));
-  if (absent) throw new UserError(`${path} has no entry for '${absent}'`);
-  return commands
-    .filter((command) => picked.length === 0 || picked.includes(resolve(command.cwd, command.file)))
-    .map(({ cwd: folder, file, compiler, args, output = withExtension(basename(file), 'obj') }) => {
-      const all = [...args, ...(config.flags ?? []), ...(options.flags ?? [])];
-      return {
-        cwd: folder,
-        input: file,
-        output,
-        emit: 'obj',
-        compiler: options.cc ?? config.cc ?? compiler,
-        args: all,
-      };
-    });
-}
-
-function checkOutputs(targets: readonly FileTarget[]): FileTarget[] {
-  const inputs = new Set(targets.map(({ cwd, input }) => resolve(cwd, input)));
-  const writers = new Map<string, FileTarget>();
-  return targets.filter((target) => {
-    const path = resolve(target.cwd, target.output);
-    if (inputs.has(path))
-      throw new UserError(`the output '${target.output}' would overwrite an input; name another with -o`);
-    const other = path === '/dev/null' ? undefined : writers.get(path);
-    writers.set(path, target);
-    if (other && JSON.stringify(other) !== JSON.stringify(target))
-      throw new UserError(`'${other.input}' and '${target.input}' would both be written to '${target.output}'`);
-    return !other;
-  });
+function checkLinks({ targets, links, sources }: Project): void {
+  const taken = new Set([...sources, ...targets.flatMap((each) => [resolve(each.cwd, each.input), outputOf(each)])]);
+  for (const path of links.map(outputOf)) {
+    if (taken.has(path)) throw new UserError(`linking '${path}' would overwrite another file of the build`);
+    taken.add(path);
+  }
 }
 
 /** `given.cwd` is absolute. All that the list of files rests on is recorded in `inputs`, also where it throws. */
 export async function resolveProject(given: BuildOptions & { readonly cwd: string }, inputs: Inputs): Promise<Project> {
   const { cwd } = given;
   const options = { ...given, cc: given.cc?.includes('/') ? resolve(cwd, given.cc) : given.cc };
-  const files = options.files ?? [];
-  const needsConfig = files.length === 0 && options.project === undefined;
+  const needsConfig = !options.files?.length && options.project === undefined;
   const configPath =
     options.config === undefined ? (needsConfig ? findConfig(cwd, inputs) : undefined) : resolve(cwd, options.config);
   if (needsConfig && !configPath)
     throw new UserError(
       'nothing to build: name a file, give -p compile_commands.json, or add a defuse.config.ts, .js or .json',
     );
-  const { config, sources } = configPath ? await loadConfig(configPath, inputs) : { config: {} as Config, sources: [] };
-  const folder = configPath ? dirname(configPath) : cwd;
-  const named =
-    options.project === undefined ? config.project && resolve(folder, config.project) : resolve(cwd, options.project);
-  const database = named && databasePath(named, inputs);
-  const targets = [
-    ...(needsConfig && config.files ? await configuredTargets(folder, config, options, cwd, inputs) : []),
-    ...(database
-      ? await databaseTargets(database, options, config, cwd, inputs)
-      : listedTargets(cwd, files, options, config)),
-  ];
-  if (targets.length === 0) throw new UserError(`${database || configPath}: there is no file to build`);
-  const plugins = [
-    ...(config.plugins ?? []).map((path) => resolve(folder, path)),
-    ...(options.plugins ?? []).map((path) => resolve(cwd, path)),
-  ];
-  return {
-    targets: checkOutputs(options.prove ? targets.map((target) => ({ ...target, prove: options.prove })) : targets),
-    passes: { passes: options.passes ?? [config.passes ?? []].flat().join(), plugins, cwd },
-    sources: [...sources, ...(database ? [database] : [])],
-  };
+  const root = configPath ? await loadConfigs(configPath, inputs) : undefined;
+  const project =
+    root && needsConfig
+      ? await configuredProject(root, options, cwd, inputs)
+      : await namedProject(root, options, cwd, inputs);
+  checkLinks(project);
+  const { prove } = options;
+  const targets = prove ? project.targets.map((target) => ({ ...target, prove })) : project.targets;
+  return { ...project, targets: checkOutputs(targets) };
 }

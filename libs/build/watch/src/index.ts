@@ -1,1 +1,2 @@
+export type { ConfigureResult } from './build-tool';
 export { watchProject, type WatchEvent } from './watch-project';

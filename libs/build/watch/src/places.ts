@@ -32,3 +32,8 @@ export function concerns(places: Places, path: string): boolean {
   const names = places.get(dirname(path));
   return names === 'all' || !!names?.has(basename(path)) || places.has(path);
 }
+
+/** The watcher's variables never change, though `PWD` is another for each folder. */
+export function withoutVariables(reads: Reads): Reads {
+  return { ...reads, observations: reads.observations.filter(({ kind }) => kind !== 'variable') };
+}

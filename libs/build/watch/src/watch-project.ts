@@ -12,28 +12,41 @@ import {
   tap,
   type Subscriber,
 } from 'rxjs';
-import { loadPasses, Services, type Outcome, type Request, type Watched } from '@defuse/compile';
+import { Services, type Outcome, type Request, type Watched } from '@defuse/compile';
 import { Standby } from '@defuse/driver';
 import type { Inputs } from '@defuse/inputs';
-import type { Pipeline } from '@defuse/plugins';
 import {
   buildTarget,
   compilerOf,
+  loadPipelines,
   resolveProject,
   type BuildOptions,
   type FileTarget,
+  type LinkResult,
+  type Pipelines,
   type Project,
 } from '@defuse/project';
-import { inParallel, isUserFacing } from '@defuse/sys';
+import { inParallel, isUserFacing, UserError } from '@defuse/sys';
+import { buildToolOf, configureIfStale, type BuildTool, type ConfigureResult } from './build-tool';
 import { FolderEvents } from './folder-events';
 import { concerns, type Places } from './places';
 import { WatchedFile } from './watched-file';
+import { WatchedLinks } from './watched-links';
 import { WatchedValue } from './watched-value';
+
+export interface WatchOptions extends BuildOptions {
+  /** Asks for `program` events. */
+  readonly runs?: boolean;
+}
 
 export type WatchEvent =
   | { readonly type: 'progress'; readonly target: FileTarget; readonly done: number; readonly total: number }
   | { readonly type: 'outcome'; readonly outcome: Outcome }
-  /** A round has ended. `ok` says that every file's last build was good. */
+  | { readonly type: 'link'; readonly result: LinkResult }
+  | { readonly type: 'configure'; readonly result: ConfigureResult }
+  /** The executable is good, and new since the last such event. */
+  | { readonly type: 'program'; readonly path: string }
+  /** A round has ended. `ok` says that every file's last build, and every link, was good. */
   | { readonly type: 'settled'; readonly ok: boolean };
 
 /** Long enough for the steps of one save to fall together. */
@@ -47,7 +60,15 @@ const MOST_PREPARED_UNASKED = 2;
 class Watcher {
   private files = new Map<string, WatchedFile>();
   private readonly project = new WatchedValue<Project>();
-  private passes = new WatchedValue<Pipeline>();
+  private passes = new WatchedValue<Pipelines>();
+  private links?: WatchedLinks;
+  private tools: readonly BuildTool[] = [];
+  private configured = new WatchedValue<void>();
+  /** The files that were built since the last links. */
+  private readonly unlinked = new Set<WatchedFile>();
+  private readonly failedLinks = new Set<string>();
+  private isSettledWell = false;
+  private isProgramNew = true;
   /** What `passes` was loaded for. Undefined until a project has been read. */
   private passRequest?: string;
   private fault?: string;
@@ -55,16 +76,22 @@ class Watcher {
   private round?: AbortController;
   private readonly events: FolderEvents;
   private readonly standby: Standby;
-  private stopped = false;
+  private readonly stopping = new AbortController();
+  private readonly request: Request;
 
   constructor(
-    private readonly options: BuildOptions,
-    private readonly request: Request,
+    private readonly options: WatchOptions,
+    request: Request,
     private readonly services: Services,
     private readonly subscriber: Subscriber<WatchEvent>,
   ) {
+    this.request = { ...request, signal: this.stopping.signal };
     this.events = new FolderEvents((message) => services.warn(message));
     this.standby = new Standby(request.env);
+  }
+
+  private get stopped(): boolean {
+    return this.stopping.signal.aborted;
   }
 
   run(): Observable<void> {
@@ -86,14 +113,14 @@ class Watcher {
       concatMap(async () => {
         waiting = false;
         // A save during the round may have sent its only event before the file was known.
-        if (await this.buildStale()) again.next();
+        if (await this.buildStale().catch((error) => (this.stopped ? false : Promise.reject(error)))) again.next();
       }),
       finalize(() => this.stop()),
     );
   }
 
   private stop(): void {
-    this.stopped = true;
+    this.stopping.abort();
     this.round?.abort();
     void this.events.close();
     this.standby.clear();
@@ -106,7 +133,8 @@ class Watcher {
   }
 
   private places(): Places[] {
-    return [this.project, this.passes, ...this.files.values()].map(({ places }) => places);
+    const watched = [this.project, this.passes, this.configured, this.links ?? [], ...this.files.values()];
+    return watched.flat().map(({ places }) => places);
   }
 
   private cancelIfOvertaken(): void {
@@ -118,16 +146,35 @@ class Watcher {
 
   private async readProject(): Promise<void> {
     const { options, request } = this;
-    const { targets, passes } = await this.project.load(this.inputs(), (inputs) =>
+    const project = await this.project.load(this.inputs(), (inputs) =>
       resolveProject({ ...options, cwd: request.cwd }, inputs),
     );
+    const { targets } = project;
+    if (JSON.stringify(project) !== JSON.stringify(this.links?.project)) this.links = new WatchedLinks(project);
+    if (options.runs && !this.links?.program)
+      throw new UserError("--run needs a configuration with link: { type: 'executable' }");
+    const tools = project.sources.flatMap((path) => buildToolOf(path) ?? []);
+    // A build folder lacks some files while its tool is at work.
+    if (tools.length > 0 && JSON.stringify(tools) !== JSON.stringify(this.tools))
+      [this.tools, this.configured] = [tools, new WatchedValue()];
     // No save can mend a missing compiler, so it ends the watch at the start.
     if (this.passRequest === undefined)
       for (const target of targets) if (target.compiler !== undefined) compilerOf(target, request.env);
     const keyed = targets.map((target): [string, FileTarget] => [JSON.stringify(target), target]);
     this.files = new Map(keyed.map(([key, target]) => [key, this.files.get(key) ?? new WatchedFile(target)]));
-    if (this.passRequest !== JSON.stringify(passes))
-      [this.passRequest, this.passes] = [JSON.stringify(passes), new WatchedValue()];
+    const requests = new Set([project.passes, ...targets.flatMap(({ libraryPasses }) => libraryPasses ?? [])]);
+    const passes = [...new Set([...requests].map((each) => JSON.stringify(each)))].join();
+    if (this.passRequest !== passes) [this.passRequest, this.passes] = [passes, new WatchedValue()];
+  }
+
+  /** A failure leaves the last database in force. */
+  private configure(): Promise<void> {
+    return this.configured.load(this.inputs(), async (inputs) => {
+      for (const tool of this.tools) {
+        const result = await configureIfStale(tool, inputs, this.request);
+        if (result) this.subscriber.next({ type: 'configure', result });
+      }
+    });
   }
 
   /** Reads the project and the plugins again if they changed. At the start, only a plugin's fault is waited out. */
@@ -135,15 +182,21 @@ class Watcher {
     const isFirst = this.passRequest === undefined;
     try {
       if (this.project.isStale(this.inputs().snapshot())) await this.readProject();
-      const { passes } = this.project.value ?? {};
-      if (passes && this.passes.isStale(this.inputs().snapshot())) {
+      if (this.configured.isStale(this.inputs().snapshot())) {
+        await this.configure();
+        if (this.project.isStale(this.inputs().snapshot())) await this.readProject();
+      }
+      const project = this.project.value;
+      if (project && this.passes.isStale(this.inputs().snapshot())) {
         for (const file of this.files.values()) file.invalidate();
         this.fault = undefined;
-        await this.passes.load(this.inputs(), (inputs) => loadPasses(passes, inputs));
+        await this.passes.load(this.inputs(), (inputs) => loadPipelines(project, inputs));
       }
-      if (passes && this.passes.value) this.fault = undefined;
+      if (project && this.passes.value) this.fault = undefined;
     } catch (error) {
-      const hasPlugins = this.passRequest !== undefined && !!this.project.value?.passes.plugins.length;
+      const { passes, targets = [] } = this.project.value ?? {};
+      const requests = [passes, ...targets.map(({ libraryPasses }) => libraryPasses)];
+      const hasPlugins = this.passRequest !== undefined && requests.some((each) => each?.plugins.length);
       if (!isUserFacing(error) || (isFirst && !hasPlugins)) throw error;
       if (this.fault !== error.message) this.reportFault(error);
       this.fault = error.message;
@@ -180,7 +233,7 @@ class Watcher {
     if (!this.stopped) this.events.follow(new Set(this.places().flatMap((places) => [...places.keys()])));
   }
 
-  private async build(file: WatchedFile, pipeline: Pipeline, signal: AbortSignal): Promise<void> {
+  private async build(file: WatchedFile, pipelineOf: Pipelines, signal: AbortSignal): Promise<void> {
     const { target, wasBuilt } = file;
     const { standby, subscriber } = this;
     const onProgress = (done: number, total: number): void =>
@@ -196,16 +249,42 @@ class Watcher {
     try {
       const outcome = await buildTarget(
         target,
-        { pipeline, watch, onProgress },
+        { pipeline: pipelineOf(target), watch, onProgress },
         { ...this.request, signal, run: standby.run },
         this.services,
       );
       file.end({ ok: outcome.result.ok, reads: outcome.reads });
+      this.unlinked.add(file);
       this.report(outcome, target);
     } catch (error) {
       file.end();
       if (!signal.aborted) throw error;
     }
+  }
+
+  /** Returns whether there was anything to tell: a linker ran, or a failure is over. */
+  private async link(links: WatchedLinks): Promise<boolean> {
+    let hasNews = false;
+    await links.update([...this.files.values()], [...this.unlinked], this.request, this.services, (result) => {
+      const hadFailed = this.failedLinks.delete(result.output);
+      if (!result.ok) this.failedLinks.add(result.output);
+      if (result.cached && !hadFailed) return;
+      hasNews = true;
+      this.isProgramNew ||= result.ok && !result.cached;
+      this.subscriber.next({ type: 'link', result });
+    });
+    this.unlinked.clear();
+    return hasNews;
+  }
+
+  private settle({ ok: isLinked, program }: WatchedLinks, hasNews: boolean): void {
+    const ok = isLinked && [...this.files.values()].every((file) => file.ok);
+    // Deleting a broken source mends a build with no compile and no link.
+    if (hasNews || ok !== this.isSettledWell) this.subscriber.next({ type: 'settled', ok });
+    this.isSettledWell = ok;
+    if (!ok || !this.isProgramNew || !this.options.runs || !program) return;
+    this.isProgramNew = false;
+    this.subscriber.next({ type: 'program', path: program });
   }
 
   /** Returns whether there was anything to do. */
@@ -214,14 +293,14 @@ class Watcher {
     await this.refresh();
     if (this.places().some((places, at) => places !== before[at])) this.follow();
     const { background, recorder, settings } = this.services;
-    const [pipeline, now] = [this.project.value && this.passes.value, this.inputs().snapshot()];
+    const [{ links }, pipelines, now] = [this, this.project.value && this.passes.value, this.inputs().snapshot()];
     const stale = [...this.files.values()].filter((file) => file.isStale(now));
-    if (!pipeline || stale.length === 0 || this.stopped) return false;
+    if (!pipelines || !links || this.stopped || (stale.length === 0 && !links.isStale(now))) return false;
     const { signal } = (this.round = new AbortController());
-    recorder.beginBuild();
-    await inParallel(stale, settings.jobs, async (file) => signal.aborted || this.build(file, pipeline, signal));
+    if (stale.length > 0) recorder.beginBuild();
+    await inParallel(stale, settings.jobs, async (file) => signal.aborted || this.build(file, pipelines, signal));
     this.round = undefined;
-    if (!signal.aborted) this.subscriber.next({ type: 'settled', ok: [...this.files.values()].every(({ ok }) => ok) });
+    if (!signal.aborted) this.settle(links, (await this.link(links)) || stale.length > 0);
     for (const file of stale) file.locate();
     this.follow();
     await background.settle();
@@ -232,7 +311,7 @@ class Watcher {
 
 /** Starts with a build of everything, and ends only when it is unsubscribed from. */
 export function watchProject(
-  options: BuildOptions,
+  options: WatchOptions,
   request: Request,
   warn: (message: string) => void,
 ): Observable<WatchEvent> {

@@ -1,7 +1,7 @@
 import { filesIn, NO_READS, withoutFiles, type Inputs, type Reads, type Snapshot } from '@defuse/inputs';
 import type { FileTarget } from '@defuse/project';
 import { absolute } from '@defuse/sys';
-import { placesOf, type Places } from './places';
+import { placesOf, withoutVariables, type Places } from './places';
 
 /** One target, and what its last build read. */
 export class WatchedFile {
@@ -50,9 +50,7 @@ export class WatchedFile {
   end(outcome?: { readonly ok: boolean; readonly reads: Reads }): void {
     this.atStart = undefined;
     if (!outcome) return;
-    // The watcher's variables never change, though `PWD` is another for each folder.
-    const observations = outcome.reads.observations.filter(({ kind }) => kind !== 'variable');
-    [this.ok, this.reads, this.isDue] = [outcome.ok, { ...outcome.reads, observations }, false];
+    [this.ok, this.reads, this.isDue] = [outcome.ok, withoutVariables(outcome.reads), false];
   }
 
   /** It takes time, and so comes after the round's results are out. */

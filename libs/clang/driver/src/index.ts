@@ -14,5 +14,6 @@ export { bootId, planCompile, wantsColour, type DriverCommand, type DriverPlan }
 export { findCompiler, isMasquerade } from './find-compiler';
 export type { Host } from './host';
 export { Invocation, type Option } from './invocation';
+export { responseFileOf } from './response-file';
 export { Standby } from './standby';
 export { findClang, findToolchain, identityOfProgram, type Toolchain } from './toolchain';

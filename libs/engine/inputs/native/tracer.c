@@ -153,7 +153,7 @@ HOOK64(mkostemps, if (!FAILED) record('w', A, "new"))
 HOOK(rename, if (!FAILED) record('m', A, B))
 HOOK(mkdir, if (!FAILED) record('u', A, ""))
 HOOK(chdir, record('u', A, ""))
-HOOK(dlopen, if (A) record('u', A, ""))
+HOOK(dlopen, if (A && *A == '/' && result) describe('o', A, -1); else if (A) record('u', A, ""))
 HOOK(localtime, record('c', "", ""))
 HOOK(localtime_r, record('c', "", ""))
 

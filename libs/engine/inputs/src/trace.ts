@@ -18,6 +18,8 @@ export interface TraceOptions {
   readonly env: Environment;
   /** The program may compare or record the times of the files that it reads, as with a precompiled header. */
   readonly mindsTimes?: boolean;
+  /** A library that it loads is an input like any other, as a linker's plugin is. A compiler's may do anything. */
+  readonly trustsPlugins?: boolean;
   /** The tracer's own path. */
   readonly tracer: string;
 }
@@ -64,6 +66,7 @@ class TraceReader {
       if (hasLostBytes(env[name] ?? '')) this.volatile.add('unknown');
       return void (NO_SETTING.test(name) || this.observations.push(observeVariable(name, env)));
     }
+    if (letter === 'o' && !this.options.trustsPlugins) return void this.volatile.add('unknown');
     const path = absolute(cwd, name);
     if (letter === 'm') {
       this.writes.delete(path);

@@ -38,6 +38,7 @@ export interface TracedRunOptions extends Pick<RunOptions, 'input' | 'signal'> {
   /** Without it, the reads are marked as `untraced`. */
   readonly tracer?: string;
   readonly mindsTimes?: boolean;
+  readonly trustsPlugins?: boolean;
 }
 
 /** It records nothing in `inputs`: the caller knows which of the reads count. */
@@ -45,12 +46,12 @@ export function runTraced(
   program: string,
   args: readonly string[],
   { disk, env }: Inputs,
-  { cwd, run, tracer = '', mindsTimes, input, signal }: TracedRunOptions,
+  { cwd, run, tracer = '', mindsTimes, trustsPlugins, input, signal }: TracedRunOptions,
 ): Promise<Finished & Traced> {
   return withScratch(env, async (folder) => {
     const trace = join(folder, 'trace');
     const variables = tracingVariables(tracer, trace, env);
     const finished = await run(program, args, { cwd, env, variables, input, signal });
-    return { ...finished, ...readTrace(contentOf(trace), disk, { cwd, env, mindsTimes, tracer }) };
+    return { ...finished, ...readTrace(contentOf(trace), disk, { cwd, env, mindsTimes, trustsPlugins, tracer }) };
   });
 }
