@@ -7,7 +7,7 @@ packages=(
   g++ gcc-aarch64-linux-gnu make openssl cmake ninja-build ccache git bsdutils
   csmith libcsmith-dev googletest nlohmann-json3-dev libfmt-dev libstb-dev duktape-dev
   qemu-user qemu-system-arm libstdc++-12-dev-arm64-cross libstdc++-12-dev-armhf-cross
-  gdb lldb-19 nginx-light redis-server chromium
+  gdb lldb-19 nginx-light redis-server chromium firefox-esr
 )
 
 # Debian has no S3 server.

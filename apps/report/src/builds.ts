@@ -1,12 +1,12 @@
-/** Time saved and the hit rate, in figures and over the recent builds. */
+/** Time against plain clang, and the hit rate, in figures and over the recent builds. */
 import { axisLeft } from 'd3-axis';
 import { scaleBand, scaleLinear } from 'd3-scale';
 import { select } from 'd3-selection';
 import type { BuildRow } from '@defuse/explain';
-import { counted, formatCount, formatDuration } from '@defuse/wording';
-import { card, element, legend, shape, showTooltip } from './dom';
+import { counted, formatCount, formatDuration, formatSaving } from '@defuse/wording';
+import { card, element, legend, note, shape, showTooltip } from './dom';
 
-const CHART = { width: 560, height: 132, left: 58, margin: 8, fewestBars: 16 };
+const CHART = { width: 560, height: 132, left: 70, margin: 8, fewestBars: 16 };
 
 function rateOf({ hits, misses }: Pick<BuildRow, 'hits' | 'misses'>): number {
   return hits / Math.max(1, hits + misses);
@@ -21,12 +21,12 @@ function linesOf(build: BuildRow): string[] {
   return [
     new Date(build.endedAt).toLocaleString(),
     `${counted(build.files, 'file')} in ${formatDuration(build.ms)}${build.failed > 0 ? `, ${formatCount(build.failed)} failed` : ''}`,
-    `${formatDuration(build.savedMs)} saved`,
+    build.againstClang ? `${formatSaving(build.againstClang)} against plain clang` : 'no comparison with plain clang',
     `${formatCount(build.hits)} hit, ${formatCount(build.misses)} rebuilt (${percent(rateOf(build))})`,
   ];
 }
 
-/** One bar for each build, stacked from `parts`: each an amount and a class. */
+/** One bar for each build, stacked from `parts`: each an amount and a class. A negative amount goes down. */
 function chart(
   title: string,
   builds: readonly BuildRow[],
@@ -34,13 +34,14 @@ function chart(
   format: (value: number) => string,
 ): SVGElement {
   const { width, height, left, margin, fewestBars } = CHART;
-  const top = Math.max(1, ...builds.map((build) => parts(build).reduce((sum, [amount]) => sum + amount, 0)));
+  const totals = builds.map((build) => parts(build).reduce((sum, [amount]) => sum + amount, 0));
+  const [bottom, top] = [Math.min(0, ...totals), Math.max(0, ...totals)];
   const x = scaleBand<number>(Array(Math.max(fewestBars, builds.length)).keys(), [left + 4, width]).padding(0.22);
-  const y = scaleLinear([0, top > 1.001 ? top : 1], [height - margin, margin]).nice(2);
+  const y = scaleLinear([bottom, top === bottom ? 1 : Number(top.toFixed(3))], [height - margin, margin]).nice(3);
   const axis = shape('g', { class: 'axis', transform: `translate(${left} 0)` });
   select(axis).call(
     axisLeft<number>(y)
-      .ticks(2)
+      .ticks(3)
       .tickSize(left - width)
       .tickPadding(6)
       .tickFormat(format),
@@ -48,21 +49,23 @@ function chart(
   const bars = builds.map((build, index) => {
     let base = 0;
     const pieces = parts(build)
-      .filter(([amount]) => amount > 0)
+      .filter(([amount]) => amount !== 0)
       .map(([amount, kind]) => {
         const [from, to] = [y(base), y((base += amount))];
         return shape('rect', {
           class: kind,
           x: x(index),
           width: x.bandwidth(),
-          y: Math.min(to, from - 1.5),
-          height: Math.max(1.5, from - to),
+          y: amount < 0 ? from : Math.min(to, from - 1.5),
+          height: Math.max(1.5, Math.abs(from - to)),
         });
       });
     const bar = shape(
       'g',
       { class: 'bar', 'aria-label': linesOf(build).join('; ') },
       shape('rect', { class: 'reach', x: x(index), width: x.bandwidth(), y: 0, height }),
+      build.failed > 0 &&
+        shape('rect', { class: 'failed', x: x(index), width: x.bandwidth(), y: height - 4, height: 4 }),
       ...pieces,
     );
     bar.addEventListener('mousemove', (event) => showTooltip(event, linesOf(build)));
@@ -81,42 +84,63 @@ function figure(value: string, caption: string): HTMLElement {
   return element('p', { class: 'figure' }, element('strong', {}, value), caption);
 }
 
-export function buildCards(builds: readonly BuildRow[]): HTMLElement[] {
-  const sum = (field: 'savedMs' | 'ms' | 'hits' | 'misses'): number =>
-    builds.reduce((total, build) => total + build[field], 0);
-  const last = builds[builds.length - 1];
-  const span = builds.length === 1 ? 'one build' : `the last ${builds.length} builds`;
-  const longest = Math.max(...builds.map(({ ms, savedMs }) => ms + savedMs));
+function spanOf({ length }: readonly BuildRow[]): string {
+  return length === 1 ? 'one build' : `the last ${length} builds`;
+}
+
+function failureKey(builds: readonly BuildRow[]): (readonly [string, string])[] {
+  return builds.some(({ failed }) => failed > 0) ? [['failed', 'failed']] : [];
+}
+
+function savingCard(builds: readonly BuildRow[]): HTMLElement {
+  const title = 'Time against plain clang';
+  const compared = builds.flatMap(({ againstClang }) => againstClang ?? []);
+  if (compared.length === 0)
+    return card('saved', title, undefined, note('None of these builds can be compared with it.'));
+  const total = {
+    savedMs: compared.reduce((sum, { savedMs }) => sum + savedMs, 0),
+    isEstimate: compared.some(({ isEstimate }) => isEstimate),
+  };
+  const latest = builds[builds.length - 1].againstClang;
+  const longest = Math.max(...compared.map(({ savedMs }) => Math.abs(savedMs)));
   const [unit, unitName] = longest > 180_000 ? [60_000, 'min'] : longest > 2000 ? [1000, 's'] : [1, 'ms'];
-  const times = (build: BuildRow): [number, string][] => [
-    [build.ms / unit, build.failed > 0 ? 'failed' : 'rebuilt'],
-    [build.savedMs / unit, 'saved'],
-  ];
-  const rates = (build: BuildRow): [number, string][] =>
-    build.hits + build.misses === 0
-      ? [[1, 'failed']]
-      : [
+  const parts = ({ againstClang }: BuildRow): [number, string][] =>
+    againstClang ? [[againstClang.savedMs / unit, againstClang.savedMs < 0 ? 'lost' : 'saved']] : [];
+  return card(
+    'saved',
+    title,
+    legend([['saved', 'saved'], ['lost', 'lost'], ...failureKey(builds)]),
+    figure(
+      formatSaving(total),
+      `${total.isEstimate ? 'an estimate ' : ''}over ${spanOf(builds)}${latest && builds.length > 1 ? `; ${formatSaving(latest)} in the latest` : ''}`,
+    ),
+    chart('Time saved or lost in each build, oldest first', builds, parts, (value) => `${value} ${unitName}`),
+  );
+}
+
+function rateCard(builds: readonly BuildRow[]): HTMLElement {
+  const sum = (field: 'hits' | 'misses'): number => builds.reduce((total, build) => total + build[field], 0);
+  const last = builds[builds.length - 1];
+  const isRated = ({ hits, misses }: BuildRow): boolean => hits + misses > 0;
+  const parts = (build: BuildRow): [number, string][] =>
+    isRated(build)
+      ? [
           [rateOf(build), 'saved'],
           [1 - rateOf(build), 'rebuilt'],
-        ];
-  const failures = builds.some(({ failed }) => failed > 0) ? [['failed', 'failed'] as const] : [];
-  return [
-    card(
-      'saved',
-      'Time saved',
-      legend([['saved', 'saved'], ['spent', 'rebuilt'], ...failures]),
-      figure(formatDuration(sum('savedMs')), `over ${span}, which took ${formatDuration(sum('ms'))}`),
-      chart('Time spent and saved in each build, oldest first', builds, times, (value) => `${value} ${unitName}`),
+        ]
+      : [];
+  return card(
+    'rate',
+    'Hit rate',
+    legend([['hit', 'saved'], ['rebuilt', 'rebuilt'], ...failureKey(builds)]),
+    figure(
+      percent(rateOf({ hits: sum('hits'), misses: sum('misses') })),
+      `over ${spanOf(builds)}${isRated(last) ? `; ${percent(rateOf(last))} in the latest` : ''}`,
     ),
-    card(
-      'rate',
-      'Hit rate',
-      legend([['hit', 'saved'], ['rebuilt', 'rebuilt'], ...failures]),
-      figure(
-        percent(rateOf({ hits: sum('hits'), misses: sum('misses') })),
-        `over ${span}; ${percent(rateOf(last))} in the latest`,
-      ),
-      chart('The hit rate of each build, oldest first', builds, rates, percent),
-    ),
-  ];
+    chart('The hit rate of each build, oldest first', builds, parts, percent),
+  );
+}
+
+export function buildCards(builds: readonly BuildRow[]): HTMLElement[] {
+  return [savingCard(builds), rateCard(builds)];
 }

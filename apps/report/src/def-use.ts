@@ -1,13 +1,18 @@
 /** A function's def-use graph, read from its IR. A large one is drawn around one value at a time. */
 import { counted } from '@defuse/wording';
 import { element, legend, note } from './dom';
-import { drawGraph } from './graph-view';
+import { drawGraph, type Camera } from './graph-view';
 
 interface Value {
   readonly kind: 'argument' | 'value' | 'effect';
   readonly text: string;
   readonly operands: number[];
   readonly users: number[];
+}
+
+/** The value that the user has put in the middle, by its place and by its text, since an edit may change either. */
+export interface DefUseFocus extends Camera {
+  centre?: { readonly index: number; readonly text?: string };
 }
 
 const MOST = { atFirst: 32, whole: 250, near: 18, choices: 3000 };
@@ -56,7 +61,7 @@ function neighbourhood(values: readonly Value[], centre: number): number[] {
   return [...near].sort((left, right) => left - right);
 }
 
-export function defUseView(ir: string): HTMLElement {
+export function defUseView(ir: string, focus: DefUseFocus): HTMLElement {
   const values = valuesOf(ir);
   // A jump or a call without operands would only stand apart.
   const connected = [...values.keys()].filter(
@@ -77,7 +82,7 @@ export function defUseView(ir: string): HTMLElement {
   const draw = (centre: number): void => {
     const shown = centre === WHOLE ? connected : neighbourhood(values, centre);
     const refocus = (index: number): void => {
-      draw(index);
+      choose(index);
       holder.querySelector<HTMLElement>('.graph')?.focus();
     };
     const nodes = shown.map((index) => ({
@@ -91,10 +96,20 @@ export function defUseView(ir: string): HTMLElement {
         .map((operand) => [shown.indexOf(operand), to] as const),
     );
     chooser.value = String(centre);
-    holder.replaceChildren(drawGraph({ title: 'The def-use graph', directions: ['TB', 'LR'], nodes, edges }).frame);
+    holder.replaceChildren(
+      drawGraph({ title: 'The def-use graph', directions: ['TB', 'LR'], nodes, edges }, focus).frame,
+    );
   };
-  chooser.addEventListener('change', () => draw(Number(chooser.value)));
-  draw(isSmall ? WHOLE : connected[0]);
+  const choose = (index: number): void => {
+    [focus.centre, focus.view] = [{ index, text: values[index]?.text }, undefined];
+    draw(index);
+  };
+  chooser.addEventListener('change', () => choose(Number(chooser.value)));
+  const offered = [...(connected.length <= MOST.whole ? [WHOLE] : []), ...connected];
+  const { index: keptIndex, text: keptText } = focus.centre ?? {};
+  const sameText = connected.filter((index) => values[index].text === keptText);
+  const kept = sameText.length === 1 ? sameText[0] : offered.find((index) => index === keptIndex);
+  draw(isSmall ? WHOLE : (kept ?? connected[0]));
   const key = legend([
     ['argument', 'cause'],
     ['value', 'hit'],

@@ -1,10 +1,16 @@
 /** The search field and its results, which are also the way to every function from the keyboard. */
 import type { Overview } from '@defuse/explain';
-import { counted, formatDuration } from '@defuse/wording';
+import { counted, formatDuration, NameLookup, type FunctionName } from '@defuse/wording';
+import { placeOf, rowAt } from './address';
 import { element } from './dom';
+import { labelOf, STATES, whereOf } from './row-words';
 
 /** More rows are added as the list is scrolled. */
 const ROWS_AT_ONCE = 60;
+
+interface NamedRow extends FunctionName {
+  readonly row: number;
+}
 
 export class FunctionList {
   readonly field = element('input', {
@@ -22,12 +28,12 @@ export class FunctionList {
   private readonly list = element('ul', {
     id: 'matches',
     role: 'listbox',
-    'aria-label': 'Functions, the costliest first',
+    'aria-label': 'Functions',
     tabindex: -1,
   });
   private readonly count = element('span', { role: 'status' });
   private overview?: Overview;
-  private haystack?: string[];
+  private lookup?: NameLookup<NamedRow>;
   private rows: number[] = [];
   private matches?: Set<number>;
   private active = -1;
@@ -45,78 +51,89 @@ export class FunctionList {
       list,
     );
     for (const control of [field, this.onlyRebuilt]) control.addEventListener('input', () => this.search());
-    list.addEventListener('scroll', () => list.scrollTop + 2 * list.clientHeight > list.scrollHeight && this.extend());
+    list.addEventListener('scroll', () => {
+      if (list.scrollTop + 2 * list.clientHeight > list.scrollHeight) this.extendTo(list.childElementCount + 1);
+    });
     field.addEventListener('keydown', (event) => {
       const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 }[event.key];
       if ((step === undefined && event.key !== 'Enter') || this.rows.length === 0) return;
       event.preventDefault();
       if (step === undefined) open(this.rows[Math.max(0, this.active)]);
-      else this.activate(Math.max(0, Math.min(this.rows.length - 1, this.active + step)));
+      else
+        this.mark(Math.max(0, Math.min(this.rows.length - 1, this.active + step)))?.scrollIntoView({
+          block: 'nearest',
+        });
     });
   }
 
+  /** The search, the chosen function and the scrolling stay as they are. */
   show(overview: Overview): void {
-    [this.overview, this.haystack] = [overview, undefined];
+    const { list, active } = this;
+    const chosen = this.overview && active >= 0 ? placeOf(this.overview, this.rows[active]) : undefined;
+    const { scrollTop, childElementCount } = list;
+    [this.overview, this.lookup] = [overview, undefined];
     this.search();
+    this.extendTo(childElementCount);
+    this.mark(this.rows.indexOf(rowAt(overview, chosen)));
+    list.scrollTop = scrollTop;
+  }
+
+  /** The closest first. Without a query, failures come first, and then the costliest. */
+  private rowsFor(query: string): number[] {
+    const { functions, files } = this.overview as Overview;
+    const fails = (row: number): number => Number(functions[row].state === 'failed');
+    if (query === '') return [...functions.keys()].sort((left, right) => fails(right) - fails(left));
+    this.lookup ??= new NameLookup<NamedRow>(
+      functions.map(({ name, demangled }, row) => ({ name, demangled, row })),
+      ({ row }) => files[functions[row].file].input,
+    );
+    return this.lookup.search(query).map(({ row }) => row);
   }
 
   private search(): void {
     if (!this.overview) return;
-    const { functions, files } = this.overview;
-    const query = this.field.value.trim();
-    const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-    const haystack =
-      words.length === 0
-        ? []
-        : (this.haystack ??= functions.map(({ name, demangled = '', file }) =>
-            `${name} ${demangled} ${files[file].input}`.toLowerCase(),
-          ));
-    const { checked } = this.onlyRebuilt;
-    const rows = [...functions.keys()].filter(
-      (row) => (!checked || functions[row].rebuilt) && words.every((word) => haystack[row].includes(word)),
-    );
-    const isExact = (row: number): boolean => functions[row].name === query;
-    this.rows = [...rows.filter(isExact), ...rows.filter((row) => !isExact(row))];
-    this.matches = words.length > 0 || checked ? new Set(rows) : undefined;
+    const { functions } = this.overview;
+    const [query, { checked }] = [this.field.value.trim(), this.onlyRebuilt];
+    const rows = (this.rows = this.rowsFor(query).filter((row) => !checked || functions[row].state === 'rebuilt'));
+    this.matches = query !== '' || checked ? new Set(rows) : undefined;
     this.count.textContent = counted(rows.length, this.matches ? 'result' : 'item');
     this.list.replaceChildren();
     this.list.scrollTop = 0;
-    this.extend();
-    this.activate(-1);
+    this.extendTo(1);
+    this.mark(-1);
   }
 
-  private extend(): void {
+  private extendTo(count: number): void {
     const { functions, files } = this.overview as Overview;
-    const start = this.list.childElementCount;
-    for (const row of this.rows.slice(start, start + ROWS_AT_ONCE)) {
-      const { name, demangled = name, file, ms, rebuilt, isFile } = functions[row];
-      const state = element('i', {
-        class: rebuilt ? 'dot rebuilt' : 'dot',
-        role: 'img',
-        'aria-label': rebuilt ? 'rebuilt' : 'hit',
-      });
-      const place = files.length > 1 && element('small', {}, isFile ? 'whole file' : files[file].input);
+    const end = Math.ceil(count / ROWS_AT_ONCE) * ROWS_AT_ONCE;
+    this.rows.slice(this.list.childElementCount, end).forEach((row) => {
+      const shown = functions[row];
+      const { file, ms, state, isFile, isWithinCallers } = shown;
+      const position = this.list.childElementCount;
       const item = element(
         'li',
-        { id: `row-${row}`, role: 'option', title: demangled },
-        state,
-        element('code', {}, demangled),
-        place,
-        element('span', {}, formatDuration(ms)),
+        { id: `row-${row}`, role: 'option', title: labelOf(shown) },
+        element('i', { class: `dot ${state}`, role: 'img', 'aria-label': STATES[state] }),
+        element('code', {}, labelOf(shown)),
+        (isFile || files.length > 1) && element('small', {}, whereOf(shown, files[file])),
+        element('span', {}, isWithinCallers ? 'inlined' : formatDuration(ms)),
       );
-      item.addEventListener('click', () => this.open(row));
+      item.addEventListener('click', () => {
+        this.mark(position);
+        this.open(row);
+      });
       item.addEventListener('mouseenter', () => this.highlight(this.matches, row));
       this.list.append(item);
-    }
+    });
   }
 
-  private activate(position: number): void {
-    if (position >= this.list.childElementCount) this.extend();
+  private mark(position: number): Element | undefined {
+    this.extendTo(position + 1);
     this.list.children[this.active]?.removeAttribute('aria-selected');
     const item: Element | undefined = this.list.children[(this.active = position)];
     item?.setAttribute('aria-selected', 'true');
-    item?.scrollIntoView({ block: 'nearest' });
     this.field.setAttribute('aria-activedescendant', item?.id ?? '');
     this.highlight(this.matches, this.rows[position]);
+    return item;
   }
 }

@@ -1,11 +1,10 @@
 /** Every function as a tile whose area is its compile time, grouped by file. */
 import { hierarchy, treemap, treemapSquarify, type HierarchyRectangularNode } from 'd3-hierarchy';
-import { zoomIdentity } from 'd3-zoom';
-import type { Overview } from '@defuse/explain';
+import type { Overview, RowState } from '@defuse/explain';
 import { formatDuration } from '@defuse/wording';
-import { clipped, showTooltip } from './dom';
-import { CHARACTER_WIDTH, Surface, type Palette } from './surface';
-import { makeZoomable, type Zooming } from './zooming';
+import { clipped } from './dom';
+import { costOf, labelOf, STATES } from './row-words';
+import { CHARACTER_WIDTH, Surface, type Palette, type Pointed } from './surface';
 
 interface Item {
   readonly row?: number;
@@ -20,57 +19,33 @@ const LEAST_MS = 0.05;
 /** A rebuilt function is drawn at least this large, or one among 50,000 could not be seen. */
 const LEAST_REBUILT_PIXELS = 5;
 
-export class FunctionMap {
-  readonly surface = new Surface(
-    'A map of the functions by compile time. The list beside it holds the same.',
-    (context, palette) => this.paint(context, palette),
-    () => this.layOut(),
-  );
-  readonly zooming: Zooming;
+const isBright = (state: RowState): boolean => state === 'rebuilt' || state === 'failed';
+
+export class FunctionMap extends Surface {
   private overview?: Overview;
   private files: Tile[] = [];
   private tiles: Tile[] = [];
-  private view = zoomIdentity;
   private matches?: ReadonlySet<number>;
   private marked?: number;
 
   constructor(open: (row: number) => void) {
-    const { frame } = this.surface;
-    this.zooming = makeZoomable(frame, (view) => {
-      this.view = view;
-      this.surface.repaint();
-    });
-    frame.addEventListener('mouseleave', showTooltip);
-    frame.addEventListener('mousemove', (event) => {
-      const { name, demangled = name, file, ms, rebuilt } = this.overview?.functions[this.rowAt(event) ?? -1] ?? {};
-      const facts = `${formatDuration(ms ?? 0)} to compile · ${rebuilt ? 'rebuilt by the last edit' : 'hit'}`;
-      showTooltip(
-        event,
-        demangled === undefined ? [] : [demangled, this.overview?.files[file ?? 0].input ?? '', facts],
-      );
-    });
-    frame.addEventListener('click', (event) => {
-      const row = this.rowAt(event);
-      showTooltip(event);
-      if (row !== undefined) open(row);
-    });
+    super('A map of the functions by compile time. The list beside it holds the same.', open);
   }
 
   show(overview: Overview): void {
     this.overview = overview;
     this.layOut();
-    this.surface.repaint();
+    this.repaint();
   }
 
   /** Dims all but `matches`, and outlines `marked`. */
   highlight(matches: ReadonlySet<number> | undefined, marked: number | undefined): void {
     [this.matches, this.marked] = [matches, marked];
-    this.surface.repaint();
+    this.repaint();
   }
 
-  private layOut(): void {
-    const { overview } = this;
-    const { width, height } = this.surface;
+  protected layOut(): void {
+    const { overview, width, height } = this;
     if (!overview || width === 0) return;
     const files = overview.files.map((_, file) => ({ file, children: [] as Item[] }));
     overview.functions.forEach(({ file }, row) => files[file].children.push({ row }));
@@ -94,15 +69,18 @@ export class FunctionMap {
     ]);
   }
 
-  private rowAt(event: MouseEvent): number | undefined {
-    const [x, y] = this.view.invert(this.surface.pointOf(event));
-    return this.tiles.find(({ x0, x1, y0, y1 }) => x >= x0 && x < x1 && y >= y0 && y < y1)?.data.row;
+  protected pointedAt(left: number, top: number): Pointed | undefined {
+    const [x, y] = this.view.invert([left, top]);
+    const row = this.tiles.find(({ x0, x1, y0, y1 }) => x >= x0 && x < x1 && y >= y0 && y < y1)?.data.row;
+    if (row === undefined) return undefined;
+    const { functions, files } = this.overview as Overview;
+    const shown = functions[row];
+    return { row, lines: [labelOf(shown), files[shown.file].input, `${costOf(shown)} · ${STATES[shown.state]}`] };
   }
 
-  private paint(context: CanvasRenderingContext2D, palette: Palette): void {
-    const { overview, matches, view } = this;
+  protected paint(context: CanvasRenderingContext2D, palette: Palette): void {
+    const { overview, matches, view, width, height } = this;
     if (!overview) return;
-    const { width, height } = this.surface;
     const paintTile = (row: number, least: number): void => {
       const { x0, x1, y0, y1 } = this.tiles[row];
       const [x, y, wide, high] = [
@@ -118,20 +96,23 @@ export class FunctionMap {
     };
     const labelled: [row: number, x: number, y: number, wide: number, high: number][] = [];
     // In layers, since changing the colour for each of many tiles is slow.
-    const layers: number[][] = [[], [], [], []];
-    const layerOf = (row: number): number =>
-      (matches && !matches.has(row) ? 0 : 2) + (overview.functions[row].rebuilt ? 1 : 0);
-    this.tiles.forEach((_, row) => layers[layerOf(row)].push(row));
-    layers.forEach((rows, layer) => {
-      context.globalAlpha = layer < 2 ? 0.25 : 1;
-      context.fillStyle = palette(layer % 2 === 1 ? 'rebuilt' : matches && layer === 2 ? 'saved' : 'hit');
-      for (const row of rows)
-        paintTile(row, (layer === 3 || (layer === 2 && matches)) && rows.length < 500 ? LEAST_REBUILT_PIXELS : 0);
-    });
+    const isDimmed = (row: number): boolean => matches !== undefined && !matches.has(row);
+    for (const dimmed of [true, false]) {
+      for (const state of Object.keys(STATES) as RowState[]) {
+        const rows = [...this.tiles.keys()].filter(
+          (row) => overview.functions[row].state === state && isDimmed(row) === dimmed,
+        );
+        const standsOut = !dimmed && (isBright(state) || matches !== undefined);
+        context.globalAlpha = dimmed ? 0.25 : 1;
+        context.fillStyle = palette(standsOut && state === 'hit' ? 'saved' : state);
+        for (const row of rows) paintTile(row, standsOut && rows.length < 500 ? LEAST_REBUILT_PIXELS : 0);
+      }
+    }
     for (const [row, x, y, wide, high] of labelled) {
-      const { name, demangled = name, ms, rebuilt } = overview.functions[row];
-      context.globalAlpha = layerOf(row) < 2 ? 0.4 : 1;
-      context.fillStyle = palette(layerOf(row) >= 2 && (rebuilt || matches) ? 'on-bright' : 'text');
+      const { name, demangled = name, ms, state } = overview.functions[row];
+      const isOnBright = !isDimmed(row) && (isBright(state) || (matches !== undefined && state === 'hit'));
+      context.globalAlpha = isDimmed(row) ? 0.4 : 1;
+      context.fillStyle = palette(isOnBright ? 'on-bright' : 'text');
       const room = Math.floor((wide - 8) / CHARACTER_WIDTH);
       context.fillText(clipped(demangled, room), x + 4, y + 9);
       context.globalAlpha *= 0.7;

@@ -22,6 +22,11 @@ export interface DrawnGraph {
   readonly edges: readonly (readonly [from: number, to: number, label?: string])[];
 }
 
+/** Where the user has moved a drawing, if anywhere. The drawing that replaces it starts from there. */
+export interface Camera {
+  view?: ZoomTransform;
+}
+
 interface Point {
   x: number;
   y: number;
@@ -87,7 +92,7 @@ function layOut({ nodes, edges }: DrawnGraph, direction: Direction): { graph: Gr
 }
 
 /** `height` is what the drawing would like. */
-export function drawGraph(drawn: DrawnGraph): { frame: HTMLElement; height: number } {
+export function drawGraph(drawn: DrawnGraph, camera: Camera): { frame: HTMLElement; height: number } {
   const { title, directions, nodes } = drawn;
   const extent = (size: { width: number; height: number }): number => Math.max(size.width, size.height * SCREEN_ASPECT);
   const [{ graph, width, height }] = directions
@@ -139,10 +144,14 @@ export function drawGraph(drawn: DrawnGraph): { frame: HTMLElement; height: numb
       .translate(offset(clientWidth, width, centre.x), offset(clientHeight, height, centre.y))
       .scale(scale);
   };
-  const zooming = makeZoomable(frame, (view) => drawing.setAttribute('transform', view.toString()), home);
+  const moved = (view: ZoomTransform): void => {
+    drawing.setAttribute('transform', view.toString());
+    camera.view = view.toString() === home().toString() ? undefined : view;
+  };
+  const zooming = makeZoomable(frame, moved, home);
   zooming.behaviour.scaleExtent([0.1, 3]);
   frame.append(zooming.buttons);
-  new ResizeObserver(() => zooming.moveTo(home())).observe(frame);
+  new ResizeObserver(() => frame.isConnected && zooming.moveTo(camera.view ?? home())).observe(frame);
   // Tab may land on a node that lies outside the view.
   drawnNodes.forEach((node, index) => {
     node.addEventListener('focus', () => {

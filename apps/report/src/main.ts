@@ -2,10 +2,13 @@ import type { Overview } from '@defuse/explain';
 import { formatCount } from '@defuse/wording';
 import { buildCards } from './builds';
 import { card, element, legend, note } from './dom';
+import { failingCount, failureCards, wholeFileCards } from './file-cards';
 import { FunctionList } from './function-list';
 import { FunctionMap } from './function-map';
 import { FunctionPanel } from './function-panel';
-import { lastEditCard } from './last-edit';
+import { LastEditView } from './last-edit';
+import { STATES } from './row-words';
+import { Slot } from './slot';
 import { findSource } from './source';
 import { themeButton } from './theme';
 import { colourOf, TimelineView } from './timeline';
@@ -21,42 +24,37 @@ const KEYS = [
 
 const source = findSource();
 const panel = new FunctionPanel(source);
-const open = (row: number): void => void panel.open(row);
+const open = (row: number): void => panel.open(row);
 const map = new FunctionMap(open);
 const list = new FunctionList(open, (matches, marked) => map.highlight(matches, marked));
 const timeline = new TimelineView(open);
-const theme = themeButton(() => [map, timeline].forEach(({ surface }) => surface.repaint()));
+const edit = new LastEditView(open);
+const theme = themeButton(() => [map, timeline].forEach((surface) => surface.repaint()));
 
 const folder = element('code', { class: 'folder' });
 const connection = element('span', { class: 'badge', role: 'status' }, 'connecting');
-const waiting = note('Waiting for the first build…');
-const [builds, edit, stageKey, omitted] = [element('div', { class: 'pair' }), element('div'), element('div'), note('')];
-const mapKey = element(
-  'div',
-  { class: 'toolbar' },
-  legend([
-    ['hit', 'hit'],
-    ['rebuilt by the last edit', 'rebuilt'],
-  ]),
-  map.zooming.buttons,
-);
+const waiting = note('No build is on record. The next one will show here.');
+const [failures, builds, wholeFiles] = [new Slot(), new Slot(element('div', { class: 'pair' })), new Slot()];
+const [stateKey, stageKey, omitted] = [element('div'), element('div'), note('')];
 const main = element(
   'main',
   { hidden: '' },
-  builds,
-  edit,
+  failures.root,
+  builds.root,
+  edit.root,
   card(
     'functions',
     'Functions by compile time',
-    mapKey,
-    element('div', { class: 'explorer' }, map.surface.frame, list.root),
+    element('div', { class: 'toolbar' }, stateKey, map.zooming.buttons),
+    element('div', { class: 'explorer' }, map.frame, list.root),
     omitted,
   ),
+  wholeFiles.root,
   card(
     'timeline',
-    'Workers during that build',
+    'Workers during the last edit',
     element('div', { class: 'toolbar' }, stageKey, timeline.zooming.buttons),
-    timeline.surface.frame,
+    timeline.frame,
   ),
 );
 document.body.append(
@@ -70,18 +68,24 @@ document.body.append(
 function show(overview: Overview): void {
   const { lastEdit } = overview;
   folder.textContent = overview.folder;
+  document.title = `${overview.failures.length > 0 ? `${failingCount(overview.failures)} · ` : ''}Defuse report`;
+  [waiting.hidden, main.hidden] = [!!lastEdit, !lastEdit];
+  for (const view of [map, list, panel]) view.show(overview);
+  failures.show(overview.failures, failureCards);
+  wholeFiles.show(overview.wholeFiles, wholeFileCards);
   if (!lastEdit) return;
-  waiting.remove();
-  main.hidden = false;
-  builds.replaceChildren(...buildCards(overview.builds));
-  edit.replaceChildren(lastEditCard(lastEdit, open));
+  builds.show(overview.builds, buildCards);
+  edit.show(lastEdit);
+  const states = new Set<string>(overview.functions.map(({ state }) => state));
+  stateKey.replaceChildren(
+    legend(Object.entries(STATES).flatMap(([state, words]) => (states.has(state) ? [[words, state] as const] : []))),
+  );
   omitted.textContent =
     overview.omitted > 0 ? `The ${formatCount(overview.omitted)} cheapest functions are left out.` : '';
   stageKey.replaceChildren(
     legend(lastEdit.timeline.stages.filter((stage) => stage !== 'stages').map((stage) => [stage, colourOf(stage)])),
   );
-  timeline.show(lastEdit.timeline, overview.functions);
-  for (const view of [map, list, panel]) view.show(overview);
+  timeline.show(lastEdit, overview.functions);
 }
 
 source.follow(show, (isConnected) => {
@@ -101,7 +105,7 @@ document.addEventListener('keydown', (event) => {
   if (event.key === 't') theme.click();
   if (event.key !== '/') return;
   event.preventDefault();
-  panel.dialog.close();
+  panel.close();
   list.field.focus();
   list.field.select();
 });

@@ -1,12 +1,14 @@
 /** Where the page gets its data: from itself, or from `defuse watch --ui`. */
 import type { FunctionDetail, Overview } from '@defuse/explain';
+import { queryOf, type Place } from './address';
 
 export interface Source {
   readonly isLive: boolean;
   /** Calls `show` now, and again after every build. */
   follow(show: (overview: Overview) => void, connected: (isConnected: boolean) => void): void;
   /** Undefined where the function's details are not to be had. */
-  detail(overview: Overview, row: number): Promise<FunctionDetail | undefined>;
+  detail(place: Place, row: number): Promise<FunctionDetail | undefined>;
+  whyNoDetail(name: string): string;
 }
 
 function embedded(data: HTMLElement): Source {
@@ -22,6 +24,8 @@ function embedded(data: HTMLElement): Source {
       const block = new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip')));
       return ((await block.json()) as Record<number, FunctionDetail | null>)[row] ?? undefined;
     },
+    whyNoDetail: (name) =>
+      `This page had no room for its details. Name it to have them: defuse report -o FILE.html --function ${name}`,
   };
 }
 
@@ -56,7 +60,8 @@ const served: Source = {
     });
     document.addEventListener('visibilitychange', load);
   },
-  detail: ({ revision }, row) => ask(`detail?revision=${encodeURIComponent(revision)}&row=${row}`),
+  detail: (place) => ask(`detail?${queryOf(place)}`),
+  whyNoDetail: () => 'The watcher did not answer.',
 };
 
 export function findSource(): Source {

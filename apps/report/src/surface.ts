@@ -1,27 +1,49 @@
-import { element } from './dom';
+import { zoomIdentity } from 'd3-zoom';
+import { element, showTooltip } from './dom';
+import { makeZoomable, type Zooming } from './zooming';
 
 export type Palette = (name: string) => string;
 
-/** A canvas that fills its frame, stays sharp, and is painted at most once in a frame. */
-export class Surface {
+/** What lies under the pointer. */
+export interface Pointed {
+  readonly lines: readonly string[];
+  /** The function that a click opens. */
+  readonly row?: number;
+}
+
+/** A canvas that fills its frame, stays sharp, zooms, and is painted at most once in a frame. */
+export abstract class Surface {
   readonly frame: HTMLElement;
-  width = 0;
-  height = 0;
+  readonly zooming: Zooming;
+  protected view = zoomIdentity;
+  protected width = 0;
+  protected height = 0;
   private readonly canvas = element('canvas');
   private isDue = false;
 
-  constructor(
-    label: string,
-    private readonly paint: (context: CanvasRenderingContext2D, palette: Palette) => void,
-    resized: () => void,
-  ) {
-    this.frame = element('div', { class: 'surface', role: 'img', 'aria-label': label }, this.canvas);
-    new ResizeObserver(() => {
-      if (this.frame.clientWidth === 0) return;
-      [this.width, this.height] = [this.frame.clientWidth, this.frame.clientHeight];
-      resized();
+  constructor(label: string, open: (row: number) => void) {
+    const frame = (this.frame = element('div', { class: 'surface', role: 'img', 'aria-label': label }, this.canvas));
+    this.zooming = makeZoomable(frame, (view) => {
+      this.view = view;
       this.repaint();
-    }).observe(this.frame);
+    });
+    new ResizeObserver(() => {
+      if (frame.clientWidth === 0) return;
+      [this.width, this.height] = [frame.clientWidth, frame.clientHeight];
+      this.layOut();
+      this.repaint();
+    }).observe(frame);
+    const pointed = ({ clientX, clientY }: MouseEvent): Pointed | undefined => {
+      const { left, top } = this.canvas.getBoundingClientRect();
+      return this.pointedAt(clientX - left, clientY - top);
+    };
+    frame.addEventListener('mouseleave', showTooltip);
+    frame.addEventListener('mousemove', (event) => showTooltip(event, pointed(event)?.lines));
+    frame.addEventListener('click', (event) => {
+      const row = pointed(event)?.row;
+      showTooltip(event);
+      if (row !== undefined) open(row);
+    });
   }
 
   repaint(): void {
@@ -43,10 +65,9 @@ export class Surface {
     });
   }
 
-  pointOf({ clientX, clientY }: MouseEvent): [number, number] {
-    const { left, top } = this.canvas.getBoundingClientRect();
-    return [clientX - left, clientY - top];
-  }
+  protected abstract layOut(): void;
+  protected abstract paint(context: CanvasRenderingContext2D, palette: Palette): void;
+  protected abstract pointedAt(x: number, y: number): Pointed | undefined;
 }
 
 /** Of the font that a surface writes in. */

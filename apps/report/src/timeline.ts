@@ -3,9 +3,9 @@ import { scaleLinear } from 'd3-scale';
 import { zoomIdentity } from 'd3-zoom';
 import type { Overview, SpanRow, Timeline } from '@defuse/explain';
 import { formatDuration } from '@defuse/wording';
-import { clipped, showTooltip } from './dom';
-import { CHARACTER_WIDTH, Surface, type Palette } from './surface';
-import { makeZoomable, type Zooming } from './zooming';
+import { clipped } from './dom';
+import { labelOf } from './row-words';
+import { CHARACTER_WIDTH, Surface, type Palette, type Pointed } from './surface';
 
 const SIZE = { gutter: 110, axis: 22, lane: 26, right: 8 };
 
@@ -26,78 +26,55 @@ export function colourOf(stage: string): string {
   return COLOURS[stage] ?? 'pass';
 }
 
-export class TimelineView {
-  readonly surface = new Surface(
-    'A timeline of the files and the workers',
-    (context, palette) => this.paint(context, palette),
-    () => this.limit(),
-  );
-  readonly zooming: Zooming;
+export class TimelineView extends Surface {
   private timeline: Timeline = { ms: 0, stages: [], lanes: [] };
   private functions: Overview['functions'] = [];
-  private view = zoomIdentity;
+  private endedAt?: number;
 
   constructor(open: (row: number) => void) {
-    const { frame } = this.surface;
-    this.zooming = makeZoomable(frame, (view) => {
-      this.view = view;
-      this.surface.repaint();
-    });
-    frame.addEventListener('mouseleave', showTooltip);
-    frame.addEventListener('mousemove', (event) => {
-      const span = this.spanAt(event);
-      showTooltip(
-        event,
-        span && [
-          this.nameOf(span),
-          `${this.timeline.stages[span[2]]} · ${formatDuration(span[1])}, from ${formatDuration(span[0])}`,
-        ],
-      );
-    });
-    frame.addEventListener('click', (event) => {
-      const what = this.spanAt(event)?.[3];
-      showTooltip(event);
-      if (typeof what === 'number') open(what);
-    });
+    super('A timeline of the files and the workers', open);
   }
 
-  show(timeline: Timeline, functions: Overview['functions']): void {
-    [this.timeline, this.functions] = [timeline, functions];
-    this.surface.frame.style.height = `${SIZE.axis + SIZE.lane * timeline.lanes.length + 4}px`;
-    this.zooming.moveTo(zoomIdentity);
+  show({ timeline, endedAt }: NonNullable<Overview['lastEdit']>, functions: Overview['functions']): void {
+    if (endedAt !== this.endedAt) this.zooming.moveTo(zoomIdentity);
+    [this.timeline, this.functions, this.endedAt] = [timeline, functions, endedAt];
+    this.frame.style.height = `${SIZE.axis + SIZE.lane * timeline.lanes.length + 4}px`;
+    this.repaint();
   }
 
-  private limit(): void {
+  protected layOut(): void {
     const extent: [[number, number], [number, number]] = [
       [SIZE.gutter, 0],
-      [this.surface.width - SIZE.right, this.surface.height],
+      [this.width - SIZE.right, this.height],
     ];
     this.zooming.behaviour.scaleExtent([1, 100_000]).extent(extent).translateExtent(extent);
   }
 
   private get scale(): ReturnType<typeof scaleLinear<number>> {
-    return this.view.rescaleX(
-      scaleLinear([0, Math.max(1, this.timeline.ms)], [SIZE.gutter, this.surface.width - SIZE.right]),
-    );
+    return this.view.rescaleX(scaleLinear([0, Math.max(1, this.timeline.ms)], [SIZE.gutter, this.width - SIZE.right]));
   }
 
   private nameOf([, , , what]: SpanRow): string {
-    return typeof what === 'string' ? what : (this.functions[what].demangled ?? this.functions[what].name);
+    return typeof what === 'string' ? what : labelOf(this.functions[what]);
   }
 
-  private spanAt(event: MouseEvent): SpanRow | undefined {
-    const [x, y] = this.surface.pointOf(event);
+  protected pointedAt(x: number, y: number): Pointed | undefined {
     const [from, to] = [this.scale.invert(x - 1), this.scale.invert(x + 1)];
-    return x < SIZE.gutter
-      ? undefined
-      : this.timeline.lanes[Math.floor((y - SIZE.axis) / SIZE.lane)]?.spans.find(
-          ([start, ms]) => start <= to && start + ms >= from,
-        );
+    const lane = x < SIZE.gutter ? undefined : this.timeline.lanes[Math.floor((y - SIZE.axis) / SIZE.lane)];
+    const span = lane?.spans.find(([start, ms]) => start <= to && start + ms >= from);
+    if (!span) return undefined;
+    const [start, ms, stage, what] = span;
+    return {
+      lines: [
+        this.nameOf(span),
+        `${this.timeline.stages[stage]} · ${formatDuration(ms)}, from ${formatDuration(start)}`,
+      ],
+      row: typeof what === 'number' ? what : undefined,
+    };
   }
 
-  private paint(context: CanvasRenderingContext2D, palette: Palette): void {
-    const { scale } = this;
-    const { width, height } = this.surface;
+  protected paint(context: CanvasRenderingContext2D, palette: Palette): void {
+    const { scale, width, height } = this;
     const ticks = scale.ticks(Math.floor(width / 130));
     const unit = ticks[1] - ticks[0] >= 100 && this.timeline.ms > 2000 ? 1000 : 1;
     for (const tick of ticks) {

@@ -59,7 +59,7 @@ function pixels(page, selector, colour) {
 }
 
 describe('the written page', () => {
-  let url, page, faults;
+  let url, page, faults, savings;
   const textsOf = (selector) => page.locator(selector).allTextContents();
   const openByKeys = async (query) => {
     await page.keyboard.press('/');
@@ -70,10 +70,14 @@ describe('the written page', () => {
   };
   beforeAll(async () => {
     const box = new Sandbox(FILES);
-    box.defuse(['build']);
+    const build = () => {
+      box.defuse(['build']);
+      return JSON.parse(box.defuse(['explain', '--json']).stdout).againstClang.savedMs;
+    };
+    savings = [build()];
     box.edit('a.c', '++ + 1', '++ * 3 + 1');
     box.edit('a.c', '3, 5', '3, 7');
-    box.defuse(['build']);
+    savings.push(build());
     expect(box.defuse(['report', '-o', 'report.html'])).toMatchObject({
       status: 0,
       stdout: 'report.html: a report on 2 builds of 2 files\n',
@@ -92,7 +96,7 @@ describe('the written page', () => {
     expect(await textsOf('#rate .figure')).toEqual(['25%over the last 2 builds; 50% in the latest']);
     expect(
       await page.locator('#saved .bar').evaluateAll((bars) => bars.map((bar) => bar.querySelectorAll('.saved').length)),
-    ).toEqual([0, 1]);
+    ).toEqual(savings.map((ms) => Number(ms > 0)));
   });
 
   test('shows the ripple from the edit to where it stopped', async () => {

@@ -1,5 +1,5 @@
-import { suggestion, counted } from '@defuse/wording';
-import { writeOutput, UserError } from '@defuse/sys';
+import { counted } from '@defuse/wording';
+import { writeOutput } from '@defuse/sys';
 import { Report, reportHtml, traceOf } from '@defuse/explain';
 import { ExitStatus, type Command } from '../command';
 import { openHistory } from '../history';
@@ -26,16 +26,10 @@ export const reportCommand: Command = {
     }
     const output = args.value('output') ?? DEFAULT_OUTPUT;
     const report = await Report.of(history, process.env);
-    const names = report.functions.flatMap(({ name, demangled }) =>
-      demangled === undefined ? name : [name, demangled],
-    );
-    const unknown = args.values('function').find((name) => !names.includes(name));
-    if (unknown !== undefined)
-      throw new UserError(`no build here has a function '${unknown}'${suggestion(unknown, names)}`);
     writeOutput(output, await reportHtml(report, args.values('function')));
     terminal.say(
       true,
-      `${output}: a report on ${counted(history.builds.length, 'build')} of ${counted(history.latestEntries().length, 'file')}`,
+      `${output}: a report on ${counted(history.builds.length, 'build')} of ${counted(history.files().length, 'file')}`,
     );
     return ExitStatus.ok;
   },

@@ -19,6 +19,11 @@ export function formatDuration(ms: number): string {
   return ms < 7_200_000 ? `${(ms / 60_000).toFixed(1)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
 }
 
+/** Such as `saved about 2.0 s`, or `lost 40 ms` for a negative saving. */
+export function formatSaving({ savedMs, isEstimate }: { savedMs: number; isEstimate: boolean }): string {
+  return `${savedMs < 0 ? 'lost' : 'saved'} ${isEstimate ? 'about ' : ''}${formatDuration(Math.abs(savedMs))}`;
+}
+
 /** `a, b and c`, or beyond `limit` items `a, b and 7 more`. */
 export function listed(items: readonly string[], limit = 4): string {
   const shown =
@@ -26,3 +31,4 @@ export function listed(items: readonly string[], limit = 4): string {
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }
 export { suggestion } from './suggestion';
+export { NameLookup, type FunctionName } from './function-names';

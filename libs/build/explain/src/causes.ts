@@ -38,7 +38,7 @@ export interface Reason {
 
 /** These only pass on the result of an earlier stage. */
 const DERIVED = new Set(['simplified', 'transformed']);
-const CALLEE_ROLES = new Set(['inlines', 'may inline', 'calls']);
+export const CALLEE_ROLES = new Set(['inlines', 'may inline', 'calls']);
 const LINKS_SPELLED_OUT = 4;
 const TOOLS: Readonly<Record<string, readonly FileChange['kind'][]>> = {
   defuse: ['defuse'],

@@ -12,7 +12,7 @@ export function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Va
   else lists.set(key, [value]);
 }
 
-/** One file's last compile. Functions go by their subjects, the names that stay under edits. */
+/** One state of a file, and how it came about. Functions go by their subjects, the names that stay under edits. */
 export class CompiledFile {
   readonly stepsOf = new Map<string, Step[]>();
   /** The callers that are given a function's body, and those that are given only its declaration. */
@@ -27,6 +27,8 @@ export class CompiledFile {
     /** Undefined where the cache has lost them, or the file was compiled whole. */
     readonly steps: readonly Step[] | undefined,
     readonly functions: ReadonlyMap<string, FunctionNote>,
+    /** The functions that a hit on the whole file changed back. */
+    readonly restored: readonly string[],
   ) {
     for (const step of steps ?? []) append(this.stepsOf, step.subject, step);
     for (const [subject, { inlines = [], calls = [] }] of functions) {
@@ -37,8 +39,14 @@ export class CompiledFile {
     this.irBefore = new IrArchive(store, notes.mapsBefore);
   }
 
-  static async open(store: Store, notes: Notes, steps: readonly Step[] | undefined): Promise<CompiledFile> {
-    return new CompiledFile(store, notes, steps, await new StoredMap<FunctionNote>(store, notes.maps?.functions).all());
+  static async open(
+    store: Store,
+    notes: Notes,
+    steps: readonly Step[] | undefined,
+    restored: readonly string[] = [],
+  ): Promise<CompiledFile> {
+    const functions = await new StoredMap<FunctionNote>(store, notes.maps?.functions).all();
+    return new CompiledFile(store, notes, steps, functions, restored);
   }
 
   /** As in a result line. */
@@ -48,6 +56,12 @@ export class CompiledFile {
 
   wasRebuilt(subject: string): boolean {
     return this.stepsOf.get(subject)?.some(({ run }) => run) ?? false;
+  }
+
+  /** A short C++ function has no unit, and so no result, unless something still names it. */
+  isWithinCallers(subject: string): boolean {
+    const stages = this.functions.get(subject)?.stages;
+    return stages?.length === 1 && stages[0].stage === 'inline';
   }
 
   /** What its stages took when they ran. */

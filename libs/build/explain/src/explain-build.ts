@@ -2,13 +2,16 @@
 import type { FileChange, JournalEntry } from '@defuse/history';
 import type { Environment } from '@defuse/sys';
 import { counted, formatCount, formatDuration, listed } from '@defuse/wording';
+import { againstClang, type AgainstClang } from './against-clang';
 import { Causes, type Cause } from './causes';
 import type { CompiledFile } from './compiled-file';
 import { cutoffOf, type Cutoff } from './cutoffs';
 import { demangle, type Labeller } from './demangle';
 import { clausesOf } from './file-changes';
-import type { Build, History } from './history';
+import { isEdit, type Entry } from './file-states';
+import type { Build, Failure, History } from './history';
 import { stageTitle } from './ir-archive';
+import { wholeFilesOf, whyUncached, type WholeFiles } from './whole-files';
 
 export interface Rebuilt {
   readonly function: string;
@@ -28,11 +31,15 @@ export interface FileExplanation extends Pick<
   'input' | 'output' | 'ok' | 'mode' | 'reason' | 'error' | 'functions' | 'ms'
 > {
   readonly cached: boolean;
+  /** Why its output is not kept, where it is not. */
+  readonly uncached?: string;
+  /** What the reused results took when they were made, which says nothing of plain clang. */
   readonly savedMs: number;
+  readonly againstClang: AgainstClang | null;
   /** What was done, and then why. */
   readonly summary: string;
   readonly because?: string;
-  /** How the inputs differ from those of the file's compile before. Null if there was none. */
+  /** How the inputs differ from those of the file's state before. Null if there was none. */
   readonly changes: readonly FileChange[] | null;
   readonly rebuilt: readonly Rebuilt[];
   readonly cutoffs: readonly Cutoff[];
@@ -42,6 +49,10 @@ export interface BuildExplanation {
   readonly folder: string;
   readonly endedAt: string;
   readonly ms: number;
+  readonly againstClang: AgainstClang | null;
+  /** Every file that fails now, also where an earlier build was the last to try it. */
+  readonly failures: readonly Failure[];
+  readonly wholeFiles: readonly WholeFiles[];
   readonly files: readonly FileExplanation[];
 }
 
@@ -56,9 +67,15 @@ export class Explainer {
     readonly causes: Causes,
   ) {}
 
-  static async of(history: History, file: CompiledFile, env: Environment): Promise<Explainer> {
+  /** Only `subjects`, and those that the steps mention, are sure to be spelled as in the source. */
+  static async of(
+    history: History,
+    file: CompiledFile,
+    env: Environment,
+    subjects = [...file.functions.keys()],
+  ): Promise<Explainer> {
     const mentioned = (file.steps ?? []).flatMap(({ changes }) => changes ?? []).map(({ name }) => name);
-    const names = [...file.functions.keys(), ...mentioned].map((subject) => file.nameOf(subject));
+    const names = [...subjects, ...mentioned].map((subject) => file.nameOf(subject));
     const label = await demangle(names, file.notes.basis.compiler?.program, env);
     const isPath = ({ kind, name }: FileChange): boolean =>
       kind === 'source' || kind === 'header' || (kind === 'plugin' && name.startsWith('/'));
@@ -111,9 +128,15 @@ export function summaryOf({ ok, error, cached, mode, reason, rebuilt, functions,
   return `${mode === 'whole-file' ? 'compiled whole' : 'passed to the compiler'} in ${time}, because ${reason}`;
 }
 
-function becauseOf(entry: JournalEntry, explainer: Explainer | undefined): string | undefined {
-  if (entry.costMs === undefined)
-    return entry.cached ? 'nothing that it reads differs from an earlier compile' : undefined;
+function whyHit(entry: Entry, changes: readonly FileChange[] | null | undefined): string {
+  if (changes?.length) return `${listed(clausesOf(changes), 8)}, back to a state that the cache had`;
+  if (entry.endsFailure && !entry.isArrival) return 'it is back as it was before it failed';
+  return 'nothing that it reads differs from an earlier compile';
+}
+
+function becauseOf(entry: Entry, explainer: Explainer | undefined): string | undefined {
+  if (entry.cached) return whyHit(entry, explainer?.changes);
+  if (entry.costMs === undefined) return undefined;
   if (!explainer || (entry.mode === 'functions' && !explainer.file.steps)) return 'the details have left the cache';
   const { changes, file } = explainer;
   const isIdle = file.steps?.length === 0;
@@ -121,16 +144,19 @@ function becauseOf(entry: JournalEntry, explainer: Explainer | undefined): strin
   if (changes.length > 0)
     return `${listed(clausesOf(changes), 8)}${isIdle ? ", but the cache already had every function's result" : ''}`;
   if (!file.notes.basis.compiler) return isIdle ? 'nothing changed' : 'nothing changed, but results had left the cache';
+  if (entry.uncached) return 'no input changed, but its object is never kept';
   return 'no input changed, but its object had left the cache, or depends on more than files (such as __TIME__)';
 }
 
-export function explainFile(history: History, entry: JournalEntry, explainer: Explainer | undefined): FileExplanation {
+export function explainFile(history: History, entry: Entry, explainer: Explainer | undefined): FileExplanation {
   const { cwd, input, output, ok, mode, reason, error, functions, ms, cached = false, savedMs = 0 } = entry;
   const subjects = explainer?.subjects() ?? [];
   return {
     input: history.shown(input, cwd),
     output: history.shown(output, cwd),
     ...{ ok, mode, reason, error, cached, functions, ms, savedMs },
+    uncached: whyUncached(entry),
+    againstClang: againstClang([entry]),
     summary: summaryOf(entry),
     because: becauseOf(entry, explainer),
     changes: explainer ? explainer.changes : cached ? [] : null,
@@ -142,14 +168,18 @@ export function explainFile(history: History, entry: JournalEntry, explainer: Ex
 export async function explainBuild(history: History, build: Build, env: Environment): Promise<BuildExplanation> {
   const files: FileExplanation[] = [];
   for (const entry of build.entries) {
-    const file = await history.compileOf(entry);
-    files.push(explainFile(history, entry, file && (await Explainer.of(history, file, env))));
+    const file = isEdit(entry) ? await history.outputOf(entry) : undefined;
+    const explainer = file && (await Explainer.of(history, file, env, entry.cached ? [] : undefined));
+    files.push(explainFile(history, entry, explainer));
   }
   files.sort((left, right) => (left.input < right.input ? -1 : left.input > right.input ? 1 : 0));
   return {
     folder: history.folder,
     endedAt: new Date(build.endedAt).toISOString(),
     ms: Math.round(build.endedAt - build.beganAt),
+    againstClang: againstClang(build.entries),
+    failures: await history.failures(),
+    wholeFiles: wholeFilesOf(history, build.entries),
     files,
   };
 }

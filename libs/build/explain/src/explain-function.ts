@@ -1,13 +1,12 @@
 /** One function: why it was rebuilt, how its IR changed, and what an edit to it would rebuild. */
-import { suggestion } from '@defuse/wording';
-import type { JournalEntry } from '@defuse/history';
-import { UserError, type Environment } from '@defuse/sys';
+import type { Environment } from '@defuse/sys';
 import type { CompiledFile } from './compiled-file';
 import { cutoffOf, type Cutoff } from './cutoffs';
-import { Explainer, summaryOf, type Rebuilt } from './explain-build';
+import type { Explainer, Rebuilt } from './explain-build';
 import type { History } from './history';
 import type { StageIr } from './ir-archive';
 import { differenceOf } from './ir-diff';
+import { findFunctions, functionsOf, openFiles, type KnownFunction } from './known-functions';
 
 export interface Difference {
   /** The function itself, or the global or callee in which the cause lies. */
@@ -32,8 +31,12 @@ export interface FunctionExplanation extends Pick<Rebuilt, 'function' | 'demangl
   readonly input: string;
   /** `unused`: nothing needs it, so no stage ran. */
   readonly status: 'rebuilt' | 'cached' | 'unused';
-  /** When its file was last compiled. What follows is of that compile, which may lie before the last build. */
+  /** When its file's present output was compiled, which may lie before the last build. What follows is of that. */
   readonly compiledAt: string;
+  /** The file's first error, where it has failed since. */
+  readonly failure?: string;
+  /** For a function without a unit of its own, the callers that it is compiled within. */
+  readonly compiledWithin?: readonly string[];
   readonly rebuild?: Rebuilt;
   readonly cutoff?: Cutoff;
   readonly differences: readonly Difference[];
@@ -92,23 +95,25 @@ async function differencesOf(
   return differences;
 }
 
-/** `entry` is the file's last one. `limit` bounds the lists of what an edit would rebuild. */
+/** `limit` bounds the lists of other functions. */
 export async function explainSubject(
   history: History,
-  entry: JournalEntry,
-  explainer: Explainer,
-  subject: string,
+  { state: { latest }, explainer, subject }: KnownFunction,
   limit = Infinity,
 ): Promise<FunctionExplanation> {
   const { file } = explainer;
   const rebuild = explainer.rebuilt(subject);
   const stages = await file.ir.stagesOf(subject);
-  const isOfLastBuild = entry.endedAt === file.notes.endedAt && entry.endedAt >= (history.builds.at(-1)?.beganAt ?? 0);
+  const isOfLastBuild =
+    latest.endedAt === file.notes.endedAt && latest.endedAt >= (history.builds.at(-1)?.beganAt ?? 0);
+  const hosts = file.isWithinCallers(subject) ? (file.inliners.get(subject) ?? []) : undefined;
   return {
     ...explainer.named(subject),
-    input: history.shown(entry.input, entry.cwd),
+    input: history.shown(latest.input, latest.cwd),
     status: !file.functions.has(subject) ? 'unused' : rebuild && isOfLastBuild ? 'rebuilt' : 'cached',
     compiledAt: new Date(file.notes.endedAt).toISOString(),
+    failure: latest.ok ? undefined : latest.error,
+    compiledWithin: hosts?.slice(0, limit).map((host) => file.nameOf(host)),
     rebuild,
     cutoff: cutoffOf(file, subject, explainer.label),
     differences: await differencesOf(explainer, subject, stages),
@@ -117,20 +122,14 @@ export async function explainSubject(
   };
 }
 
-/** `ns::f<int>(int) const` is also known as `ns::f<int>`, `ns::f` and `f`. */
-function spellingsOf(label: string): string[] {
-  const bare = label.replace(/\((?!anonymous namespace\))(?!\)\().*$/, '').replace(/\[abi:\w+\]/g, '');
-  let plain = bare;
-  while (/<[^<>]*>/.test(plain)) plain = plain.replace(/<[^<>]*>/g, '');
-  plain = plain.replace('(anonymous namespace)::', '').replace(/^.*(?<!operator) /, '');
-  return [label, bare, plain, plain.replace(/^.*::/, '')];
-}
-
 function withSpellings(explanation: FunctionExplanation, { label }: Explainer): FunctionExplanation {
-  const { edit, differences } = explanation;
-  const mangled = [...edit.rebuilds, ...edit.ifAttributesChange, ...differences.map(({ of }) => of)].filter(
-    (name) => label(name) !== name,
-  );
+  const { edit, differences, compiledWithin = [] } = explanation;
+  const mangled = [
+    ...compiledWithin,
+    ...edit.rebuilds,
+    ...edit.ifAttributesChange,
+    ...differences.map(({ of }) => of),
+  ].filter((name) => label(name) !== name);
   return mangled.length === 0
     ? explanation
     : { ...explanation, spellings: Object.fromEntries(mangled.map((name) => [name, label(name)])) };
@@ -142,36 +141,20 @@ export async function explainFunction(
   name: string,
   env: Environment,
 ): Promise<FunctionExplanation[]> {
+  const files = await openFiles(history, env);
   const wanted = name.replace(/^@/, '');
-  const [exact, loose]: (() => Promise<FunctionExplanation>)[][] = [[], []];
-  const known = new Set<string>();
-  const unsplit: JournalEntry[] = [];
+  const known: KnownFunction[] = [];
+  // A source that is built into several objects is explained once, by the most recent.
   const seen = new Set<string>();
-  for (const entry of history.latestEntries()) {
-    const file = entry.mode === 'functions' ? await history.lastCompile(entry) : undefined;
-    const input = history.shown(entry.input, entry.cwd);
-    if (seen.has(input)) continue;
-    if (entry.mode !== 'functions') unsplit.push(entry);
-    if (!file?.notes.maps) continue;
+  for (const { state, explainer } of files) {
+    const input = history.shown(state.latest.input, state.latest.cwd);
+    if (!explainer || seen.has(input)) continue;
     seen.add(input);
-    const explainer = await Explainer.of(history, file, env);
-    const isUnused = !file.functions.has(wanted) && (await file.ir.defines(wanted));
-    for (const subject of [...file.functions.keys(), ...(isUnused ? [wanted] : [])]) {
-      const irName = file.nameOf(subject);
-      const label = explainer.label(irName);
-      const spellings = label === irName ? [irName] : spellingsOf(label);
-      known.add(spellings[2] ?? irName);
-      const explain = async (): Promise<FunctionExplanation> =>
-        withSpellings(await explainSubject(history, entry, explainer, subject), explainer);
-      if (irName === wanted || spellings.slice(0, 3).includes(wanted)) exact.push(explain);
-      else if (spellings.includes(wanted)) loose.push(explain);
-    }
+    for (const each of functionsOf(state, explainer)) known.push(each);
+    if (!explainer.file.functions.has(wanted) && (await explainer.file.ir.defines(wanted)))
+      known.push({ state, explainer, subject: wanted, name: wanted });
   }
-  const found = exact.length > 0 ? exact : loose;
-  if (found.length > 0) return Promise.all(found.map((explain) => explain()));
-  const [whole] = unsplit;
-  const note = whole
-    ? `\n${history.shown(whole.input, whole.cwd)} was ${summaryOf(whole)}, so its functions are not known. DEFUSE_SPLIT=always splits every file that can be split.`
-    : '';
-  throw new UserError(`no build here has a function '${wanted}'${suggestion(wanted, [...known])}${note}`);
+  const explain = async (found: KnownFunction): Promise<FunctionExplanation> =>
+    withSpellings(await explainSubject(history, found), found.explainer);
+  return Promise.all(findFunctions(history, known, name).map(explain));
 }

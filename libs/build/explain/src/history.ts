@@ -1,12 +1,23 @@
 /** The builds that the journal holds for one folder. */
 import { isAbsolute, relative, resolve } from 'node:path';
 import type { Store } from '@defuse/graph';
-import { Journal, readNotes, readSteps, type JournalEntry } from '@defuse/history';
+import { Journal, readDiagnostics, readNotes, readSteps, type JournalEntry } from '@defuse/history';
 import { statOf } from '@defuse/sys';
 import { CompiledFile } from './compiled-file';
+import { followFiles, isEdit, type Entry, type FileState } from './file-states';
+import { rebase } from './rebase';
+
+export interface Failure {
+  readonly input: string;
+  readonly output: string;
+  readonly failedAt: string;
+  readonly error: string;
+  /** All that the compiler printed. Absent where Defuse did not see it, or the cache has lost it. */
+  readonly diagnostics?: string;
+}
 
 export interface Build {
-  readonly entries: readonly JournalEntry[];
+  readonly entries: readonly Entry[];
   /** In milliseconds since 1970. */
   readonly beganAt: number;
   readonly endedAt: number;
@@ -24,8 +35,8 @@ function isOurs(entry: JournalEntry): boolean {
   return entry.process === process.pid && entry.endedAt >= performance.timeOrigin;
 }
 
-function groupBuilds(entries: readonly JournalEntry[]): Build[] {
-  const builds: { entries: JournalEntry[]; beganAt: number; endedAt: number; files: Set<string> }[] = [];
+function groupBuilds(entries: readonly Entry[]): Build[] {
+  const builds: { entries: Entry[]; beganAt: number; endedAt: number; files: Set<string> }[] = [];
   const open = new Map<string | undefined, (typeof builds)[number]>();
   for (const entry of entries) {
     const beganAt = entry.endedAt - entry.ms;
@@ -46,27 +57,20 @@ function groupBuilds(entries: readonly JournalEntry[]): Build[] {
   return builds.sort((left, right) => left.endedAt - right.endedAt);
 }
 
-/** A hit saved what the file last cost. */
-function withSavings(entries: readonly JournalEntry[]): JournalEntry[] {
-  const costs = new Map<string, number>();
-  return entries.map((entry) => {
-    if (entry.costMs !== undefined) costs.set(entry.file, entry.costMs);
-    return entry.cached ? { ...entry, savedMs: Math.max(0, (costs.get(entry.file) ?? 0) - entry.ms) } : entry;
-  });
-}
-
 export class History {
   /** Oldest first. */
   readonly builds: readonly Build[];
-  private readonly files = new Map<string, Promise<CompiledFile | undefined>>();
+  private readonly states: readonly FileState[];
+  private readonly outputs = new Map<Entry, Promise<CompiledFile | undefined>>();
 
   private constructor(
     private readonly store: Store,
     /** What paths are shown relative to. */
     readonly folder: string,
-    entries: readonly JournalEntry[],
+    journal: readonly JournalEntry[],
   ) {
-    this.builds = groupBuilds(withSavings(entries));
+    const { entries, states } = followFiles(journal);
+    [this.builds, this.states] = [groupBuilds(entries), states];
   }
 
   /** The builds that ran in `cwd` or on its files. Failing those, the ones of a folder above it, or of the latest. */
@@ -96,35 +100,53 @@ export class History {
     );
   }
 
-  /** The last build that did more than take whole files from the cache. */
+  /** The last build that did more than find its files as they were. */
   get lastEdit(): Build | undefined {
-    return this.builds.findLast(({ entries }) => entries.some(({ cached }) => !cached)) ?? this.builds.at(-1);
+    return this.builds.findLast(({ entries }) => entries.some(isEdit)) ?? this.builds.at(-1);
   }
 
-  /** The last good entry of each file that still exists, the most recent first. */
-  latestEntries(): JournalEntry[] {
-    const good = this.builds.flatMap(({ entries }) => entries).filter(({ ok }) => ok);
-    const exists = ({ cwd, input }: JournalEntry): boolean =>
-      input === '-' || statOf(resolve(cwd, input)) !== undefined;
-    return [...new Map(good.map((entry) => [entry.file, entry])).values()]
-      .filter(exists)
-      .sort((left, right) => right.endedAt - left.endedAt);
+  /**
+   * Each file as it is now, the most recent first, without those that are gone. Where no save can mend a failure, as
+   * with a build tool's probe on standard input, it counts only in its own build.
+   */
+  files(): FileState[] {
+    const last = new Set(this.builds.at(-1)?.entries);
+    const counts = ({ latest }: FileState): boolean =>
+      (latest.ok ? latest.input === '-' : last.has(latest)) || !!statOf(resolve(latest.cwd, latest.input))?.isFile();
+    return this.states.filter(counts).sort((left, right) => right.latest.endedAt - left.latest.endedAt);
   }
 
-  /** The file as it was last compiled, by this entry or by another. */
-  lastCompile({ file, compile }: JournalEntry): Promise<CompiledFile | undefined> {
-    const read = async (): Promise<CompiledFile | undefined> => {
-      const notes = await readNotes(this.store, { file, compile });
-      return notes && CompiledFile.open(this.store, notes, await readSteps(this.store, file, notes));
-    };
-    if (!this.files.has(file)) this.files.set(file, read());
-    return this.files.get(file) as Promise<CompiledFile | undefined>;
+  /** The files that fail now, whichever build last tried them. */
+  async failures(): Promise<Failure[]> {
+    const describe = async ({ latest }: FileState): Promise<Failure> => ({
+      input: this.shown(latest.input, latest.cwd),
+      output: this.shown(latest.output, latest.cwd),
+      failedAt: new Date(latest.endedAt).toISOString(),
+      error: latest.error ?? '',
+      diagnostics: await readDiagnostics(this.store, latest),
+    });
+    const failing = this.files().filter(({ latest }) => !latest.ok);
+    return (await Promise.all(failing.map(describe))).sort((left, right) => (left.input < right.input ? -1 : 1));
   }
 
-  /** What this very entry compiled, if the cache still knows. */
-  async compileOf(entry: JournalEntry): Promise<CompiledFile | undefined> {
-    const compiled = entry.costMs === undefined ? undefined : await this.lastCompile(entry);
-    return compiled?.notes.endedAt === entry.endedAt ? compiled : undefined;
+  /** What came with an arrival, beside the state that it replaced. Undefined where the cache does not know. */
+  outputOf(entry: Entry): Promise<CompiledFile | undefined> {
+    if (!this.outputs.has(entry)) this.outputs.set(entry, this.readOutput(entry));
+    return this.outputs.get(entry) as Promise<CompiledFile | undefined>;
+  }
+
+  private async readOutput(entry: Entry): Promise<CompiledFile | undefined> {
+    const { store } = this;
+    const { cached, previous } = entry;
+    const notes = entry.isArrival ? await readNotes(store, entry) : undefined;
+    if (!notes || (!cached && notes.endedAt !== entry.endedAt)) return undefined;
+    const steps = cached ? [] : await readSteps(store, entry.file, notes);
+    const isOtherBase = previous?.compile !== undefined && (cached || previous.compile !== notes.follows);
+    const before = isOtherBase ? await readNotes(store, previous) : undefined;
+    if (!before)
+      return CompiledFile.open(store, cached ? { ...notes, changes: [], mapsBefore: undefined } : notes, steps);
+    const rebased = await rebase(store, notes, steps, before);
+    return CompiledFile.open(store, rebased.notes, rebased.steps, cached ? rebased.differing : []);
   }
 
   shown(path: string, cwd = this.folder): string {

@@ -7,7 +7,7 @@ export interface StageIr {
   /** `input`, `simplify`, a pass's name, or `generate`. */
   readonly stage: string;
   readonly ms?: number;
-  /** The function after the stage. Absent for `generate`, and where the cache has lost it. */
+  /** The function after the stage. `inline` and `generate` make none, and any other's the cache may have lost. */
   readonly text?: string;
   /** The size of the object that `generate` made. */
   readonly bytes?: number;

@@ -39,12 +39,11 @@ ${data ?? ''}
 `;
 }
 
-/** Details go in for the `wanted` functions first, then for the rebuilt ones, then by cost. */
-async function detailBlocks(report: Report, wanted: readonly string[]): Promise<string[]> {
+/** Details go in for the functions that `names` find first, then for the rebuilt ones, then by cost. */
+async function detailBlocks(report: Report, names: readonly string[]): Promise<string[]> {
   const { functions } = report;
-  const urgency = functions.map(({ name, demangled = name, rebuilt }) =>
-    wanted.includes(name) || wanted.includes(demangled) ? 2 : rebuilt ? 1 : 0,
-  );
+  const wanted = new Set(names.flatMap((name) => report.rowsNamed(name)));
+  const urgency = functions.map(({ state }, row) => (wanted.has(row) ? 2 : state === 'rebuilt' ? 1 : 0));
   const blocks: string[][] = [];
   let size = 0;
   for (const row of [...functions.keys()].sort((left, right) => urgency[right] - urgency[left] || left - right)) {

@@ -1,10 +1,16 @@
 /** What the page is given. All of it is plain data, and every string in it is shown as text. */
+import type { AgainstClang } from './against-clang';
+import type { FileExplanation } from './explain-build';
 import type { FunctionExplanation } from './explain-function';
+import type { Failure } from './history';
+import type { WholeFiles } from './whole-files';
+
+export type { AgainstClang, Failure, WholeFiles };
 
 export interface BuildRow {
   readonly endedAt: number;
   readonly ms: number;
-  readonly savedMs: number;
+  readonly againstClang: AgainstClang | null;
   readonly files: number;
   readonly failed: number;
   /** In functions. A file that is compiled whole counts as one. */
@@ -13,10 +19,23 @@ export interface BuildRow {
 }
 
 export interface FileRow {
+  /** Is the same in every build. With a function's name, it finds that function again. */
+  readonly id: string;
   readonly input: string;
   /** Of its last build. */
   readonly summary: string;
+  readonly isWhole?: true;
+  /** Why its output is not kept, where it is not. */
+  readonly uncached?: string;
 }
+
+/**
+ * - `failed`: its file fails now. What is known of it comes from the last good build.
+ * - `rebuilt`: by the last edit.
+ * - `compiled`: by its file's last build, which came before the last edit.
+ * - `hit`: its file's last build took it from the cache.
+ */
+export type RowState = 'failed' | 'rebuilt' | 'compiled' | 'hit';
 
 /** A function, a file's data, or with `isFile` a file whose functions are not known. */
 export interface FunctionRow {
@@ -25,9 +44,10 @@ export interface FunctionRow {
   /** An index into `files`. */
   readonly file: number;
   readonly ms: number;
-  /** By the last edit. */
-  readonly rebuilt?: true;
+  readonly state: RowState;
   readonly isFile?: true;
+  /** Its time is part of its callers'. */
+  readonly isWithinCallers?: true;
 }
 
 export interface RippleNode {
@@ -55,19 +75,21 @@ export interface Timeline {
 }
 
 export interface Overview {
-  /** Tells one state of the history from the next. */
-  readonly revision: string;
   readonly folder: string;
   readonly builds: readonly BuildRow[];
+  readonly failures: readonly Failure[];
+  readonly wholeFiles: readonly WholeFiles[];
   readonly files: readonly FileRow[];
   /** The costliest first. */
   readonly functions: readonly FunctionRow[];
   /** How many of the cheapest are not in `functions`. */
   readonly omitted: number;
-  /** The last build that compiled anything. */
+  /** The last build that did more than find its files as they were. Absent where no build is on record. */
   readonly lastEdit?: {
     readonly endedAt: number;
-    readonly lines: readonly { readonly input: string; readonly summary: string; readonly because?: string }[];
+    /** Failures first. */
+    readonly lines: readonly Pick<FileExplanation, 'input' | 'ok' | 'summary' | 'because'>[];
+    readonly linesLeftOut: number;
     readonly ripple: Ripple;
     readonly timeline: Timeline;
   };

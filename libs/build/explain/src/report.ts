@@ -1,31 +1,41 @@
 /** Gathers what the page shows. */
-import type { JournalEntry } from '@defuse/history';
 import type { Environment } from '@defuse/sys';
+import { againstClang } from './against-clang';
 import { Explainer, explainFile, summaryOf } from './explain-build';
 import { explainSubject } from './explain-function';
+import { isEdit, type Entry, type FileState } from './file-states';
 import type { Build, History } from './history';
-import type { BuildRow, FunctionDetail, FunctionRow, Overview, SpanRow, Timeline } from './report-model';
+import { findFunctions, functionsOf, openFiles, type KnownFunction, type OpenFile } from './known-functions';
+import type {
+  BuildRow,
+  FileRow,
+  FunctionDetail,
+  FunctionRow,
+  Overview,
+  RowState,
+  SpanRow,
+  Timeline,
+} from './report-model';
 import { RippleBuilder } from './ripple';
 import { timelineOf } from './timeline';
+import { wholeFilesOf, whyUncached } from './whole-files';
 
 const MOST = { builds: 60, functions: 200_000, lines: 50, names: 200 };
 
 interface Source {
   readonly row: FunctionRow;
-  readonly entry: JournalEntry;
-  readonly explainer?: Explainer;
-  readonly subject: string;
+  /** Absent for a file whose functions are not known. */
+  readonly known?: KnownFunction;
 }
 
 function buildRow({ entries, beganAt, endedAt }: Build): BuildRow {
   const good = entries.filter(({ ok }) => ok);
-  const sum = (amount: (entry: JournalEntry) => number): number =>
-    good.reduce((total, entry) => total + amount(entry), 0);
+  const sum = (amount: (entry: Entry) => number): number => good.reduce((total, entry) => total + amount(entry), 0);
   const misses = sum(({ cached, rebuilt }) => (cached ? 0 : (rebuilt ?? 1)));
   return {
     endedAt,
     ms: Math.round(endedAt - beganAt),
-    savedMs: sum(({ savedMs = 0 }) => savedMs),
+    againstClang: againstClang(entries),
     files: entries.length,
     failed: entries.length - good.length,
     hits: sum(({ functions }) => functions ?? 1) - misses,
@@ -33,117 +43,130 @@ function buildRow({ entries, beganAt, endedAt }: Build): BuildRow {
   };
 }
 
+/** `ran` says whether the arrival of the file's present output compiled the row. */
+function stateOf({ latest, arrival }: FileState, ran: boolean, lastEdit: ReadonlySet<Entry | undefined>): RowState {
+  if (!latest.ok) return 'failed';
+  if (ran && lastEdit.has(arrival)) return 'rebuilt';
+  return ran && latest === arrival ? 'compiled' : 'hit';
+}
+
+function sourcesOf(history: History, files: readonly OpenFile[]): Source[] {
+  const lastEdit = new Set(history.lastEdit?.entries);
+  return files.flatMap(({ state, explainer }, file): Source[] => {
+    if (!explainer) {
+      const { latest, arrival = latest } = state;
+      const [name, ms] = [history.shown(latest.input, latest.cwd), arrival.madeBy?.costMs ?? arrival.ms];
+      return [{ row: { name, file, ms, state: stateOf(state, !arrival.cached, lastEdit), isFile: true } }];
+    }
+    return functionsOf(state, explainer).map((known) => {
+      const { name, demangled, subject } = known;
+      const row = {
+        ...{ name, demangled, file },
+        ms: explainer.file.costOf(subject),
+        state: stateOf(state, explainer.file.wasRebuilt(subject), lastEdit),
+        isWithinCallers: explainer.file.isWithinCallers(subject) || undefined,
+      };
+      return { row, known };
+    });
+  });
+}
+
 export class Report {
   private readonly rows = new Map<string, number>();
 
   private constructor(
     private readonly history: History,
-    private readonly entries: readonly JournalEntry[],
-    private readonly explainers: ReadonlyMap<string, Explainer>,
+    private readonly files: readonly OpenFile[],
     private readonly sources: readonly Source[],
     private readonly omitted: number,
   ) {
-    sources.forEach(({ entry, row }, index) => this.rows.set(`${entry.file} ${row.name}`, index));
+    sources.forEach(({ row }, index) => this.rows.set(`${files[row.file].state.latest.file} ${row.name}`, index));
   }
 
   static async of(history: History, env: Environment): Promise<Report> {
-    const entries = history.latestEntries();
-    const edited = new Set(
-      history.lastEdit?.entries.filter(({ cached }) => !cached).map(({ file, endedAt }) => `${file} ${endedAt}`),
-    );
-    const costs = new Map(
-      history.builds
-        .flatMap((build) => build.entries)
-        .flatMap(({ file, costMs }) => (costMs === undefined ? [] : [[file, costMs]])),
-    );
-    const explainers = new Map<string, Explainer>();
-    const sources: Source[] = [];
-    for (const [index, entry] of entries.entries()) {
-      const file = await history.lastCompile(entry);
-      const explainer = file && (await Explainer.of(history, file, env));
-      const isEdited = edited.has(`${entry.file} ${file?.notes.endedAt ?? entry.endedAt}`);
-      if (explainer) explainers.set(entry.file, explainer);
-      if (!file || !explainer || entry.mode !== 'functions' || file.functions.size === 0) {
-        const name = history.shown(entry.input, entry.cwd);
-        sources.push({
-          entry,
-          subject: '',
-          row: {
-            name,
-            file: index,
-            ms: costs.get(entry.file) ?? entry.ms,
-            rebuilt: isEdited || undefined,
-            isFile: true,
-          },
-        });
-        continue;
-      }
-      for (const subject of file.functions.keys()) {
-        const { function: name, demangled } = explainer.named(subject);
-        sources.push({
-          entry,
-          explainer,
-          subject,
-          row: {
-            name,
-            demangled,
-            file: index,
-            ms: file.costOf(subject),
-            rebuilt: (isEdited && file.wasRebuilt(subject)) || undefined,
-          },
-        });
-      }
-    }
+    const files = await openFiles(history, env);
+    const sources = sourcesOf(history, files);
     const byCost = (left: Source, right: Source): number => right.row.ms - left.row.ms;
+    const isNews = ({ row: { state } }: Source): number => Number(state === 'rebuilt' || state === 'failed');
     const kept = sources
-      .sort((left, right) => Number(!!right.row.rebuilt) - Number(!!left.row.rebuilt) || byCost(left, right))
+      .sort((left, right) => isNews(right) - isNews(left) || byCost(left, right))
       .slice(0, MOST.functions);
-    return new Report(history, entries, explainers, kept.sort(byCost), sources.length - kept.length);
+    return new Report(history, files, kept.sort(byCost), sources.length - kept.length);
   }
 
   get functions(): FunctionRow[] {
     return this.sources.map(({ row }) => row);
   }
 
-  async overview(revision = ''): Promise<Overview> {
+  /** `file` is a `FileRow`'s `id`, and `name` a `FunctionRow`'s. */
+  rowOf(file: string, name: string): number | undefined {
+    return this.rows.get(`${file} ${name}`);
+  }
+
+  /** By a name as a user gives it. Throws a `UserError` if there is no such function. */
+  rowsNamed(query: string): number[] {
+    const known = this.sources.flatMap((source) => source.known ?? []);
+    return findFunctions(this.history, known, query).flatMap(
+      ({ state, name }) => this.rowOf(state.latest.file, name) ?? [],
+    );
+  }
+
+  async overview(): Promise<Overview> {
     const { history, functions, omitted } = this;
-    const inputs = this.entries.map(({ input, cwd }) => history.shown(input, cwd));
-    const uses = new Map<string, number>();
-    for (const input of inputs) uses.set(input, (uses.get(input) ?? 0) + 1);
-    const files = this.entries.map((entry, at) => ({
-      input: uses.get(inputs[at]) === 1 ? inputs[at] : `${inputs[at]} → ${history.shown(entry.output, entry.cwd)}`,
-      summary: summaryOf(entry),
-    }));
-    const builds = history.builds.slice(-MOST.builds).map(buildRow);
+    const { folder, lastEdit } = history;
     return {
-      revision,
-      folder: history.folder,
-      builds,
-      files,
+      folder,
+      builds: history.builds.slice(-MOST.builds).map(buildRow),
+      failures: await history.failures(),
+      wholeFiles: wholeFilesOf(
+        history,
+        this.files.map(({ state }) => state.latest),
+      ),
+      files: this.fileRows(),
       functions,
       omitted,
-      lastEdit: history.lastEdit && (await this.describeEdit(history.lastEdit)),
+      lastEdit: lastEdit && (await this.describeEdit(lastEdit)),
     };
   }
 
   async detail(row: number): Promise<FunctionDetail | undefined> {
-    const { entry, explainer, subject } = this.sources[row] ?? {};
-    return explainer && explainSubject(this.history, entry, explainer, subject, MOST.names);
+    const { known } = this.sources[row];
+    return known && explainSubject(this.history, known, MOST.names);
+  }
+
+  private fileRows(): FileRow[] {
+    const { history } = this;
+    const entries = this.files.map(({ state }) => state.latest);
+    const inputs = entries.map(({ input, cwd }) => history.shown(input, cwd));
+    const uses = new Map<string, number>();
+    for (const input of inputs) uses.set(input, (uses.get(input) ?? 0) + 1);
+    return entries.map((entry, at) => ({
+      id: entry.file,
+      input: uses.get(inputs[at]) === 1 ? inputs[at] : `${inputs[at]} → ${history.shown(entry.output, entry.cwd)}`,
+      summary: summaryOf(entry),
+      isWhole: (entry.ok && entry.mode !== 'functions') || undefined,
+      uncached: whyUncached(entry),
+    }));
   }
 
   private async describeEdit(build: Build): Promise<Overview['lastEdit']> {
+    const { history } = this;
+    const explainers = new Map(this.files.map(({ state, explainer }) => [state.arrival, explainer]));
+    const edited = build.entries.filter(isEdit).sort((left, right) => Number(left.ok) - Number(right.ok));
     const ripple = new RippleBuilder();
     const lines = [];
-    for (const entry of [...build.entries].sort((left, right) => Number(!!left.cached) - Number(!!right.cached))) {
-      const explainer = (await this.history.compileOf(entry)) && this.explainers.get(entry.file);
-      const explanation = explainFile(this.history, entry, explainer);
-      if (explainer) ripple.addFile(explanation, explainer, (name) => this.rows.get(`${entry.file} ${name}`));
-      if (lines.length === 0 || !entry.cached)
-        lines.push({ input: explanation.input, summary: explanation.summary, because: explanation.because });
+    for (const entry of edited.length > 0 ? edited : build.entries.slice(0, 1)) {
+      const file = isEdit(entry) ? await history.outputOf(entry) : undefined;
+      const explainer = file && (explainers.get(entry) ?? (await Explainer.of(history, file, {}, [])));
+      const explanation = explainFile(history, entry, explainer);
+      const { input, ok, summary, because } = explanation;
+      if (explainer) ripple.addFile(explanation, explainer, (name) => this.rowOf(entry.file, name));
+      lines.push({ input, ok, summary, because });
     }
     return {
       endedAt: build.endedAt,
       lines: lines.slice(0, MOST.lines),
+      linesLeftOut: Math.max(0, lines.length - MOST.lines),
       ripple: ripple.finish(),
       timeline: await this.timeline(build),
     };
@@ -160,7 +183,7 @@ export class Report {
           round(start),
           round(end - start),
           stages.indexOf(stage),
-          (subject === undefined ? undefined : this.rows.get(`${entry.file} ${name}`)) ?? name,
+          (subject === undefined ? undefined : this.rowOf(entry.file, name)) ?? name,
         ];
       }),
     }));

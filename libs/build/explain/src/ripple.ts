@@ -6,6 +6,7 @@ import { clausesOf } from './file-changes';
 import type { Ripple, RippleNode } from './report-model';
 
 const MOST = { nodes: 60, children: 8, spared: 3 };
+const FOUND = 'found in the cache';
 
 export class RippleBuilder implements Ripple {
   readonly nodes: RippleNode[] = [];
@@ -15,7 +16,7 @@ export class RippleBuilder implements Ripple {
 
   /** `rowOf` finds a function of this file among the report's rows, by name. */
   addFile(
-    { input, changes, summary, mode }: FileExplanation,
+    { input, changes, summary, mode, cached }: FileExplanation,
     explainer: Explainer,
     rowOf: (name: string) => number | undefined,
   ): void {
@@ -23,19 +24,25 @@ export class RippleBuilder implements Ripple {
     const { file, causes, label } = explainer;
     const outside = clausesOf((changes ?? []).filter(({ kind }) => kind !== 'source'));
     const isEdited = changes?.some(({ kind }) => kind === 'source');
-    const note =
-      changes === null
-        ? 'first build'
-        : mode !== 'functions'
-          ? 'compiled whole'
-          : isEdited
-            ? 'edited'
-            : summary.replace(/ in .*/, '');
-    const origin = this.add({ kind: mode === 'functions' ? 'cause' : 'rebuilt', label: input, note });
+    const whatWasDone = (): string => {
+      if (cached) return 'changed back';
+      if (changes === null) return 'first build';
+      if (mode !== 'functions') return 'compiled whole';
+      return isEdited ? 'edited' : summary.replace(/ in .*/, '');
+    };
+    const kind = mode === 'functions' ? 'cause' : cached ? 'recalled' : 'rebuilt';
+    const origin = this.add({ kind, label: input, note: whatWasDone() });
     for (const clause of outside) {
       if (!this.causes.has(clause)) this.causes.set(clause, this.add({ kind: 'cause', label: clause, note: '' }));
       this.edges.push([this.causes.get(clause) as number, origin, '']);
     }
+    const restored = file.restored.map((subject) => file.nameOf(subject));
+    const rest = restored.splice(MOST.children).length;
+    for (const named of [
+      ...restored.map((name) => ({ label: label(name), row: rowOf(name) })),
+      ...(rest > 0 ? [{ label: counted(rest, 'more function') }] : []),
+    ])
+      this.edges.push([origin, this.add({ kind: 'recalled', note: FOUND, ...named }), '']);
     const drawn = new Map<string, number>();
     const children = new Map<number, number>();
     const leftOut = new Map<number, number>();
@@ -54,7 +61,7 @@ export class RippleBuilder implements Ripple {
       const name = file.nameOf(subject);
       const done = rebuilt
         ? `${rebuilt.stages.length > 2 ? counted(rebuilt.stages.length, 'stage') : rebuilt.stages.join(', ')} · ${formatDuration(rebuilt.ms)}`
-        : 'found in the cache';
+        : FOUND;
       const node = this.add({
         kind: rebuilt ? 'rebuilt' : 'recalled',
         label: label(name),

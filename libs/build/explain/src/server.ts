@@ -36,6 +36,12 @@ export async function serveReport({
   const listeners = new Set<ServerResponse>();
   let current: { revision: string; report: Promise<Report> } | undefined;
 
+  function report(): Promise<Report> {
+    const revision = revisionOf(directory);
+    if (current?.revision !== revision) current = { revision, report: Report.of(readHistory(), env) };
+    return current.report;
+  }
+
   async function answer({ method, url = '/', headers }: IncomingMessage, response: ServerResponse): Promise<void> {
     const send = (status: number, type: string, body: string): void =>
       void response.writeHead(status, { ...HEADERS, 'content-type': `${type}; charset=utf-8` }).end(body);
@@ -49,20 +55,12 @@ export async function serveReport({
       listeners.add(response.on('close', () => listeners.delete(response)));
       return;
     }
-    if (pathname === '/overview') {
-      const revision = revisionOf(directory);
-      if (current?.revision !== revision) current = { revision, report: Report.of(readHistory(), env) };
-      return send(200, 'application/json', JSON.stringify(await (await current.report).overview(revision)));
-    }
+    if (pathname === '/overview')
+      return send(200, 'application/json', JSON.stringify(await (await report()).overview()));
     if (pathname !== '/detail') return send(404, 'text/plain', 'There is no such page.\n');
-    // Rows are numbered afresh after every build.
-    if (current?.revision !== searchParams.get('revision'))
-      return send(409, 'text/plain', 'There has been another build.\n');
-    send(
-      200,
-      'application/json',
-      JSON.stringify((await (await current.report).detail(Number(searchParams.get('row')))) ?? null),
-    );
+    const present = await report();
+    const row = present.rowOf(searchParams.get('file') ?? '', searchParams.get('name') ?? '');
+    send(200, 'application/json', JSON.stringify((row === undefined ? undefined : await present.detail(row)) ?? null));
   }
 
   const server = createServer((request, response) => {

@@ -1,8 +1,9 @@
 /** Explanations for the terminal. */
-import { counted, formatDuration, listed } from '@defuse/wording';
+import { counted, formatDuration, formatSaving, listed } from '@defuse/wording';
 import { append } from './compiled-file';
 import type { BuildExplanation, FileExplanation, Rebuilt } from './explain-build';
 import type { FunctionExplanation } from './explain-function';
+import type { Failure } from './history';
 
 export interface TextOptions {
   readonly colour: boolean;
@@ -55,10 +56,17 @@ function ago(time: string): string {
   return `${counted(Math.round(seconds / size), unit)} ago`;
 }
 
-function writeFile(writer: Writer, { input, summary, because, rebuilt, cutoffs, ok }: FileExplanation): void {
+function writeFailure(writer: Writer, { input, error, failedAt, diagnostics = '' }: Failure, summary?: string): void {
   writer.line(0, '');
-  writer.line(0, input, ok ? 'bold' : 'red', `: ${summary}`);
+  writer.line(0, input, 'red', `: ${summary ?? `still fails, as it did ${ago(failedAt)}: ${error}`}`);
+  for (const line of diagnostics.split('\n')) if (line !== '') writer.line(1, line);
+}
+
+function writeFile(writer: Writer, { input, summary, because, uncached, rebuilt, cutoffs }: FileExplanation): void {
+  writer.line(0, '');
+  writer.line(0, input, 'bold', `: ${summary}`);
   if (because) writer.line(1, 'Why: ', 'dim', because);
+  if (uncached) writer.line(1, 'Not cached: ', 'dim', uncached);
   const alike = new Map<string, Rebuilt[]>();
   for (const each of rebuilt) append(alike, each.reason, each);
   const rows = [...alike].flatMap(([reason, group]): [string, string][] => {
@@ -75,28 +83,51 @@ function writeFile(writer: Writer, { input, summary, because, rebuilt, cutoffs, 
   );
 }
 
-export function buildText({ endedAt, ms, files }: BuildExplanation, options: TextOptions): string {
+function comparisonOf({ againstClang, files }: BuildExplanation): string | undefined {
+  if (!againstClang) return undefined;
+  const { clangMs, savedMs, isEstimate } = againstClang;
+  const own = `Added up over ${counted(againstClang.files, 'file')}, Defuse took ${formatDuration(clangMs - savedMs)}. `;
+  const plain = `Plain clang ${isEstimate ? 'would take an estimated' : 'took'} ${formatDuration(clangMs)}`;
+  return `${files.length > 1 ? own : ''}${plain}, so Defuse ${formatSaving(againstClang)}.`;
+}
+
+export function buildText(build: BuildExplanation, options: TextOptions): string {
+  const { endedAt, ms, files, failures, wholeFiles } = build;
   const writer = new Writer(options);
-  const saved = files.reduce((sum, { savedMs }) => sum + savedMs, 0);
-  writer.line(
-    0,
-    `The last build, ${ago(endedAt)}, took ${formatDuration(ms)} for ${counted(files.length, 'file')}${saved > 0 ? `; the cache saved ${formatDuration(saved)} of compiling` : ''}.`,
-  );
-  const hits = files.filter(({ cached }) => cached);
+  writer.line(0, `The last build, ${ago(endedAt)}, took ${formatDuration(ms)} for ${counted(files.length, 'file')}.`);
+  const comparison = comparisonOf(build);
+  if (comparison) writer.line(0, comparison);
+  const nameOf = ({ input, output }: Failure | FileExplanation): string => `${input}\n${output}`;
+  const summaries = new Map(files.map((file) => [nameOf(file), file.summary]));
+  writer.some(0, failures, MOST.lines, 'failure', (each) => writeFailure(writer, each, summaries.get(nameOf(each))));
+  const good = files.filter(({ ok }) => ok);
+  const isUnchanged = ({ cached, changes }: FileExplanation): boolean => cached && !changes?.length;
+  const hits = good.filter(isUnchanged);
   const foldsHits = !options.all && hits.length > MOST.hits;
-  const shown = (foldsHits ? files.filter(({ cached }) => !cached) : [...files]).sort(
-    (left, right) => Number(left.ok) - Number(right.ok),
-  );
+  const shown = foldsHits ? good.filter((file) => !isUnchanged(file)) : good;
   writer.some(0, shown, MOST.lines, 'file', (file) => writeFile(writer, file));
   if (foldsHits) {
     writer.line(0, '');
     writer.line(0, `${listed(hits.map(({ input }) => input))} were taken whole from the cache.`, 'dim');
   }
+  if (files.length > 1 && wholeFiles.length > 0) {
+    writer.line(0, '');
+    writer.line(0, 'Not built function by function', 'bold');
+    writer.some(1, wholeFiles, MOST.alike, 'reason', ({ reason, uncached, inputs }) =>
+      writer.line(
+        1,
+        `${counted(inputs.length, 'file')}${uncached ? ', never cached' : ''}`,
+        undefined,
+        `: ${reason} (${listed(inputs)})`,
+      ),
+    );
+  }
   return writer.toString();
 }
 
 function writeFunction(writer: Writer, explanation: FunctionExplanation): void {
-  const { input, status, compiledAt, rebuild, cutoff, differences, edit, stages } = explanation;
+  const { input, status, compiledAt, rebuild, cutoff, differences, edit, stages, failure, compiledWithin } =
+    explanation;
   const spellings = new Map(Object.entries(explanation.spellings ?? {}));
   const spell = (name: string): string => spellings.get(name) ?? name;
   const names = (list: readonly string[]): string =>
@@ -107,6 +138,8 @@ function writeFunction(writer: Writer, explanation: FunctionExplanation): void {
     unused: 'not compiled, since nothing uses it',
   };
   writer.line(0, labelOf(explanation), 'bold', ` in ${input}: ${verdicts[status]}`);
+  if (failure) writer.line(1, `${input} fails now, so this is of its last good build: `, 'red', failure);
+  if (compiledWithin) writer.line(1, 'Compiled within its callers: ', 'dim', names(compiledWithin));
   if (rebuild) {
     writer.line(1, status === 'rebuilt' ? 'Why: ' : `Rebuilt ${ago(compiledAt)}: `, 'dim', rebuild.reason);
     writer.some(1, rebuild.also, MOST.hits, 'cause', (also) => writer.line(1, 'Also: ', 'dim', also));

@@ -49,7 +49,7 @@ export async function timelineOf(history: History, build: Build): Promise<Lane[]
   const tracks = new Map<string, Span[][]>([[FILES, []]]);
   const workers = new Map<string, Span[]>();
   for (const entry of build.entries) {
-    const file = await history.compileOf(entry);
+    const file = entry.cached ? undefined : await history.outputOf(entry);
     const name = history.shown(entry.input, entry.cwd);
     const [began, ended] = [entry.endedAt - entry.ms - build.beganAt, entry.endedAt - build.beganAt];
     let last = 0;

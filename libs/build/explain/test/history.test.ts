@@ -1,6 +1,8 @@
 import { memoryStore } from '@defuse/store';
 import { Journal } from '@defuse/history';
 import { removeScratchFolders, scratchFolder } from '@defuse/testing';
+import { againstClang } from '../src/against-clang';
+import { isEdit } from '../src/file-states';
 import { History } from '../src/history';
 
 afterAll(removeScratchFolders);
@@ -66,6 +68,50 @@ test("another project's builds are left out, also where its name begins alike", 
       ]),
     ),
   ).toEqual(['a']);
+});
+
+const statesOf = (history) =>
+  history.builds.flatMap(({ entries }) => entries).map((entry) => [entry.isArrival, isEdit(entry)]);
+
+test('a hit is an edit where it brings another state back, or ends a failure', () => {
+  const hit = (compile) => ({ cached: true, compile });
+  const history = historyOf([
+    ['a', 1000, { compile: 'A', costMs: 1 }],
+    ['a', 3000, hit('A')],
+    // Its line came late.
+    ['a', 2000, { compile: 'B', costMs: 1 }],
+    ['a', 4000, hit('A')],
+    ['a', 5000, { ok: false }],
+    ['a', 6000, hit('A')],
+    ['a', 7000, hit('A')],
+  ]);
+  expect(statesOf(history)).toEqual([
+    [true, true],
+    [true, true],
+    [true, true],
+    [false, false],
+    [false, true],
+    [false, true],
+    [false, false],
+  ]);
+  expect(history.lastEdit.endedAt).toBe(6000);
+});
+
+test('against plain clang: a loss is negative, a hit is an estimate, and a failure has no yardstick', () => {
+  const { builds } = historyOf([
+    ['a', 1000, { compile: 'A', costMs: 100, clangMs: 70, isMeasured: true }],
+    ['a', 2000, { compile: 'B', costMs: 8800, savedMs: 6800, ms: 2000, clangMs: 1800 }],
+    ['a', 3000, { compile: 'A', cached: true, ms: 5 }],
+    ['a', 4000, { ok: false }],
+    ['a', 5000, { compile: 'from another machine', cached: true }],
+  ]);
+  expect(builds.map(({ entries }) => againstClang(entries))).toEqual([
+    { clangMs: 70, savedMs: -30, isEstimate: false, files: 1 },
+    { clangMs: 1800, savedMs: -200, isEstimate: true, files: 1 },
+    { clangMs: 70, savedMs: 65, isEstimate: true, files: 1 },
+    null,
+    null,
+  ]);
 });
 
 test('a hit saved what the file last cost', () => {

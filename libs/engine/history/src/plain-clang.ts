@@ -3,8 +3,11 @@ import type { NodeRecord } from '@defuse/graph';
 
 const LLVM_STAGES = ['simplify', 'generate'];
 
-/** A unit is parsed and printed, and optimises its own copies of its callees. The rest of its time clang needs too. */
-const SHARE_OF_A_STAGE = 0.7;
+/** A unit is also parsed and printed, which clang is spared. The share errs low, so that a saving is not overstated. */
+const SHARE_OF_A_STAGE = 0.85;
+
+/** For a file that has no tiny function. */
+const MOST_FIXED_MS = 20;
 
 /**
  * Clang sets LLVM up once, and each unit does so again. Most functions are tiny, so the lower quartile of a stage's
@@ -17,7 +20,7 @@ export function estimateBackEndMs(records: readonly Pick<NodeRecord, 'stage' | '
       records.filter(({ stage }) => stage === name),
       ({ ms }) => ms,
     ).sort();
-    const fixed = times[times.length >> 2];
+    const fixed = Math.min(MOST_FIXED_MS, times[times.length >> 2]);
     for (const ms of times) total += Math.max(0, ms - fixed);
   }
   return total * SHARE_OF_A_STAGE;

@@ -54,7 +54,7 @@ export async function recordWork(
     return { ...entry, costMs: ms, savedMs: 0, clangMs: compilerMs && Math.round(compilerMs), isMeasured };
   }
   const { steps, stagesMs, ...rest } = onWallClock(noted);
-  const frontEndMs = compilerMs && Math.max(compilerMs, (isShortened && before?.frontEndMs) || 0);
+  const frontEndMs = (isShortened && before?.frontEndMs) || compilerMs;
   await writeNotes(store.local, file, { ...notes, ...rest, frontEndMs, mapsBefore: before?.maps }, steps);
   const savedMs = Math.max(0, Math.round(stagesMs - steps.reduce((sum, { run }) => sum + (run?.ms ?? 0), 0)));
   const clangMs = graph && Math.round((frontEndMs ?? 0) + estimateBackEndMs(graph.graph.records));

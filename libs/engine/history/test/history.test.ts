@@ -4,6 +4,7 @@ import { memoryStore } from '@defuse/store';
 import { removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { basisOf, compareBases } from '../src/basis';
 import { Journal } from '../src/journal';
+import { estimateBackEndMs } from '../src/plain-clang';
 import { StoredMap, writeStoredMap } from '../src/stored-map';
 
 afterAll(removeScratchFolders);
@@ -56,6 +57,14 @@ test('a change to a stored map writes one bucket, and the old map stays readable
     'new',
   ]);
   expect((await new StoredMap(store, after).all()).size).toBe(3000);
+});
+
+test("the estimate of clang's time leaves out what every unit costs, and the passes", () => {
+  const stages = (stage, ...times) => times.map((ms) => ({ stage, ms }));
+  const tiny = stages('generate', ...Array(2000).fill(4));
+  expect(estimateBackEndMs([...tiny, ...stages('pass 1 slow', 1, 900)])).toBe(0);
+  expect(estimateBackEndMs([...tiny, ...stages('generate', 1004)])).toBeCloseTo(850);
+  expect(estimateBackEndMs(stages('simplify', 1020))).toBeCloseTo(850);
 });
 
 const basis = (args, expanded = []) =>
