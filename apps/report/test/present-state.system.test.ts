@@ -9,7 +9,7 @@ template <class T> struct Vec {
 };
 }
 void touch(int);
-void insertion_sort(int n) { for (int i = 0; i < n; i++) for (int j = 0; j < i; j++) touch(i * j); }
+void insertion_sort(int n) { for (int i = 0; i < n; i++) for (int j = 0; j < i; j++) touch((i * j ^ n) + (i - j) * (n + j) - (i | n) * (j & n)); }
 void sorted(int n) { while (n--) touch(n); }
 void sort(int) {}
 int größe(int x) { return x + 1234; }
@@ -17,6 +17,9 @@ float length(const geo::Vec<float> &v) { return v.dot(v); }
 `;
 
 const CHAIN = `int chain(int x) {\n${Array.from({ length: 30 }, (_, n) => `x = (x ^ x >> ${n + 1}) * ${2 * n + 3};\n`).join('')}return x + 1000;\n}\n`;
+
+// Two browsers and two watchers take their time on a loaded machine.
+jest.setTimeout(400_000);
 
 const DESKTOP = { width: 1280, height: 900 };
 

@@ -1,6 +1,6 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CLANG, Sandbox } from '../../../../apps/cli/test/harness';
+import { CLANG, Sandbox, until } from '../../../../apps/cli/test/harness';
 import { PARSER } from './programs';
 
 const explain = (box, ...args) => box.defuse(['explain', ...args]).stdout;
@@ -71,4 +71,20 @@ test('the history of version 0.1.0 opens whole', () => {
   box.defuse(['report', '-o', 'report.html']);
   const { functions } = JSON.parse(/id="overview".*?>(.*?)<\/script>/.exec(box.read('report.html'))[1]);
   expect(functions.map(({ name }) => name).sort()).toEqual(files[0].rebuilt.map((each) => each.function).sort());
+});
+
+test("a watcher's broken configuration is a failure of its files, until it is mended", async () => {
+  const config = JSON.stringify({ cc: CLANG, files: ['a.c'] });
+  const box = new Sandbox({ 'a.c': 'int a;\n', 'defuse.config.json': config }, { DEFUSE_SPLIT: 'never' });
+  const watcher = box.start(['watch', '--json']);
+  const lastLineIs = (ok) =>
+    until(() => readFileSync(journalOf(box), 'utf8').split('\n').at(-1).includes(`"ok":${ok}`), 'the journal');
+  await watcher.next();
+  await until(() => existsSync(journalOf(box)), 'the first line');
+  box.write({ 'defuse.config.json': '{' });
+  await lastLineIs(false);
+  expect(json(box).failures).toMatchObject([{ input: 'a.c', error: expect.stringContaining('defuse.config.json') }]);
+  box.write({ 'defuse.config.json': config });
+  await lastLineIs(true);
+  expect(json(box).failures).toEqual([]);
 });

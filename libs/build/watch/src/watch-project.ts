@@ -200,6 +200,8 @@ class Watcher {
       if (!isUserFacing(error) || (isFirst && !hasPlugins)) throw error;
       if (this.fault !== error.message) this.reportFault(error);
       this.fault = error.message;
+      // No round follows that would write the failures into the history.
+      await this.services.background.settle();
     }
   }
 

@@ -12,6 +12,7 @@ import {
   writeOutput,
   type Environment,
 } from '@defuse/sys';
+import { CompilerClock } from '../compiler-clock';
 import type { CompileJob } from '../job';
 import { uniqueName } from '../recorder';
 import type { Request } from '../request';
@@ -126,6 +127,7 @@ export async function compileWholeCommand(
   });
   const hashes = [source, ...responseFiles].map((path) => scope.inputs.hashOf(path));
   const machine = line.all.some(({ name }) => name.endsWith('=native')) && bootId;
+  const clock = new CompilerClock(request.run);
   try {
     const { value, reads } = await scope.ask<Named, Stored>({
       name: 'whole command',
@@ -143,7 +145,13 @@ export async function compileWholeCommand(
         if (inner.inputs.hashOf(source) !== hashes[0]) inner.inputs.markVolatile('changed');
         const { runWholeCommand } = await import('./run');
         return {
-          ...(await runWholeCommand(command, setting, inner, services.hostFor(request), services)),
+          ...(await runWholeCommand(
+            command,
+            setting,
+            inner,
+            services.hostFor({ ...request, run: clock.run }),
+            services,
+          )),
           compile: uniqueName(),
         };
       },
@@ -157,7 +165,7 @@ export async function compileWholeCommand(
         writeOutput(path, bytes, { umask, followsLinks: path !== output && !path.endsWith('.pcm') });
     const read = [...new Map([[source, hashes[0]], ...filesIn(reads)])].map(([path, hash]) => ({ path, hash }));
     const work = wasRun
-      ? { files: read, expanded: [], passes: [], compilerMs: elapsed() - began, uncached: reads.volatile[0] }
+      ? { files: read, expanded: [], passes: [], compilerMs: clock.longestMs, uncached: reads.volatile[0] }
       : undefined;
     return { result: resultOf(true, wasRun ? {} : { cached: true }), diagnostics, printed, status: 0, compile, work };
   } catch (error) {
