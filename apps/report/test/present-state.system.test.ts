@@ -99,6 +99,7 @@ describe('a written page', () => {
   describe.each(Object.keys(BROWSERS))('in %s', (name) => {
     let page;
     const visit = (file) => (page = pages[name]).goto(`file://${box.path(file)}`);
+    beforeEach(() => visit('undone.html'));
 
     test('two failures among 56 files come first, with all their diagnostics', async () => {
       await visit('failed.html');
@@ -123,7 +124,6 @@ describe('a written page', () => {
     });
 
     test('after an undo it shows the IR that is back, and the failures of earlier builds', async () => {
-      await visit('undone.html');
       expect(await textsOf(page, '#failures summary code')).toEqual(['y.c', 'z.c']);
       expect(await textOf(page, '.summaries')).toContain('geo.cpp changed, back to a state that the cache had');
       expect(await textsOf(page, '#ripple .node.recalled title')).toEqual(['größe(int)']);
