@@ -233,10 +233,11 @@ export class IrFunction extends GlobalValue {
   dematerialise(body: UnparsedBody): void {
     for (let block = this.firstBlock; block; block = block.nextBlock) {
       for (let instruction = block.first; instruction; instruction = instruction.next) {
-        const { operands, links } = instruction;
+        const { operands } = instruction;
         for (let index = 0; index < operands.length; index++) {
-          const link = links[index];
-          if (link && operands[index] instanceof GlobalValue) operands[index].unlink(link);
+          const operand = operands[index];
+          const link = operand instanceof GlobalValue && instruction.links[index];
+          if (link) operand.unlink(link);
         }
       }
     }

@@ -4,6 +4,7 @@ import { Argument, GlobalValue, type IrFunction } from './globals';
 import { Instruction } from './instruction';
 import type { PhiInst } from './instructions';
 import type { IrModule } from './module';
+import { type Opcode, terminatorOpcodes } from './opcodes';
 import { UserError } from './pass';
 import { describeInstruction, describeValue } from './text/printer';
 import { IrError } from './text/source';
@@ -34,25 +35,34 @@ class FunctionVerifier {
     for (const block of blocks) {
       block.numberInstructions();
       let edges: Map<BasicBlock, number> | undefined;
-      for (let instruction = block.first; instruction; instruction = instruction.next) {
+      let previous: Opcode | undefined;
+      for (let instruction = block.first; instruction;) {
+        const { opcode, next }: Instruction = instruction;
         const reason =
-          this.placementProblem(instruction) ??
-          (instruction.opcode === 'phi'
+          this.placementProblem(instruction, opcode, previous, next) ??
+          (opcode === 'phi'
             ? this.phiProblem(instruction as PhiInst, (edges ??= countEdges(block.predecessors)))
             : undefined) ??
           instructionProblem(instruction, returnType) ??
-          this.operandsProblem(instruction, block);
+          this.operandsProblem(instruction, opcode === 'phi', block);
         if (reason !== undefined) return { reason, instruction };
+        previous = opcode;
+        instruction = next;
       }
     }
     return undefined;
   }
 
-  private placementProblem(instruction: Instruction): string | undefined {
-    const { opcode, previous, next } = instruction;
-    if (next && instruction.isTerminator) return `${opcode} must be the last instruction of its block`;
+  /** The fields of an instruction are slow to read, since it has many classes, so the caller reads each once. */
+  private placementProblem(
+    instruction: Instruction,
+    opcode: Opcode,
+    previous: Opcode | undefined,
+    next: Instruction | undefined,
+  ): string | undefined {
+    if (next && terminatorOpcodes.has(opcode)) return `${opcode} must be the last instruction of its block`;
     if (opcode === 'phi' && instruction.debugRecords.length > 0) return 'a debug record cannot stand before a phi';
-    if (previous && previous.opcode !== 'phi') {
+    if (previous !== undefined && previous !== 'phi') {
       if (opcode === 'phi') return 'a phi must stand at the start of its block';
       if (padOpcodes.has(opcode)) return `only phis may stand before ${opcode}`;
     }
@@ -79,14 +89,13 @@ class FunctionVerifier {
     return undefined;
   }
 
-  private operandsProblem(user: Instruction, block: BasicBlock): string | undefined {
+  private operandsProblem(user: Instruction, isPhi: boolean, block: BasicBlock): string | undefined {
     const operands = user.operands;
     for (let index = 0; index < operands.length; index++) {
       const operand = operands[index];
-      if (!operand.tracksUses) continue;
       if (operand instanceof Instruction) {
         const home = operand.parent;
-        if (home === block && operand.order < user.order && user.opcode !== 'phi') continue;
+        if (home === block && !isPhi && operand.order < user.order) continue;
         if (home?.parent !== this.fn)
           return `operand ${index + 1} is an instruction that was erased, or is not in this function`;
         if (!this.isAvailable(operand, home, user, index))

@@ -2,11 +2,11 @@
 import { promisesOf } from '@defuse/interpreter';
 import type { IrFunction, Type } from '@defuse/ir';
 import { mayForbidReads, signatureChange } from './contracts';
-import { and, atMost, differs, equal, is, not, or, some, subtract } from './logic/operators';
+import { and, atMost, constant, differs, equal, is, not, or, some, subtract } from './logic/operators';
 import { allowMoreTerms, no, type Term } from './logic/terms';
 import { execute } from './semantics/execution';
-import { addressOf, firstMember, type Lane, type Lanes, laneTypes, objectOf } from './semantics/lanes';
-import { readByte } from './semantics/memory';
+import { addressOf, firstMember, type Lane, type Lanes, laneTypes, objectBits, objectOf } from './semantics/lanes';
+import { isGone, readByte } from './semantics/memory';
 import { type Place, writesSinceCall } from './semantics/memory-state';
 import { requiresDefined } from './semantics/promises';
 import { type Access, type Event, Run } from './semantics/run';
@@ -51,9 +51,10 @@ function memoryObligations(before: Run, after: Run, old: Event, fresh: Event, wh
   const places = new Map<string, Place>();
   // One byte of the new function's choosing stands for all those of a range.
   const anyAddress = after.choose('address', after.world.addressBits, true);
-  for (const { kind, place } of [...writesSinceCall(old.memory), ...writesSinceCall(fresh.memory)]) {
-    const address = kind === 'range' ? anyAddress : place.address;
-    places.set(`${place.object.id} ${address.id}`, { object: place.object, address });
+  for (const write of [...writesSinceCall(old.memory), ...writesSinceCall(fresh.memory)]) {
+    const { object } = write.kind === 'life' ? write : write.place;
+    const address = write.kind === 'write' ? write.place.address : anyAddress;
+    places.set(`${object.id} ${address.id}`, { object, address });
   }
   return [...places.values()].flatMap((place) => {
     const isSeen = and(when, (old === before.events.at(-1) ? isOutside : isShared)(place.object));
@@ -68,6 +69,21 @@ function memoryObligations(before: Run, after: Run, old: Event, fresh: Event, wh
       { failure: isNewStore, subjects: [] },
     ];
   });
+}
+
+/** A callee may access each shared local that is alive in the original. */
+function lifeObligations(world: World, old: Event, fresh: Event, when: Term): Obligation[] {
+  const locals = [...world.known.values()]
+    .filter(({ global }) => !global)
+    .map(({ number }) => constant(objectBits, number));
+  return locals.map((local) => ({
+    failure:
+      isShared(local) === no
+        ? no
+        : and(when, isGone(fresh.memory, local, 'life'), not(isGone(old.memory, local, 'life'))),
+    subjects: [],
+    doubt: 'a callee may access a local variable outside its lifetime',
+  }));
 }
 
 function eventObligations(before: Run, after: Run): Obligation[] {
@@ -89,6 +105,7 @@ function eventObligations(before: Run, after: Run): Obligation[] {
     ...pairs.flatMap(({ old, fresh, when }) => [
       ...old.lanes.map((lane, index) => valueObligation(when, lane, fresh.lanes[index], old.types[index])),
       ...memoryObligations(before, after, old, fresh, when),
+      ...(old === before.events.at(-1) ? [] : lifeObligations(before.world, old, fresh, when)),
       ...fresh.tags.filter((tag) => !old.tags.includes(tag)).map((tag) => newTag(when, tag)),
     ]),
     ...unmatched,

@@ -253,3 +253,39 @@ define i8 @before(i8 zeroext %x) {
 define i8 @after(i8 signext %x) {
   ret i8 %x
 }
+
+; a local lives as long as a callee may use it
+; => unknown: outside its lifetime
+declare void @g(ptr)
+define void @before() {
+  %l = alloca i32
+  call void @llvm.lifetime.start.p0(i64 4, ptr %l)
+  call void @g(ptr %l)
+  call void @llvm.lifetime.end.p0(i64 4, ptr %l)
+  ret void
+}
+define void @after() {
+  %l = alloca i32
+  call void @g(ptr %l)
+  call void @llvm.lifetime.start.p0(i64 4, ptr %l)
+  ret void
+}
+
+; and keeps what one callee left for the next
+; => unknown
+declare void @g(ptr)
+define void @before() {
+  %l = alloca i8
+  call void @llvm.lifetime.start.p0(i64 1, ptr %l)
+  call void @g(ptr %l)
+  call void @g(ptr %l)
+  ret void
+}
+define void @after() {
+  %l = alloca i8
+  call void @llvm.lifetime.start.p0(i64 1, ptr %l)
+  call void @g(ptr %l)
+  call void @llvm.lifetime.start.p0(i64 1, ptr %l)
+  call void @g(ptr %l)
+  ret void
+}

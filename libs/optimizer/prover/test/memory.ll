@@ -344,3 +344,25 @@ define i8 @after(ptr %p) {
   %r = load i8, ptr %p, !range !{i8 0, i8 100}
   ret i8 %r
 }
+
+; !nofpclass is not added
+; => unknown: !nofpclass
+define float @before(ptr %p) {
+  %r = load float, ptr %p
+  ret float %r
+}
+define float @after(ptr %p) {
+  %r = load float, ptr %p, !nofpclass !{i32 3}
+  ret float %r
+}
+
+; a pointer that is read through is not null
+; => proved
+define i8 @before(ptr %p) {
+  %r = load i8, ptr %p
+  ret i8 %r
+}
+define i8 @after(ptr nonnull %p) {
+  %r = load i8, ptr %p
+  ret i8 %r
+}

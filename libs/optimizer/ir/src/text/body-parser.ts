@@ -182,7 +182,8 @@ export class BodyParser extends InstructionParser {
     const instruction = this.readInstruction();
     instruction.sourceOffset = start;
     if (this.token === Token.comma) {
-      const attachments: MetadataAttachment[] = [];
+      this.next();
+      const attachments: MetadataAttachment[] = [this.readAttachment()];
       while (this.accept(Token.comma)) attachments.push(this.readAttachment());
       instruction.attachments = attachments;
     }

@@ -285,7 +285,10 @@ export abstract class InstructionParser extends ConstantParser {
   }
 
   private readAccessAlignment(access: MemoryInst): MemoryInst {
-    if (this.acceptOperandComma()) {
+    // LLVM's own spelling, which most lines of a module have, is skipped without making tokens of it.
+    if (this.token === Token.comma && this.input.startsWith(' align ', this.end))
+      access.align = this.seek(this.end + 7).readAlignment();
+    else if (this.acceptOperandComma()) {
       this.expectWord('align');
       access.align = this.readAlignment();
     }
@@ -293,13 +296,13 @@ export abstract class InstructionParser extends ConstantParser {
   }
 
   private readAccess(opcode: 'load' | 'store'): Instruction {
-    const atomic = this.acceptWord('atomic');
-    const volatile = this.acceptWord('volatile');
+    const atomic = this.text === 'atomic' && this.acceptWord('atomic');
+    const volatile = this.text === 'volatile' && this.acceptWord('volatile');
     const access =
       opcode === 'load'
         ? new LoadInst(this.readValueType(), this.readNextTypedValue())
         : new StoreInst(this.readTypedValue(), this.readNextTypedValue());
-    access.volatile = volatile;
+    if (volatile) access.volatile = true;
     if (atomic) this.readScopeAndOrdering(access);
     return this.readAccessAlignment(access);
   }

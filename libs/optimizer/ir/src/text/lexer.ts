@@ -126,6 +126,7 @@ export class Lexer {
     if (code === 64) this.readName(at + 1, Token.global, Token.globalNumber);
     else if (code === 33) {
       if (isDigit(following)) return this.readNumber(at + 1, Token.metadataNumber);
+      if (this.readPlainMetadataName(at + 1)) return;
       metadataName.lastIndex = at + 1;
       const named = metadataName.test(this.input);
       this.end = named ? metadataName.lastIndex : at + 1;
@@ -149,6 +150,30 @@ export class Lexer {
       const hint = code > 127 ? ': a name with such characters must be quoted' : '';
       this.fail(`unexpected character ${printable ? `'${this.input[at]}'` : `U+${point}`}${hint}`);
     }
+  }
+
+  /** One without escapes, as the kind of nearly every attachment is. */
+  private readPlainMetadataName(start: number): boolean {
+    const input = this.input;
+    let hash = 0;
+    let end = start;
+    let code = 0;
+    for (; end < input.length && characterClass[(code = input.charCodeAt(end))] === 1; end++)
+      hash = (hash * 31 + code) | 0;
+    if (end === start || code === 92) return false;
+    this.text = this.wordAt(start, end, hash);
+    this.token = Token.metadataName;
+    this.end = end;
+    return true;
+  }
+
+  private wordAt(start: number, end: number, hash: number): string {
+    const input = this.input;
+    const word = words[hash & 4095];
+    let same = word.length === end - start;
+    for (let index = 0; same && index < word.length; index++)
+      same = word.charCodeAt(index) === input.charCodeAt(start + index);
+    return same ? word : (words[hash & 4095] = Object.keys({ [input.slice(start, end)]: 0 })[0]);
   }
 
   private stringEnd(at: number): number {
@@ -214,13 +239,7 @@ export class Lexer {
       }
       this.end = end + 1;
     } else if (first >= 65) {
-      const slot = hash & 4095;
-      let word = words[slot];
-      let same = word.length === end - start;
-      for (let index = 0; same && index < word.length; index++)
-        same = word.charCodeAt(index) === input.charCodeAt(start + index);
-      if (!same) word = words[slot] = Object.keys({ [input.slice(start, end)]: 0 })[0];
-      this.text = word;
+      this.text = this.wordAt(start, end, hash);
       this.token = Token.word;
       this.end = end;
     } else if (first === 36) this.readName(start + 1, Token.comdat, Token.comdat);

@@ -55,6 +55,11 @@ export function equal(first: Term, second: Term): Term {
   if (firstBase === secondBase) return truth(firstOffset === secondOffset);
   if (firstBase && secondBase && firstOffset !== 0n && firstOffset === secondOffset)
     return equal(firstBase, secondBase);
+  const isPartOf = (part: Term | undefined, sum: Term | undefined): boolean =>
+    sum?.op === 'bvadd' && sum.args.includes(part as Term);
+  if (isPartOf(secondBase, firstBase))
+    return is(subtract(plus(first, -firstOffset), secondBase as Term), secondOffset - firstOffset);
+  if (isPartOf(firstBase, secondBase)) return equal(second, first);
   const [a, b] = [first, second].sort(inOrder);
   if (a.op === 'concat' && b.op === 'concat' && a.args[1].width === b.args[1].width)
     return and(equal(a.args[0], b.args[0]), equal(a.args[1], b.args[1]));

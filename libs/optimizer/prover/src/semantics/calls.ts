@@ -63,6 +63,8 @@ function tagsOf(run: Run, call: CallInst): string[] {
   return [
     ...attributesOf(call.attributes, call.resultAttributes, call.argumentAttributes),
     ...metadataTags(run, call),
+    // Nothing here catches, so the caller's promise is one about each call.
+    ...(run.side === 'before' && call.fn?.attributes.has('nounwind') ? ['nounwind'] : []),
     ...(call.tail === 'tail' && sharesLocals() ? ['tail'] : []),
   ];
 }

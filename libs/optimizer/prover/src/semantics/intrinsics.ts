@@ -3,7 +3,7 @@ import { promisesOf } from '@defuse/interpreter';
 import { type CallInst, ConstantInt, type StructType, type Type } from '@defuse/ir';
 import { asBit, below, compute, constant, is, plus, resize } from '../logic/operators';
 import { unsupported } from '../unsupported';
-import { applyToLanes, column, lanewise, selectLane } from './computations';
+import { applyToLanes, column, lanewise, selectLane, withFastMath } from './computations';
 import { floatArithmetic, floatIntrinsic } from './floats';
 import { integerBinary, integerIntrinsic, type LaneOperation, overflows } from './integers';
 import { addressOf, defined, laneCount, type Lanes, laneTypes, objectOf, pointerTo } from './lanes';
@@ -123,7 +123,9 @@ export function computingIntrinsic(
   }
   if (name.startsWith('vector.reduce.')) {
     const step = reductionStep(run, name.slice('vector.reduce.'.length), call);
-    return step && [args.flat().reduce((total, lane) => applyToLanes(run, step, [total, lane]))];
+    const lanes = args.flat();
+    if (step && lanes.length === 1) return withFastMath(run, type, call.flags, lanes);
+    return step && [lanes.reduce((total, lane) => applyToLanes(run, step, [total, lane]))];
   }
   const predicated = /^arm\.mve\.(add|sub|mul|and|orr|eor)\.predicated$/.exec(name)?.[1];
   if (predicated && type.scalar.kind === 'integer') {

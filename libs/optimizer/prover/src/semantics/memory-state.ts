@@ -42,12 +42,12 @@ export type MemoryState =
       readonly whenFalse: MemoryState;
     };
 
-/** Where the history has written since its last call. */
-export function writesSinceCall(state: MemoryState): Extract<MemoryState, { place: Place }>[] {
+/** What has changed the contents of memory since the last call. */
+export function writesSinceCall(state: MemoryState): Extract<MemoryState, { kind: 'write' | 'range' | 'life' }>[] {
   const states = new Set([state]);
   for (const one of states) {
     if (one.kind === 'merge') states.add(one.whenTrue).add(one.whenFalse);
     else if (one.kind !== 'start' && one.kind !== 'call') states.add(one.previous);
   }
-  return [...states].filter((one) => one.kind === 'write' || one.kind === 'range');
+  return [...states].filter((one) => one.kind === 'write' || one.kind === 'range' || one.kind === 'life');
 }

@@ -144,7 +144,8 @@ class LaneReader {
       const older = (): FoundByte => find(state.previous);
       if (state.kind === 'call')
         return eitherByte(isShared(place.object), () => this.given(state.era, place, index), older);
-      if (state.kind === 'life') return eitherByte(equal(state.object, place.object), undef, older);
+      if (state.kind === 'life')
+        return eitherByte(equal(state.object, place.object), () => ({ ...undef(), isWritten: yes }), older);
       if (state.kind === 'write')
         return eitherByte(and(state.when, isHere(state.place)), () => ({ ...state.byte, isWritten: yes }), older);
       const { source } = state;
@@ -214,7 +215,7 @@ export function writeBytes(run: Run, start: Place, bytes: readonly Byte[], when:
 }
 
 /** Whether a callee has freed the object, or it is a local outside its lifetime. */
-function isGone(run: Run, object: Term, how: 'call' | 'life'): Term {
+export function isGone(latest: MemoryState, object: Term, how: 'call' | 'life'): Term {
   const known = new Map<MemoryState, Term>();
   const find = (state: MemoryState): Term => {
     while (state.kind !== 'start' && state.kind !== 'merge' && state.kind !== how) state = state.previous;
@@ -227,7 +228,7 @@ function isGone(run: Run, object: Term, how: 'call' | 'life'): Term {
     known.set(state, found);
     return found;
   };
-  return find(run.path.memory);
+  return find(latest);
 }
 
 export function isAligned(address: Term, align: number): Term {
@@ -240,16 +241,33 @@ export function isInBounds(run: Run, { object, address }: Place, size: Term): Te
   const { start, end } = run.world.boundsOf(object);
   const [offset, length] = [subtract(address, start), subtract(end, start)];
   if (isConstant(length)) return and(atMost(size, length), atMost(offset, subtract(length, size)));
-  const isInside = (point: Term): Term => and(not(isNegative(length)), atMost(start, point), atMost(point, end));
+  const isInside = (point: Term): Term =>
+    and(not(is(start, 0)), not(isNegative(length)), atMost(start, point), atMost(point, end));
   const fits = and(isInside(address), atMost(size, subtract(end, address)));
-  const [base, distance] = splitSum(address);
-  const [first, limit] = [BigInt.asIntN(address.width, distance), 1n << BigInt(address.width - 2)];
-  if (!base || !isConstant(size) || size.value >= limit || first >= limit || -first >= limit) return fits;
-  // Accesses near one pointer then compare the same two distances with constants, which spares the solver much arithmetic.
-  const hasRoom = (bytes: bigint, room: Term): Term =>
-    bytes > 0n ? atMost(constant(address.width, bytes), room) : yes;
-  const fitsNearBase = and(hasRoom(-first, subtract(base, start)), hasRoom(first + size.value, subtract(end, base)));
-  return first === 0n ? and(isInside(base), fitsNearBase) : ite(isInside(base), fitsNearBase, fits);
+  const base = baseOf(address);
+  if (!base || !isConstant(size) || size.value >= 1n << BigInt(address.width - 2)) return fits;
+  // Accesses near one pointer then compare their distances with the same two rooms, which spares the solver much arithmetic.
+  const distance = subtract(address, base);
+  const top = extract(distance, address.width - 2, 2);
+  const reach = add(distance, size);
+  const fitsAbove = or(isNegative(reach), atMost(reach, subtract(end, base)));
+  const fitsBelow = or(
+    not(isNegative(distance)),
+    atMost(subtract(constant(address.width, 0), distance), subtract(base, start)),
+  );
+  const fitsNearBase = and(fitsAbove, fitsBelow);
+  return address === base
+    ? and(isInside(base), fitsNearBase)
+    : ite(and(isInside(base), or(is(top, 0), is(top, 3))), fitsNearBase, fits);
+}
+
+/** The part of a sum that looks least like a scaled index. Any part would be right. */
+function baseOf(address: Term): Term | undefined {
+  const [base] = splitSum(address);
+  if (base?.op !== 'bvadd') return base;
+  const isIndex = ({ op, args }: Term): boolean =>
+    op === 'bvmul' || op === 'sign_extend' || (op === 'concat' && isConstant(args[0]));
+  return base.args.find((part) => !isIndex(part));
 }
 
 /** Under `when`, it is undefined behaviour unless the bytes may be accessed. */
@@ -266,9 +284,12 @@ export function requireAccess(
     and(when, equal(object, wildObject())),
     'an access through a pointer made from an integer is not supported',
   );
-  run.giveUpIf(and(when, isGone(run, object, 'life')), 'a local variable may be accessed outside its lifetime');
+  run.giveUpIf(
+    and(when, isGone(run.path.memory, object, 'life')),
+    'a local variable may be accessed outside its lifetime',
+  );
   const mayBeFreed = !run.world.knownObject(object) && !run.world.isForExample;
-  const isFreed = mayBeFreed ? and(isOutside(object), isGone(run, object, 'call')) : no;
+  const isFreed = mayBeFreed ? and(isOutside(object), isGone(run.path.memory, object, 'call')) : no;
   // A write through a pointer of the input is the original's own, or is refused as a new store.
   const constants =
     direction === 'write' && object.op !== 'concat'

@@ -18,7 +18,7 @@ import { addressOf, defined, type Lanes, laneTypes } from './lanes';
 import { isAligned, placeOf, requireAccess } from './memory';
 import type { Run } from './run';
 
-/** Those that `enforce` knows, as attributes or as metadata. */
+/** Those that `enforce` knows as attributes, and all but `nofpclass` as metadata. */
 const modelled = /^(noundef|nonnull|align|range|nofpclass|dereferenceable(_or_null)?)$/;
 
 /** How a value is passed. Both functions must agree on these. */
@@ -71,7 +71,7 @@ export function spellMetadata(run: Run, metadata: Metadata, depth = 0): string {
 
 export function metadataTags(run: Run, { attachments }: Instruction): string[] {
   return attachments
-    .filter(({ kind }) => !modelled.test(kind) && !harmlessMetadata.test(kind))
+    .filter(({ kind }) => (kind === 'nofpclass' || !modelled.test(kind)) && !harmlessMetadata.test(kind))
     .map(({ kind, node }) => `!${kind} ${spellMetadata(run, node)}`);
 }
 
