@@ -1,7 +1,7 @@
-/** The nodes and the parts of a file's last build. In the store they lie in a few long chunks, which are quick to read. */
+/** The nodes and the parts of a file's last build. The parts are the nodes' results, so they are not stored again. */
 import { readElf, type ElfObject } from '@defuse/elf';
-import { beginsChunk, bulkyList, ChunkedList, keyOf } from '@defuse/graph';
-import type { ChunkKeys, GraphState, Hint, HintFormat, ListFormat, LocalTier, NodeRecord } from '@defuse/graph';
+import { bulkyList, ChunkedList, keyOf, resultOf } from '@defuse/graph';
+import type { ChunkKeys, GraphState, Hint, HintFormat, LocalTier, NodeRecord } from '@defuse/graph';
 import { CODE_IDENTITY } from '@defuse/sys';
 
 export interface KeptPart {
@@ -12,7 +12,6 @@ export interface KeptPart {
 
 interface Head {
   readonly records: ChunkKeys;
-  readonly parts: ChunkKeys;
   readonly retainedAt: number;
 }
 
@@ -25,21 +24,6 @@ const RECORDS = bulkyList<NodeRecord>(({ subject, stage }) => `${subject}\t${sta
   field: 'inputs',
 });
 
-const PARTS: ListFormat<KeptPart> = {
-  begins: ({ key }) => beginsChunk(key),
-  encode: (parts) => [
-    Buffer.from(JSON.stringify(parts.map(({ key, bytes }) => [key, bytes.length]))),
-    Buffer.concat(parts.map(({ bytes }) => bytes)),
-  ],
-  decode([list, all]) {
-    let end = 0;
-    return (JSON.parse(list.toString()) as [string, number][]).map(([key, length]) => {
-      const bytes = all.subarray(end, (end += length));
-      return { key, bytes, object: readElf(bytes) };
-    });
-  },
-};
-
 const compare = (left: string, right: string): number => (left < right ? -1 : left > right ? 1 : 0);
 
 export interface PreviousBuild extends GraphState {
@@ -50,7 +34,6 @@ export interface PreviousBuild extends GraphState {
 class Format implements HintFormat<PreviousBuild, Head> {
   private retainedAt?: number;
   private readonly records = new ChunkedList(RECORDS);
-  private readonly parts = new ChunkedList(PARTS);
 
   sizeOf({ records, parts }: PreviousBuild): number {
     return [...parts.values()].reduce((sum, { bytes }) => sum + bytes.length + 4000, 4000 * records.length);
@@ -58,14 +41,16 @@ class Format implements HintFormat<PreviousBuild, Head> {
 
   async read(head: Head, store: LocalTier): Promise<PreviousBuild | undefined> {
     this.retainedAt = head.retainedAt;
-    const [parts = [], records] = [
-      await this.parts.load(store, head.parts),
-      await this.records.load(store, head.records),
-    ];
-    return records && { records, parts: new Map(parts.map((part) => [part.key, part])) };
+    const records = await this.records.load(store, head.records);
+    if (!records) return undefined;
+    const keys = records.flatMap(({ stage, key }) => (stage === 'generate' ? key : []));
+    const parts = new Map<string, KeptPart>();
+    for (const [at, stored] of (await store.get(keys)).entries())
+      if (stored) parts.set(keys[at], { key: keys[at], bytes: resultOf(stored), object: readElf(resultOf(stored)) });
+    return { records, parts };
   }
 
-  async write({ records, parts }: PreviousBuild, store: LocalTier): Promise<Head> {
+  async write({ records }: PreviousBuild, store: LocalTier): Promise<Head> {
     // A first build has just read or written all of its entries.
     this.retainedAt ??= Date.now();
     if (Math.abs(Date.now() - this.retainedAt) > RETAIN_EVERY_MS) {
@@ -75,14 +60,7 @@ class Format implements HintFormat<PreviousBuild, Head> {
     const inOrder = records.toSorted(
       (left, right) => compare(left.subject, right.subject) || compare(left.stage, right.stage),
     );
-    return {
-      records: await this.records.save(store, inOrder),
-      parts: await this.parts.save(
-        store,
-        inOrder.flatMap(({ key }) => parts.get(key) ?? []),
-      ),
-      retainedAt: this.retainedAt,
-    };
+    return { records: await this.records.save(store, inOrder), retainedAt: this.retainedAt };
   }
 }
 

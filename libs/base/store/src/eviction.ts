@@ -1,14 +1,15 @@
 /** Measures a cache folder and removes what was used least recently. Builds may run meanwhile. */
 import { lstatSync, readdirSync, rmSync } from 'node:fs';
+import { basename } from 'node:path';
+import { entriesInPack } from './pack-file';
 
 export interface Usage {
   readonly entries: number;
   readonly bytes: number;
 }
 
-interface StoredFile {
+interface StoredFile extends Usage {
   readonly path: string;
-  readonly bytes: number;
   readonly usedAt: number;
 }
 
@@ -32,20 +33,30 @@ function children(folder: string, pattern: RegExp): string[] {
   }
 }
 
+const shardsOf = (root: string): string[] => children(root, /^[0-9a-f]$/);
+
+export function packsIn(root: string): Set<string> {
+  const paths = shardsOf(root).flatMap((shard) => children(shard, /^[0-9a-f]{16}\.pack$/));
+  return new Set(paths.map((path) => basename(path, '.pack')));
+}
+
 /** The files of every format version, since all share the cap. Nothing else in the folder is ours to remove. */
 function storedFiles(directory: string): StoredFile[] {
   const files: StoredFile[] = [];
-  for (const shard of children(directory, /^store-v\d+$/).flatMap((root) => children(root, /^[0-9a-f]$/))) {
-    for (const path of children(shard, /^[0-9a-f]{64}/)) {
+  for (const root of children(directory, /^store-v\d+$/)) {
+    const paths = shardsOf(root).flatMap((shard) => children(shard, /^(?:[0-9a-f]{64}|[0-9a-f]{16}\.pack)/));
+    for (const path of [...paths, ...children(root, /^index\..*\.tmp$/)]) {
       const status = lstatSync(path, { throwIfNoEntry: false });
-      if (status) files.push({ path, bytes: sizeOnDisk(status.size), usedAt: status.mtimeMs });
+      const entries = path.endsWith('.pack') ? entriesInPack(basename(path, '.pack')) : 1;
+      if (status) files.push({ path, entries, bytes: sizeOnDisk(status.size), usedAt: status.mtimeMs });
     }
   }
   return files;
 }
 
 function usageOf(files: readonly StoredFile[]): Usage {
-  return { entries: files.length, bytes: files.reduce((sum, file) => sum + file.bytes, 0) };
+  const total = (field: keyof Usage): number => files.reduce((sum, file) => sum + file[field], 0);
+  return { entries: total('entries'), bytes: total('bytes') };
 }
 
 export function measure(directory: string): Usage {

@@ -7,7 +7,7 @@ import { entryOf, keyOf, noise } from './entries';
 
 afterAll(removeScratchFolders);
 
-const pathOf = (directory: string, key: string) => join(directory, 'store-v1', key[0], key);
+const pathOf = (directory: string, key: string) => join(directory, 'store-v2', key[0], key);
 const open = (directory: string, cap?: string, warn?: (message: string) => void) =>
   openStore({ DEFUSE_CACHE_DIR: directory, DEFUSE_MAX_SIZE: cap }, warn);
 const statistics = (directory: string) => openLocalStore({ DEFUSE_CACHE_DIR: directory }).statistics();
@@ -97,15 +97,15 @@ test("a lost size record and a killed writer's leftovers heal, and other files s
   const leftover = `${pathOf(directory, keyOf('entry 0'))}.1-x.tmp`;
   writeFileSync(leftover, 'half');
   utimesSync(leftover, 1, 1);
-  writeFileSync(join(directory, 'store-v1/size'), '\0\0\0');
-  writeFileSync(join(directory, 'store-v1/pruning'), '');
+  writeFileSync(join(directory, 'store-v2/size'), '\0\0\0');
+  writeFileSync(join(directory, 'store-v2/pruning'), '');
   writeFileSync(join(directory, 'notes.txt'), 'mine');
   const store = open(directory, '40KiB');
   await store.put([entryOf('last', 'x')]);
   await store.close();
   expect(statistics(directory).entries).toBe(8);
   expect(existsSync(leftover)).toBe(false);
-  expect(readdirSync(directory).sort()).toEqual(['notes.txt', 'store-v1']);
+  expect(readdirSync(directory).sort()).toEqual(['notes.txt', 'store-v2']);
 });
 
 test('a folder that cannot be written costs one warning', async () => {
@@ -130,7 +130,7 @@ test('counters add up over thousands of builds in a file that stays small', asyn
     await store.close();
   }
   expect(Object.fromEntries(statistics(directory).counters)).toEqual({ [reason]: 2000, 'functions:reused': 6000 });
-  expect(readFileSync(join(directory, 'store-v1/counters')).length).toBeLessThan(70_000);
+  expect(readFileSync(join(directory, 'store-v2/counters')).length).toBeLessThan(70_000);
 });
 
 test('a folder written in format 1 opens', async () => {

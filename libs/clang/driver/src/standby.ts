@@ -33,8 +33,8 @@ interface Waiting {
   readonly trace: number;
 }
 
-/** An edit runs the front end, the preprocessor and, if a constant is new, the compile of the data. */
-const COUNT = 3;
+/** An edit runs the front end and the preprocessor. */
+const COUNT = 2;
 const OPENING = { everyMs: 5, tries: 200 };
 /** What a pipe is sure to take without blocking, where the user has not run out of pipe buffers. */
 const MOST_BYTES = 60_000;

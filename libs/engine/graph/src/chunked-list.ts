@@ -3,7 +3,7 @@
  * very items that were loaded, so saving costs as much as the edit and not as much as the file.
  */
 import { hash } from 'node:crypto';
-import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { keyOf, type Store, type StoreEntry } from './store';
 
 export interface ListFormat<Item> {
@@ -59,31 +59,25 @@ export interface Bulk<Item> {
   readonly field: string;
 }
 
-/** This many texts are compressed together. */
-const BLOCK_LENGTH = 4;
-
 /** The texts of one chunk. */
-class Blocks {
-  private readonly texts: string[][] = [];
+class Texts {
+  private texts?: string[];
 
-  constructor(
-    private readonly bytes: Buffer,
-    private readonly lengths: readonly number[],
-  ) {}
+  constructor(private readonly compressed: Buffer) {}
 
-  textOf(index: number): string {
-    const block = Math.floor(index / BLOCK_LENGTH);
-    return (this.texts[block] ??= this.inflate(block))[index % BLOCK_LENGTH];
+  static compress(texts: readonly (string | undefined)[]): Buffer {
+    const bytes = toJson(texts);
+    const params = { [constants.BROTLI_PARAM_QUALITY]: 2, [constants.BROTLI_PARAM_SIZE_HINT]: bytes.length };
+    return brotliCompressSync(bytes, { params });
   }
 
-  private inflate(block: number): string[] {
-    const start = this.lengths.slice(0, block).reduce((sum, length) => sum + length, 0);
-    return fromJson(inflateRawSync(this.bytes.subarray(start, start + this.lengths[block])));
+  textOf(index: number): string {
+    return (this.texts ??= fromJson<string[]>(brotliDecompressSync(this.compressed)))[index];
   }
 }
 
 const PLACE = Symbol('place');
-type Holder = { [PLACE]?: readonly [Blocks, number] };
+type Holder = { [PLACE]?: readonly [Texts, number] };
 
 /** All holders share one getter. With one each, no two would have the same shape, and V8 would be slow on them all. */
 const LAZY_TEXT = {
@@ -99,19 +93,13 @@ export function bulkyList<Item>(nameOf: (item: Item) => string, bulk: Bulk<Item>
     begins: (item) => beginsChunk(nameOf(item)),
     encode(items) {
       const parts = items.map((item) => bulk.split(item));
-      const blocks: Buffer[] = [];
-      for (let start = 0; start < parts.length; start += BLOCK_LENGTH) {
-        const texts = toJson(parts.slice(start, start + BLOCK_LENGTH).map(([text]) => text));
-        blocks.push(deflateRawSync(texts, { level: constants.Z_BEST_SPEED, memLevel: 6 }));
-      }
-      return [toJson([parts.map(([, rest]) => rest), blocks.map(({ length }) => length)]), Buffer.concat(blocks)];
+      return [toJson(parts.map(([, rest]) => rest)), Texts.compress(parts.map(([text]) => text))];
     },
     decode([light, heavy]) {
-      const [items, lengths] = fromJson<[Item[], number[]]>(light);
-      const blocks = new Blocks(heavy, lengths);
+      const [items, texts] = [fromJson<Item[]>(light), new Texts(heavy)];
       items.forEach((item, index) => {
         const holder: Holder | undefined = bulk.holderOf(item);
-        if (holder) Object.defineProperty(holder, bulk.field, LAZY_TEXT)[PLACE] = [blocks, index];
+        if (holder) Object.defineProperty(holder, bulk.field, LAZY_TEXT)[PLACE] = [texts, index];
       });
       return items;
     },
@@ -151,7 +139,7 @@ export class ChunkedList<Item> {
       }
       const entries = this.format
         .encode(items)
-        .map((value) => ({ key: keyOf('chunk', hash('sha256', value)), value, isHot: true }));
+        .map((value) => ({ key: keyOf('chunk', hash('sha256', value)), value, kind: 'chunk' }));
       fresh.push(...entries);
       chunks.push({ items, keys: entries.map(({ key }) => key) });
     }

@@ -110,7 +110,7 @@ export class Scope {
       const result = await query.run();
       const cost = Buffer.alloc(COST_BYTES);
       cost.writeFloatLE(result.ms);
-      const writing = results.put([{ key: query.key, value: Buffer.concat([cost, result.bytes]) }]);
+      const writing = results.put([{ key: query.key, value: Buffer.concat([cost, result.bytes]), kind: query.name }]);
       this.parts.defer(() => writing);
       return result;
     });

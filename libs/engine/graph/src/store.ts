@@ -6,6 +6,11 @@ export interface StoreEntry {
   readonly value: Uint8Array;
   /** Every build of a file reads it, so a store should not spend time on making it small. */
   readonly isHot?: boolean;
+  /**
+   * Says that any value put under this key will do, and names the entries that it resembles. A store may compress
+   * those together, and hold them back from other processes for a moment: at most until an entry without a kind follows.
+   */
+  readonly kind?: string;
 }
 
 /**

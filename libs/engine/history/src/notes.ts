@@ -113,9 +113,11 @@ export async function readSteps(
 
 export function writeNotes(store: Store, file: string, notes: Notes, steps?: readonly Step[]): Promise<void> {
   const { compile = file, endedAt } = notes;
+  // Only a compile's own name is never used again.
+  const kind = notes.compile && 'notes';
   return store.put([
-    ...(steps ? [entryOf('steps 1', compile, { endedAt, steps })] : []),
-    entryOf('notes 1', compile, notes),
+    ...(steps ? [{ ...entryOf('steps 1', compile, { endedAt, steps }), kind }] : []),
+    { ...entryOf('notes 1', compile, notes), kind },
     entryOf('last compile 1', file, compile),
   ]);
 }

@@ -47,7 +47,7 @@ export async function writeStoredMap<Item extends MapItem, Value>(
     if (!absent.has(key)) continue;
     const pairs: [string, Value][] = [];
     for (const item of buckets[index]) pairs.push([item.name, await valueOf(item)]);
-    await store.local.put([{ key, value: Buffer.from(JSON.stringify(pairs)) }]);
+    await store.local.put([{ key, value: Buffer.from(JSON.stringify(pairs)), kind }]);
   }
   return keys;
 }

@@ -147,7 +147,7 @@ export class PackSession implements StoreSession {
       const absent = supplied
         .slice(start, start + entriesPerTurn)
         .filter(([key]) => !this.stored.has(key) && !this.local.has(key));
-      await this.local.put(absent.map(([key, value]) => ({ key, value })));
+      await this.local.put(absent.map(([key, value]) => ({ key, value, kind: 'download' })));
     }
   }
 
