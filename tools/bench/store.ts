@@ -19,7 +19,7 @@ buildSync({
 /** Each defines `put(entries)`, `get(keys)` and `close()`. LMDB runs bare, with no checksum or compression. */
 const stores = {
   Defuse: `const store = require('./store.js').openStore({ DEFUSE_CACHE_DIR: directory });
-    const { put, get, close } = store;`,
+    const { get, close } = store, put = (entries) => store.put(entries.map((entry) => ({ ...entry, kind: 'result' })));`,
   LMDB: `const store = require('lmdb').open({ path: directory, encoding: 'binary' });
     const put = (entries) => store.transactionSync(() => entries.forEach(({ key, value }) => store.put(key, value)));
     const get = (keys) => keys.map((key) => store.get(key)), close = () => store.close();`,

@@ -1,6 +1,13 @@
 /** The bytes of one entry, on disk and on a server. docs/cache.md describes them. */
 import { createHash, hash } from 'node:crypto';
-import { brotliCompressSync, brotliDecompressSync, constants, deflateRaw, deflateRawSync, inflateRawSync } from 'node:zlib';
+import {
+  brotliCompressSync,
+  brotliDecompressSync,
+  constants,
+  deflateRaw,
+  deflateRawSync,
+  inflateRawSync,
+} from 'node:zlib';
 
 /** Part of every folder name and remote key, so that no version meets the entries of a later one. */
 export const formatVersion = 2;
@@ -65,10 +72,13 @@ export function encodeEntry(key: string, value: Uint8Array, isHot = false): Buff
   );
 }
 
-/** Brotli's window spans a whole block, where DEFLATE's would see only the entry before. */
+/**
+ * Brotli's window spans a whole block, where DEFLATE's would see only the entry before. Quality 5 would save a fifth
+ * more, at over twice the time.
+ */
 export function encodeBlock(key: string, value: Buffer): Buffer {
   const params = {
-    [constants.BROTLI_PARAM_QUALITY]: 5,
+    [constants.BROTLI_PARAM_QUALITY]: 2,
     [constants.BROTLI_PARAM_LGWIN]: 20,
     [constants.BROTLI_PARAM_SIZE_HINT]: value.length,
   };

@@ -16,7 +16,16 @@ import { dirname, join } from 'node:path';
 import type { LocalTier, StoreEntry } from '@defuse/graph';
 import { attempt } from './attempt';
 import { decodeEntry, encodeEntry, formatVersion, formerVersion } from './entry-format';
-import { abandonedAfterMs, evict, type Eviction, type EvictionRule, measure, packsIn, sizeOnDisk, type Usage } from './eviction';
+import {
+  abandonedAfterMs,
+  evict,
+  type Eviction,
+  type EvictionRule,
+  measure,
+  packsIn,
+  sizeOnDisk,
+  type Usage,
+} from './eviction';
 import { makeFolders } from '@defuse/sys';
 import { encodePackFile, mostEntriesInPack } from './pack-file';
 import { PackIndex } from './pack-index';
@@ -107,7 +116,10 @@ export class LocalStore implements LocalTier {
     this.hasFormerFolder ??= existsSync(this.rootOf(formerVersion));
     missing.forEach((at, position) => {
       // What was saved from a damaged pack waits for the next one.
-      values[at] = packed[position] ?? this.readWaiting(keys[at]) ?? (this.hasFormerFolder ? this.read(keys[at], now, formerVersion) : undefined);
+      values[at] =
+        packed[position] ??
+        this.readWaiting(keys[at]) ??
+        (this.hasFormerFolder ? this.read(keys[at], now, formerVersion) : undefined);
     });
     return values;
   }

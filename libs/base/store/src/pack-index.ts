@@ -3,7 +3,19 @@
  * It only gives leads, which the pack then confirms, so it needs neither checksums nor locks. Damage, or two writers
  * that take one slot in the same instant, cost a miss.
  */
-import { closeSync, constants, existsSync, fstatSync, openSync, readFileSync, readSync, renameSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  openSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 
 /** A slot is the start of a key, and then the name of a pack. A free one is all zeros. */
 const prefixSize = 8;

@@ -177,7 +177,11 @@ test('the cache that version 0.1.0 wrote opens, and takes new builds', async () 
   expect(explained).toMatchObject({ status: 0, stdout: expect.stringContaining('a.c') });
   const page = join(scratchFolder(), 'report.html');
   const reported = await start(defuse('report', '-o', page), scratchFolder(), { DEFUSE_CACHE_DIR: cache }).ended;
-  expect([reported.status, reported.stderr, existsSync(page)]).toEqual([0, expect.stringContaining('about /tmp/example'), true]);
+  expect([reported.status, reported.stderr, existsSync(page)]).toEqual([
+    0,
+    expect.stringContaining('about /tmp/example'),
+    true,
+  ]);
 
   const files = { 'a.c': readFileSync(join(fixture, 'a.c'), 'utf8') };
   const { object, stderr } = await buildCheckout(files, [], { DEFUSE_CACHE_DIR: cache });
