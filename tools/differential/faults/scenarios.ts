@@ -10,6 +10,8 @@ import { demand, type Oracle, Site, VERSIONS } from './subject';
 /** What a test fixes, so that one outcome alone is right. The rest is left to chance. */
 export interface Given {
   readonly damagedShare?: number;
+  /** One of `DAMAGES`. */
+  readonly damage?: string;
   /** The folders on a disk that has no block left. */
   readonly fullFolders?: readonly string[];
   readonly isWarm?: boolean;
@@ -39,6 +41,12 @@ const DAMAGES: Readonly<Record<string, (path: string, random: Random) => void>> 
     bytes[random.between(0, bytes.length - 1)] ^= 1 << random.between(0, 7);
     writeFileSync(path, bytes);
   },
+  // One flipped bit spares all other blocks of a pack.
+  riddled(path, random) {
+    const bytes = readFileSync(path);
+    for (let at = 0; at < bytes.length; at += random.between(1, 200)) bytes[at] ^= 1 << random.between(0, 7);
+    writeFileSync(path, bytes);
+  },
   deleted: (path) => rmSync(path),
 };
 
@@ -47,7 +55,7 @@ const damagedEntries: Scenario = async (oracle, random, given) => {
   const share = given?.damagedShare ?? random.pick([0.1, 0.5, 1]);
   for (const name of readdirSync(site.cache, { recursive: true, encoding: 'utf8' })) {
     const path = join(site.cache, name);
-    if (statSync(path).isFile() && random.chance(share)) random.pick(Object.values(DAMAGES))(path, random);
+    if (statSync(path).isFile() && random.chance(share)) DAMAGES[given?.damage ?? random.pick(Object.keys(DAMAGES))](path, random);
   }
   const { rebuilt } = await oracle.build(site);
   await oracle.demandHealing(site);

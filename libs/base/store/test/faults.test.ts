@@ -13,8 +13,8 @@ const KILLED = /^killed (?:before the object|with the object in place)$/;
 
 const ROUNDS: Record<string, [Given, RegExp][]> = {
   'damaged entries': [
-    [{ damagedShare: 1 }, /^rebuilt$/],
-    [{ damagedShare: 1 }, /^rebuilt$/],
+    [{ damagedShare: 1, damage: 'riddled' }, /^rebuilt$/],
+    [{ damagedShare: 1, damage: 'truncated' }, /^rebuilt$/],
     // What is left may be enough.
     [{ damagedShare: 0.5 }, /^(?:nothing )?rebuilt$/],
   ],
