@@ -55,7 +55,8 @@ const damagedEntries: Scenario = async (oracle, random, given) => {
   const share = given?.damagedShare ?? random.pick([0.1, 0.5, 1]);
   for (const name of readdirSync(site.cache, { recursive: true, encoding: 'utf8' })) {
     const path = join(site.cache, name);
-    if (statSync(path).isFile() && random.chance(share)) DAMAGES[given?.damage ?? random.pick(Object.keys(DAMAGES))](path, random);
+    if (statSync(path).isFile() && random.chance(share))
+      DAMAGES[given?.damage ?? random.pick(Object.keys(DAMAGES))](path, random);
   }
   const { rebuilt } = await oracle.build(site);
   await oracle.demandHealing(site);
