@@ -3,7 +3,8 @@
 set -euo pipefail
 
 packages=(
-  clang-14 llvm-14 lld-14 clang-19 llvm-19 lld-19 clang-22 llvm-22 lld-22 libclang-rt-19-dev
+  clang-14 llvm-14 lld-14 clang-19 llvm-19 lld-19 clang-22 llvm-22 lld-22
+  libclang-rt-14-dev libclang-rt-19-dev libclang-rt-22-dev
   g++ gcc-aarch64-linux-gnu make openssl cmake ninja-build ccache git bsdutils
   csmith libcsmith-dev googletest nlohmann-json3-dev libfmt-dev libstb-dev duktape-dev
   qemu-user qemu-system-arm libstdc++-12-dev-arm64-cross libstdc++-12-dev-armhf-cross

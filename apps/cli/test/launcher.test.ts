@@ -175,7 +175,7 @@ describe('the command lines of build tools', () => {
 
 describe('what is not split', () => {
   test.each([
-    [['-fsanitize=address'], /sanitizers/],
+    [['-fsanitize=thread'], /sanitizers/],
     [['-flto'], /link-time|no object/],
     [['-fprofile-instr-generate', '-fcoverage-mapping'], /profile/],
     [['-fbasic-block-sections=all'], /-fbasic-block-sections asks for sections/],

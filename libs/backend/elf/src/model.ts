@@ -27,7 +27,7 @@ export const SectionFlag = {
 } as const;
 
 export const Binding = { local: 0, global: 1, weak: 2 } as const;
-export const SymbolType = { none: 0, object: 1, function: 2, section: 3, file: 4 } as const;
+export const SymbolType = { none: 0, object: 1, function: 2, section: 3, file: 4, threadLocal: 6 } as const;
 export const SpecialIndex = { undefined: 0, reserved: 0xff00, absolute: 0xfff1, extended: 0xffff } as const;
 export const Machine = { arm: 40, x86_64: 62, aarch64: 183 } as const;
 

@@ -36,6 +36,7 @@ export function passNamesIn(pipeline: string): string[] {
 /** Why no worker would take the job, or undefined. A build keeps such jobs to itself. */
 export function reasonToStayLocal(job: Job): string | undefined {
   if (job.stage !== 'simplify' && job.stage !== 'generate') return 'it is no compile stage';
+  if (job.stage === 'generate' && job.sanitizer) return 'it has the pass of a sanitizer';
   const option = job.target.llvmOptions.find((each) => !isTuningOption(each) && !isMachineOption(each));
   if (option !== undefined) return `it has the LLVM option ${option}`;
   // Assembler macros can spell `.incbin` in endless ways. LLVM's lexer needs no space before the keyword.

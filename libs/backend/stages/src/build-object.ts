@@ -3,7 +3,7 @@ import type { IndexedModule } from '@defuse/debug-info';
 import type { Invocation } from '@defuse/driver';
 import { readElf } from '@defuse/elf';
 import { Graph, type Scope } from '@defuse/graph';
-import { displayName, Layout, liftLineNumbers } from '@defuse/units';
+import { displayName, Layout, liftLineNumbers, Unsplittable } from '@defuse/units';
 import { assembleObject } from './merge-object';
 import type { KeptPart, PreviousBuild } from './previous-build';
 import { revisionOf, Stages, type BackEnd, type Part, type StageOptions } from './stages';
@@ -54,7 +54,9 @@ export async function buildObject(
 ): Promise<BuiltObject> {
   // A listed pass is shown the constants as they are.
   const lifted = backEnd.passes.length === 0 ? liftLineNumbers(module) : undefined;
-  const layout = new Layout(lifted?.module ?? module, invocation.level !== '0');
+  const layout = new Layout(lifted?.module ?? module, invocation.level !== '0', !!backEnd.addressSanitizer);
+  if (invocation.isSanitized && module.globals.some(({ name }) => name.startsWith('llvm.allow.')))
+    throw new Unsplittable('it asks at compile time which checks are on');
   const graph = new Graph(scope, previous, keepsPlans ? revisionOf(layout, backEnd) : undefined);
   const stages = new Stages(layout, backEnd, graph, { signal: scope.signal, onProgress });
   const ordered = await stages.build();

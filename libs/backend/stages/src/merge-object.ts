@@ -19,6 +19,7 @@ import {
   type Layout,
 } from '@defuse/units';
 import type { Invocation } from '@defuse/driver';
+import { restoreReportNames } from './report-names';
 
 export interface ObjectPart {
   /** The function that it holds, if it is one function's. */
@@ -107,5 +108,6 @@ export function assembleObject(
     ? { doubted: new Set(module.globals.filter(isDeclaredUnnamed).map(({ name }) => symbolName(name))) }
     : undefined;
   const object = mergeObjects(merged, { fileName, promoted, boundLocally, omits, addresses });
+  if (layout.sanitizesAddresses) restoreReportNames(object, layout);
   return writeElf(resolveAbsoluteSymbols(object, lineNumbers));
 }

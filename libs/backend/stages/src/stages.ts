@@ -5,7 +5,7 @@
 import { Batcher, type Graph, type Node, type NodeSpec, type Revision } from '@defuse/graph';
 import { byName, decodePiece, decodeSummary, displayName, fingerprint, Planner } from '@defuse/units';
 import type { Defined, Global, Layout, Piece, PieceSummary, Simplified, SimplifyPlan, UnitPlan } from '@defuse/units';
-import type { Executor, Job, JobResult, Target } from '@defuse/workers';
+import type { AddressSanitizer, Executor, GenerateJob, Job, JobResult, Target } from '@defuse/workers';
 import type { LlvmPipeline } from './llvm-pipeline';
 
 export interface Remark {
@@ -25,6 +25,7 @@ export interface BackEnd {
   readonly settings: string;
   readonly target: Target;
   readonly llvmPipeline: LlvmPipeline;
+  readonly addressSanitizer?: AddressSanitizer;
   readonly passes: readonly PassStage[];
   readonly executor: Executor;
 }
@@ -49,6 +50,17 @@ export function revisionOf(layout: Layout, { settings }: BackEnd): Revision {
   const revision = new Map([[WHOLE_BUILD, settings + layout.module.header.hash]]);
   for (const global of layout.module.globals) revision.set(global.name, layout.versionOf(global));
   return revision;
+}
+
+/** Under AddressSanitizer the data's statics are local, and the pipeline would drop those that only other units name. */
+function dataSettings(
+  { target, llvmPipeline, addressSanitizer }: BackEnd,
+  hasFunctions: boolean,
+): Pick<GenerateJob, 'target' | 'pipeline' | 'sanitizer'> {
+  if (!addressSanitizer) return { target, pipeline: hasFunctions ? llvmPipeline.generate : '' };
+  const { pass, functionOptions } = addressSanitizer;
+  const llvmOptions = target.llvmOptions.filter((option) => !functionOptions.includes(option));
+  return { target: { ...target, llvmOptions }, pipeline: '', sanitizer: { pass, isData: true } };
 }
 
 export class Stages {
@@ -231,7 +243,7 @@ export class Stages {
   }
 
   private generateSpec(name: string, plan: UnitPlan): NodeSpec<null> {
-    const { settings, target, llvmPipeline } = this.backEnd;
+    const { settings, target, llvmPipeline, addressSanitizer } = this.backEnd;
     return {
       stage: 'generate',
       subject: name,
@@ -244,6 +256,7 @@ export class Stages {
           subject: displayName(name),
           target,
           pipeline: llvmPipeline.generate,
+          sanitizer: addressSanitizer && { pass: addressSanitizer.pass, isData: false },
           unit: await plan.text(),
         }),
     };
@@ -273,8 +286,7 @@ export class Stages {
           key,
           stage: 'generate',
           subject: 'the data',
-          target: backEnd.target,
-          pipeline: functions.length > 0 ? backEnd.llvmPipeline.generate : '',
+          ...dataSettings(backEnd, functions.length > 0),
           unit: await plan.text(),
         }),
     });

@@ -65,6 +65,7 @@ export class Layout {
   constructor(
     readonly module: Module,
     readonly optimising: boolean,
+    readonly sanitizesAddresses = false,
   ) {
     for (const global of module.globals) this.globals.set(global.name, global);
     for (const global of module.globals) {
@@ -73,6 +74,8 @@ export class Layout {
       const owner = this.ownerOf(global);
       if (owner) append(global.labelsOf ? this.labelTables : this.aliases, owner.name, global);
     }
+    if (sanitizesAddresses && this.labelTables.size > 0)
+      throw new Unsplittable('AddressSanitizer must guard a table of labels');
     const templates = this.functions.flatMap(({ traits }) => traits.assembly);
     const assembly = [module.assembly, ...templates].join('\n');
     if (READS_A_FILE.test(assembly)) {
@@ -178,6 +181,9 @@ export class Layout {
 
   /** Assembler macros, labels and symbol directives reach only their own unit, so their users share the data's. */
   joinsData(global: Defined, piece: PieceSummary): boolean {
+    // AddressSanitizer makes constructors tell it which module's variables may be used.
+    const constructors = this.sanitizesAddresses ? this.globals.get('llvm.global_ctors') : undefined;
+    if (constructors?.definition?.references.includes(global.name)) return true;
     if (!this.lastingAssembly) return false;
     const isNamed = (name: string): boolean => this.inAssembly.has(symbolName(name));
     const usesLabel = piece.references.some((name) => !this.globals.get(name)?.definition && isNamed(name));

@@ -103,6 +103,14 @@ export interface Global {
 /** A function with a body. */
 export type Defined = Global & Required<Pick<Global, 'definition'>> & { readonly traits: FunctionTraits };
 
+/** What AddressSanitizer's reports say of the source, and functions' texts leave out. */
+export interface ReportNotes {
+  /** By the tags of stack slots. */
+  readonly slotLines: ReadonlyMap<string, number>;
+  /** For clang 14, by their names in the input: the rest of each global's entries in the list, one to a line. */
+  readonly globals: ReadonlyMap<string, string>;
+}
+
 export interface Module {
   readonly sourceFileName: string;
   /** The data layout, the triple, and the named metadata that every unit needs. */
@@ -115,6 +123,7 @@ export interface Module {
   /** In the input's order. Only the order of `placed` globals reaches the output. */
   readonly globals: readonly Global[];
   readonly shared: SharedTable;
+  readonly notes?: ReportNotes;
 }
 
 /** Two globals of one name with the same identity give the same units. */

@@ -6,6 +6,7 @@ import { fingerprint } from './fragments';
 import { byName, type Layout } from './layout';
 import { isLocal, type Defined, type Fragment, type Global, type SharedTable } from './model';
 import { summarisePiece, type Piece, type PieceSummary } from './piece';
+import { describeForReports, nameForReports } from './sanitized-data';
 import { shadowFunctions } from './shadow-functions';
 import { calledOnly, declarationView, definitionView, keptLinkage, type View } from './views';
 
@@ -168,11 +169,15 @@ export class Planner {
 
   /** The unit of the variables and the module's assembly, with the functions that must see that assembly. */
   dataUnit(data: readonly Global[], functions: readonly Simplified[]): UnitPlan {
-    const { header, trailer } = this.layout.module;
+    const { module } = this.layout;
+    const { header, trailer } = module;
     const ordered = [...data.filter(({ placed }) => !placed).sort(byName), ...data.filter(({ placed }) => placed)];
     const isArm = /^target triple = "(?:arm|thumb)/m.test(header.text);
     const shadows = isArm && functions.length === 0 ? shadowFunctions(this.layout, data) : [];
-    return this.objectUnit(functions, ordered, [header, trailer, ...shadows]);
+    const preamble = this.layout.sanitizesAddresses
+      ? [nameForReports(module), header, trailer, describeForReports(module, ordered)]
+      : [header, trailer, ...shadows];
+    return this.objectUnit(functions, ordered, preamble);
   }
 
   private objectUnit(
@@ -182,8 +187,9 @@ export class Planner {
   ): UnitPlan {
     const { layout } = this;
     const contents = this.begin();
-    const named = preamble.slice(1).flatMap(({ references }) => references);
-    for (const fragment of preamble.slice(1)) contents.note('module', 'assembly', fragment.hash);
+    const beyondHeader = preamble.filter((fragment) => fragment !== layout.module.header);
+    const named = beyondHeader.flatMap(({ references }) => references);
+    for (const fragment of beyondHeader) contents.note('module', 'assembly', fragment.hash);
     const defined = [...data];
     for (const { global, summary } of functions) {
       contents.note('simplified', global.name, summary.hash);
@@ -196,7 +202,12 @@ export class Planner {
       defined.push(...[...layout.aliasesOf(global)].sort(byName));
     }
     for (const global of defined) {
-      contents.add('defines', this.defined(global));
+      // AddressSanitizer would take a promoted static for a variable that no other file may define.
+      const staysLocal = layout.sanitizesAddresses && isLocal(global) && global.kind === 'variable';
+      contents.add(
+        'defines',
+        staysLocal ? definitionView(global, 'internal', { comdat: global.comdat }) : this.defined(global),
+      );
       for (const name of global.definition?.references ?? []) named.push(name);
     }
     this.addNamed(contents, named, layout.optimising && functions.length > 0 ? 1 : 0);

@@ -40,6 +40,8 @@ export interface GenerateJob extends JobBase {
   readonly stage: 'generate';
   readonly unit: string;
   readonly pipeline: string;
+  /** AddressSanitizer's pass, which runs after the pipeline. */
+  readonly sanitizer?: { readonly pass: string; readonly isData: boolean };
 }
 
 /** Gives the module as text, without value names. */

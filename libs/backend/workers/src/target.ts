@@ -1,6 +1,7 @@
 /** What a worker's libLLVM can be told about a compile, and what it cannot. */
 import type { Target } from './job';
 import { machineOptionsOf } from './machine-options';
+import { addressSanitizerOf } from './sanitizers';
 import type { Invocation, Toolchain } from '@defuse/driver';
 
 export const SUPPORTED_LLVM = { oldest: 14, newest: 22 } as const;
@@ -35,12 +36,14 @@ export function targetOf(invocation: Invocation, toolchain: Toolchain): Target {
   // A pipeline given as text gets the inliner's settings for -O2.
   const inliner = level === '3' ? ['-inlinedefault-threshold=250', '-locally-hot-callsite-threshold=525'] : [];
   const isGiven = (option: string): boolean => given.some((other) => other.includes(option.split('=')[0]));
+  const sanitizer = addressSanitizerOf(invocation, toolchain.major);
   return {
     toolchain: toolchain.identity,
     llvmOptions: [
       ...given,
       ...inliner.filter((option) => !isGiven(option)),
       ...machineOptionsOf(invocation, toolchain.major),
+      ...(sanitizer ? [...sanitizer.options, ...sanitizer.functionOptions] : []),
     ],
     triple: invocation.value('-triple') ?? '',
     cpu: invocation.value('-target-cpu') ?? '',

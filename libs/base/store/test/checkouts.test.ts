@@ -189,7 +189,7 @@ test('the cache that version 0.1.0 wrote opens, and takes new builds', async () 
 });
 
 test('defuse cache shows, prunes and clears', async () => {
-  const { cache } = await buildCheckout(plain, ['-fsanitize=undefined'], {});
+  const { cache } = await buildCheckout(plain, ['-fsanitize=thread'], {});
   const run = (...args: string[]) => start(defuse('cache', ...args), '.', { DEFUSE_CACHE_DIR: cache }).ended;
   expect((await run('stats', '--reset')).stdout).toMatch(
     /of 5.0 GB\n\nFiles: 1,[^]*compiled whole +1\n +sanitizers .* 1\n/,

@@ -4,7 +4,7 @@ import { keyOf } from '@defuse/graph';
 import type { Pipeline } from '@defuse/plugins';
 import { findLlvmPipeline, type BackEnd } from '@defuse/stages';
 import { CODE_IDENTITY } from '@defuse/sys';
-import { targetOf } from '@defuse/workers';
+import { addressSanitizerOf, targetOf } from '@defuse/workers';
 import { checkedPasses } from './checked-passes';
 import type { Workers } from './workers';
 
@@ -27,6 +27,7 @@ export async function backEndFor(
     settings: `tool\tdefuse\t${CODE_IDENTITY}\ntool\tcompiler\t${toolchain.identity}\ntool\tflags\t${flags}\n`,
     target,
     llvmPipeline,
+    addressSanitizer: addressSanitizerOf(invocation, toolchain.major),
     passes: checkedPasses(pipeline, clang, toolchain, workers.pool),
     executor: await workers.executorFor(toolchain),
   };

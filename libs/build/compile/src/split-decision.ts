@@ -4,7 +4,7 @@ import { keyOf, plainHint, type Hint } from '@defuse/graph';
 import type { Pipeline } from '@defuse/plugins';
 import { contentOf, statOf } from '@defuse/sys';
 import { Unsplittable } from '@defuse/units';
-import { isElf, SUPPORTED_LLVM, targetObstacle } from '@defuse/workers';
+import { isElf, sanitizerObstacle, SUPPORTED_LLVM, targetObstacle } from '@defuse/workers';
 import { libraryAdvice, type Fallback } from './fallback';
 import { readSettings, type Split } from './settings';
 
@@ -54,7 +54,9 @@ function obstacleOf(
       'install clang 14 to 22 (on Debian: apt install clang-19 llvm-19)',
     );
   if (!toolchain.library) return mendable('no libLLVM was found', libraryAdvice(major));
-  const reason = targetObstacle(invocation) ?? invocation.obstacle;
+  if (invocation.isSanitized && pipeline.stages.length > 0)
+    return { reason: 'sanitizers must run before listed passes' };
+  const reason = targetObstacle(invocation) ?? sanitizerObstacle(invocation, major) ?? invocation.obstacle;
   return reason === undefined ? undefined : { reason };
 }
 

@@ -12,7 +12,8 @@ async function compileThroughPasses(clang: Clang, passes: readonly PassStage[]):
   const { invocation } = clang;
   // Instrumentation is part of LLVM's pipeline, which then must run only once.
   const runsOnce =
-    invocation.action === '-emit-llvm' || invocation.options.some(({ meaning }) => /unknown|whole/.test(meaning.kind));
+    invocation.action === '-emit-llvm' ||
+    invocation.options.some(({ meaning }) => /unknown|whole|sanitizer/.test(meaning.kind));
   const loopsWait =
     !runsOnce || (invocation.action === '-emit-llvm' && passes.some(({ name }) => name.startsWith('loop-vectorize')));
   const first = loopsWait ? invocation.without(({ name }) => LOOPS_LEFT_ALONE.test(name)) : invocation;

@@ -46,7 +46,9 @@ async function preprocess(
 /** The driver always names the working folder, but only debug information and instrumentation record it. */
 function flagsThatMatter(invocation: Invocation): string[] {
   const recordsFolder =
-    invocation.hasDebugInfo || invocation.options.some(({ meaning }) => meaning.kind === 'whole-module');
+    invocation.hasDebugInfo ||
+    invocation.isSanitized ||
+    invocation.options.some(({ meaning }) => meaning.kind === 'whole-module');
   return invocation.flags(({ name }) => recordsFolder || !/^-f(?:debug|coverage)-compilation-dir=/.test(name));
 }
 

@@ -64,6 +64,10 @@ export class Invocation {
     return this.value('-debug-info-kind') !== undefined;
   }
 
+  get isSanitized(): boolean {
+    return this.value('-fsanitize') !== undefined;
+  }
+
   get hasUnknownOption(): boolean {
     return this.options.some(({ meaning }) => meaning.kind === 'unknown');
   }

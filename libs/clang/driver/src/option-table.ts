@@ -8,6 +8,8 @@
 export type Meaning =
   /** Split and cached. All the effect of a `front-end` option is in the IR or the diagnostics. */
   | { readonly kind: 'front-end' | 'back-end' | 'debug' }
+  /** Cached. Whether it is split depends on which sanitizers are on, and on the compiler. */
+  | { readonly kind: 'sanitizer' }
   /** Cached, and not split. In the table, `OPTION` in a reason stands for the option's name. */
   | { readonly kind: 'whole-module'; readonly reason: string }
   /** Neither. An option that the table lacks has no reason. */
@@ -15,7 +17,7 @@ export type Meaning =
 
 type Row = readonly [Meaning, options: string];
 
-const split = (kind: 'front-end' | 'back-end' | 'debug', options: string): Row => [{ kind }, options];
+const split = (kind: 'front-end' | 'back-end' | 'debug' | 'sanitizer', options: string): Row => [{ kind }, options];
 const cachedWhole = (reason: string, options: string): Row => [{ kind: 'whole-module', reason }, options];
 const uncached = (reason: string, options: string): Row => [{ kind: 'unknown', reason }, options];
 
@@ -110,8 +112,15 @@ export const OPTION_TABLE: readonly Row[] = [
       -fdebug-prefix-map -fdwarf-directory-asm -gcolumn-info -gdwarf32 -ginline-line-tables -gkey-instructions
       -gomit-unreferenced-methods -gsimple-template-names -gtemplate-alias`,
   ),
+  split(
+    'sanitizer',
+    `
+      -fsanitize -fsanitize-address-globals-dead-stripping -fsanitize-address-use-after-scope
+      -fsanitize-address-use-odr-indicator -fsanitize-ignorelist -fsanitize-memory-param-retval -fsanitize-merge
+      -fsanitize-recover -fsanitize-system-ignorelist -fsanitize-trap -fsanitize-undefined-strip-path-components`,
+  ),
   cachedWhole(
-    'sanitizers work on the whole module',
+    'sanitizers with OPTION work on the whole module',
     `
       -falloc-token-* -fallow-runtime-check-skip-hot-cutoff -fexperimental-sanitize-metadata -fsanitize*`,
   ),

@@ -4,6 +4,7 @@ import {
   NAME,
   outsideStrings,
   Unsplittable,
+  withoutValueNames,
   type IndexMemo,
   type Module,
   type ScannedModule,
@@ -63,7 +64,13 @@ interface Attachments {
 }
 
 /** Stands in for `indexModule`. It throws `Unsplittable` for debug information that it could not put back. */
-export function indexWithDebugInfo(scanned: ScannedModule, memo?: IndexMemo): IndexedModule {
+export function indexWithDebugInfo(given: ScannedModule, memo?: IndexMemo): IndexedModule {
+  const { scanned, notes } = withoutValueNames(given);
+  const indexed = detach(scanned, memo);
+  return notes ? { ...indexed, module: { ...indexed.module, notes } } : indexed;
+}
+
+function detach(scanned: ScannedModule, memo?: IndexMemo): IndexedModule {
   const units = scanned.namedMetadata.get('llvm.dbg.cu')?.match(/\d+/g) ?? [];
   if (units.length === 0) return { module: indexModule(scanned, memo) };
   if (units.length > 1) throw new Unsplittable('its debug information has several compile units');

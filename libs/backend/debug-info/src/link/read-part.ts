@@ -1,5 +1,5 @@
 /** Reads from a part's DWARF what only code generation knows: addresses, scopes, locations and calls. */
-import { Binding, isUndefined, type ElfObject, type Section } from '@defuse/elf';
+import { type ElfSymbol, SymbolType, Binding, isUndefined, type ElfObject, type Section } from '@defuse/elf';
 import { At, Form, Tag } from '../dwarf';
 import { Reader, unexpected, type Address } from './bytes';
 import { Held, type CodeEntry, type PartCode } from './part';
@@ -51,6 +51,9 @@ interface Abbreviation {
   /** Pairs of attribute and form. */
   readonly fields: readonly number[];
 }
+
+/** Under AddressSanitizer a static variable is local in its part. */
+const isVariable = ({ type }: ElfSymbol): boolean => type === SymbolType.object || type === SymbolType.threadLocal;
 
 /** The sections that `linkDebugInfo` replaces. Call frames and scripts are merged like any other section. */
 export function isReplacedSection({ name }: Section): boolean {
@@ -145,7 +148,9 @@ class PartReader {
       patches,
       addresses,
       listCounts: this.listCounts,
-      symbols: this.object.symbols.filter((symbol) => symbol.binding !== Binding.local && !isUndefined(symbol)),
+      symbols: this.object.symbols.filter(
+        (symbol) => (symbol.binding !== Binding.local || isVariable(symbol)) && !isUndefined(symbol),
+      ),
     };
   }
 

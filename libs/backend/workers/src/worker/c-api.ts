@@ -34,6 +34,18 @@ export interface LlvmApi {
   GetStringAttributeAtIndex(fn: Handle, index: number, key: string, length: number): Handle;
   GetNamedGlobal(module: Handle, name: string): Handle;
   SetLinkage(global: Handle, linkage: number): void;
+  DeleteGlobal(global: Handle): void;
+  GetEntryBasicBlock(fn: Handle): Handle;
+  GetFirstInstruction(block: Handle): Handle;
+  GetNextInstruction(instruction: Handle): Handle;
+  IsAAllocaInst(value: Handle): Handle;
+  GetMDKindIDInContext(context: Handle, name: string, length: number): number;
+  GetMetadata(instruction: Handle, kind: number): Handle;
+  GetOperand(value: Handle, index: number): Handle;
+  GetMDString(value: Handle, length: [number]): Handle;
+  SetValueName2(value: Handle, name: Handle, length: number): void;
+  GetSourceFileName(module: Handle, length: [number]): Handle;
+  SetModuleIdentifier(module: Handle, name: Handle, length: number): void;
   GetFirstTarget(): Handle;
   GetNextTarget(target: Handle): Handle;
   GetTargetFromTriple(triple: string, target: Out, message: Out): number;
@@ -82,6 +94,18 @@ const SIGNATURES: Record<keyof LlvmApi, readonly string[]> = {
   GetStringAttributeAtIndex: [P, P, 'int', 'const char *', 'unsigned int'],
   GetNamedGlobal: [P, P, 'const char *'],
   SetLinkage: ['void', P, 'int'],
+  DeleteGlobal: ['void', P],
+  GetEntryBasicBlock: [P, P],
+  GetFirstInstruction: [P, P],
+  GetNextInstruction: [P, P],
+  IsAAllocaInst: [P, P],
+  GetMDKindIDInContext: ['unsigned int', P, 'const char *', 'unsigned int'],
+  GetMetadata: [P, P, 'unsigned int'],
+  GetOperand: [P, P, 'unsigned int'],
+  GetMDString: [P, P, '_Out_ unsigned int *'],
+  SetValueName2: ['void', P, P, 'size_t'],
+  GetSourceFileName: [P, P, '_Out_ size_t *'],
+  SetModuleIdentifier: ['void', P, P, 'size_t'],
   GetFirstTarget: [P],
   GetNextTarget: [P, P],
   GetTargetFromTriple: ['int', 'const char *', OUT, OUT],

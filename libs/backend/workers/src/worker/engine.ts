@@ -1,6 +1,7 @@
 /** Runs jobs on one libLLVM, each in a context of its own. */
 import { CALLED_ONLY, encodeSimplified, extractPiece, unquote } from '@defuse/units';
 import { JobFailure, type GenerateJob, type Job, type SimplifyJob, type VerifyJob, type Violation } from '../job';
+import { dropConstructor, nameModule, nameSlots } from './address-sanitizer';
 import { Library, type Handle, type LlvmApi } from './c-api';
 import { Machines } from './machines';
 
@@ -62,12 +63,23 @@ export class Engine {
       if (job.stage === 'verify') return Buffer.from(JSON.stringify(this.violationIn(job, context)));
       // The text parser refuses a context that discards names.
       const module = this.parse(job.subject, context, Buffer.from(job.unit));
+      const sanitizer = job.stage === 'generate' ? job.sanitizer : undefined;
       api.ContextSetDiscardValueNames(context, 1);
       machine = isShared ? this.sharedMachine(job) : this.machines.create(job.target, job.subject, describesCalls(job));
       const pipeline =
         job.stage === 'simplify' ? this.prepareImports(job, context, module) : this.withAddressAnalysis(job, module);
-      const error = pipeline === '' ? null : api.RunPasses(module, pipeline, machine, this.passOptions);
-      if (error) throw new JobFailure('rejected', job.subject, api.GetErrorMessage(error));
+      const runPasses = (passes: string): void => {
+        const error = passes === '' ? null : api.RunPasses(module, passes, machine, this.passOptions);
+        if (error) throw new JobFailure('rejected', job.subject, api.GetErrorMessage(error));
+      };
+      runPasses(pipeline);
+      if (sanitizer?.isData) nameModule(this.library, module);
+      if (sanitizer) nameSlots(this.library, context, module);
+      if (sanitizer) runPasses(sanitizer.pass);
+      if (sanitizer && !sanitizer.isData) {
+        dropConstructor(this.library, module);
+        runPasses('globaldce');
+      }
       if (job.stage === 'generate' && job.unit.includes(CALLED_ONLY)) this.restoreStatics(module);
       const bytes =
         job.stage === 'generate'

@@ -16,7 +16,11 @@ const FINDS_OR_NAMES_FILES =
 /** What of one command of clang's driver lies beyond its identity. */
 export function recipeOf(invocation: Invocation, cwd: string): Omit<Recipe, 'identity' | 'spent'> {
   const mapsCoverage = invocation.has('-fcoverage-mapping');
-  const isPlain = invocation.action === '-emit-obj' && !invocation.has('-fopenmp') && invocation.obstacle === undefined;
+  const isPlain =
+    invocation.action === '-emit-obj' &&
+    !invocation.has('-fopenmp') &&
+    !invocation.isSanitized &&
+    invocation.obstacle === undefined;
   const folder = invocation.value('-fdebug-compilation-dir') ?? cwd;
   return {
     cwd,
