@@ -235,4 +235,17 @@ describe('what is not split', () => {
     });
     expect(box.read('b.o')).toEqual(plain);
   });
+
+  test.each([
+    ['-O2', 140],
+    ['-O0', 800],
+  ])('at %s, auto splits from %d branches on, counted in the file and its headers', (level, least) => {
+    const branches = (count: number): string => '  if (x) x--;\n'.repeat(count);
+    const box = new Sandbox({ 'a.c': `int f(int x) {\n#include "a.h"\n${branches(9)}  return x;\n}\n` });
+    const modes = [least - 1, least, least - 1].map((count, round) => {
+      box.write({ 'a.h': `x += ${round};\n${branches(count - 9)}` });
+      return box.launch([CLANG, level, '-g', '-c', 'a.c'], { DEFUSE_SPLIT: 'auto' }).result.mode;
+    });
+    expect(modes).toEqual(['whole-file', 'functions', 'whole-file']);
+  });
 });

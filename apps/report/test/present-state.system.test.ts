@@ -159,8 +159,8 @@ describe('a written page', () => {
     test('files that were compiled whole are no hits, and are summed up by their reasons', async () => {
       const rows = await textsOf(page, '#whole tr');
       expect(rows.slice(1).sort()).toEqual([
-        expect.stringMatching(/^1.*faster wholeNever cached: it reads the clock.*clock\.c$/),
-        expect.stringMatching(/^53.*unoptimised code compiles faster wholef0\.c, .* and 42 more$/),
+        expect.stringMatching(/^1.*file is smallNever cached: it reads the clock.*clock\.c$/),
+        expect.stringMatching(/^53.*the file is smallf0\.c, .* and 42 more$/),
       ]);
       await open(page, 'clock.c');
       expect([await textOf(page, 'dialog .badge'), await textsOf(page, '[role=option] small')]).toEqual([

@@ -16,10 +16,10 @@ export interface SplitDecision {
 }
 
 /**
- * Under `auto`, a file is split if it and its headers hold this many branch and loop statements, or an IR file
- * this many bytes. Below that, clang takes about a second, and starting workers would cost more than it saves.
+ * Under `auto`, a file is split if it and its headers hold this many branch and loop statements, or an optimised IR
+ * file this many bytes. Below that, clang takes about 0.2 s, and an edit could not be much faster.
  */
-const WORTH_SPLITTING = { branches: 700, bytes: 300_000 };
+const WORTH_SPLITTING = { branches: 140, unoptimisedBranches: 800, bytes: 60_000 };
 const BRANCH = /\((?<=(?<![#\w]|#[ \t]+)(?:if|for|while|switch) ?\()/g;
 const SMALL = { reason: 'the file is small' };
 const EDITED = 'edited';
@@ -61,12 +61,12 @@ function obstacleOf(
 }
 
 /** The compiler has read these files too, which is recorded, so they are only counted here. */
-function isHeavy(sources: readonly string[]): boolean {
-  let branches = 0;
+function isHeavy({ invocation }: Clang, sources: readonly string[]): boolean {
+  let lacking = invocation.level === '0' ? WORTH_SPLITTING.unoptimisedBranches : WORTH_SPLITTING.branches;
   return sources.some((path) => {
     const text = contentOf(path)?.toString('latin1') ?? '';
-    for (BRANCH.lastIndex = 0; branches < WORTH_SPLITTING.branches && BRANCH.test(text);) branches++;
-    return branches >= WORTH_SPLITTING.branches;
+    for (BRANCH.lastIndex = 0; lacking > 0 && BRANCH.test(text);) lacking--;
+    return lacking === 0;
   });
 }
 
@@ -99,17 +99,19 @@ export async function decideSplit(
   if (obstacle) return { fallback: obstacle };
   if (isUnedited) return { fallback: { reason: 'the file has not been edited' } };
   if (split !== 'auto' || pipeline.stages.length > 0) return {};
-  if (invocation.level === '0') return { fallback: { reason: 'unoptimised code compiles faster whole' } };
   if (clang.stdin) return { fallback: { reason: 'the source is standard input' } };
-  if (invocation.language === 'ir')
+  if (invocation.language === 'ir') {
+    // There is no front end to spare.
+    if (invocation.level === '0') return { fallback: { reason: 'unoptimised code compiles faster whole' } };
     return (statOf(sourcePath)?.size ?? 0) < WORTH_SPLITTING.bytes ? { fallback: SMALL } : {};
-  if (isHeavy([sourcePath])) return {};
+  }
+  if (isHeavy(clang, [sourcePath])) return {};
 
   // An edit should not wait for the preprocessor, and few edits take away the headers that made a file heavy.
   const confirm = (sources: readonly string[]): void => {
-    if (!isHeavy(sources)) throw new Unsplittable(SMALL.reason);
+    if (!isHeavy(clang, sources)) throw new Unsplittable(SMALL.reason);
   };
   if (!known && wasSplit) return { confirm };
   const sources = known ?? (await clang.runOnSource('-Eonly').catch(ignoreCompileError))?.sources;
-  return sources && isHeavy(sources) ? {} : { fallback: SMALL };
+  return sources && isHeavy(clang, sources) ? {} : { fallback: SMALL };
 }
