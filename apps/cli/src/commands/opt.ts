@@ -1,24 +1,22 @@
 import { readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import type { Request, Services } from '@defuse/compile';
+import { loadPasses, readSettings, type Request, type Services } from '@defuse/compile';
 import type { Work } from '@defuse/history';
 import { Disk, Inputs } from '@defuse/inputs';
-import {
-  availablePasses,
-  type FunctionCheck,
-  loadPipeline,
-  type OptimisedModule,
-  optimiseModule,
-} from '@defuse/plugins';
-import { type ProofReport, REFUTED, transformIr } from '@defuse/project';
+import { availablePasses, type OptimisedModule, optimiseModule } from '@defuse/plugins';
+import { type ProofReport, REFUTED, reportOn, transformIr } from '@defuse/project';
 import { CODE_IDENTITY, describeSystemError, isUserFacing, UserError, writeOutput } from '@defuse/sys';
 import { columns } from '../arguments';
+import { BUILD_OPTIONS } from '../build-options';
 import { type Arguments, type Command, ExitStatus, UsageError } from '../command';
 import { ownRequest, withServices } from '../own-process';
 import { proofRequestOf, PROVE_OPTIONS } from '../proof-options';
 
 async function listPasses(plugins: readonly string[]): Promise<number> {
-  const passes = await availablePasses({ plugins, cwd: process.cwd() }, new Inputs(new Disk(), process.env));
+  const passes = await availablePasses(
+    { plugins, cwd: process.cwd(), timeLimitMs: readSettings(process.env).jobTimeoutMs },
+    new Inputs(new Disk(), process.env),
+  );
   const rows = passes.flatMap(({ name, description = '', parameters = {} }): [string, string][] => [
     [name, description],
     ...Object.entries(parameters).map(([key, parameter]): [string, string] => [
@@ -39,22 +37,6 @@ async function readInput(input: string): Promise<Buffer> {
   }
 }
 
-/** Returns how many counter-examples there are. */
-function reportChecks(checks: readonly FunctionCheck[]): number {
-  const count = (verdict: FunctionCheck['verdict']): number =>
-    checks.filter((check) => check.verdict === verdict).length;
-  for (const check of checks) {
-    const subject = `@${check.functionName} after ${check.pass}`;
-    if (check.verdict === 'could-not-run') process.stderr.write(`check: could not run ${subject}: ${check.reason}\n`);
-    if (check.verdict === 'counter-example')
-      process.stderr.write(`check: counter-example for ${subject}:\n${check.counterExample.trimEnd()}\n`);
-  }
-  process.stderr.write(
-    `check: ${count('passed')} passed, ${count('counter-example')} failed, ${count('could-not-run')} not run\n`,
-  );
-  return count('counter-example');
-}
-
 async function optimise(
   args: Arguments,
   input: string,
@@ -64,11 +46,13 @@ async function optimise(
   const { cwd } = request;
   const prove = proofRequestOf(args);
   const scope = services.scopeFor(request);
-  const pipeline = await loadPipeline(
+  const pipeline = await loadPasses(
     {
       passes: args.values('passes').join(','),
       plugins: args.values('plugin'),
       cwd,
+      remarks: args.has('remarks'),
+      check: args.has('check'),
     },
     scope.inputs,
   );
@@ -77,22 +61,15 @@ async function optimise(
   }
   const source = await readInput(input);
   const printAfter = (pass: string, text: string): void => void process.stderr.write(`; IR after ${pass}\n${text}\n`);
-  const options = { check: args.has('check'), printAfter: args.has('print-after-all') ? printAfter : undefined };
+  const options = { printAfter: args.has('print-after-all') ? printAfter : undefined };
   const name = input === '-' ? '<stdin>' : input;
   // With no pass there is no result to keep.
   const result: OptimisedModule & { proofs?: ProofReport } = await (pipeline.stages.length === 0 && !prove
     ? optimiseModule(source, name, pipeline, { ...options, version: CODE_IDENTITY })
     : transformIr(source, { cwd, input: name, output: name }, pipeline, scope, services, { ...options, prove }));
-  if (args.has('remarks')) {
-    process.stderr.write(
-      result.remarks
-        .map(({ pass, functionName, kind, message }) => `remark: @${functionName}: ${pass}: ${kind}: ${message}\n`)
-        .join(''),
-    );
-  }
-  const failedChecks = args.has('check') ? reportChecks(result.checks) : 0;
-  if (result.proofs) process.stderr.write(result.proofs.text);
-  if (failedChecks > 0 || result.proofs?.isRefuted) throw new UserError(REFUTED);
+  const { text, isRefuted } = await reportOn(result, { ...pipeline, check: pipeline.check || args.has('check') }, cwd);
+  process.stderr.write(text);
+  if (isRefuted) throw new UserError(REFUTED);
   return result;
 }
 
@@ -106,8 +83,8 @@ export const optCommand: Command = {
     },
     plugin: { value: 'FILE', multiple: true, help: 'Load passes from a TypeScript or JavaScript file' },
     output: { short: 'o', value: 'FILE', help: 'Write the IR here (default: standard output)' },
-    remarks: { help: 'Say what fired, and why something did not' },
-    check: { help: 'Run each changed function before and after each pass, and fail on a counter-example' },
+    remarks: BUILD_OPTIONS['remarks'],
+    check: BUILD_OPTIONS['check'],
     ...PROVE_OPTIONS,
     'print-after-all': { help: 'Print the IR after each pass, on standard error' },
     json: { help: 'Print a JSON result line (needs -o)' },

@@ -67,6 +67,8 @@ export interface CompileUnit {
   readonly isC: boolean;
   readonly producer: string;
   readonly linesOnly: boolean;
+  /** Its locations serve remarks, and the object holds none of it. */
+  readonly isUnwritten?: boolean;
 }
 
 export interface DebugTable {
@@ -91,6 +93,20 @@ export interface DebugTable {
  */
 export function firstLine(key: string): number {
   return parseInt(key.slice(-7), 16) + 1;
+}
+
+/** Undoes what units have in place of a file and a line. */
+export function placeInSource(
+  { routines, files }: DebugTable,
+  key: string,
+  line: number,
+): { directory: string; file: string; line: number } | undefined {
+  const at = 2 * (line - firstLine(key));
+  const positions = routines.find((routine) => routine.key === key)?.positions ?? [];
+  if (!(at in positions)) return undefined;
+  const { directory, name } = files[positions[at]];
+  const decoded = (text: string): string => Buffer.from(text, 'latin1').toString();
+  return { directory: decoded(directory), file: decoded(name), line: positions[at + 1] };
 }
 
 export function pathOf({ directory, name }: SourceFile): string {

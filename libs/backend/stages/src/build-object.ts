@@ -6,7 +6,7 @@ import { Graph, type Scope } from '@defuse/graph';
 import { displayName, Layout, liftLineNumbers, Unsplittable } from '@defuse/units';
 import { assembleObject } from './merge-object';
 import type { KeptPart, PreviousBuild } from './previous-build';
-import { revisionOf, Stages, type BackEnd, type Part, type StageOptions } from './stages';
+import { revisionOf, Stages, type BackEnd, type Notes, type Part, type StageOptions } from './stages';
 
 export interface ObjectOptions extends Pick<StageOptions, 'onProgress'> {
   readonly previous?: PreviousBuild;
@@ -21,6 +21,7 @@ export interface BuiltObject {
   /** The sorted names of those for which a stage ran. */
   readonly rebuilt: readonly string[];
   readonly graph: Graph;
+  readonly passNotes: () => Promise<Notes[]>;
   /** For the next build. */
   readonly state: PreviousBuild;
 }
@@ -65,10 +66,17 @@ export async function buildObject(
   const objects = ordered.map(({ owner, node }) => ({ owner, object: (parts.get(node.key) as KeptPart).object }));
   const { records, revision, derivations } = graph;
   return {
-    object: assembleObject(layout, objects, invocation, debug, lifted?.lineNumbers),
+    object: assembleObject(
+      layout,
+      objects,
+      invocation,
+      debug?.unit.isUnwritten ? undefined : debug,
+      lifted?.lineNumbers,
+    ),
     functions: layout.functions.length,
     rebuilt: rebuiltNames(graph, layout, stages),
     graph,
+    passNotes: () => stages.passNotes(),
     state: { records, revision, derivations, parts },
   };
 }

@@ -8,16 +8,17 @@ import type { Defined, Global, Layout, Piece, PieceSummary, Simplified, Simplify
 import type { AddressSanitizer, Executor, GenerateJob, Job, JobResult, Target } from '@defuse/workers';
 import type { LlvmPipeline } from './llvm-pipeline';
 
-export interface Remark {
-  readonly message: string;
+/** What a pass has to say. It is cached as JSON with the result. */
+export interface Notes {
+  readonly remarks: readonly object[];
 }
 
 /** One of our passes or a plugin's. */
-export interface PassStage {
+export interface PassStage<Said extends Notes = Notes> {
   readonly name: string;
   readonly identity: string;
   /** `ms` leaves out any time that it waited for its turn. */
-  run(unit: string): Promise<{ text: string; remarks: readonly Remark[]; ms?: number }>;
+  run(unit: string): Promise<Said & { text: string; ms?: number }>;
 }
 
 export interface BackEnd {
@@ -74,6 +75,7 @@ export class Stages {
   private readonly live = new Set<string>();
   private readonly liveFunctions = new Map<string, Simplified>();
   private readonly parts = new Map<string, Part>();
+  private readonly passNodes: Node<string>[] = [];
   private readonly progress = { done: 0, total: 0 };
 
   constructor(
@@ -214,11 +216,12 @@ export class Stages {
           const text = await given.text();
           this.options.signal?.throwIfAborted();
           const began = performance.now();
-          const result = await pass.run(text);
-          const bytes = Buffer.from(`${JSON.stringify(result.remarks)}\n${result.text}`);
-          return { bytes, ms: result.ms ?? performance.now() - began, worker: 'main' };
+          const { text: made, ms, ...notes } = await pass.run(text);
+          const bytes = Buffer.from(`${JSON.stringify(notes)}\n${made}`);
+          return { bytes, ms: ms ?? performance.now() - began, worker: 'main' };
         },
       });
+      this.passNodes.push(node);
       const text = async (): Promise<string> => {
         const bytes = await node.bytes();
         return bytes.toString('utf8', bytes.indexOf('\n') + 1);
@@ -226,6 +229,11 @@ export class Stages {
       plan = { known: unit.known, inputs: `transformed\t${subject}\t${node.summary}\n`, text };
     }
     return plan;
+  }
+
+  async passNotes(): Promise<Notes[]> {
+    const results = await Promise.all(this.passNodes.map((node) => node.bytes()));
+    return results.map((bytes) => JSON.parse(bytes.toString('utf8', 0, bytes.indexOf('\n'))) as Notes);
   }
 
   private async generate(simplified: Simplified): Promise<void> {

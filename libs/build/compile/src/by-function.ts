@@ -11,6 +11,7 @@ import { targetOf } from '@defuse/workers';
 import { backEndFor } from './back-end';
 import { runFrontEnd } from './front-end';
 import type { CompileJob } from './job';
+import { spellNotes, withTruePlaces, type PassNotes } from './pass-notes';
 import type { Product } from './product';
 import type { Services } from './services';
 
@@ -83,7 +84,7 @@ export async function compileByFunction(
     confirm?.(front.sources);
     const keepsPlans = services.isResident && services.settings.frontEnd !== 'full';
     const options = { previous, keepsPlans, onProgress: job.onProgress };
-    const { object, functions, rebuilt, graph, state } = await buildObject(
+    const { object, functions, rebuilt, graph, state, passNotes } = await buildObject(
       front,
       invocation,
       backEnd,
@@ -92,7 +93,11 @@ export async function compileByFunction(
     );
     scope.keep(hint, state);
     session.keep(graph.records.map(({ key }) => key));
-    const { module, diagnostics, dependencies, sources, choice } = front;
+    const { module, debug, dependencies, sources, choice } = front;
+    const notes = (job.pipeline.remarks || job.pipeline.check ? await passNotes() : []).map((each) =>
+      withTruePlaces(each as PassNotes, debug),
+    );
+    const diagnostics = Buffer.concat([front.diagnostics, await spellNotes(notes, job.pipeline, clang.cwd)]);
     const making = { sources, rebuilt, choice, graph: { graph, module } };
     return { object, diagnostics, dependencies, summary: { mode: 'functions', functions }, making };
   } finally {

@@ -75,7 +75,9 @@ export async function compileFile(
   services: Services,
 ): Promise<Outcome> {
   const { cwd, umask } = request;
-  const { invocation, dependencyFile } = takeDependencyRequest(job.invocation);
+  const { invocation, dependencyFile } = takeDependencyRequest(
+    job.pipeline.remarks && job.pipeline.stages.length > 0 ? job.invocation.withLocations() : job.invocation,
+  );
   const resultOf = ({ ok, mode, ...rest }: Omit<BuildResult, 'input' | 'output' | 'ms'>): BuildResult => ({
     input: invocation.input,
     output: job.output,

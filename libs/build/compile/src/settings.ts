@@ -23,9 +23,13 @@ function positive(env: Environment, name: string, pattern: RegExp): number | und
   return Number(text);
 }
 
+export function isOn(env: Environment, name: string): boolean {
+  return !!env[name] && env[name] !== '0';
+}
+
 /** Whether the launcher only runs the compiler. */
 export function isDisabled(env: Environment): boolean {
-  return !!env['DEFUSE_DISABLE'] && env['DEFUSE_DISABLE'] !== '0';
+  return isOn(env, 'DEFUSE_DISABLE');
 }
 
 export function readSettings(env: Environment): Settings {

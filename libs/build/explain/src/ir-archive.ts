@@ -90,7 +90,9 @@ export class IrArchive {
         };
       }
       const end = bytes.indexOf('\n');
-      const remarks = (JSON.parse(bytes.toString('utf8', 0, end)) as RemarkNote[]).map(({ kind, message }) => ({
+      // A result in a store of version 1 holds the remarks alone.
+      const notes = JSON.parse(bytes.toString('utf8', 0, end)) as { remarks: RemarkNote[] } | RemarkNote[];
+      const remarks = (Array.isArray(notes) ? notes : notes.remarks).map(({ kind, message }) => ({
         kind,
         message: shortened(message),
       }));

@@ -21,7 +21,7 @@ import { argumentsOf, compilerOf, dependenciesOf } from './compiler';
 import { keepTimeIfCurrent } from './ninja-time';
 import type { FileTarget } from './project';
 import { REFUTED } from './prove-passes';
-import { transformIr } from './transform-ir';
+import { reportOn, transformIr } from './transform-ir';
 
 export type TargetOptions = Pick<CompileJob, 'pipeline' | 'watch' | 'onProgress'>;
 
@@ -81,18 +81,17 @@ async function build(
   prepare(target, scope);
   if (target.emit === 'll' && input.endsWith('.ll')) {
     const source = scope.inputs.read(absolute(cwd, input)) ?? Buffer.alloc(0);
-    const { text, functions, rebuilt, work, proofs } = await transformIr(source, target, pipeline, scope, services, {
-      prove,
-    });
+    const made = await transformIr(source, target, pipeline, scope, services, { prove });
+    const [{ text, functions, rebuilt, work }, report] = [made, await reportOn(made, pipeline, cwd)];
     scope.signal?.throwIfAborted();
-    if (proofs?.isRefuted) {
-      const diagnostics = Buffer.from(`${proofs.text}defuse: error: ${REFUTED}\n`);
+    if (report.isRefuted) {
+      const diagnostics = Buffer.from(`${report.text}defuse: error: ${REFUTED}\n`);
       return { result: { ok: false, mode: 'functions', functions, rebuilt, error: REFUTED }, diagnostics, status: 1 };
     }
     writeOutput(absolute(cwd, output), text);
     return {
       result: { ok: true, mode: 'functions', functions, rebuilt },
-      diagnostics: Buffer.from(proofs?.text ?? ''),
+      diagnostics: Buffer.from(report.text),
       status: 0,
       work,
     };

@@ -24,6 +24,10 @@ export interface BuildOptions {
   /** Such as `scalar-folds,loop-vectorize<width=4>`. */
   readonly passes?: string;
   readonly plugins?: readonly string[];
+  /** Adds to the diagnostics what the passes did and did not do, with the file, line and column. */
+  readonly remarks?: boolean;
+  /** Runs each changed function before and after each pass. A counter-example fails the file. */
+  readonly check?: boolean;
   /** By default an object, or IR where `output` ends in `.ll`. */
   readonly emit?: 'obj' | 'll';
   /** Proves each function that a pass changes, from `.ll` to `.ll`. A counter-example fails the file. */

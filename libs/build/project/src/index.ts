@@ -6,5 +6,5 @@ export { footprintOf } from './footprint';
 export { footprintOfLink } from './link-footprint';
 export type { LinkResult } from './link';
 export { outputOf, resolveProject, type BuildOptions, type FileTarget, type Project } from './project';
-export { transformIr } from './transform-ir';
+export { reportOn, transformIr } from './transform-ir';
 export { type ProofReport, REFUTED } from './prove-passes';

@@ -30,7 +30,8 @@ function passesOf(folder: string, config: Config, options: BuildOptions, cwd: st
     ...(config.plugins ?? []).map((path) => resolve(folder, path)),
     ...(options.plugins ?? []).map((path) => resolve(cwd, path)),
   ];
-  return { passes: options.passes ?? [config.passes ?? []].flat().join(), plugins, cwd };
+  const { remarks, check } = options;
+  return { passes: options.passes ?? [config.passes ?? []].flat().join(), plugins, cwd, remarks, check };
 }
 
 /** The files that the command line names. A configuration only lends them its settings. */

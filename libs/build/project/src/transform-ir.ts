@@ -10,13 +10,29 @@ import { CODE_IDENTITY } from '@defuse/sys';
 import type { FileTarget } from './project';
 import { type ProofReport, provePasses } from './prove-passes';
 
+/** What `--remarks`, `--check` and `--prove` print, and whether the result must be thrown away. */
+export async function reportOn(
+  { remarks, checks, proofs }: OptimisedModule & { proofs?: ProofReport },
+  pipeline: Pipeline,
+  cwd: string,
+): Promise<ProofReport> {
+  const { spellChecks, spellRemark } = await import('@defuse/plugins');
+  const parts = [
+    ...(pipeline.remarks ? remarks.map((remark) => spellRemark(remark, cwd)) : []),
+    pipeline.check ? spellChecks(checks) : '',
+    proofs?.text ?? '',
+  ];
+  const isRefuted = !!proofs?.isRefuted || checks.some(({ verdict }) => verdict === 'counter-example');
+  return { text: parts.join(''), isRefuted };
+}
+
 export async function transformIr(
   source: Buffer,
   { cwd, input, output }: Pick<FileTarget, 'cwd' | 'input' | 'output'>,
   pipeline: Pipeline,
   scope: Scope,
   services: Services,
-  { prove, ...options }: Pick<OptimiseOptions, 'check' | 'printAfter'> & { readonly prove?: ProofLimits } = {},
+  { prove, ...options }: Pick<OptimiseOptions, 'printAfter'> & { readonly prove?: ProofLimits } = {},
 ): Promise<OptimisedModule & { work: Work; proofs?: ProofReport }> {
   const { store, background, isResident } = services;
   const { optimiseModule } = await import('@defuse/plugins');
@@ -26,6 +42,8 @@ export async function transformIr(
     const [inSession, changes] = [scope.with({ results: session }), [] as StageChange[]];
     const result = await optimiseModule(source, input, pipeline, {
       ...options,
+      check: pipeline.check,
+      placesRemarks: pipeline.remarks,
       version: CODE_IDENTITY,
       scope: inSession,
       onChange: prove && ((change) => changes.push(change)),

@@ -16,6 +16,9 @@ export const SEARCH_PATH = new Set(
 
 export const FORCED_INCLUDE = new Set(words('-include -imacros -include-pch'));
 
+/** Asking for the remarks of no pass makes clang track locations, and nothing else. */
+export const LOCATIONS_ONLY = '-Rpass=^defuse-no-such-pass';
+
 /** Names a file that the compiler reads, after `=`. */
 export const NAMES_A_LIST = /^-fsanitize.*list=(.*)$/;
 
@@ -56,7 +59,7 @@ export function meaningOf(option: string, value: string | undefined): Meaning {
     return { kind: 'whole-module', reason: OTHER_DWARF };
   if (SEARCH_PATH.has(option) || option.startsWith('-I'))
     return { kind: INDIRECT_FOLDER.test(value ?? option.slice(2)) ? 'unknown' : 'front-end' };
-  if (FORCED_INCLUDE.has(option)) return { kind: 'front-end' };
+  if (FORCED_INCLUDE.has(option) || option === LOCATIONS_ONLY) return { kind: 'front-end' };
   const meaning = lookUp(option) ?? { kind: 'unknown' };
   if (meaning.kind !== 'whole-module') return meaning;
   return { ...meaning, reason: meaning.reason.replace('OPTION', () => option.split('=', 1)[0]) };

@@ -1,4 +1,4 @@
-import { meaningOf, SEARCH_PATH, takesValue, type Meaning } from './flags';
+import { LOCATIONS_ONLY, meaningOf, SEARCH_PATH, takesValue, type Meaning } from './flags';
 
 export interface Option {
   readonly name: string;
@@ -61,7 +61,12 @@ export class Invocation {
   }
 
   get hasDebugInfo(): boolean {
-    return this.value('-debug-info-kind') !== undefined;
+    return this.value('-debug-info-kind') !== undefined || this.has(LOCATIONS_ONLY);
+  }
+
+  /** The same compile, with lines and columns in its IR. The object gains no debug information. */
+  withLocations(): Invocation {
+    return this.hasDebugInfo || this.language === 'ir' ? this : this.without(() => false, [LOCATIONS_ONLY]);
   }
 
   get isSanitized(): boolean {

@@ -62,7 +62,8 @@ type AllCaptures<Patterns> = Patterns extends readonly [infer First, ...infer Ot
   ? CapturesOf<First> & AllCaptures<Others>
   : unknown;
 
-export function match<Captures>(value: Value, pattern: Pattern<Captures>): (Captures & object) | undefined {
+export function match<Captures>(value: Value | undefined, pattern: Pattern<Captures>): (Captures & object) | undefined {
+  if (!value) return undefined;
   let captures: Record<string, unknown> | undefined;
   pattern.test(value, undefined, (bindings) => {
     captures = {};

@@ -1,4 +1,5 @@
 import type { IrFunction } from './globals';
+import type { MetadataNode } from './metadata';
 import type { IrModule } from './module';
 
 /** `instructions` promises that the blocks and the edges between them are as they were. */
@@ -69,8 +70,8 @@ export type ParameterValues<Table extends ParameterTable> = {
 export interface PassContext<Table extends ParameterTable = ParameterTable> extends Analyses {
   readonly module: IrModule;
   readonly parameters: ParameterValues<Table>;
-  /** Shown by `--remarks`, and cached with the result. */
-  remark(kind: Remark['kind'], message: string): void;
+  /** Shown by `--remarks`, and cached with the result. Without a `location`, it is placed at the function. */
+  remark(kind: Remark['kind'], message: string, location?: MetadataNode): void;
   /** Stops the build with this message, the pass's name and the function's. */
   fail(message: string): never;
 }

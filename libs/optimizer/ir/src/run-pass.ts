@@ -23,6 +23,8 @@ export type GivenParameters = Readonly<Record<string, boolean | number | string 
 export interface PassOutcome {
   readonly change: Change;
   readonly remarks: Remark[];
+  /** For each remark, the number of the debug node that places it. */
+  readonly locations: (number | undefined)[];
 }
 
 export interface RunOptions {
@@ -61,7 +63,8 @@ function locateNewCalls(fn: IrFunction): void {
 /** Runs a pass on a valid function, and verifies what it changed. Every failure is a `PassError`. */
 export function runPass(pass: Pass, fn: IrFunction, options: RunOptions = {}): PassOutcome {
   const remarks: Remark[] = [];
-  if (!passAppliesTo(pass, fn)) return { change: 'nothing', remarks };
+  const locations: PassOutcome['locations'] = [];
+  if (!passAppliesTo(pass, fn)) return { change: 'nothing', remarks, locations };
   const title = options.title ?? `pass '${pass.name}'`;
   const { name: functionName, reference } = fn;
   const analyses = new AnalysisCache(fn);
@@ -71,11 +74,14 @@ export function runPass(pass: Pass, fn: IrFunction, options: RunOptions = {}): P
     parameters: { ...Object.fromEntries(defaults), ...options.parameters },
     get: (analysis) => analyses.get(analysis),
     invalidate: (change) => analyses.invalidate(change),
-    remark(kind, message) {
+    remark(kind, message, location) {
       if ((kind !== 'applied' && kind !== 'missed') || typeof message !== 'string') {
         throw new TypeError("remark takes 'applied' or 'missed', and then a message");
       }
+      if (location !== undefined && !(location instanceof MetadataNode))
+        throw new TypeError("a remark's location is an instruction's debugLocation, or a loop's location");
       remarks.push({ pass: pass.name, functionName, kind, message });
+      locations.push(location?.number);
     },
     fail(message) {
       throw new PassError(`${title} failed on ${reference}: ${message}`, functionName);
@@ -90,13 +96,13 @@ export function runPass(pass: Pass, fn: IrFunction, options: RunOptions = {}): P
     }
     if (!changes.includes(change))
       context.fail(`run must return 'nothing', 'instructions' or 'control-flow', not ${String(change)}`);
-    if (change === 'nothing') return { change, remarks };
+    if (change === 'nothing') return { change, remarks, locations };
     fn.useListOrders = [];
     fn.module.useListOrders = [];
     if (addressed.some((block) => block.parent !== fn)) context.fail('it erased a block whose address is taken');
     requireValid(fn, title);
     locateNewCalls(fn);
-    return { change, remarks };
+    return { change, remarks, locations };
   } catch (error) {
     if (error instanceof PassError || error instanceof IrError) throw error;
     const cause = options.describeError?.(error) ?? (error instanceof Error ? error.message : String(error));

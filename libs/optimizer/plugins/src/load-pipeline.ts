@@ -12,14 +12,24 @@ import {
 import { externalStage } from './external-stage';
 import { loadPluginFile, type PluginFile } from './plugin-file';
 
-export interface PipelineRequest {
+/** What a build tells of its passes. */
+export interface Reporting {
+  /** Says what the passes did and did not do, with the file, line and column. */
+  readonly remarks?: boolean;
+  /** Runs each changed function before and after each pass. A counter-example fails the file. */
+  readonly check?: boolean;
+}
+
+export interface PipelineRequest extends Reporting {
   /** Such as `scalar-folds,loop-vectorize<width=4>`. */
   readonly passes: string;
   readonly plugins: readonly string[];
   readonly cwd: string;
+  /** For loading a plugin, and for each run of one of its passes. */
+  readonly timeLimitMs?: number;
 }
 
-export interface Pipeline {
+export interface Pipeline extends Reporting {
   readonly stages: readonly PassStage[];
   /** The plugins' sources, their imports and the files of their commands. */
   readonly files: readonly string[];
@@ -35,12 +45,12 @@ export interface AvailablePass {
 
 /** The built-in passes, and then those of the plugins. */
 export async function availablePasses(
-  { plugins, cwd }: Omit<PipelineRequest, 'passes'>,
+  { plugins, cwd, timeLimitMs }: Omit<PipelineRequest, 'passes'>,
   inputs: Inputs,
 ): Promise<AvailablePass[]> {
   const available: AvailablePass[] = builtInPasses.map((pass) => ({ ...pass, definition: pass }));
   for (const name of plugins) {
-    const plugin = await loadPluginFile(name, cwd, inputs);
+    const plugin = await loadPluginFile(name, cwd, inputs, timeLimitMs);
     if (available.some((pass) => pass.plugin?.digest === plugin.digest)) continue;
     for (const pass of plugin.passes) {
       const taken = available.find((other) => other.name === pass.name);
@@ -71,5 +81,5 @@ export async function loadPipeline(request: PipelineRequest, inputs: Inputs): Pr
       plugin: plugin && { file: plugin.shownName, describeError: plugin.describeError },
     });
   });
-  return { stages, files: [...files] };
+  return { stages, files: [...files], remarks: request.remarks, check: request.check };
 }

@@ -5,6 +5,8 @@ import * as analysis from '@defuse/analysis';
 import { bundleUserModule, SourceFaults, type Inputs, type SourcePlace } from '@defuse/inputs';
 import * as ir from '@defuse/ir';
 import { defineExternalPass, type ExternalPass, isExternalPass } from '@defuse/runner';
+import { checkingCalls, withCheckedCalls } from './checked-calls';
+import { OutOfTime, withinTime } from './time-limit';
 
 const packageName = 'defuse-build';
 
@@ -20,10 +22,12 @@ export interface PluginFile {
   describeError(error: unknown): string;
 }
 
+let api: object | undefined;
+
 /** A plugin gets the running copy's classes, whatever is installed beside it, or `instanceof` would fail. */
 function requireFrom(path: string): (specifier: string) => unknown {
   return (specifier) => {
-    if (specifier === packageName) return { ...ir, ...analysis, defineExternalPass };
+    if (specifier === packageName) return (api ??= withCheckedCalls({ ...ir, ...analysis, defineExternalPass }));
     if (isBuiltin(specifier)) return createRequire(path)(specifier);
     throw new Error(
       `'${specifier}' is loaded at run time, where it cannot be part of the cache key: import it by a literal name`,
@@ -31,7 +35,25 @@ function requireFrom(path: string): (specifier: string) => unknown {
   };
 }
 
-export async function loadPluginFile(file: string, cwd: string, inputs: Inputs): Promise<PluginFile> {
+/** The same pass, stopped if it loops, and told when it calls a helper wrongly. */
+function guarded(pass: ir.Pass, timeLimitMs: number | undefined): ir.Pass {
+  const run: ir.Pass['run'] = (fn, context) => {
+    try {
+      return checkingCalls(() => withinTime(timeLimitMs, () => pass.run(fn, context)));
+    } catch (error) {
+      if (error instanceof OutOfTime) context.fail(error.message);
+      throw error;
+    }
+  };
+  return { ...pass, run };
+}
+
+export async function loadPluginFile(
+  file: string,
+  cwd: string,
+  inputs: Inputs,
+  timeLimitMs?: number,
+): Promise<PluginFile> {
   const named = resolve(cwd, file);
   const shownName = named.startsWith(cwd + sep) ? relative(cwd, named) : file;
   const path = inputs.kindOf(named) === 'file' && inputs.realPathOf(named);
@@ -51,12 +73,15 @@ export async function loadPluginFile(file: string, cwd: string, inputs: Inputs):
 
   let exports: Record<string, unknown>;
   try {
-    exports = evaluate(requireFrom(path));
+    exports = checkingCalls(() => withinTime(timeLimitMs, () => evaluate(requireFrom(path))));
   } catch (error) {
+    if (error instanceof OutOfTime) throw new ir.UserError(`cannot load the plugin ${shownName}: ${error.message}`);
     throw new ir.UserError(`the plugin ${shownName} threw while it was loaded: ${describeError(error)}`);
   }
   const exported: unknown[] = [exports, ...Object.values(exports ?? {})].flat();
-  const passes = [...new Set(exported)].filter((value) => ir.isPass(value) || isExternalPass(value));
+  const passes = [...new Set(exported)]
+    .filter((value) => ir.isPass(value) || isExternalPass(value))
+    .map((pass) => (ir.isPass(pass) ? guarded(pass, timeLimitMs) : pass));
   if (passes.length === 0)
     throw new ir.UserError(
       `the plugin ${shownName} exports no pass. Export what definePass or defineExternalPass returns.`,

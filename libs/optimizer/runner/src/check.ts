@@ -23,3 +23,18 @@ export async function checkStage(
     return original && result ? { ...checkRefinement(original, result), pass, functionName: original.name } : [];
   });
 }
+
+/** A line for each function that did not pass, and then the counts. */
+export function spellChecks(checks: readonly FunctionCheck[]): string {
+  const count = (verdict: FunctionCheck['verdict']): number =>
+    checks.filter((check) => check.verdict === verdict).length;
+  const lines = checks.flatMap((check) => {
+    const subject = `@${check.functionName} after ${check.pass}`;
+    if (check.verdict === 'could-not-run') return `could not run ${subject}: ${check.reason}`;
+    return check.verdict === 'counter-example'
+      ? `counter-example for ${subject}:\n${check.counterExample.trimEnd()}`
+      : [];
+  });
+  const counts = `${count('passed')} passed, ${count('counter-example')} failed, ${count('could-not-run')} not run`;
+  return [...lines, counts].map((line) => `check: ${line}\n`).join('');
+}

@@ -15,10 +15,10 @@ import {
   localValues,
   type Pass,
   PassError,
-  type Remark,
   UserError,
   verifyFunction,
 } from '@defuse/ir';
+import type { PlacedRemark } from './remarks';
 import { runStep, type StepResult } from './run-step';
 import { type Step, titleOf } from './stage';
 
@@ -28,7 +28,7 @@ export interface FunctionOutput {
   readonly text?: string;
   readonly globals: readonly (AddedGlobal & { readonly addedBy: string })[];
   readonly nodes: readonly string[];
-  readonly remarks: readonly Remark[];
+  readonly remarks: readonly PlacedRemark[];
 }
 
 export const untouched: FunctionOutput = { globals: [], nodes: [], remarks: [] };
@@ -115,12 +115,11 @@ export class FunctionJob {
     const { pass } = step;
     const unit = this.unitFor(pass);
     const functionName = this.original.name;
-    const restored = remarks.map(({ kind, message }) => ({
-      pass: pass.name,
-      functionName,
-      kind,
-      message: restoreMessage(unit, message),
-    }));
+    const restored = remarks.map(({ kind, message, location = -1 }): PlacedRemark => {
+      const remark = { pass: pass.name, functionName, kind, message: restoreMessage(unit, message) };
+      const node: string | undefined = unit.originals.nodes[location];
+      return node === undefined ? remark : { ...remark, location: Number(node.slice(1)) };
+    });
     const earlier = (this.output = { ...this.output, remarks: [...this.output.remarks, ...restored] });
     if (!rewritten) return;
     const { text, globals, nodes } = restoreResult(unit, rewritten, this.facts.firstFreeNode + earlier.nodes.length);

@@ -11,7 +11,6 @@ import {
   type IrModule,
   parseIndexedModule,
   printModule,
-  type Remark,
   type Source,
   verifyAndForget,
   verifyFunction,
@@ -20,6 +19,7 @@ import { assembleModule } from './assemble';
 import { FileMemo, textDigest } from './file-memo';
 import { FunctionJob, type FunctionOutput, untouched } from './function-job';
 import { type ModuleReport, reportOf } from './module-report';
+import { type PlacedRemark, withPlace } from './remarks';
 import type { StepResult } from './run-step';
 import { digestOf, type Step } from './stage';
 
@@ -31,6 +31,8 @@ export interface FunctionPassOptions {
   readonly isTrusted?: boolean;
   /** Asks for the module after each step. */
   readonly keepsHistory?: boolean;
+  /** Asks for the places of the remarks, which takes a parse of the module's metadata. */
+  readonly placesRemarks?: boolean;
   readonly report?: ModuleReport;
 }
 
@@ -45,7 +47,7 @@ export interface FunctionPassResult {
   readonly isChanged: boolean;
   readonly functions: number;
   readonly rebuilt: string[];
-  readonly remarks: Remark[];
+  readonly remarks: PlacedRemark[];
   /** One for each step, if asked for. */
   readonly history: StageOutcome[];
   /** To be kept once the whole run has succeeded. */
@@ -110,6 +112,10 @@ class ModuleRun {
       this.parsed = { module, byKey: new Map(module.globals.map((global) => [global.reference, global])) };
     }
     return this.parsed.byKey;
+  }
+
+  parsedFunction({ key }: Entity): IrFunction {
+    return this.parseSurroundings().get(key) as IrFunction;
   }
 
   assemble(outputs: ReadonlyMap<Entity, FunctionOutput>): string {
@@ -211,7 +217,9 @@ export async function runFunctionPasses(
     isChanged: outputs.some((output) => output.text !== undefined),
     functions: functions.length,
     rebuilt: [...run.rebuilt],
-    remarks: outputs.flatMap((output) => output.remarks),
+    remarks: [...run.outputs].flatMap(([fn, { remarks }]) =>
+      options.placesRemarks ? remarks.map((remark) => withPlace(remark, run.parsedFunction(fn))) : remarks,
+    ),
     history: run.history.slice(0, steps.length).map((after, position) => ({
       text: run.assemble(after),
       changed: functions

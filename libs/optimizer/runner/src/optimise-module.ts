@@ -1,8 +1,9 @@
 import type { Hint, Scope } from '@defuse/graph';
-import { decodeSource, entityText, indexModule, type Remark, type Source, withoutComments } from '@defuse/ir';
+import { decodeSource, entityText, indexModule, type Source, withoutComments } from '@defuse/ir';
 import { checkStage, type FunctionCheck } from './check';
 import { runFunctionPasses, type StageOutcome } from './function-passes';
 import { type ModuleReport, reportOf } from './module-report';
+import type { PlacedRemark } from './remarks';
 import { digestOf, type PassStage, type Step } from './stage';
 
 export interface StageChange {
@@ -22,6 +23,8 @@ export interface OptimiseOptions {
   readonly version: string;
   /** Run each changed function before and after each pass. */
   readonly check?: boolean;
+  /** Give remarks their places in the source. */
+  readonly placesRemarks?: boolean;
   readonly printAfter?: (passName: string, moduleText: string) => void;
   /** Is told of each pass that changed a function. */
   readonly onChange?: (change: StageChange) => void;
@@ -33,7 +36,7 @@ export interface OptimisedModule {
   readonly functions: number;
   /** The sorted names of those for which any stage missed the cache. */
   readonly rebuilt: string[];
-  readonly remarks: Remark[];
+  readonly remarks: PlacedRemark[];
   /** Empty unless `check` was set. */
   readonly checks: FunctionCheck[];
   readonly report: ModuleReport;
@@ -52,7 +55,10 @@ export function functionStage(step: Step): PassStage {
     run(text) {
       const running = lastRun.then(async () => {
         const began = performance.now();
-        const result = await runFunctionPasses({ text, fileName: '<module>' }, [step], { isTrusted: true });
+        const result = await runFunctionPasses({ text, fileName: '<module>' }, [step], {
+          isTrusted: true,
+          placesRemarks: true,
+        });
         return { text: result.isChanged ? result.text : text, remarks: result.remarks, ms: performance.now() - began };
       });
       lastRun = running.catch(() => undefined);
@@ -68,11 +74,18 @@ function definitionsOf(source: Source): Map<string, { name: string; text: string
   );
 }
 
+/** Runs each function that a pass changed, before and after. */
+export function checkChange(pass: string, before: string, text: string): Promise<FunctionCheck[]> {
+  const [given, made] = [before, text].map((each) => definitionsOf({ text: each, fileName: '<module>' }));
+  const changed = [...given.keys()].filter((fn) => made.get(fn)?.text !== given.get(fn)?.text);
+  return checkStage(pass, before, { text, changed });
+}
+
 class Optimisation {
   readonly rebuilt = new Set<string>();
   readonly memos: (readonly [Hint<Buffer>, Buffer])[] = [];
   readonly report: ModuleReport = { texts: new Map(), functions: new Map() };
-  remarks: Remark[] = [];
+  remarks: PlacedRemark[] = [];
   checks: FunctionCheck[] = [];
   functions: number | undefined;
 
@@ -90,12 +103,13 @@ class Optimisation {
   }
 
   async runSteps(steps: readonly Step[]): Promise<void> {
-    const { scope, version, check, printAfter, onChange } = this.options;
+    const { scope, version, check, placesRemarks, printAfter, onChange } = this.options;
     const keepsHistory = check === true || printAfter !== undefined || onChange !== undefined;
     const result = await runFunctionPasses(this.source, steps, {
       scope,
       version,
       keepsHistory,
+      placesRemarks,
       report: this.report,
     });
     for (const [position, outcome] of result.history.entries())

@@ -10,17 +10,17 @@ import {
   Printer,
   printFunction,
   printModule,
-  type Remark,
   requireValid,
   runPass,
 } from '@defuse/ir';
+import type { PlacedRemark } from './remarks';
 import { type Step, titleOf } from './stage';
 
 /** What is cached for one pass on one unit. Names in it are the unit's. */
 export interface StepResult {
   /** Absent where nothing changed. */
   readonly rewritten?: UnitResult;
-  readonly remarks?: readonly Pick<Remark, 'kind' | 'message'>[];
+  readonly remarks?: readonly Pick<PlacedRemark, 'kind' | 'message' | 'location'>[];
 }
 
 /** All of the unit that a pass must leave alone. */
@@ -72,8 +72,8 @@ export function runStep(step: Step, fn: IrFunction): StepResult {
   const known = [...fn.module.globals];
   const before = plugin && { body: printFunction(fn), surroundings: surroundings(fn, known) };
   const outcome = runPass(pass, fn, { parameters, title, describeError: plugin?.describeError });
-  const remarks =
-    outcome.remarks.length > 0 ? outcome.remarks.map(({ kind, message }) => ({ kind, message })) : undefined;
+  const made = outcome.remarks.map(({ kind, message }, at) => ({ kind, message, location: outcome.locations[at] }));
+  const remarks = made.length > 0 ? made : undefined;
   const added = fn.module.globals.slice(known.length);
   if (!before) return outcome.change === 'nothing' ? { remarks } : { remarks, rewritten: captureResult(fn, added) };
   try {

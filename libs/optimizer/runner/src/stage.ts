@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { GivenParameters, Pass, Remark } from '@defuse/ir';
+import type { GivenParameters, Pass } from '@defuse/ir';
+import type { PlacedRemark } from './remarks';
 
 export interface PassStage {
   readonly name: string;
@@ -8,7 +9,7 @@ export interface PassStage {
   /** The file of the plugin that defines it. */
   readonly plugin?: string;
   /** Takes a whole module, and returns that very text where nothing changed. */
-  run(moduleText: string): Promise<{ text: string; remarks: Remark[]; ms?: number }>;
+  run(moduleText: string): Promise<{ text: string; remarks: PlacedRemark[]; ms?: number }>;
   /** Of a stage that works function by function. One without it is given the whole module. */
   readonly step?: Step;
 }

@@ -130,7 +130,7 @@ function readUnit(scanned: ScannedModule, node: MetadataNode): CompileUnit {
   const kind = node.raw('emissionKind');
   if (version !== 4 && version !== 5) throw new Unsplittable(`its debug information is DWARF ${version}`);
   if (/"(?:DWARF64|CodeView)", i32 1/.test(flags)) throw new Unsplittable('its debug information is not 32-bit DWARF');
-  if (kind !== 'FullDebug' && kind !== 'LineTablesOnly')
+  if (kind !== 'FullDebug' && kind !== 'LineTablesOnly' && kind !== 'NoDebug')
     throw new Unsplittable(`its debug information is of the kind ${kind}`);
   if (node.raw('nameTableKind') !== 'None') throw new Unsplittable('its debug information has name tables');
   return {
@@ -138,7 +138,8 @@ function readUnit(scanned: ScannedModule, node: MetadataNode): CompileUnit {
     language: node.constant('language', Language) as number,
     isC: /^DW_LANG_C\d*$/.test(node.raw('language') ?? ''),
     producer: [node.text('producer'), node.text('flags')].filter(Boolean).join(' '),
-    linesOnly: kind === 'LineTablesOnly',
+    linesOnly: kind !== 'FullDebug',
+    ...(kind === 'NoDebug' && { isUnwritten: true }),
   };
 }
 

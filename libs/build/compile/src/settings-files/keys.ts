@@ -18,6 +18,7 @@ interface Key {
 const KEYS: Readonly<Record<string, Key>> = {
   baseDir: { kind: 'path', inProject: 'freely' },
   cacheDir: { kind: 'path', inProject: 'consent' },
+  check: { kind: 'switch', inProject: 'freely' },
   disable: { kind: 'switch', inProject: 'freely' },
   frontEnd: { kind: 'text', inProject: 'freely' },
   jobs: { kind: 'number', inProject: 'freely' },
@@ -27,6 +28,7 @@ const KEYS: Readonly<Record<string, Key>> = {
   passes: { kind: 'list', inProject: 'freely' },
   plugins: { kind: 'paths', inProject: 'consent' },
   queue: { kind: 'text', inProject: 'consent' },
+  remarks: { kind: 'switch', inProject: 'freely' },
   remote: { kind: 'text', inProject: 'consent' },
   remoteLayout: { kind: 'text', inProject: 'freely' },
   remoteNamespaces: { kind: 'list', inProject: 'consent' },

@@ -68,7 +68,7 @@ class Driver implements Rewriter {
   /** What the current rewrite has made or changed, and the values that it has taken a use from. */
   private touched: Instruction[] = [];
   private released: Value[] = [];
-  private refusals: string[] = [];
+  private refusals: [message: string, about: Instruction][] = [];
 
   constructor(
     private readonly fn: IrFunction,
@@ -115,7 +115,7 @@ class Driver implements Rewriter {
   run(): Change {
     while (this.runRound());
     if (this.stack.length > 0) this.context.remark('missed', 'stopped early: the folds kept changing the function');
-    else for (const refusal of this.refusals) this.context.remark('missed', refusal);
+    else for (const [message, about] of this.refusals) this.context.remark('missed', message, about.debugLocation);
     return this.change;
   }
 
@@ -150,15 +150,16 @@ class Driver implements Rewriter {
     this.pending?.delete(instruction);
     if (!this.reachable.has(instruction.parent)) return false;
     if (this.options.erasesDeadCode && isDead(instruction)) {
-      this.context.remark('applied', `dead-code: ${describe(instruction)}`);
+      this.context.remark('applied', `dead-code: ${describe(instruction)}`, instruction.debugLocation);
       this.released.push(instruction);
       return true;
     }
     const lanes = instruction.isTerminator ? 0 : paidLanesOf(instruction);
     if (lanes > this.lanesLeft) {
-      this.refusals.push(
+      this.refusals.push([
         `too many lanes: ${describe(instruction)}: the function's allowance for wide vectors is spent`,
-      );
+        instruction,
+      ]);
       return false;
     }
     this.lanesLeft -= lanes;
@@ -166,10 +167,10 @@ class Driver implements Rewriter {
       const rewrite = fold.consider(instruction, this);
       if (!rewrite) continue;
       if (rewrite instanceof Refusal) {
-        this.refusals.push(`${fold.name}: ${describe(instruction)}: ${rewrite.reason}`);
+        this.refusals.push([`${fold.name}: ${describe(instruction)}: ${rewrite.reason}`, instruction]);
         continue;
       }
-      this.context.remark('applied', `${fold.name}: ${describe(instruction)}`);
+      this.context.remark('applied', `${fold.name}: ${describe(instruction)}`, instruction.debugLocation);
       this.builder.before(instruction);
       const replacement = rewrite(this);
       if (replacement !== instruction) this.replace(instruction, replacement);

@@ -1,4 +1,4 @@
-import { type BasicBlock, BranchInst, defineAnalysis, Instruction, type MetadataNode, type Value } from '@defuse/ir';
+import { type BasicBlock, BranchInst, defineAnalysis, Instruction, MetadataNode, type Value } from '@defuse/ir';
 import { DominatorTree, dominatorTree } from '../dominators';
 
 /** A branch that goes one way on every path to a loop, and the guards of that branch. */
@@ -106,6 +106,14 @@ export class Loop {
   /** Its `!llvm.loop` node. */
   get metadata(): MetadataNode | undefined {
     return this.latches.map((latch) => latch.terminator?.getMetadata('llvm.loop')).find((node) => node);
+  }
+
+  /** Where the source has it, for a remark: at its keyword, or else where it is entered. */
+  get location(): MetadataNode | undefined {
+    const stated = this.metadata?.operands.find(
+      (operand): operand is MetadataNode => operand instanceof MetadataNode && operand.kind === 'DILocation',
+    );
+    return stated ?? this.preheader?.terminator?.debugLocation ?? this.header.terminator?.debugLocation;
   }
 }
 

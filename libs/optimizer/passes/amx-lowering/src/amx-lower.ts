@@ -95,7 +95,8 @@ export const amxLower = definePass({
       (registers ??= new TileRegisters(emit, kernels)).lower(operation);
       instruction.erase();
     }
-    context.remark('applied', `lowered ${operations.length} tile operation${operations.length === 1 ? '' : 's'}`);
+    const message = `lowered ${operations.length} tile operation${operations.length === 1 ? '' : 's'}`;
+    context.remark('applied', message, operations[0]?.debugLocation);
     return 'control-flow';
   },
 });

@@ -57,10 +57,11 @@ export const loopVectorize = definePass({
     const describe = valueDescriber(fn);
     let change: Change = 'nothing';
     for (const loop of all) {
-      const subject = `loop ${describe(loop.header)}`;
+      const [subject, { location }] = [`loop ${describe(loop.header)}`, loop];
       const { result, isChanged } = vectorize(loop, describe, context);
-      if (result instanceof Refusal) context.remark('missed', `${subject} not vectorized: ${result.spell(describe)}`);
-      else context.remark('applied', `${subject} vectorized: ${result}`);
+      if (result instanceof Refusal)
+        context.remark('missed', `${subject} not vectorized: ${result.spell(describe)}`, location);
+      else context.remark('applied', `${subject} vectorized: ${result}`, location);
       if (isChanged) change = 'control-flow';
     }
     return change;

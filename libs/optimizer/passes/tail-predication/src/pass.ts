@@ -32,7 +32,8 @@ export const tailPredication = definePass({
     const describe = valueDescriber(fn);
     for (const loop of all) {
       const subject = `loop ${describe(loop.header)}`;
-      const leave = (reason: string): void => context.remark('missed', `${subject} not predicated: ${reason}`);
+      const leave = (reason: string): void =>
+        context.remark('missed', `${subject} not predicated: ${reason}`, loop.location);
       const candidates = loop.children.length > 0 ? [] : loop.instructions.filter(resemblesLaneMask);
       if (loop.children.length > 0) leave('it is not innermost');
       else if (candidates.length === 0) leave('it has no lane mask');
@@ -44,7 +45,7 @@ export const tailPredication = definePass({
         const masks = outcomes.filter((outcome) => typeof outcome !== 'string');
         if (masks.length === 0) new Set(outcomes as string[]).forEach(leave);
         else {
-          context.remark('applied', `${subject} predicated with ${predicateName(masks[0])}`);
+          context.remark('applied', `${subject} predicated with ${predicateName(masks[0])}`, loop.location);
           predicate(loop, masks);
           change = 'instructions';
         }
