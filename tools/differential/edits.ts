@@ -12,7 +12,7 @@ import { parseArgs } from 'node:util';
 import { Random, removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { BODY_EDITS, DECLARATION_EDITS, OTHER_BODY_EDITS } from '../edits';
 import { Launcher, ServedLauncher, Watcher } from '../edits/builders';
-import { FILE_EDITS, ProjectEditor, TEXT_EDITS, type ProjectEditKind } from '../edits/project-editor';
+import { C_EDITS, FILE_EDITS, ProjectEditor, TEXT_EDITS, type ProjectEditKind } from '../edits/project-editor';
 import { INPUTS, ROTATIONS, type Program } from './edits/programs';
 import { Referee } from './edits/referee';
 
@@ -54,12 +54,14 @@ const ALL_KINDS: readonly ProjectEditKind[] = [
   ] as const),
 ];
 
+const C_KINDS = [...ALL_KINDS, ...C_EDITS, ...C_EDITS, ...(['retype', 'macro', 'macro', 'directive'] as const)];
+
 export interface Summary {
   edits: number;
   /** The everyday edits within real programs' functions that needed a front end, and those that took the short path. */
   bodyEdits: number;
   short: number;
-  /** How many edits went each way, such as `full: a macro changed`. */
+  /** How many edits went each way, such as `full: a pragma changed`. */
   readonly ways: Record<string, number>;
   readonly failures: string[];
 }
@@ -88,13 +90,20 @@ async function editProgram(seed: number, name: string, count: number, { builder,
   const summary = emptySummary();
   const random = new Random(Math.imul(seed + 1, 0x9e3779b1));
   const [folder, cache] = [scratchFolder(), scratchFolder()];
-  const program = INPUTS[name](folder, random);
+  const plain = INPUTS[name](folder, random);
+  const command = pickCommand(random, plain);
+  const sanitizers = name === 'generated-c' && seed % 10 === 7 ? ['-fsanitize=address,undefined'] : [];
+  const program = { ...plain, libraries: [...plain.libraries, ...sanitizers] };
   const { source, headers, isReal } = program;
-  const { compiler, flags } = pickCommand(random, program);
+  // The program is linked with clang 19's run-time library.
+  const [compiler, flags] = [sanitizers.length > 0 ? 'clang-19' : command.compiler, [...command.flags, ...sanitizers]];
   const kind = builder ?? random.pick(BUILDERS);
   const title = `seed ${seed} (${name}, ${kind.name}, ${compiler} ${flags.join(' ')})`;
   const paths = { source: join(folder, source), headers: headers.map((each) => join(folder, each)) };
   const editor = new ProjectEditor({ compiler, flags, seed, ...paths });
+  const isC = source.endsWith('.c');
+  // Some programs are numbered from the start, as generated ones are.
+  if (isC && !isReal && seed % 3 === 2) for (let count = 0; count < 3; count++) editor.edit(['renumber']);
   const variables = { DEFUSE_CACHE_DIR: cache, DEFUSE_SPLIT: 'always', DEFUSE_JOBS: '1' };
   const referee = new Referee({ folder, source, compiler, flags, variables }, program, kind);
   let step = 'the first build';
@@ -103,12 +112,10 @@ async function editProgram(seed: number, name: string, count: number, { builder,
     if (result?.mode !== 'functions' || !compiles) difference ??= result?.error ?? result?.reason;
     while (!difference && summary.edits < count) {
       const isEveryday = isReal && summary.edits < EVERYDAY.edits;
-      const where = source.endsWith('.c')
-        ? 'anywhere'
-        : CXX_HEADER_EDITS.includes(summary.edits)
-          ? 'headers'
-          : 'source';
-      const edit = compiles ? editor.edit(isEveryday ? EVERYDAY_KINDS : ALL_KINDS, where) : editor.revert();
+      const where = isC ? 'anywhere' : CXX_HEADER_EDITS.includes(summary.edits) ? 'headers' : 'source';
+      const edit = compiles
+        ? editor.edit(isEveryday ? EVERYDAY_KINDS : isC ? C_KINDS : ALL_KINDS, where)
+        : editor.revert();
       step = `edit ${++summary.edits}, ${edit.description}`;
       ({ compiles, difference, result } = await referee.judge(edit.changesSource, summary.edits === count));
       const how = result?.frontEnd ? `${result.frontEnd}: ${result.frontEndReason}` : `whole: ${result?.reason}`;

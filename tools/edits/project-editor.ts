@@ -20,7 +20,9 @@ import type { Line, SourceFile } from './sites';
 
 export const TEXT_EDITS = ['layout', 'directive', 'conditional', 'pragma', 'probe', 'remove'] as const;
 export const FILE_EDITS = ['create', 'delete', 'relink', 'touch'] as const;
-export type ProjectEditKind = EditKind | (typeof TEXT_EDITS | typeof FILE_EDITS)[number];
+/** What the short front end for C follows beyond bodies. */
+export const C_EDITS = ['retype', 'include', 'renumber'] as const;
+export type ProjectEditKind = EditKind | (typeof TEXT_EDITS | typeof FILE_EDITS | typeof C_EDITS)[number];
 
 export interface ProjectEdit {
   readonly kind: ProjectEditKind | 'revert';
@@ -36,6 +38,8 @@ export const LOOSE_HEADERS = {
   'second/config.h': 'CONFIGURED',
 };
 export const LINK = { name: 'choice.h', targets: ['choices/one.h', 'choices/two.h'] };
+
+const INCLUDES = ['<limits.h>', '<stdlib.h>', '<string.h>', '<stdio.h>', '"forced.h"'];
 
 /** What stands at a path, if anything does. */
 type Entry = Buffer | { readonly link: string } | undefined;
@@ -129,6 +133,17 @@ export class ProjectEditor {
       case 'conditional':
       case 'remove':
         return this.changeStatement(kind);
+      case 'retype':
+        return this.retype(random.pick(editor.files));
+      case 'include': {
+        const text = `#include ${random.pick(INCLUDES)}`;
+        const at = file.lines.findIndex((line) => line.text === text);
+        if (at < 0) return this.insert(file, this.pickPlace(file), [text]);
+        file.lines.splice(at, 1);
+        return [file.path, contentsOf(file), `${text} goes`];
+      }
+      case 'renumber':
+        return this.renumber(main);
       case 'create':
         return [join(folder, loose), Buffer.from(`#define ${macro} ${random.between(1, 99)}\n`), loose];
       case 'delete':
@@ -170,6 +185,34 @@ export class ProjectEditor {
     if (lines[at - 1]?.text === '') lines.splice(at - 1, 1);
     else if (at + 1 < lines.length) lines[at].text = `  ${lines[at].text}`;
     return [file.path, contentsOf(file), `spacing at ${basename(file.path)}:${at + 1}`];
+  }
+
+  /** Changes an enumerator's value or the width of a member, on a line that defines a type. */
+  private retype(file: SourceFile): Change | undefined {
+    const { random } = this;
+    const line = random.pick<Line | undefined>(
+      file.lines.filter(({ text }) => /^(?:typedef )?(?:struct|enum)\b.*\}|^ {2}unsigned (?:\w+ )?first;/.test(text)),
+    );
+    if (!line) return undefined;
+    line.text = line.text
+      .replace(/= \d+/, () => `= ${random.between(1, 9)}`)
+      .replace(/\b(?:unsigned(?: short| long)?|int)\b/, () => `unsigned${random.pick(['', ' short', ' long'])}`);
+    return [file.path, contentsOf(file), line.text];
+  }
+
+  /** Adds a `#line` between or within functions, or gives one another number. */
+  private renumber(file: SourceFile): Change | undefined {
+    const { random } = this;
+    const directive = `#line ${random.between(1, 400)}`;
+    const present = file.lines.filter(({ text }) => text.startsWith('#line '));
+    if (present.length > 2 && random.chance(0.8)) {
+      const line = random.pick(present);
+      line.text = line.text.replace(/#line \d+/, directive);
+      return [file.path, contentsOf(file), line.text];
+    }
+    const within = file.lines.indexOf(random.pick(random.pick(this.editor.editable).statements));
+    const name = random.pick(['', ' "one.y"', ' "one.y"', ' "parts/two.c"', ` "${basename(file.path)}"`]);
+    return this.insert(file, within >= 0 && random.chance(0.3) ? within : this.pickPlace(file), [directive + name]);
   }
 
   private removePragma(file: SourceFile): Change | undefined {

@@ -97,10 +97,13 @@ export function generateC(random: Random): Generated {
     'static unsigned total = 2;',
     'static Range range = {1, 2};',
     'static const unsigned table[4] = {3, 1, 4, 1};',
+    'static unsigned noted(unsigned x, int line) {',
+    '  return x + __builtin_printf("line %d ", line);',
+    '}',
     '',
     ...functions(
       random,
-      ['mix(x)', 'total', 'range.high', 'table[x % 4]', 'LOW'],
+      ['mix(x)', 'total', 'range.high', 'table[x % 4]', 'LOW', 'noted(x, __LINE__)', 'noted(1, __LINE__)'],
       [
         '  static unsigned calls;\n  x += ++calls;',
         '  struct own local = {x};\n  total += local.first;',

@@ -7,12 +7,14 @@ import { TRAPS } from './traps';
 
 describe.each([['-O2 -Wall'], ['-O0 -g -Wall']])('with %s', (flags) => {
   let project: Project;
+  let pragmas = '';
   beforeAll(async () => (project = await Project.start({ 'main.c': 'int first;\n' }, flags.split(' '))));
   afterAll(() => project.stop());
 
-  test.each(TRAPS)('$name', async ({ name, source, steps }) => {
-    // A macro of its own sends each trap's first build through the full front end.
-    const first = await project.save('main.c', `${source}#define TRAP "${name}"\n`);
+  test.each(TRAPS)('$name', async ({ source, steps }) => {
+    // One more pragma sends each trap's first build through the full front end.
+    pragmas += '#pragma clang diagnostic ignored "-Wlong-long"\n';
+    const first = await project.save('main.c', source + pragmas);
     expect(first.result).toMatchObject({ ok: true, frontEnd: 'full' });
     for (const { before, after, isDebugOnly, says = /(?:)/, ...step } of steps) {
       const full = isDebugOnly && !flags.includes('-g') ? undefined : step.full;

@@ -109,7 +109,7 @@ export const TRAPS: readonly Trap[] = [
       define('int other(void)', '#define LIMIT 5', 'return LIMIT;') +
       define('int later(void)', 'return LIMIT;') +
       EDITED,
-    steps: [step('x + 1', 'x + LIMIT'), step('LIMIT 5', 'LIMIT 6', { full: /macro/ })],
+    steps: [step('x + 1', 'x + LIMIT'), step('LIMIT 5', 'LIMIT 6')],
   },
   {
     name: 'a macro that a body restores',
@@ -120,6 +120,22 @@ export const TRAPS: readonly Trap[] = [
     name: '__LINE__ in bodies and declarations',
     source: `#define HERE __LINE__\n${EDITED}int line = HERE;\n${define('int second(void)', 'return 2;')}${define('int other(void)', 'return HERE;')}${define('int builtin(void)', 'return __builtin_LINE();')}`,
     steps: [step('return 2;', '\n  return 2;'), step('return x + 1;', '\n  return x;', { full: /__LINE__/ })],
+  },
+  {
+    name: '__LINE__ as an argument, which is rewritten only where nothing else comes of it',
+    source: [
+      'int report(const char *, int), abs(int), printf(const char *, ...);\nvoid narrow(char, int);\n',
+      'void *aligned(int) __attribute__((alloc_align(1)));\n',
+      define('static int note(int line)', 'return line > 20 ? report("late", line) : 0;'),
+      EDITED,
+      define('int plain(int x)', 'report("a", __LINE__);', 'return x ? report("b", (__LINE__)) : note(__LINE__);'),
+      define('int mixed(void)', 'return report("a", __LINE__) + report("b", 14);'),
+      define('int folded(void)', 'return (0 && report("a", __LINE__)) + __builtin_constant_p(abs(__LINE__));'),
+      define('int both(void)', 'return printf("%d %d", 22, __LINE__);'),
+      define('void converted(void)', 'narrow(__LINE__, 25);'),
+      define('void *inspected(void)', 'return aligned(__LINE__);'),
+    ].join(''),
+    steps: [step('  return x + 1;', '\n\n\n\n  return x;'), step('\n\n\n  return x;', '  return x + 2;')],
   },
   {
     name: 'blank lines and comments between functions',
@@ -179,7 +195,7 @@ export const TRAPS: readonly Trap[] = [
         'return x + 1;',
         'volatile struct { char c[3]; short d; } mine = {{1}, 2};\n  enum { FOUR = 4 };\n  return mine.d + x + FOUR;',
       ),
-      step('struct { int a; }', 'struct { long z; int a; }', { full: /type/ }),
+      step('struct { int a; }', 'struct { long z; int a; }'),
     ],
   },
   {
@@ -275,6 +291,59 @@ export const TRAPS: readonly Trap[] = [
       define('int other(int x)', 'return one(x) + two(x);') +
       EDITED,
     steps: [step('x + 1', 'x + 2'), step('one(x) + two(x)', 'two(x) + one(x)', { full: /reorder/ })],
+  },
+  {
+    name: 'macros that reach a body by way of others, by pasting, or without changing its tokens',
+    source: [
+      '#define SIZE 4\n#define AREA (SIZE * SIZE)\n#define PASTE(a, b) a##b\n#define WIDE 1\nint same(int);\n',
+      define('int area(void)', 'return AREA;'),
+      define('int pasted(void)', 'return PASTE(SI, ZE);'),
+      define('int twin(int x)', '#if WIDE', 'x++;', '#else', 'x++;', '#endif', 'return x;'),
+      define('int column(int x)', 'return same(x + 1);'),
+      `#if WIDE\n${define('int either(void)', 'return 1;')}#else\n${define('int either(void)', 'return 1;')}#endif\n`,
+    ].join(''),
+    steps: [step('SIZE 4', 'SIZE 5'), step('WIDE 1', 'WIDE 0'), step('(int);', '(int);\n#define same(x) same(x)')],
+  },
+  {
+    name: 'a macro that turns on a pragma which leaves no trace',
+    source: `#define OLD 1\n#define STRICT 0\n#if STRICT\n#pragma clang deprecated(OLD)\n#endif\n${define('int other(void)', 'return OLD;')}${EDITED}`,
+    steps: [step('STRICT 0', 'STRICT 1', { full: /pragma/, says: /deprecated/ })],
+  },
+  {
+    name: 'types that a body reaches without naming them',
+    source: [
+      'enum { ROOM = 2 };\nstruct leaf {\n  char name[ROOM];\n  int weight;\n};\nstruct tree { struct leaf *first; };\n',
+      'struct tree *plant(void);\nstatic struct leaf spare = {.weight = 3};\nstatic void *kept = &spare;\n',
+      define('int weigh(void)', 'return plant()->first->weight;'),
+      define('void *other(void)', 'return kept;'),
+      EDITED,
+    ].join(''),
+    steps: [step('ROOM = 2', 'ROOM = 9'), step('  int weight', '  long age;\n  int weight'), step('x + 1', 'x + ROOM')],
+  },
+  {
+    name: 'includes that come and go',
+    source: `#include <stddef.h>\n${define('int other(void)', '#ifdef INT_MAX', 'return 1;', '#endif', 'return 2;')}${EDITED}`,
+    steps: [
+      step('<stddef.h>', '<stddef.h>\n#include <limits.h>\n#include <stdlib.h>'),
+      step('x + 1', 'x + atoi("4")'),
+      step('#include <limits.h>\n', ''),
+    ],
+  },
+  {
+    name: '#line between and within functions',
+    source: [
+      `#line 100 "first.y"\n${EDITED}`,
+      define('int warns(void)', 'int spare;', 'return 0;'),
+      define('int within(int x)', 'x++;', '#line 150', 'x++;', '#line 300 "second.y"', 'return x;'),
+      define('const char *place(void)', 'return &__FILE__[__LINE__ % 4];'),
+    ].join(''),
+    steps: [
+      step('  return x + 1;', '\n  return x;', { says: /first.y:105/ }),
+      step('#line 300', '#line 301'),
+      step('#line 150', '#line 109'),
+      step('#line 100', '#line 90', { says: /first.y:95/ }),
+      step('second.y', 'third.y', { full: /#line/ }),
+    ],
   },
   {
     name: 'labels as values and strings',

@@ -8,8 +8,10 @@ export interface DebugEdit {
   readonly replaced: ReadonlySet<string>;
   /** Whether the module still defines a function or variable. */
   defines(name: string): boolean;
-  /** Where a line outside the replaced bodies is now, or NaN if it was edited. */
-  shift(path: string, line: number, isMain: boolean): number;
+  /** The types, enumerators and variables that changed or lead to a change. Whatever spells one is in the fresh compile. */
+  readonly redescribed: ReadonlySet<string>;
+  /** Says for a file where a line outside the replaced bodies is now, or NaN if it was edited. */
+  shifterOf(path: string, isMain: boolean): (line: number) => number;
   /** A file's MD5 in hexadecimal. It may be undefined for a file that was neither edited nor blanked. */
   checksum(path: string, isMain: boolean): string | undefined;
   /** The identifiers in the old bodies of the replaced and removed functions, after preprocessing. */
@@ -32,6 +34,7 @@ class Source {
   private readonly files: number[];
   private readonly isMain: boolean[];
   private readonly paths: string[];
+  private readonly shifters?: ((line: number) => number)[];
   private readonly copies: Int32Array;
   private readonly shapes: Int32Array;
   private readonly unfilled: number[] = [];
@@ -40,7 +43,7 @@ class Source {
     readonly table: DebugTable,
     private readonly union: Union,
     checksumOf?: DebugEdit['checksum'],
-    private readonly shift?: DebugEdit['shift'],
+    shifterOf?: DebugEdit['shifterOf'],
     readonly take: <Part>(part: Part) => Part = (part) => part,
   ) {
     this.paths = table.files.map(pathOf);
@@ -54,6 +57,7 @@ class Source {
       union.inconsistent ||= union.files[index].checksum !== file.checksum;
       return index;
     });
+    this.shifters = shifterOf && this.paths.map((path, number) => shifterOf(path, this.isMain[number]));
     this.copies = new Int32Array(table.entries.length).fill(NONE);
     this.shapes = new Int32Array(table.entries.length).fill(NONE);
   }
@@ -64,6 +68,10 @@ class Source {
     let top = index;
     while (entries[top].parent !== NONE) top = entries[top].parent;
     return entries[top].tag === Tag.subprogram ? top : NONE;
+  }
+
+  wasCopied(index: number): boolean {
+    return this.copies[index] !== NONE;
   }
 
   copy(index: number): number {
@@ -99,7 +107,7 @@ class Source {
   }
 
   private line(file: number, line: number): number {
-    const moved = this.shift && line !== 0 ? this.shift(this.paths[file], line, this.isMain[file]) : line;
+    const moved = this.shifters && line !== 0 ? this.shifters[file](line) : line;
     if (Number.isNaN(moved)) this.union.inconsistent = true;
     return moved;
   }
@@ -172,7 +180,7 @@ export function updateDebugTable(previous: DebugTable, fresh: DebugTable, edit: 
   const checksum = (path: string, isMain: boolean): string | undefined => edit.checksum(path, isMain);
   // The fresh strings are slices, and each would keep its whole module in memory.
   const now = new Source(fresh, union, checksum, undefined, structuredClone);
-  const before = new Source(previous, union, checksum, (path, line, isMain) => edit.shift(path, line, isMain));
+  const before = new Source(previous, union, checksum, (path, isMain) => edit.shifterOf(path, isMain));
   if (pathOf(previous.files[0]) !== pathOf(fresh.files[0])) return undefined;
 
   const kept = previous.routines.filter(({ name }) => !edit.replaced.has(name) && edit.defines(name));
@@ -205,10 +213,12 @@ export function updateDebugTable(previous: DebugTable, fresh: DebugTable, edit: 
   const touched = touchedByOldBodies(previous, edit);
   const retained = new Set(fresh.retained.filter(arrives).map((index) => now.copy(index)));
   const isSure = (index: number): boolean => before.owner(index) !== NONE || !touched.has(index);
-  for (const index of previous.retained) if (stays(index) && isSure(index)) retained.add(before.copy(index));
-  const doubted = [...previous.unsure, ...previous.retained.filter((index) => !isSure(index))].map((index) =>
-    before.copy(index),
+  const stale = staleEntries(previous, edit.redescribed);
+  const [wasRetained, wasUnsure] = [previous.retained, previous.unsure].map((list) =>
+    list.filter((index) => !stale.has(index)),
   );
+  for (const index of wasRetained) if (stays(index) && isSure(index)) retained.add(before.copy(index));
+  const doubted = [...wasUnsure, ...wasRetained.filter((index) => !isSure(index))].map((index) => before.copy(index));
   const unsure = [...new Set(doubted)].filter((index) => !retained.has(index));
 
   const { entries, files } = union;
@@ -222,11 +232,12 @@ export function updateDebugTable(previous: DebugTable, fresh: DebugTable, edit: 
   for (const source of [before, now]) {
     for (const [name, types] of source.table.signatures) {
       const known = signatures.get(name);
-      const all = [...new Set([...(known ?? []), ...types.map((type) => source.copy(type))])];
+      const current = source === before ? types.filter((type) => !stale.has(type)) : types;
+      const all = [...new Set([...(known ?? []), ...current.map((type) => source.copy(type))])];
       signatures.set(known ? name : source.take(name), all);
     }
   }
-  if (union.inconsistent) return undefined;
+  if (union.inconsistent || [...stale].some((index) => before.wasCopied(index))) return undefined;
   return withSortedLists({
     unit: previous.unit,
     files,
@@ -237,6 +248,25 @@ export function updateDebugTable(previous: DebugTable, fresh: DebugTable, edit: 
     unsure,
     signatures: [...signatures],
   });
+}
+
+/** The entries at file scope that have one of the names, and all that lead to one of those. */
+function staleEntries({ entries }: DebugTable, names: ReadonlySet<string>): Set<number> {
+  const stale = new Set<number>();
+  if (names.size === 0) return stale;
+  const users = entries.map((): number[] => []);
+  const isAtFileScope = (index: number): boolean =>
+    index === NONE || (entries[index].tag !== Tag.subprogram && isAtFileScope(entries[index].parent));
+  entries.forEach(({ tag, name, parent, children, attributes }, index) => {
+    if (names.has(name) && tag !== Tag.member && isAtFileScope(index)) stale.add(index);
+    if (!isAtFileScope(index)) return;
+    if (parent !== NONE) users[parent].push(index);
+    for (const child of children) users[child].push(index);
+    for (let at = 0; at < attributes.length; at += 3)
+      if (attributes[at + 1] === Value.entry) users[attributes[at + 2] as number].push(index);
+  });
+  for (const index of stale) for (const user of users[index]) stale.add(user);
+  return stale;
 }
 
 /** A constant that also has storage is described by its value or by its place, as its first use decides. */

@@ -19,7 +19,7 @@ export {
 export { extractPiece, summarisePiece, type Piece, type PieceSummary } from './piece';
 export { Planner, type Simplified, type SimplifyPlan, type UnitPlan } from './planner';
 export { scanModule, type ScannedModule } from './scan';
-export { displayName, NAME, outsideStrings, skipNested, symbolName, unquote, Unsplittable } from './syntax';
+export { displayName, listItems, NAME, outsideStrings, skipNested, symbolName, unquote, Unsplittable } from './syntax';
 export { SLOT_NAME, SLOT_TAG, withoutValueNames } from './value-names';
 export { CALLED_ONLY, SHADOW_SECTION } from './views';
 export { decodePiece, decodeSummary, encodeSimplified } from './simplified';

@@ -2,6 +2,7 @@
 import { plainTokens } from './declarators';
 import { Doubt } from './doubt';
 import { skipQuoted } from './lexer';
+import { LINE_PRAGMA, type Stretch } from './numbering';
 
 /**
  * What the preprocessor is told that these macros mean, so that their uses show. The numbers are invalid in `#if`,
@@ -44,9 +45,12 @@ export interface Cut {
   /** Declarations, function heads and the directives that outlast preprocessing, in order and free of layout. */
   readonly items: string[];
   readonly functions: CutFunction[];
-  /** For each file: how often it was entered, and whether it is a system header. */
+  /** For each file: how often it was entered and gave any text, and whether it is a system header. */
   readonly files: Map<string, { entries: number; system: boolean }>;
   readonly anchors: Anchor[];
+  readonly stretches: Stretch[];
+  /** The names that `#line` gives in other files than the main one. */
+  readonly claimed: string[];
 }
 
 const LINE_MARKER = /^# (\d+) "(.*)"((?: \d)*)$/;
@@ -72,14 +76,17 @@ function opensFunction(head: string): boolean {
 }
 
 class Cutter {
-  readonly cut = {
+  readonly cut: Cut & { mainPath: string } = {
     mainPath: '',
-    items: [] as string[],
-    functions: [] as CutFunction[],
+    items: [],
+    functions: [],
     files: new Map(),
-    anchors: [] as Anchor[],
+    anchors: [],
+    stretches: [],
+    claimed: [],
   };
-  private readonly includes: string[] = [];
+  private readonly includes: { readonly path: string; hasText: boolean }[] = [];
+  private afterMarker = 0;
   /** The first line of each item. */
   private readonly lines: number[] = [];
   /** Undefined after a `#line` that names another file. */
@@ -119,6 +126,8 @@ class Cutter {
       }
     }
     if (depth !== 0 || text.slice(this.start).trim() !== '') throw new Doubt('the file ends within a declaration');
+    const claimed = this.cut.claimed.find((path) => this.cut.files.has(path));
+    if (claimed) throw new Doubt(`a #line directive gives lines to ${claimed}`);
     return this.cut;
   }
 
@@ -143,30 +152,47 @@ class Cutter {
   }
 
   private directives(): void {
-    const { text, includes, cut } = this;
+    const { text, cut } = this;
     while (text[this.at] === '#') {
-      const end = text.indexOf('\n', this.at);
-      const directive = text.slice(this.at, end < 0 ? undefined : end);
+      const [start, end] = [this.at, text.indexOf('\n', this.at)];
+      const directive = text.slice(start, end < 0 ? undefined : end);
       this.at += directive.length + 1;
       const marker = directive[1] === ' ' ? LINE_MARKER.exec(directive) : null;
-      if (!marker) {
-        if (!directive.startsWith('#define') && !directive.startsWith('#undef')) this.events++;
-        this.lines[cut.items.push(directive) - 1] = this.line++;
-        continue;
-      }
-      const [, line, spelled, flags] = marker;
-      const path = spelled.includes('\\') ? unescapePath(spelled) : spelled;
-      if (includes.length === 0 || flags.startsWith(' 1')) {
-        if (includes.push(path) === 1) cut.mainPath = path;
-        cut.files.set(path, { entries: (cut.files.get(path)?.entries ?? 0) + 1, system: flags.includes('3') });
-        this.lines[cut.items.push(`#include ${path}`) - 1] = 0;
-        this.events++;
-      } else if (flags.startsWith(' 2')) includes.pop();
-      this.path = path === includes.at(-1) ? path : undefined;
-      if (this.path === undefined && path[0] !== '<' && cut.files.has(path))
-        throw new Doubt(`a #line directive gives lines to ${path}`);
-      this.line = Number(line);
+      if (marker) this.follow(marker, start);
+      else this.lines[cut.items.push(directive[1] === 'p' ? this.pragma(directive) : directive) - 1] = this.line++;
     }
+  }
+
+  /** Returns its item, which for `#line` holds no number. */
+  private pragma(directive: string): string {
+    const [, number, given] = LINE_PRAGMA.exec(directive) ?? [];
+    if (number === undefined) return (this.events++, directive);
+    const { stretches, mainPath } = this.cut;
+    if (this.path !== mainPath) throw new Doubt('the file includes itself');
+    const name = structuredClone(given ?? stretches.at(-1)?.name ?? mainPath);
+    stretches.push({ firstLine: this.line + 1, name, number: Number(number) });
+    return `#line ${name}`;
+  }
+
+  private follow([, line, spelled, flags]: RegExpExecArray, start: number): void {
+    const { includes, cut } = this;
+    const current = includes.at(-1);
+    if (current && !current.hasText && this.text.slice(this.afterMarker, start).trim() !== '') {
+      current.hasText = true;
+      (cut.files.get(current.path) as { entries: number }).entries++;
+    }
+    this.afterMarker = this.at;
+    const path = spelled.includes('\\') ? unescapePath(spelled) : spelled;
+    if (!current || flags.startsWith(' 1')) {
+      if (includes.push({ path, hasText: !current }) === 1) cut.mainPath = path;
+      cut.files.set(path, { entries: cut.files.get(path)?.entries ?? (current ? 0 : 1), system: flags.includes('3') });
+      this.lines[cut.items.push(`#include ${path}`) - 1] = 0;
+      this.events++;
+    } else if (flags.startsWith(' 2')) includes.pop();
+    this.path = path === includes.at(-1)?.path ? path : undefined;
+    if (this.path === undefined && path[0] !== '<' && !cut.claimed.includes(path))
+      cut.claimed.push(structuredClone(path));
+    this.line = Number(line);
   }
 
   private settleAnchors(): void {

@@ -10,6 +10,8 @@ const QUALIFIER =
   /^(?:(?:__)?(?:const|volatile|restrict|inline)(?:__)?|static|extern|typedef|register|auto|_Noreturn|_Thread_local|__thread|__extension__|_Atomic|_Nonnull|_Nullable)$/;
 const CLOSERS: Record<string, string> = { '(': ')', '[': ']', '{': '}' };
 
+const isIdentifier = (token: string): boolean => /^[A-Za-z_$\x80-\xff]/.test(token);
+
 function closerOf(tokens: readonly string[], open: number): number {
   const [opener, closer] = [tokens[open], CLOSERS[tokens[open]]];
   for (let at = open, depth = 0; at < tokens.length; at++) {
@@ -61,7 +63,7 @@ function namePosition(tokens: readonly string[]): number {
       const groups = tokens[at + 1] === '*' || tokens[at + 1] === '(' || tokens[closerOf(tokens, at) + 1] === '(';
       if (name >= 0 && !groups) break;
     } else if (/^[)[=;:]/.test(token)) break;
-    else if (/^[A-Za-z_$\x80-\xff]/.test(token) && !BASIC_TYPE.test(token) && !QUALIFIER.test(token)) name = at;
+    else if (isIdentifier(token) && !BASIC_TYPE.test(token) && !QUALIFIER.test(token)) name = at;
   }
   return name;
 }
@@ -84,4 +86,37 @@ export function declaratorsOf(text: string): Declarator[] {
       parameters: list.flatMap((parameter) => parameter[namePosition(parameter)] ?? []),
     };
   });
+}
+
+export interface DeclaredNames {
+  readonly functions: readonly string[];
+  readonly variables: readonly string[];
+  /** With tags and enumerators. */
+  readonly types: readonly string[];
+}
+
+/** All that a declaration or a function's head may declare at file scope, but for tags that it merely spells. */
+export function namesDeclaredBy(text: string): DeclaredNames {
+  const [functions, variables, types]: string[][] = [[], [], []];
+  // A type may be defined anywhere, as within `sizeof` or `typeof`.
+  const all = spellingsOf(text).filter((token) => !TYPE_WITH_OPERAND.test(token));
+  const tokens = plainTokens(all.join(' '));
+  tokens.forEach((token, at) => {
+    if (!TAG.test(token)) return;
+    const isNamed = isIdentifier(tokens[at + 1] ?? '');
+    const next = at + (isNamed ? 2 : 1);
+    if (isNamed && /^[{;:]$/.test(tokens[next])) types.push(tokens[at + 1]);
+    if (token !== 'enum' || !/^[{:]$/.test(tokens[next])) return;
+    const open = tokens.indexOf('{', next);
+    const list = open < 0 ? [] : splitAtCommas(tokens.slice(open + 1, closerOf(tokens, open)));
+    types.push(...list.flatMap(([name]) => name ?? []));
+  });
+  const isTypedef = tokens.includes('typedef');
+  for (const { name, parameters } of declaratorsOf(text)) {
+    // With no type before it, `T (x)` may as well declare x.
+    const isAmbiguous = parameters && plainTokens(text).find((token) => !QUALIFIER.test(token)) === name;
+    (isTypedef ? types : parameters && !isAmbiguous ? functions : variables).push(name);
+    if (isAmbiguous) (isTypedef ? types : variables).push(...parameters);
+  }
+  return { functions, variables, types };
 }

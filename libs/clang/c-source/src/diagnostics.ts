@@ -3,12 +3,8 @@
  * So their order, source excerpts and counts are exact. This file finds those bodies, and checks the outcome.
  */
 import { Doubt } from './doubt';
-import type { Definition } from './outline';
-
-interface Place {
-  readonly path: string;
-  readonly line: number;
-}
+import type { Place } from './numbering';
+import { includedFiles, numberingOf, type Definition, type Outline } from './outline';
 
 interface Diagnostic {
   readonly message: string;
@@ -28,10 +24,21 @@ const ABOUT_USE =
 const DEPENDS_ON_OTHER_BODIES =
   /implicit(?:ly)? declar|undeclared|built-?in function|nullability|changes the ABI|atomic operation|requires inclusion|only available/;
 
-function parseDiagnostics(text: string): Diagnostic[] {
+/** Where the text stands that the compiler speaks of. */
+function physical(place: Place, outline: Outline): Place {
+  const { mainPath, stretches, claimed } = outline;
+  if (stretches.length === 0) return place;
+  const lines = numberingOf(outline).linesNamed([place.path])(place.line);
+  if (lines.length === 0 && place.path !== mainPath) return place;
+  if (lines.length !== 1 || (place.path !== mainPath && [...includedFiles(outline), ...claimed].includes(place.path)))
+    throw new Doubt('#line leaves it open where a diagnostic lies');
+  return { path: mainPath, line: lines[0] };
+}
+
+function parseDiagnostics(text: string, outline: Outline): Diagnostic[] {
   const diagnostics: Diagnostic[] = [];
   for (const [, path, line, severity, message] of text.replace(COLOUR, '').matchAll(LINE)) {
-    const place = { path: path ?? '', line: Number(line ?? 0) };
+    const place = physical({ path: path ?? '', line: Number(line ?? 0) }, outline);
     if (severity !== 'note') diagnostics.push({ message, places: [], uses: [] });
     diagnostics.at(-1)?.places.push(place);
     if (!message.startsWith('expanded from ')) diagnostics.at(-1)?.uses.push(place);
@@ -50,11 +57,12 @@ export class Findings {
   /** Each other diagnostic, free of positions, with the functions that it lies in. */
   private readonly others: { key: string; owners: string[] }[] = [];
 
-  constructor(text: string, definitions: readonly Definition[]) {
+  constructor(text: string, outline: Outline) {
+    const { definitions } = outline;
     const around = ({ path, line }: Place): Definition[] =>
       definitions.filter((each) => each.firstLine <= line && line <= each.closeLine && each.path === path);
     let numbered = 0;
-    for (const { message, places, uses } of parseDiagnostics(text)) {
+    for (const { message, places, uses } of parseDiagnostics(text, outline)) {
       // The line of a pasted token counts the tokens that were pasted before it, in any body.
       for (const { path, line } of places.some(({ path }) => path === SCRATCH) ? uses : []) {
         numbered = Math.max(

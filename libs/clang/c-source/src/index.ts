@@ -2,6 +2,7 @@ export { OUTLINING } from './blank';
 export { cutPreprocessed, MARKS, type Cut } from './cut';
 export { Doubt } from './doubt';
 export { lex, partsOfDirective, spellingsOf, type Token } from './lexer';
+export { withLinePragmas } from './numbering';
 export {
   editableFiles,
   makeOutline,

@@ -98,6 +98,11 @@ export function wordsOf(text: string): Set<string> {
   return new Set(text.match(EVERY_WORD));
 }
 
+/** The same in text that has not been preprocessed, each as often as it stands. */
+export function wordsOfSource(text: string): string[] {
+  return text.replace(EVERY_SPLICE, '').match(EVERY_WORD) ?? [];
+}
+
 /** Preprocessed text, with `""` for each string and character. */
 export function withoutLiterals(text: string): string {
   return text.replace(LITERAL_OR_SEPARATED_NUMBER, (token) => (kindOf(token) === 'literal' ? '""' : token));

@@ -5,6 +5,8 @@ import { DEFINED, MARKS, type Anchor, type Cut, type CutFunction } from './cut';
 import { declaratorsOf } from './declarators';
 import { Doubt } from './doubt';
 import { lex, withoutLiterals, wordsOf } from './lexer';
+import { lineArgumentsOf, type LineArgument } from './line-arguments';
+import { Numbering, type Stretch } from './numbering';
 
 /** What a function's tokens say. It stays the same while the function only moves. */
 export interface Content {
@@ -19,6 +21,8 @@ export interface Content {
   readonly outer: string;
   /** Beyond its tokens: on its own place, on the places of types elsewhere, or on the time. */
   readonly dependsOn?: 'line' | 'layout' | 'clock';
+  /** Present where it depends on its place through these alone. */
+  readonly lineArguments?: readonly LineArgument[];
   /** It has effects beyond its own code, so it is compiled in every build. */
   readonly pinned?: true;
   /** Its text may go on below its last line, as a macro's arguments do: the preprocessor prints them on one. */
@@ -41,6 +45,8 @@ export interface Outline {
   readonly mainPath: string;
   readonly items: readonly string[];
   readonly anchors: readonly Anchor[];
+  readonly stretches: readonly Stretch[];
+  readonly claimed: readonly string[];
   readonly definitions: readonly Definition[];
   /** The static variables at file scope. */
   readonly variables: readonly string[];
@@ -87,25 +93,42 @@ const USES_POSITION = new RegExp(`${MARKS.line}|__builtin_LINE`);
 /** A typedef that gives its struct, union or enumeration a name, or that of one with a tag. */
 const NAMES_ITS_TYPE = /^(?:__extension__ )?typedef (?:struct|union|enum)(?: \w+ ?\{.*|\s*\{.*\} ?\w+ ?[,;][^{}]*)$/;
 
-/** Finds the first declaration that holds a word. A few questions are searches, and many build an index. */
+/** Finds the declarations that hold a word. A few questions are searches, and many build an index. */
 export class Mentions {
-  private index?: Map<string, number>;
+  private index?: Map<string, number[]>;
   private questions = 0;
 
   constructor(readonly items: readonly string[]) {}
 
+  all(word: string): readonly number[] {
+    const index = this.indexIfWorthIt();
+    return index ? (index.get(word) ?? []) : [...this.items.keys()].filter((at) => holds(this.items[at], word));
+  }
+
   first(word: string): number {
-    const { items } = this;
-    if (++this.questions > 24 && !this.index) {
-      this.index = new Map();
-      for (let at = items.length; at-- > 0;)
-        if (items[at][0] !== '#') for (const found of wordsOf(items[at])) this.index.set(found, at);
-    }
-    const at = this.index
-      ? this.index.get(word)
-      : items.findIndex((item) => item[0] !== '#' && item.includes(word) && wordsOf(item).has(word));
+    const index = this.indexIfWorthIt();
+    const at = index ? index.get(word)?.[0] : this.items.findIndex((item) => holds(item, word));
     return at === undefined || at < 0 ? Infinity : at;
   }
+
+  /** Only a tag outside parentheses is sure to be declared at file scope. */
+  firstAsTag(word: string): number {
+    const spelled = new RegExp(`^[^(]*\\b(?:struct|union|enum) ${word.replaceAll('$', '\\$')}(?![\\w$])`);
+    return this.all(word).find((at) => spelled.test(this.items[at])) ?? Infinity;
+  }
+
+  private indexIfWorthIt(): ReadonlyMap<string, readonly number[]> | undefined {
+    if (this.index || ++this.questions <= 24) return this.index;
+    const index = new Map<string, number[]>();
+    this.items.forEach((item, at) => {
+      if (item[0] !== '#') for (const word of wordsOf(item)) if (!index.get(word)?.push(at)) index.set(word, [at]);
+    });
+    return (this.index = index);
+  }
+}
+
+function holds(item: string, word: string): boolean {
+  return item[0] !== '#' && item.includes(word) && wordsOf(item).has(word);
 }
 
 /**
@@ -148,6 +171,20 @@ export function mentions({ content }: Definition, word: string): boolean {
   return content.words.includes(` ${word} `);
 }
 
+export function mentionsAny(definition: Definition, words: ReadonlySet<string>): boolean {
+  if (words.size > 8) return definition.content.words.split(' ').some((word) => words.has(word));
+  for (const word of words) if (mentions(definition, word)) return true;
+  return false;
+}
+
+export function numberingOf({ mainPath, stretches }: Pick<Outline, 'mainPath' | 'stretches'>): Numbering {
+  return new Numbering(mainPath, stretches);
+}
+
+export function includedFiles({ items }: Outline): string[] {
+  return items.filter((item) => item.startsWith('#include ')).map((item) => item.slice('#include '.length));
+}
+
 export function hashOfBody(body: string): string {
   return fingerprint(body.replace(/\s*\n(?:#.*|\s)*/g, ' '));
 }
@@ -183,7 +220,8 @@ export function readDefinition(
   const [declarator] = declaratorsOf(head.slice(0, -DEFINED.length));
   if (!declarator?.parameters) throw new Doubt(`the definition at line ${firstLine} of ${path} is of an unknown form`);
   const { name, parameters } = declarator;
-  const code = withoutLiterals(body.replace(/\n#.*/g, '\n'));
+  const tokens = body.replace(/\n#.*/g, '\n');
+  const code = withoutLiterals(tokens);
   const isImplicit = (callee: string): boolean =>
     declared.first(callee) > found.item && !new RegExp(`\\b${callee}\\b(?!\\s*\\()`).test(code);
   const outer = [...(code.match(LOCAL_DECLARATION) ?? []), ...[...new Set(code.match(CALLED))].filter(isImplicit)].join(
@@ -220,6 +258,7 @@ export function readDefinition(
     words,
     outer,
     dependsOn,
+    lineArguments: dependsOn === 'line' && stub ? lineArgumentsOf(tokens, wordsOf(head)) : undefined,
     pinned,
     runsOn,
     stub,
@@ -227,7 +266,7 @@ export function readDefinition(
   return { content, path, firstLine, openLine, closeLine, span };
 }
 
-export function staticVariablesOf(item: string): string[] {
+function staticVariablesOf(item: string): string[] {
   if (!item.endsWith(';') || !/^[^={[]*\bstatic\b/.test(item)) return [];
   return declaratorsOf(item).flatMap(({ name, parameters }) => (parameters ? [] : name));
 }
@@ -242,20 +281,21 @@ export function editableFiles({ mainPath, files, functions, items }: Cut): strin
   for (const { path, item } of functions) {
     if (path !== undefined && !items[item].includes('inline')) weights.set(path, (weights.get(path) ?? 0) + 1);
   }
-  return [...weights].filter(([path, weight]) => weight >= 10 && files.get(path)?.entries === 1).map(([path]) => path);
+  return [...weights]
+    .filter(([path, weight]) => weight >= 10 && (files.get(path)?.entries ?? 2) < 2)
+    .map(([path]) => path);
 }
 
-export function macrosAmong(items: readonly string[], names: readonly string[]): string[] {
+function macrosAmong(items: readonly string[], names: readonly string[]): string[] {
   const wanted = new Set(names);
   const defined = items.flatMap((item) => (item.startsWith('#define ') ? item.slice(8, item.indexOf(' ', 8)) : []));
   return structuredClone(defined.filter((name) => wanted.has(name)));
 }
 
-/** `texts` holds those of the editable files that are to be blanked in later builds. */
-export function makeOutline(cut: Cut, texts: Texts, byFlags: OutlineOptions): Outline {
-  const { mainPath, items, anchors } = cut;
-  const warnsOfUnused = byFlags.warnsOfUnused || items.some((item) => TURNS_A_WARNING_ON.test(item));
-  const options = { warnsOfNoReturn: byFlags.warnsOfNoReturn, warnsOfUnused };
+type Lists = Pick<Outline, 'variables' | 'renamed' | 'redeclared' | 'macros'>;
+
+/** What the items say of the file's names. */
+export function listsOf({ items, functions }: Cut, definitions: readonly Definition[]): Lists {
   for (const item of items) {
     if (
       item.startsWith('#pragma redefine_extname') ||
@@ -264,21 +304,17 @@ export function makeOutline(cut: Cut, texts: Texts, byFlags: OutlineOptions): Ou
       throw new Doubt('a pragma renames symbols or macros');
     }
   }
-  const declared = new Mentions(items);
-  const cursors = new Map([...texts].map(([path, text]) => [path, new LineCursor(text)]));
-  const definitions = cut.functions.map((found) =>
-    readDefinition(found, items[found.item], declared, options, cursors.get(found.path ?? '')),
-  );
   const renamed = new Set<string>();
   const redeclared = new Set<string>();
   const defined = new Set<string>();
   for (const { name } of definitions.map(({ content }) => content))
     (defined.has(name) || /\W/.test(name) ? renamed : defined).add(name);
   const prototypes = new Map<string, string>();
-  const firstBody = cut.functions.find(({ path }) => texts.has(path ?? ''))?.item ?? Infinity;
+  const firstBody = functions[definitions.findIndex(({ span }) => span)]?.item ?? Infinity;
   items.forEach((item, index) => {
     if (item.startsWith('#pragma weak ')) redeclared.add(item.split(/\s+/)[2]);
     if (item[0] === '#' || !(item.includes('extern') || (item.includes('(') && !item.includes('=')))) return;
+    if (item.endsWith(DEFINED) && !mayRename(item)) return;
     for (const { name } of declaratorsOf(item.endsWith(DEFINED) ? item.slice(0, -DEFINED.length) : item)) {
       if (defined.has(name) && mayRename(item)) renamed.add(name);
       if (!defined.has(name) && index > firstBody && (prototypes.get(name) ?? item) !== item) redeclared.add(name);
@@ -287,12 +323,18 @@ export function makeOutline(cut: Cut, texts: Texts, byFlags: OutlineOptions): Ou
   });
   const variables = [...new Set(items.flatMap(staticVariablesOf))];
   const macros = macrosAmong(items, [...defined, ...variables]);
-  return {
-    mainPath,
-    items,
-    anchors,
-    definitions,
-    warnsOfUnused,
-    ...structuredClone({ variables, renamed: [...renamed], redeclared: [...redeclared], macros }),
-  };
+  return structuredClone({ variables, renamed: [...renamed], redeclared: [...redeclared], macros });
+}
+
+/** `texts` holds those of the editable files that are to be blanked in later builds. */
+export function makeOutline(cut: Cut, texts: Texts, byFlags: OutlineOptions): Outline {
+  const { mainPath, items, anchors, stretches, claimed } = cut;
+  const warnsOfUnused = byFlags.warnsOfUnused || items.some((item) => TURNS_A_WARNING_ON.test(item));
+  const options = { warnsOfNoReturn: byFlags.warnsOfNoReturn, warnsOfUnused };
+  const declared = new Mentions(items);
+  const cursors = new Map([...texts].map(([path, text]) => [path, new LineCursor(text)]));
+  const definitions = cut.functions.map((found) =>
+    readDefinition(found, items[found.item], declared, options, cursors.get(found.path ?? '')),
+  );
+  return { mainPath, items, anchors, stretches, claimed, definitions, warnsOfUnused, ...listsOf(cut, definitions) };
 }

@@ -2,16 +2,20 @@
  * The short path, top to bottom. The preprocessor and the compiler start together on a guess at which bodies are
  * needed. What they answer may show that more are, and then the compiler runs again.
  */
-import type { Module } from '@defuse/units';
+import type { Global, Module } from '@defuse/units';
 import { blankText, trailerText, type Span, type Stub } from './blank';
-import { compareOutlines, type Comparison, type Unblank } from './compare';
-import { cutPreprocessed, linesWithCode } from './cut';
+import { compareOutlines, type Comparison } from './compare';
+import { cutPreprocessed, type Cut } from './cut';
 import { Findings } from './diagnostics';
 import { Doubt } from './doubt';
 import { builtinsOf, checkBuiltin, checkLateWeak, checkRedeclared, firstUsersOf } from './first-uses';
 import { wordsOf } from './lexer';
-import { mentions, type Definition, type Outline, type OutlineOptions, type Texts } from './outline';
+import { Moves } from './moves';
+import { withLinePragmas } from './numbering';
+import { editableFiles, includedFiles, mentionsAny, numberingOf } from './outline';
+import type { Definition, Outline, OutlineOptions, Texts } from './outline';
 import { Relocation } from './relocate';
+import { lineShifts, type LineShifts } from './shift';
 import { checkOrder, Reach, splice, type Spliced } from './splice';
 
 /** One build of a C file, as the next needs it. */
@@ -30,7 +34,10 @@ export interface Compiled {
 
 /** Clang, with the given texts in place of the files' own. */
 export interface Compiler<Run extends Compiled> extends Pick<OutlineOptions, 'warnsOfNoReturn'> {
-  preprocess(texts: Texts): Promise<string>;
+  /** `isWhole` says that no body is blanked. */
+  preprocess(texts: Texts, isWhole: boolean): Promise<string>;
+  /** Of these headers, which the last build did not include, those whose bodies can be blanked. */
+  readHeaders(paths: readonly string[]): Texts;
   compile(texts: Texts): Promise<Run>;
 }
 
@@ -43,8 +50,9 @@ export interface Rebuilt<Run> {
   /** The identifiers in the old bodies of the functions that were replaced or are gone. */
   readonly mentioned: ReadonlySet<string>;
   defines(name: string): boolean;
-  /** Where a line is now, or NaN if it was edited. */
-  shift(path: string, line: number): number;
+  /** The types, enumerators and variables that changed or lead to a change. All that spell one were compiled anew. */
+  readonly redescribed: ReadonlySet<string>;
+  readonly shifts: LineShifts;
 }
 
 const MOST_RUNS = 5;
@@ -75,8 +83,9 @@ class Selection {
     this.byName = new Map(outline.definitions.map((definition) => [nameOf(definition), definition]));
   }
 
-  usersOf(name: string): string[] {
-    return this.outline.definitions.filter((definition) => mentions(definition, name)).map(nameOf);
+  usersOf(names: Iterable<string>): string[] {
+    const words = new Set(names);
+    return words.size === 0 ? [] : this.outline.definitions.filter((each) => mentionsAny(each, words)).map(nameOf);
   }
 
   /** The compiler sees these bodies. */
@@ -127,12 +136,13 @@ interface Request {
   readonly blanked: readonly Definition[];
   readonly forced: readonly string[];
   readonly used: readonly string[];
+  readonly macros: readonly string[];
 }
 
-function textsFor({ blanked, forced, used }: Request, texts: Texts, outline: Outline): Texts {
+function textsFor({ blanked, forced, used, macros }: Request, texts: Texts, outline: Outline): Texts {
   const stubsIn = (path: string): [Span, Stub][] =>
     blanked.filter((each) => each.path === path).map(({ span, content }) => [span as Span, content.stub as Stub]);
-  const trailer = trailerText(used, forced, new Set(outline.macros));
+  const trailer = trailerText(used, forced, new Set(macros));
   return new Map(
     [...texts].map(([path, text]) => [
       path,
@@ -141,11 +151,18 @@ function textsFor({ blanked, forced, used }: Request, texts: Texts, outline: Out
   );
 }
 
+/** The same map where nothing differs, so that both runs read the same copies. */
+function forPreprocessor(texts: Texts, { mainPath }: Outline): Texts {
+  const text = withLinePragmas(texts.get(mainPath) as string);
+  return text === texts.get(mainPath) ? texts : new Map(texts).set(mainPath, text);
+}
+
 /** Whether a run on `given` answers `needed` too. A static that goes unmarked shows itself by a warning. */
 function serves(given: Request, needed: Request): boolean {
   const [blanked, used] = [new Set(needed.blanked.map(nameOf)), new Set(needed.used)];
   return (
     given.forced.join() === needed.forced.join() &&
+    given.macros.join() === needed.macros.join() &&
     given.blanked.every((each) => blanked.has(nameOf(each))) &&
     given.used.every((name) => used.has(name))
   );
@@ -154,22 +171,25 @@ function serves(given: Request, needed: Request): boolean {
 class Rebuilder<Run extends Compiled> {
   private readonly old: Reach;
   private readonly relocation: Relocation;
+  private readonly moves: Moves;
   private readonly selection: Selection;
   private readonly findings: Findings;
   private readonly builtins: Set<string>;
   private outline: Outline;
+  private rewritten: ReadonlyMap<string, Global> = new Map();
   private preprocessed = '';
   private runs = 0;
 
   constructor(
     private readonly previous: Snapshot,
-    private readonly texts: Texts,
+    private texts: Texts,
     private readonly compiler: Compiler<Run>,
   ) {
     const { module, outline } = previous;
     this.old = reaches.get(module) ?? Reach.of(module);
-    this.relocation = new Relocation(outline.definitions, previous.texts, texts);
-    this.findings = new Findings(previous.diagnostics, outline.definitions);
+    this.relocation = new Relocation(outline, previous.texts, texts);
+    this.moves = new Moves(outline, this.old.globals, this.relocation);
+    this.findings = new Findings(previous.diagnostics, outline);
     this.builtins = builtinsOf(outline.definitions);
     // Until the preprocessor has answered, a function that was not found is taken to stay if its head does.
     const touched = this.relocation.touchedText;
@@ -184,7 +204,10 @@ class Rebuilder<Run extends Compiled> {
     let request = this.request();
     const given = textsFor(request, this.texts, this.outline);
     let running = this.compile(given);
-    const comparison = await this.compare(this.compiler.preprocess(given), request);
+    const comparison =
+      (this.relocation.mayChangeMacros ? undefined : await this.compare(given, request.blanked)) ??
+      ((await this.compare(this.texts)) as Comparison);
+    this.select(comparison);
     for (;;) {
       if (serves(request, this.request())) {
         const run = await running;
@@ -212,6 +235,7 @@ class Rebuilder<Run extends Compiled> {
       blanked: selection.blanked(this.relocation.found.values()),
       forced: selection.forced(),
       used: selection.used(),
+      macros: this.outline.macros,
     };
   }
 
@@ -221,16 +245,20 @@ class Rebuilder<Run extends Compiled> {
       const { name, dependsOn, pinned, words } = definition.content;
       const moved = relocation.found.get(definition);
       if (!moved) for (const word of words.split(' ')) selection.watched.add(word);
-      if (!moved || (dependsOn === 'line' ? moved.firstLine !== definition.firstLine : dependsOn))
-        selection.changed.add(name);
+      if (!moved || (dependsOn && dependsOn !== 'line')) selection.changed.add(name);
       if (pinned) selection.want([name]);
     }
+    const { mainPath, stretches } = this.outline;
+    const shifted = stretches
+      .map((each) => ({ ...each, firstLine: relocation.shift(mainPath, each.firstLine - 1) + 1 }))
+      .filter(({ firstLine }) => firstLine > 0);
+    for (const name of this.moves.toCompile(numberingOf({ mainPath, stretches: shifted }))) selection.changed.add(name);
     selection.want(selection.changed);
     selection.want(findings.touched);
     selection.keep(findings.preceding);
     selection.keepUnemitted(wordsOf(relocation.addedText));
     this.watch(findings.unused);
-    for (const orphan of old.orphans()) selection.want(selection.usersOf(orphan));
+    selection.want(selection.usersOf(old.orphans()));
     for (const [, name] of relocation.addedText.matchAll(/\b__builtin_(\w+)/g)) this.builtins.add(name);
     this.wantFirstUsers();
   }
@@ -240,79 +268,98 @@ class Rebuilder<Run extends Compiled> {
     for (const name of this.builtins) selection.want(firstUsersOf(name, outline.definitions, old, selection.changed));
   }
 
-  private watch(names: Iterable<string>): void {
-    for (const name of names) {
-      this.selection.watched.add(name);
-      this.selection.keep(this.selection.usersOf(name));
-    }
+  private watch(names: ReadonlySet<string>): void {
+    for (const name of names) this.selection.watched.add(name);
+    this.selection.keep(this.selection.usersOf(names));
   }
 
-  private async compare(preprocessing: Promise<string>, first: Request): Promise<Comparison> {
-    const { previous, relocation, texts, compiler, selection } = this;
+  /** Undefined only where some bodies are `blanked`, and the comparison needs them. */
+  private async compare(given: Texts, blanked?: readonly Definition[]): Promise<Comparison | undefined> {
+    const { previous, relocation, compiler } = this;
     const options = { warnsOfNoReturn: compiler.warnsOfNoReturn, warnsOfUnused: previous.outline.warnsOfUnused };
-    const attempt = (text: string, { blanked }: Request): Comparison | Unblank => {
-      const outcome = compareOutlines(previous.outline, cutPreprocessed(text), relocation, texts, options);
-      if ('unblank' in outcome) return outcome;
-      this.preprocessed = text;
-      // What hides a stub, such as a new comment around it, need not hide the body.
-      const present = new Set(outcome.outline.definitions);
-      const unblank = blanked.filter((each) => !present.has(each)).map(nameOf);
-      return unblank.length > 0 ? { unblank } : outcome;
-    };
-    let comparison = attempt(await preprocessing, first);
-    if ('unblank' in comparison) {
-      selection.keep(comparison.unblank);
-      const request = this.request();
-      comparison = attempt(await compiler.preprocess(textsFor(request, texts, this.outline)), request);
-      if ('unblank' in comparison) throw new Doubt('a blanked body is out of place');
-    }
-    selection.use((this.outline = comparison.outline));
-    if (this.outline.definitions.length === 0) throw new Doubt('the file has no functions');
-    const { edited, redeclared } = comparison;
-    const callers = (name: string): string[] =>
-      this.old.globals.has(name)
-        ? previous.module.globals
-            .filter((each) => each.traits && each.definition?.references.includes(name))
-            .map((each) => each.name)
-        : [];
-    for (const name of [...edited, ...redeclared]) selection.changed.add(name);
-    for (const name of redeclared)
-      for (const user of [...selection.usersOf(name), ...callers(name)]) selection.changed.add(user);
-    for (const name of redeclared) selection.watched.add(name);
-    for (const { content } of previous.outline.definitions) {
-      if (edited.includes(content.name) || redeclared.has(content.name))
-        for (const word of content.words.split(' ')) selection.watched.add(word);
-    }
-    const hasVariant = (name: string): boolean =>
-      previous.module.globals.some((each) => each.kind !== 'variable' && each.name.startsWith(`${name}.`));
-    for (const name of [...selection.changed].filter(
-      (each) => this.outline.renamed.includes(each) || (!this.old.globals.has(each) && hasVariant(each)),
-    )) {
-      throw new Doubt(`${name} may have another name in the object`);
-    }
-    selection.want(selection.changed);
-    for (const name of builtinsOf(this.outline.definitions.filter((each) => edited.includes(nameOf(each)))))
+    this.preprocessed = await compiler.preprocess(forPreprocessor(given, previous.outline), !blanked);
+    const cut = cutPreprocessed(this.preprocessed);
+    const texts = this.textsOf(cut);
+    const comparison = compareOutlines(previous.outline, cut, !!blanked, relocation, texts, options);
+    // What hides a stub, such as a new comment around it, need not hide the body.
+    const present = new Set(comparison?.outline.definitions);
+    if (!comparison || blanked?.some((each) => !present.has(each))) return undefined;
+    this.selection.keep([...relocation.found.values()].filter((each) => !present.has(each)).map(nameOf));
+    this.texts = texts;
+    return comparison;
+  }
+
+  /** Those of the files that are included now. */
+  private textsOf(cut: Cut): Texts {
+    const [editable, known] = [new Set(editableFiles(cut)), new Set(includedFiles(this.previous.outline))];
+    const kept = [...this.texts].filter(([path]) => cut.files.has(path));
+    const repeated = kept.find(([path]) => !editable.has(path));
+    if (repeated) throw new Doubt(`${repeated[0]} is included in another way`);
+    return new Map([...kept, ...this.compiler.readHeaders([...editable].filter((path) => !known.has(path)))]);
+  }
+
+  private select({ outline, edited, changes }: Comparison): void {
+    const { previous, selection, old } = this;
+    const { changed, watched } = selection;
+    const { names } = changes;
+    selection.use((this.outline = outline));
+    if (outline.definitions.length === 0) throw new Doubt('the file has no functions');
+    const callers = previous.module.globals.filter(
+      ({ traits, definition }) => names.size > 0 && traits && definition?.references.some((name) => names.has(name)),
+    );
+    // The text of these is not kept, so nothing says which macros they expand.
+    const unread = outline.definitions.filter(
+      (each) => changes.macros.size > 0 && !each.span && old.globals.get(nameOf(each))?.traits,
+    );
+    for (const name of [...edited, ...names, ...selection.usersOf(names), ...unread.map(nameOf)]) changed.add(name);
+    for (const { name } of callers) changed.add(name);
+    for (const name of this.moves.toCompile(numberingOf(outline))) changed.add(name);
+    this.rewritten = this.moves.rewritten(numberingOf(outline), changed);
+    for (const name of names) watched.add(name);
+    for (const { content } of previous.outline.definitions)
+      if (edited.has(content.name) || names.has(content.name))
+        for (const word of content.words.split(' ')) watched.add(word);
+    this.checkSymbols(names);
+    selection.want(changed);
+    for (const name of builtinsOf(outline.definitions.filter((each) => edited.has(nameOf(each)))))
       this.builtins.add(name);
     this.wantFirstUsers();
-    return comparison;
+  }
+
+  /** The comparison has made sure of those among `redeclared` that the outline knows to be renamed. */
+  private checkSymbols(redeclared: ReadonlySet<string>): void {
+    const { globals } = this.previous.module;
+    const variants = globals.filter(({ kind, name }) => kind !== 'variable' && name.includes('.'));
+    const stems = variants.map(({ name }) => name.slice(0, name.indexOf('.')));
+    const doubted = [
+      ...this.outline.renamed.filter((name) => !redeclared.has(name)),
+      ...stems.filter((name) => !this.old.globals.has(name)),
+    ].find((name) => this.selection.changed.has(name));
+    if (doubted) throw new Doubt(`${doubted} may have another name in the object`);
   }
 
   /** The spliced module, or undefined if the run shows that the selection was too small, which is then widened. */
   private examine(run: Run, request: Request): Spliced | undefined {
     const { selection, previous } = this;
-    const findings = new Findings(run.diagnostics, this.outline.definitions);
+    const findings = new Findings(run.diagnostics, this.outline);
     selection.keep([...findings.touched, ...findings.preceding]);
     this.watch(findings.unused);
     if (!run.module) return undefined;
     const declared = [...this.builtins].filter((name) => !this.old.globals.get(name)?.definition);
-    const spliced = splice(previous.module, this.old, run.module, new Set([...selection.changed, ...declared]));
+    const spliced = splice(
+      previous.module,
+      this.old,
+      run.module,
+      new Set([...selection.changed, ...declared]),
+      this.rewritten,
+    );
     const { reach, compiled } = spliced;
     const unjustified = request.forced.filter((name) => reach.globals.has(name) && !reach.named.has(name));
     // What a missing body leads to is not known yet.
     if (reach.missing.size === 0) for (const name of unjustified) selection.unforced.add(name);
     selection.keepUnemitted(reach.missing);
     // A body can have clang emit a static that its code does not name, and only compiling it shows that.
-    const unsure = reach.missing.size > 0 ? [] : spliced.dropped.flatMap((name) => selection.usersOf(name));
+    const unsure = reach.missing.size > 0 ? [] : selection.usersOf(spliced.dropped);
     const uncompiled = unsure.filter((name) => reach.globals.get(name)?.traits && !compiled.has(name));
     selection.want(uncompiled);
     if (reach.missing.size + unjustified.length + uncompiled.length > 0 || !serves(request, this.request()))
@@ -321,7 +368,8 @@ class Rebuilder<Run extends Compiled> {
     return spliced;
   }
 
-  private finish(run: Run, spliced: Spliced, { redeclared }: Comparison): Rebuilt<Run> {
+  private finish(run: Run, spliced: Spliced, comparison: Comparison): Rebuilt<Run> {
+    const { names: redeclared, described } = comparison.changes;
     const { previous, old, outline, selection } = this;
     const { module, reach, compiled } = spliced;
     checkOrder(previous.module, old, spliced, selection.changed, redeclared);
@@ -343,20 +391,8 @@ class Rebuilder<Run extends Compiled> {
       replaced,
       mentioned: new Set(oldBodies.flatMap(({ content }) => content.words.split(' ').filter(Boolean))),
       defines: (name) => reach.globals.get(name)?.definition !== undefined,
-      shift: this.shifter(),
-    };
-  }
-
-  /** An edit of a conditional or a comment can put a declaration's twin on another line in its place. */
-  private shifter(): Rebuilt<Run>['shift'] {
-    const { relocation, outline, preprocessed } = this;
-    if (!relocation.mayHideLines) return (path, line) => relocation.shift(path, line);
-    let code: ReadonlyMap<string, ReadonlySet<number>> | undefined;
-    return (path, line) => {
-      const shifted = relocation.shift(path, line);
-      if (!relocation.isEdited(path)) return shifted;
-      code ??= linesWithCode(preprocessed, outline.definitions, (each) => relocation.isEdited(each));
-      return code.get(path)?.has(shifted) ? shifted : NaN;
+      redescribed: described,
+      shifts: lineShifts(previous.outline, comparison, this.relocation, this.preprocessed),
     };
   }
 }

@@ -1,6 +1,7 @@
 /** Finds the last build's functions in the new text, without preprocessing it. */
 import { Doubt } from './doubt';
-import { SILENT_PRAGMA, UNTRACEABLE, type Definition, type Texts } from './outline';
+import { withLinePragmas } from './numbering';
+import { SILENT_PRAGMA, UNTRACEABLE, type Definition, type Outline, type Texts } from './outline';
 
 /** `removed` lines from `line` on, in the old numbering, gave way to `added` lines. */
 interface Hunk {
@@ -13,6 +14,7 @@ interface Hunk {
 const MOST_LOST = 200;
 /** A conditional, one end of a comment, or a splice: each decides whether other lines are code. */
 const REACHES_OTHER_LINES = /(?:#|%:)\s*(?:if|el|endif)|\/\*(?!.*\*\/)|^(?!.*\/\*).*\*\/|\\\s*$/m;
+const MAY_CHANGE_A_MACRO = /#\s*(?:define|undef|include)|\\\s*$/m;
 const CHUNK = 16_384;
 
 /** How many units two sequences share at one end. `same` compares `length` of them, `skipped` from that end. */
@@ -39,9 +41,13 @@ export class Relocation {
   addedText = '';
   /** A line that was code may be so no longer, although it was not edited. */
   mayHideLines = false;
+  /** A guess, which decides only how much is preprocessed at first. */
+  mayChangeMacros = false;
   private readonly hunks = new Map<string, Hunk[]>();
+  private readonly mainPath: string;
 
-  constructor(definitions: readonly Definition[], before: Texts, after: Texts) {
+  constructor({ definitions, mainPath }: Outline, before: Texts, after: Texts) {
+    this.mainPath = mainPath;
     const isEdited = new Map([...before].map(([path, text]) => [path, text !== after.get(path)]));
     for (const definition of definitions)
       if (!isEdited.get(definition.path ?? '')) this.found.set(definition, definition);
@@ -91,7 +97,7 @@ export class Relocation {
         this.found.delete(definition);
         this.touchedText += ` ${definition.content.name} `;
       }
-      const hunk = this.compare(left, right, endLine);
+      const hunk = this.compare(path, left, right, endLine);
       hunks.push(hunk);
       movedLines += hunk.added - hunk.removed;
     };
@@ -126,7 +132,7 @@ export class Relocation {
     compareGap(old.length, now.length);
   }
 
-  private compare(left: string, right: string, line: number): Hunk {
+  private compare(path: string, left: string, right: string, line: number): Hunk {
     const [old, now] = [left.split('\n'), right.split('\n')];
     const limit = Math.min(old.length, now.length);
     let [prefix, suffix] = [0, 0];
@@ -134,12 +140,14 @@ export class Relocation {
     while (prefix < limit - 1 && old[prefix] === now[prefix]) prefix++;
     while (prefix + suffix < limit && old.at(-1 - suffix) === now.at(-1 - suffix)) suffix++;
     const added = `${now.slice(prefix, now.length - suffix).join('\n')}\n`;
-    if (UNTRACEABLE.test(added)) throw new Doubt('the edit renumbers lines');
+    if (UNTRACEABLE.test(path === this.mainPath ? withLinePragmas(added) : added))
+      throw new Doubt('the edit renumbers lines');
     if (SILENT_PRAGMA.test(left) || SILENT_PRAGMA.test(right)) {
       if (/pragma/i.test(left + right)) throw new Doubt('the edit is next to a pragma that changes macros');
     }
     const removed = old.slice(prefix, old.length - suffix).join('\n');
     this.mayHideLines ||= REACHES_OTHER_LINES.test(removed) || REACHES_OTHER_LINES.test(added);
+    this.mayChangeMacros ||= MAY_CHANGE_A_MACRO.test(removed) || MAY_CHANGE_A_MACRO.test(added);
     this.touchedText += right;
     this.addedText += added;
     return { line: line + prefix, removed: old.length - prefix - suffix, added: now.length - prefix - suffix };

@@ -75,9 +75,16 @@ export interface Spliced {
 
 /**
  * `changed` are the names that may differ from the last build. Whatever else both modules hold must be the same,
- * which checks the short path's reasoning in every build. The result is whole only if `reach.missing` is empty.
+ * which checks the short path's reasoning in every build. `rewritten` stand in for the last build's globals.
+ * The result is whole only if `reach.missing` is empty.
  */
-export function splice(previous: Module, old: Reach, partial: Module, changed: ReadonlySet<string>): Spliced {
+export function splice(
+  previous: Module,
+  old: Reach,
+  partial: Module,
+  changed: ReadonlySet<string>,
+  rewritten: ReadonlyMap<string, Global>,
+): Spliced {
   const frame = ({ header, trailer, sourceFileName }: Module): string => header.hash + trailer.hash + sourceFileName;
   if (frame(previous) !== frame(partial)) throw new Doubt("the module's flags or assembly changed");
   const fresh = new Map<string, Global>();
@@ -86,7 +93,7 @@ export function splice(previous: Module, old: Reach, partial: Module, changed: R
   for (const global of partial.globals) {
     const { name } = global;
     if (name === KEEP) continue;
-    const before = old.globals.get(name);
+    const before = rewritten.get(name) ?? old.globals.get(name);
     if (global.definition) emitted.push(name);
     if (isStub(global)) {
       if (before?.definition && before.linkage !== global.linkage) throw new Doubt(`the linkage of ${name} changed`);
@@ -101,7 +108,7 @@ export function splice(previous: Module, old: Reach, partial: Module, changed: R
   }
   const pool: Global[] = [];
   for (const global of previous.globals) {
-    const replacement = fresh.get(global.name);
+    const replacement = fresh.get(global.name) ?? rewritten.get(global.name);
     if (replacement || !changed.has(ownerOf(global) ?? global.name)) pool.push(replacement ?? global);
   }
   for (const [name, global] of fresh) if (!old.globals.has(name)) pool.push(global);

@@ -5,6 +5,7 @@ import {
   Doubt,
   MARKS,
   OUTLINING,
+  withLinePragmas,
   type Compiled,
   type Compiler,
   type OutlineOptions,
@@ -12,8 +13,9 @@ import {
 } from '@defuse/c-source';
 import type { DebugTable } from '@defuse/debug-info';
 import { CompileError, type Clang, type Invocation, type SourceRun } from '@defuse/driver';
-import { EMIT_IR, indexIr } from '@defuse/front-end';
+import { EMIT_IR, indexIr, type SourceFile } from '@defuse/front-end';
 import { Unsplittable } from '@defuse/units';
+import { decodePath, readHeaders } from './sources';
 
 export interface PartialRun extends Compiled, Partial<Pick<SourceRun, 'sources' | 'dependencies' | 'reads'>> {
   readonly debug?: DebugTable;
@@ -29,11 +31,6 @@ const STAND_INS = [
   `-D${OUTLINING}`,
 ];
 
-/** The preprocessor's names for files hold one byte to a character. */
-export function decodePath(spelled: string): string {
-  return Buffer.from(spelled, 'latin1').toString();
-}
-
 export function warningsOf({ options }: Invocation): OutlineOptions {
   return {
     warnsOfNoReturn: options.some(({ name }) => /^-W(?:error=)?(?:everything|missing-noreturn)$/.test(name)),
@@ -42,33 +39,36 @@ export function warningsOf({ options }: Invocation): OutlineOptions {
   };
 }
 
-/** The text that an outline is made from. */
-export function preprocess(clang: Clang, extra: readonly string[] = []): Promise<string> {
-  const { invocation } = clang;
+/** Pragmas that mark a macro leave no trace in the output, and give warnings in bodies that no edit reached. */
+const MARKED_MACROS = ['-Wno-everything', '-Werror=deprecated-pragma', '-Werror=restrict-expansion'];
+
+/** The text that an outline is made from. With `isRecorded`, no compile beside it vouches for the files that it reads. */
+function preprocess(clang: Clang, extra: readonly string[], isRecorded: boolean): Promise<string> {
+  const { invocation, scope } = clang;
   return clang.withScratch(async (folder) => {
     const output = join(folder, 'output');
     const flags = invocation.flags(({ name }) => !/^-(?:W.*|pedantic.*|fuse-line-directives)$/.test(name));
-    const args = [
-      '-cc1',
-      ...STAND_INS,
-      ...flags,
-      ...extra,
-      '-w',
-      '-E',
-      '-dD',
-      '-o',
-      output,
-      '-x',
-      'c',
-      invocation.input,
-    ];
-    const { status, stderr } = await clang.run(args);
+    const args = ['-cc1', ...STAND_INS, ...flags, ...extra, '-E', '-dD', '-o', output, '-x', 'c', invocation.input];
+    const traced = isRecorded ? await clang.runTraced(args) : undefined;
+    const files = traced?.reads.observations.filter(({ kind }) => kind === 'file');
+    if (files) scope.inputs.include({ observations: files, volatile: [] });
+    const { status, stderr } = traced ?? (await clang.run(args));
     if (status === 0) return readFileSync(output, 'latin1');
     throw new Doubt(
       stderr.includes('defuse') && stderr.includes('#')
         ? 'a directive depends on a line number or a counter'
-        : 'the preprocessor reports errors',
+        : 'the preprocessor reports errors, or a macro that a pragma marks',
     );
+  });
+}
+
+/** For a file's first outline, beside the full front end. */
+export function preprocessSource(clang: Clang, { text }: SourceFile): Promise<string> {
+  const given = withLinePragmas(text);
+  if (given === text) return preprocess(clang, ['-w'], false);
+  return clang.withScratch((folder) => {
+    writeFileSync(join(folder, 'source'), given, 'latin1');
+    return preprocess(clang, ['-w', '-remap-file', `${clang.invocation.input};${join(folder, 'source')}`], false);
   });
 }
 
@@ -81,14 +81,21 @@ export class RemappingClang implements Compiler<PartialRun> {
   /** `onDisk` are the files' own texts, and `folder` takes the others. */
   constructor(
     private readonly clang: Clang,
-    private readonly onDisk: Texts,
+    private onDisk: Texts,
     private readonly folder: string,
   ) {
     this.warnsOfNoReturn = warningsOf(clang.invocation).warnsOfNoReturn;
   }
 
-  preprocess(texts: Texts): Promise<string> {
-    return preprocess(this.clang.until(this.ended.signal), this.remap(texts));
+  preprocess(texts: Texts, isWhole: boolean): Promise<string> {
+    const extra = [...(isWhole ? MARKED_MACROS : ['-w']), ...this.remap(texts)];
+    return preprocess(this.clang.until(this.ended.signal), extra, isWhole);
+  }
+
+  readHeaders(paths: readonly string[]): Texts {
+    const texts = readHeaders(this.clang, paths);
+    this.onDisk = new Map([...this.onDisk, ...texts]);
+    return texts;
   }
 
   /** Ends the run before it first, whose result is no longer wanted. */

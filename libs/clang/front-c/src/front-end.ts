@@ -1,10 +1,12 @@
 /** The front end for C: only the changed bodies where the last build allows it, else the full one. */
+import { hash } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
 import { cutPreprocessed, Doubt, makeOutline, rebuild } from '@defuse/c-source';
 import type { Clang, Invocation } from '@defuse/driver';
 import { fullFrontEnd, type Continuity, type FrontEnd, type FrontEndResult, type SourceFile } from '@defuse/front-end';
 import { mergeReads, type Reads } from '@defuse/inputs';
 import { together } from '@defuse/sys';
-import { preprocess, RemappingClang, warningsOf } from './clang';
+import { preprocessSource, RemappingClang, warningsOf } from './clang';
 import { debugTableAfter } from './debug-table';
 import { previousBuildOf, type PreviousBuild, type Refusal } from './previous-build';
 import { readEditable, readEdited } from './sources';
@@ -41,15 +43,14 @@ async function compileChangedBodies(
   return clang.withScratch(async (folder) => {
     const remapping = new RemappingClang(clang, texts, folder);
     try {
-      const rebuilt = await rebuild(last, texts, remapping);
+      // The compilers have started by then, and run meanwhile.
+      const summing = delay(0).then(() => (last.debug ? hash('md5', source.content) : ''));
+      const [rebuilt, checksum] = await together(rebuild(last, texts, remapping), summing);
       const { sources = [], dependencies } = rebuilt.run;
-      const before = new Set(last.sources);
-      if (sources.length !== before.size || sources.some((path) => !before.has(path)))
-        throw new Doubt('the included files changed');
       const reads = clang.scope.inputs.reads();
       const flaw = flawIn(reads);
       if (flaw) throw new Doubt(flaw);
-      return { ...rebuilt.snapshot, reads, sources, dependencies, debug: debugTableAfter(source, last, rebuilt) };
+      return { ...rebuilt.snapshot, reads, sources, dependencies, debug: debugTableAfter(checksum, last, rebuilt) };
     } finally {
       await remapping.close();
     }
@@ -62,7 +63,7 @@ type Outlined = Pick<PreviousBuild, 'texts' | 'outline' | 'reads'>;
 async function outlineFile(clang: Clang, source: SourceFile, continuity: Continuity): Promise<Outlined | Refusal> {
   if (await continuity.isOneOff()) return { reason: 'the last build came from the shared cache' };
   try {
-    const cut = cutPreprocessed(await preprocess(clang));
+    const cut = cutPreprocessed(await preprocessSource(clang, source));
     const texts = readEditable(clang, source, cut);
     return { texts, outline: makeOutline(cut, texts, warningsOf(clang.invocation)), reads: clang.scope.inputs.reads() };
   } catch (error) {

@@ -1,11 +1,15 @@
 /** Reads the files whose bodies can be blanked, and makes sure that nothing else has changed. */
-import { Doubt, editableFiles, UNTRACEABLE, type Cut, type Texts } from '@defuse/c-source';
+import { Doubt, editableFiles, UNTRACEABLE, withLinePragmas, type Cut, type Texts } from '@defuse/c-source';
 import type { Clang } from '@defuse/driver';
 import type { SourceFile } from '@defuse/front-end';
 import { filesIn, withoutFiles, type Inputs } from '@defuse/inputs';
 import { absolute } from '@defuse/sys';
-import { decodePath } from './clang';
 import type { PreviousBuild } from './previous-build';
+
+/** The preprocessor's names for files hold one byte to a character. */
+export function decodePath(spelled: string): string {
+  return Buffer.from(spelled, 'latin1').toString();
+}
 
 function readText(path: string, inputs: Inputs): string {
   const content = inputs.read(path);
@@ -13,21 +17,32 @@ function readText(path: string, inputs: Inputs): string {
   return content.toString('latin1');
 }
 
+/** Under a prefix map, debug information does not say which file it speaks of, but for the main one. */
+function hidesPaths({ invocation }: Clang): boolean {
+  return invocation.hasDebugInfo && invocation.values('-fdebug-prefix-map').length > 0;
+}
+
+const canBeRemapped = (spelled: string): boolean => !/^<.*>$|;/.test(spelled);
+
 /** A header that is left out is compiled in full, and must not change. */
-export function readEditable({ cwd, invocation, scope }: Clang, source: SourceFile, cut: Cut): Texts {
-  // Under a prefix map, debug information does not say which header it speaks of.
-  const hidesPaths = invocation.hasDebugInfo && invocation.values('-fdebug-prefix-map').length > 0;
-  const texts = new Map<string, string>();
-  for (const spelled of editableFiles(cut)) {
-    const isMain = spelled === cut.mainPath;
-    if (/^<.*>$|;/.test(spelled) || (hidesPaths && !isMain)) continue;
-    const text = isMain ? source.text : readText(absolute(cwd, decodePath(spelled)), scope.inputs);
-    if (!UNTRACEABLE.test(text)) texts.set(spelled, text);
-    else if (isMain) throw new Doubt('the file renumbers its lines');
-  }
-  if (!texts.has(cut.mainPath))
+export function readHeaders(clang: Clang, paths: readonly string[]): Texts {
+  const read = (spelled: string): [string, string] => [
+    spelled,
+    readText(absolute(clang.cwd, decodePath(spelled)), clang.scope.inputs),
+  ];
+  const texts = hidesPaths(clang) ? [] : paths.filter(canBeRemapped).map(read);
+  return new Map(texts.filter(([, text]) => !UNTRACEABLE.test(text)));
+}
+
+export function readEditable(clang: Clang, { text }: SourceFile, cut: Cut): Texts {
+  const { mainPath, stretches } = cut;
+  const editable = editableFiles(cut);
+  if (!editable.includes(mainPath) || !canBeRemapped(mainPath))
     throw new Doubt('the file includes itself, or its name cannot be given to the compiler');
-  return texts;
+  if (UNTRACEABLE.test(withLinePragmas(text)) || (stretches.length > 0 && hidesPaths(clang)))
+    throw new Doubt('the file renumbers its lines in a way that cannot be followed');
+  const headers = editable.filter((path) => path !== mainPath);
+  return new Map([[mainPath, text], ...readHeaders(clang, headers)]);
 }
 
 /** Today's texts of the last build's editable files. All else that it read must hold, and is recorded again. */
