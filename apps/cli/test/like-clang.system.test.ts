@@ -1,5 +1,4 @@
 /** Shell scenarios that must print the same with the launcher as with plain clang, with a server and without. */
-import { readdirSync, rmSync } from 'node:fs';
 import { defuseCommand, scratchFolder } from '@defuse/testing';
 import { CLANG, Sandbox } from './harness';
 
@@ -59,7 +58,7 @@ afterAll(() => new Sandbox({}, folders).defuse(['server', 'stop']));
 test.each(Object.entries(SCENARIOS))('%s', (_, scenario) => {
   const box = new Sandbox({}, folders);
   const printedWith = (env) => {
-    for (const name of readdirSync(box.folder)) rmSync(box.path(name), { recursive: true });
+    box.exec('find', '.', '-mindepth', '1', '-delete');
     return box.tryExec('bash', ['-c', `${PRELUDE}\n${scenario}`], { env });
   };
   const expected = printedWith({});
@@ -79,7 +78,9 @@ test('without the tracer, a new header is still seen', () => {
 test('a plugin and its imports are in the dependency file', () => {
   const box = new Sandbox({
     'a.c': 'int f(void) { return 1; }\n',
-    'pass.ts': "import { name } from './name';\nexport default { name, runOnFunction: () => false };\n",
+    'pass.ts': `import { definePass } from 'defuse-build';
+      import { name } from './name';
+      export default definePass({ name, run: () => 'nothing' });`,
     'name.ts': "export const name = 'mine';\n",
   });
   for (const cached of [undefined, true]) {

@@ -126,7 +126,7 @@ test('C++: lines in inline functions, templates and calls that may throw', () =>
     'a.cpp': `#include <stdio.h>
 struct Guard { ~Guard() { puts("left"); } };
 [[noreturn]] __attribute__((noinline)) void fail(const char *, int line) { throw line; }
-template <int N> inline int tell() { return printf("%d %d\\n", N, __LINE__); }
+template <int N> inline int tell() { return fprintf(stdout, "%d %d\\n", N, __LINE__); }
 int main() {
   try { Guard guard; tell<5>(); tell<6>(); fail(__FILE__, __LINE__); } catch (int line) { printf("%d\\n", line); }
 }

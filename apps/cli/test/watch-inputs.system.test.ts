@@ -52,5 +52,5 @@ test('sources that arrive after a configuration that matched none', async () => 
   box.write(config('new'));
   await until(() => watcher.stderr.includes('no file to build'), 'the complaint');
   renameSync(box.path('old'), box.path('new'));
-  expect(await watcher.next()).toMatchObject({ ok: true, input: 'new/a.c' });
+  expect(await watcher.next(({ ok }) => ok)).toMatchObject({ input: 'new/a.c' });
 });

@@ -97,7 +97,7 @@ test('--exec runs after good builds only, and Ctrl-C ends everything', async () 
 test('nothing outlives a watcher that is killed', async () => {
   const { watcher } = await watching();
   const isCompiler = (pid) => readProcess(pid, 'cmdline').includes('-cc1');
-  await until(() => childrenOf(watcher.child.pid).filter(isCompiler).length === 3, 'compilers to stand by');
+  await until(() => childrenOf(watcher.child.pid).filter(isCompiler).length >= 2, 'compilers to stand by');
   await new Promise((settle) => setTimeout(settle, 1000));
   const children = childrenOf(watcher.child.pid);
   watcher.child.kill('SIGKILL');

@@ -83,7 +83,7 @@ class Fates {
     const { call, index } = argument;
     if (call.callee?.startsWith('llvm.')) return 'decides';
     // Only `va_start` leads to a variadic argument, and LLVM inlines no function that has one.
-    if (index >= call.fixed) return 'reported';
+    if (index >= call.fixed) return depth === 0 && this.isPlainOutput(argument) ? 'passed' : 'reported';
     const callee = this.globals.get(call.callee ?? '');
     if (callee?.kind !== 'function' || FOLDED.test(callee.name) || this.isAllocationSize(callee, index))
       return 'decides';
@@ -100,6 +100,11 @@ class Fates {
     if (within === 'decides' && !staysACall) return within;
     if (isReport || within === 'reported') return 'reported';
     return staysACall ? 'passed' : within;
+  }
+
+  /** What a program prints is seldom a line, unless a name stands beside it, such as the file's or the function's. */
+  private isPlainOutput({ call: { callee, items, fixed } }: CallArgument): boolean {
+    return /^(?:__)?printf(?:_chk)?$/.test(callee ?? '') && items.slice(fixed).every((item) => /^(?:i\d+|double) /.test(item));
   }
 
   /** It is the first integer after a file's name, or stands just before a name that no integer follows. */

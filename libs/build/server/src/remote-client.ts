@@ -53,6 +53,7 @@ export class RemoteClient {
       const status = await this.start([...streams, settings.length, ...settings, program, ...args], signal);
       const [printed, said] = [contentOf(stdout), contentOf(stderr)];
       if (!printed || !said) throw new Error('the client does not see our temporary files');
+      if (status > 0 && said.length === 0) throw new Error('the temporary folder may have no room for its message');
       return { status: status < 0 ? null : status, signal: SIGNAL_NAMES.get(-status), stdout: printed, stderr: said };
     });
 

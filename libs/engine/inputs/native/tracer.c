@@ -28,18 +28,24 @@ static char *variable(const char *name) {
   return 0;
 }
 
+static void give_up(void) {
+  dprintf(2, "defuse: error: cannot write to a temporary file: %s\n", strerror(errno));
+  _exit(71);
+}
+
 static void record(char letter, const char *name, const char *detail) {
   static int trace = -1;
   if (trace < 0) {
     const char *path = variable("DEFUSE_TRACE");
     int opened = path ? syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600) : -1;
     /* Out of the way of programs that choose their own descriptors. */
-    if (opened < 0 || (trace = fcntl(opened, F_DUPFD_CLOEXEC, 200)) < 0) _exit(71);
+    if (opened < 0 || (trace = fcntl(opened, F_DUPFD_CLOEXEC, 200)) < 0) give_up();
     close(opened);
   }
   struct iovec parts[] = {{&letter, 1}, {(char *)name, strlen(name) + 1}, {(char *)detail, strlen(detail) + 1}};
   /* A record that is lost could hide an input. */
-  if (writev(trace, parts, 3) != (ssize_t)(1 + parts[1].iov_len + parts[2].iov_len)) _exit(71);
+  errno = ENOSPC;
+  if (writev(trace, parts, 3) != (ssize_t)(1 + parts[1].iov_len + parts[2].iov_len)) give_up();
 }
 
 /* Records what lies at a path, or behind `opened`: its kind, its signature, and the time by the clock that files get. */

@@ -43,10 +43,14 @@ function withFlags(
   const relaxes = ['reassoc', 'contract', 'arcp', 'afn'].some(has);
   const nsz = has('nsz');
   if (!nnan && !ninf && !nsz && !relaxes) return operation;
-  const forbidden = (format: FloatFormat, lane: Lane): boolean =>
-    typeof lane === 'bigint'
-      ? (nnan && format.isNan(lane)) || (ninf && format.isInfinite(lane))
-      : nnan || (ninf && !(lane instanceof Unsettled && lane.nanPayload !== 0n));
+  const forbidden = (format: FloatFormat, lane: Lane): boolean => {
+    if (typeof lane === 'bigint') return (nnan && format.isNan(lane)) || (ninf && format.isInfinite(lane));
+    if (!(lane instanceof Unsettled)) return nnan || ninf;
+    // Such as a zero of either sign, which is always finite.
+    const greatest = knownBits(lane) | unknownBits(lane);
+    if (!format.isNan(greatest) && !format.isInfinite(greatest)) return false;
+    return nnan || (ninf && lane.nanPayload === 0n);
+  };
   const exact: Exact = (choices, a, b, c) => {
     if (relaxes) choices.relaxed = true;
     const operands = [a, b, c].slice(0, arity);

@@ -19,6 +19,7 @@ describe('poison and undef', () => {
   test.each([
     ['i8', '%r = add nsw i8 127, 1', 'poison'],
     ['i8', '%r = add nuw i8 127, 1', 128n],
+    ['i1', '%m = call nnan float @llvm.minnum.f32(float 0.0, float -0.0); %r = fcmp oeq float %m, 0.0', 1n],
     ['i8', '%r = sub nuw i8 1, 2', 'poison'],
     ['i8', '%r = sub nsw i8 1, 2', 255n],
     ['i8', '%r = mul nsw i8 -128, -1', 'poison'],

@@ -1,3 +1,9 @@
+// LLVM starts no statement where an inlined line has its caller's number, so these lines differ from those of shapes.c.
+
+
+
+
+
 #include <stdint.h>
 
 typedef struct Point { int x, y; } Point;
