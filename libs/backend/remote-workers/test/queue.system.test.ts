@@ -1,4 +1,4 @@
-/** Scheduling, faults and refusals against real Redis and nginx. `builds.test.ts` runs the real compiler through them. */
+/** Scheduling, faults and refusals against real Redis and nginx. `builds.system.test.ts` runs the real compiler through them. */
 import { readdirSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
