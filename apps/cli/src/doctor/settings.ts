@@ -19,6 +19,8 @@ const VARIABLES = [
   'MAX_SIZE',
   'PASSES',
   'PLUGINS',
+  'REMARKS',
+  'CHECK',
   'QUEUE',
   'REMOTE',
   'REMOTE_LAYOUT',
