@@ -1,19 +1,14 @@
 /** The `defuse` command. The launcher runs once for every file of a build, so nothing else is loaded before it. */
 import { basename } from 'node:path';
 import { findCompiler, isMasquerade } from '@defuse/driver';
-import { isUserFacing, UserError } from '@defuse/sys';
+import { isUserFacing, optimiseOnlyHotCode, UserError } from '@defuse/sys';
 import { blockOnFullPipes } from './blocking-output';
 import { ExitStatus } from './command';
 import { COMMAND_NAMES } from './command-names';
 import { runLauncher } from './launcher';
 
-/**
- * One build ends before most of V8's optimising has paid off, and its threads take cores from LLVM.
- * After a change of flags V8 refuses bytecode, so this waits until the build's code is loaded.
- */
-function optimiseOnlyHotCode(): void {
-  setTimeout(() => process.getBuiltinModule('node:v8').setFlagsFromString('--interrupt-budget=1000000'), 150).unref();
-}
+/** By then a build's code is loaded. */
+const LOADED_MS = 150;
 
 async function main(calledAs: string, words: readonly string[]): Promise<number> {
   const isMasked = isMasquerade(calledAs);
@@ -22,8 +17,7 @@ async function main(calledAs: string, words: readonly string[]): Promise<number>
   const compiler = isCommand ? undefined : findCompiler(first, process.env, process.cwd(), isMasked);
   if (isMasked && !compiler)
     throw new UserError(`this '${calledAs}' is a link to Defuse, and there is no compiler of that name on the path`);
-  // Later releases of V8 have no such flag, and would complain.
-  if ((compiler || first === 'build') && parseInt(process.versions.v8) === 11) optimiseOnlyHotCode();
+  if (compiler || first === 'build') setTimeout(optimiseOnlyHotCode, LOADED_MS).unref();
   if (compiler) return runLauncher(compiler, rest);
   return (await import('./run-command')).runCommand(words);
 }

@@ -26,5 +26,6 @@ export {
   type RunOptions,
   type RunProgram,
 } from './process';
+export { optimiseOnlyHotCode } from './v8-flags';
 export { CODE_IDENTITY, INSTALLATION, VERSION } from './version';
 export { splitCommand } from './words';

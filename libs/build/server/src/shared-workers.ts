@@ -1,7 +1,7 @@
 /** The workers of all clients. A function that two files ask for at once is compiled once. */
 import { poolOptionsOf } from '@defuse/compile';
 import { InFlight } from '@defuse/graph';
-import type { Environment } from '@defuse/sys';
+import { optimiseOnlyHotCode, type Environment } from '@defuse/sys';
 import { WorkerPool, type Job, type JobResult } from '@defuse/workers';
 import type { PoolLimits } from './lane-messages';
 
@@ -26,6 +26,8 @@ export class SharedWorkers {
   poolFor(limits: PoolLimits): WorkerPool {
     const key = `${limits.jobs} ${limits.jobTimeoutMs}`;
     const warn = (message: string, signal?: AbortSignal): void => signal && this.listeners.get(signal)?.(message);
+    // A lane asks for workers once it has loaded all that builds by function.
+    if (this.pools.size === 0) optimiseOnlyHotCode();
     const pool =
       this.pools.get(key) ??
       new WorkerPool({

@@ -1,5 +1,6 @@
 /** A worker process. Its arguments are the path of one libLLVM and the options for it. */
 import { readSync, writeFileSync } from 'node:fs';
+import { optimiseOnlyHotCode } from '@defuse/sys';
 import { JobFailure, type Job } from '../job';
 import { Engine } from './engine';
 import { decodeJob, encodeReply, MessageReader, SOCKET, type Reply } from './protocol';
@@ -25,6 +26,7 @@ function answer(engine: Engine | Error, job: Job): Reply {
 }
 
 const engine = start();
+optimiseOnlyHotCode();
 const reader = new MessageReader();
 const chunk = Buffer.allocUnsafeSlow(256 * 1024);
 

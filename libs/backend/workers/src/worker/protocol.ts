@@ -2,6 +2,7 @@
  * A worker reads jobs from one socket and answers them there, in order. A message is two lengths, its fields as JSON,
  * and its bulk: a job's IR, or a reply's result.
  */
+import { isAscii } from 'node:buffer';
 import type { Job, JobFailure } from '../job';
 
 export type Reply =
@@ -35,7 +36,10 @@ export function encodeJob(job: Job): Buffer {
 export function decodeJob(message: Buffer): Job {
   const [fields, bulk] = decode(message);
   const job = fields as Job;
-  return Object.assign(job, job.stage === 'print' ? { bitcode: bulk } : { unit: bulk.toString() });
+  return Object.assign(
+    job,
+    job.stage === 'print' ? { bitcode: bulk } : { unit: bulk.toString(isAscii(bulk) ? 'latin1' : 'utf8') },
+  );
 }
 
 export function encodeReply(reply: Reply): Buffer {
