@@ -19,6 +19,8 @@ export interface WorkNotes extends Pick<Notes, 'maps' | 'stagesBeganAt' | 'versi
 /** In characters. The rest of a variable's value is left out. */
 const LONGEST_VALUE = 2000;
 
+const DEBUG_NODE = /\n!\S+ = (?:distinct )?!DI.*/g;
+
 interface Subject extends MapItem {
   version: string;
   readonly inputName?: string;
@@ -40,9 +42,15 @@ function functionNote({ records, inputName }: Subject): FunctionNote {
   };
 }
 
+/** They are half of a function's text, and hold only stand-ins for its lines and variables. The hash shows a change. */
+function withoutDebugNodes(text: string, hash: string): string {
+  const kept = text.replace(DEBUG_NODE, '');
+  return kept.length === text.length ? text : `${kept}\n; with debug information ${hash.slice(0, 6)}`;
+}
+
 function textNote({ kind, linkage, constant, definition, declaration }: Global): TextNote {
-  const { text, shared } = definition ?? declaration;
-  if (kind === 'function') return { text, shared, linkage };
+  const { text, shared, hash } = definition ?? declaration;
+  if (kind === 'function') return { text: withoutDebugNodes(text, hash), shared, linkage };
   const keyword = kind !== 'variable' ? kind : constant ? 'constant' : 'global';
   return {
     text: `${keyword} ${text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text}`,
