@@ -15,12 +15,14 @@ interface Line {
 interface Rendered {
   /** The marks for the linkage and the comdat are pieces of their own. */
   readonly pieces: readonly string[];
-  /** Its metadata with identity. */
-  readonly nodes?: string;
+  /** Its metadata with identity, but for its `DIAssignID`s. Each line begins with its break. */
+  readonly nodes: string;
+  readonly assignments: string;
   readonly uses: readonly Line[];
 }
 
 const NUMBERED = new RegExp(`[${SHARED}${LOCAL}]\\d+`, 'g');
+const ASSIGNMENT = /\n!\d+ = distinct !DIAssignID\(\)/g;
 const PLACES = new RegExp(`([${LINKAGE}${COMDAT}])`);
 
 /**
@@ -35,21 +37,21 @@ export class Composer {
 
   compose(preamble: readonly Fragment[], views: readonly View[], tables: readonly SharedTable[]): string {
     const unit = ++this.units;
-    let [types, footer, comdats, opening, variables, functions] = ['', '', '', '', '', ''];
+    let [opening, types, comdats, variables, common, nodes, functions, assignments] = ['', '', '', '', '', '', '', ''];
     const take = (line: Line): void => {
       if (line.unit === unit) return;
       line.unit = unit;
       line.uses.forEach(take);
       if (line.isType) types += line.text;
-      else footer += line.text;
+      else common += line.text;
     };
     const write = (fragment: Fragment, words: string, comdat: string): string => {
-      const { pieces, nodes, uses } = this.render(fragment, tables);
-      uses.forEach(take);
-      // LLVM's parser mixes up `DIAssignID`s, as its heap happens to fall, if a function follows the definition of one.
-      if (nodes) footer += nodes;
+      const rendered = this.render(fragment, tables);
+      rendered.uses.forEach(take);
+      nodes += rendered.nodes;
+      assignments += rendered.assignments;
       let text = '';
-      for (const piece of pieces) text += piece === LINKAGE ? words : piece === COMDAT ? comdat : piece;
+      for (const piece of rendered.pieces) text += piece === LINKAGE ? words : piece === COMDAT ? comdat : piece;
       return `${text}\n`;
     };
     const grouped = new Set<string>();
@@ -64,7 +66,9 @@ export class Composer {
     }
     for (const fragment of preamble) opening += write(fragment, '', '');
     // A variable can name a numbered label only before the label's function is defined.
-    return `source_filename = "unit"\n${opening}${types}${comdats}${variables}${functions}${footer}`;
+    // Metadata stands before its uses, which spares LLVM a stand-in for each node. But its parser mixes up `DIAssignID`s,
+    // as its heap happens to fall, if a function follows the definition of one.
+    return `source_filename = "unit"\n${opening}${types}${comdats}${variables}${common}${nodes}\n${functions}${assignments}\n`;
   }
 
   private render(fragment: Fragment, tables: readonly SharedTable[]): Rendered {
@@ -73,8 +77,10 @@ export class Composer {
     const uses = this.linesOf(fragment, tables);
     const text = this.numbered(fragment.text, uses);
     const end = text.search(/\n!\d/);
-    const [entity, nodes] = end < 0 ? [text] : [text.slice(0, end), `${text.slice(end + 1)}\n`];
-    this.rendered.set(fragment, (rendered = { pieces: entity.split(PLACES), nodes, uses }));
+    const [entity, all] = end < 0 ? [text, ''] : [text.slice(0, end), text.slice(end)];
+    const assignments = all.match(ASSIGNMENT)?.join('') ?? '';
+    const nodes = assignments === '' ? all : all.replace(ASSIGNMENT, '');
+    this.rendered.set(fragment, (rendered = { pieces: entity.split(PLACES), nodes, assignments, uses }));
     return rendered;
   }
 

@@ -16,6 +16,7 @@ const CANONICAL_TYPE = /^t[0-9a-f]{32}$/;
 const NODE = /"[^"]*"|!\d+|@/g;
 /** Most nodes of a debug build are locations. Each reaches its function's subprogram, and holds no string or name. */
 const LOCATION = '!DILocation(';
+const VARIABLE = '!DILocalVariable(';
 
 function rewriteLocation(source: string, reference: (number: number) => string): string {
   let text = '';
@@ -35,12 +36,14 @@ export class FragmentMaker {
   private readonly typeIds = new Map<string, string>();
   private readonly groupIds: string[] = [];
   /** Null for a node that has identity, reaches one that has, or names a global. */
-  private readonly nodeIds: (string | null)[] = [];
+  private readonly nodeIds: (string | null | undefined)[];
 
   constructor(
     private readonly module: ScannedModule,
     private readonly rename: (name: string, declared: boolean) => string,
-  ) {}
+  ) {
+    this.nodeIds = new Array<string | null | undefined>(module.metadata.length);
+  }
 
   /**
    * `own` names an alias whose declaration this is, which must not be taken for a use of its target.
@@ -121,7 +124,7 @@ export class FragmentMaker {
     // Until the node is decided it counts as having identity, and so does every cycle through it.
     this.nodeIds[number] = null;
     const source = this.module.metadata[number];
-    if (source.startsWith(LOCATION)) return null;
+    if (source.startsWith(LOCATION) || source.startsWith(VARIABLE)) return null;
     // All functions of a unit must name one compile unit, which by then holds nothing that tells it from another.
     if (source.startsWith('distinct') && !source.startsWith('distinct !DICompileUnit(')) return null;
     for (const token of source.match(NODE) ?? []) {
