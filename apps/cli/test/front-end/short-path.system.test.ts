@@ -16,8 +16,7 @@ describe.each([['-O2 -Wall'], ['-O0 -g -Wall']])('with %s', (flags) => {
     pragmas += '#pragma clang diagnostic ignored "-Wlong-long"\n';
     const first = await project.save('main.c', source + pragmas);
     expect(first.result).toMatchObject({ ok: true, frontEnd: 'full' });
-    for (const { before, after, isDebugOnly, says = /(?:)/, ...step } of steps) {
-      const full = isDebugOnly && !flags.includes('-g') ? undefined : step.full;
+    for (const { before, after, full, says = /(?:)/ } of steps) {
       const { result, diagnostics } = await project.edit('main.c', before, after);
       expect(diagnostics).toMatch(says);
       if (result.ok)

@@ -7,8 +7,6 @@ export interface Step {
   readonly full?: RegExp;
   /** What the compiler must say. */
   readonly says?: RegExp;
-  /** Only debug information makes the edit take the full front end. */
-  readonly isDebugOnly?: true;
 }
 
 export interface Trap {
@@ -172,7 +170,7 @@ export const TRAPS: readonly Trap[] = [
   {
     name: 'a type whose twin takes its place',
     source: `#if 1\nstruct twin { int a; };\n#else\nstruct twin { int a; };\n#endif\n${define('int other(struct twin *p)', 'return p->a;')}${EDITED}`,
-    steps: [step('#if 1', '#if 0', { full: /debug information/, isDebugOnly: true })],
+    steps: [step('#if 1', '#if 0')],
   },
   {
     name: '__LINE__ in a condition',
@@ -319,6 +317,20 @@ export const TRAPS: readonly Trap[] = [
       EDITED,
     ].join(''),
     steps: [step('ROOM = 2', 'ROOM = 9'), step('  int weight', '  long age;\n  int weight'), step('x + 1', 'x + ROOM')],
+  },
+  {
+    name: 'a new type that begins with the lines of an old one, and edits on both sides of a type',
+    source: `// above\ntypedef struct {\n  int a;\n} Old;\n// below\n${define('int other(Old *old)', 'return old->a;')}${EDITED}`,
+    steps: [
+      step('typedef struct {', 'typedef struct {\n  int a;\n} New;\ntypedef struct {'),
+      step('// above\ntypedef struct {\n  int a;\n} New;', '// more\n// above\ntypedef struct {\n  long a;\n} New;'),
+      step('int a;\n} Old', 'int a; // why\n} Old'),
+    ],
+  },
+  {
+    name: 'a type that only expressions name',
+    source: `enum { OFF, ON };\ntypedef long Wide;\n${define('int other(int x)', 'return (Wide)x + ON;')}${define('int edited(int x)', 'return (Wide)x + OFF;')}`,
+    steps: [step('(Wide)x + OFF', 'x'), step('(Wide)x + ON', 'x + 1')],
   },
   {
     name: 'includes that come and go',

@@ -3,4 +3,4 @@ export { linkDebugInfo } from './link/link';
 export { isReplacedSection } from './link/read-part';
 export { spellDebugTable } from './spell';
 export { placeInSource, type DebugTable } from './table';
-export { updateDebugTable, type DebugEdit } from './update';
+export { updateDebugTable, type DebugEdit, type Unsettled } from './update';

@@ -6,6 +6,8 @@ import type { DebugTable, Entry, Routine, SourceFile } from './table';
 export interface DebugEdit {
   /** The functions whose bodies come from the fresh compile. */
   readonly replaced: ReadonlySet<string>;
+  /** Those of them whose bodies may differ from the last build's. */
+  readonly altered: ReadonlySet<string>;
   /** Whether the module still defines a function or variable. */
   defines(name: string): boolean;
   /** The types, enumerators and variables that changed or lead to a change. Whatever spells one is in the fresh compile. */
@@ -14,8 +16,14 @@ export interface DebugEdit {
   shifterOf(path: string, isMain: boolean): (line: number) => number;
   /** A file's MD5 in hexadecimal. It may be undefined for a file that was neither edited nor blanked. */
   checksum(path: string, isMain: boolean): string | undefined;
-  /** The identifiers in the old bodies of the replaced and removed functions, after preprocessing. */
+  /** The identifiers in the old bodies of the altered and removed functions, after preprocessing. */
   readonly mentioned: ReadonlySet<string>;
+}
+
+/** The compiler does not say which body made it retain a type, so the edit may have removed the last use of these. */
+export interface Unsettled {
+  /** Their names, or those of their enumerators. A compile of every body that can reach them settles it. */
+  readonly unsettled: readonly string[];
 }
 
 /** A table that is being filled from others. Equal entries at file scope become one. */
@@ -170,11 +178,12 @@ export function withoutTwins(table: DebugTable): DebugTable {
   };
 }
 
-/**
- * The result links to the same bytes as the table of a full compile. It is undefined where that is in doubt:
- * the compiler does not say which body made it retain a type, so the edit may have removed the last one.
- */
-export function updateDebugTable(previous: DebugTable, fresh: DebugTable, edit: DebugEdit): DebugTable | undefined {
+/** The result links to the same bytes as the table of a full compile. It is undefined where that is in doubt. */
+export function updateDebugTable(
+  previous: DebugTable,
+  fresh: DebugTable,
+  edit: DebugEdit,
+): DebugTable | Unsettled | undefined {
   if (!previous.unit.isC || JSON.stringify(previous.unit) !== JSON.stringify(fresh.unit)) return undefined;
   const union = new Union();
   const checksum = (path: string, isMain: boolean): string | undefined => edit.checksum(path, isMain);
@@ -226,7 +235,10 @@ export function updateDebugTable(previous: DebugTable, fresh: DebugTable, edit: 
     const reached = new Set(variables);
     for (const routine of routines) typesOfRoutine(entries, routine, reached);
     addReachable(entries, reached);
-    if (unsure.some((index) => !reached.has(index))) return undefined;
+    const unsettled = unsure
+      .filter((index) => !reached.has(index))
+      .map((index) => entries[index].name || entries[entries[index].children[0]]?.name);
+    if (unsettled.length > 0) return unsettled.every(Boolean) ? { unsettled } : undefined;
   }
   const signatures = new Map<string, number[]>();
   for (const source of [before, now]) {
@@ -288,7 +300,7 @@ function touchedByOldBodies({ entries, routines, variables, signatures }: DebugT
     if (!isLocal && edit.mentioned.has(name)) touched.add(index);
   });
   for (const routine of routines) {
-    const isGone = edit.replaced.has(routine.name) || !edit.defines(routine.name);
+    const isGone = edit.altered.has(routine.name) || !edit.defines(routine.name);
     if (isGone || edit.mentioned.has(routine.name)) typesOfRoutine(entries, routine, touched);
   }
   for (const index of variables)

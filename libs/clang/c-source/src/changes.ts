@@ -4,6 +4,7 @@
  */
 import { DEFINED } from './cut';
 import { declaratorsOf, namesDeclaredBy, plainTokens } from './declarators';
+import { differences } from './differences';
 import { Doubt } from './doubt';
 import { mayRename, Mentions } from './outline';
 
@@ -31,31 +32,6 @@ const BORROWS =
   /=|typeof|sizeof|alignof|_Generic|__builtin|__auto_type|\b_*(?:alias|ifunc|weakref|enable_if|diagnose_if)_*\b/i;
 const DECLARES_NOTHING = /^(?:__extension__ )?(?:_Static_assert\b|static_assert\b|;$)/;
 
-function placesOf(list: readonly string[], from: number, to: number): Map<string, number[]> {
-  const places = new Map<string, number[]>();
-  for (let at = from; at < to; at++) if (!places.get(list[at])?.push(at)) places.set(list[at], [at]);
-  return places;
-}
-
-/** The items that only one list holds, by their places. One that moved counts as gone and as new. */
-function differences(old: readonly string[], now: readonly string[]): [removed: number[], added: number[]] {
-  let [start, oldEnd, newEnd] = [0, old.length, now.length];
-  while (oldEnd > 0 && newEnd > 0 && old[oldEnd - 1] === now[newEnd - 1]) [oldEnd, newEnd] = [oldEnd - 1, newEnd - 1];
-  while (start < oldEnd && start < newEnd && old[start] === now[start]) start++;
-  const [inOld, inNew] = [placesOf(old, start, oldEnd), placesOf(now, start, newEnd)];
-  const distance = (places: readonly number[] | undefined, from: number): number =>
-    (places?.find((at) => at >= from) ?? Infinity) - from;
-  const [removed, added]: number[][] = [[], []];
-  for (let [left, right] = [start, start]; left < oldEnd || right < newEnd;) {
-    if (left === oldEnd) added.push(right++);
-    else if (right === newEnd) removed.push(left++);
-    else if (old[left] === now[right]) [left, right] = [left + 1, right + 1];
-    else if (distance(inNew.get(old[left]), right) < distance(inOld.get(now[right]), left)) added.push(right++);
-    else removed.push(left++);
-  }
-  return [removed, added];
-}
-
 function macrosReachedBy(changed: readonly string[], items: readonly string[]): Set<string> {
   const macros = new Set(changed.flatMap((item) => MACRO.exec(item)?.[1] ?? []));
   if (macros.size === 0) return macros;
@@ -75,9 +51,22 @@ function firstTagsOf(declared: Mentions, index: number): string[] {
   );
 }
 
-export function changesBetween(old: readonly string[], declared: Mentions): Changes {
+export interface Suspicions {
+  /** Whether an item that both lists hold, at these places, is not where the edit should have put it. */
+  readonly isDisplaced?: (old: number, now: number) => boolean;
+  /** Types and constants that count as changed. */
+  readonly names?: readonly string[];
+}
+
+export function changesBetween(old: readonly string[], declared: Mentions, suspicions: Suspicions = {}): Changes {
   const { items } = declared;
-  const [gone, added] = differences(old, items);
+  const [gone, added, displaced]: number[][] = [[], [], []];
+  let [left, right] = [0, 0];
+  for (const next of [...differences(old, items), { from: old.length, removed: 0, added: 0 }]) {
+    for (; left < next.from; left++, right++) if (suspicions.isDisplaced?.(left, right)) displaced.push(right);
+    for (let count = next.removed; count > 0; count--) gone.push(left++);
+    for (let count = next.added; count > 0; count--) added.push(right++);
+  }
   const removed = gone.map((at) => old[at]);
   const changed = [...removed, ...added.map((at) => items[at])];
   const directives = changed.filter((item) => item[0] === '#');
@@ -110,6 +99,11 @@ export function changesBetween(old: readonly string[], declared: Mentions): Chan
   const before = new Mentions(old);
   for (const at of gone) if (old[at][0] !== '#') reach(old[at], firstTagsOf(before, at));
   for (const at of added) if (items[at][0] !== '#') reach(items[at], firstTagsOf(declared, at));
+  for (const at of displaced) {
+    const { variables, types } = namesDeclaredBy(items[at]);
+    if (variables.length + types.length > 0) reach(items[at]);
+  }
+  for (const name of suspicions.names ?? []) for (const at of declared.all(name)) reach(items[at]);
   for (const name of pending)
     for (const at of declared.all(name)) if (described.has(name) || BORROWS.test(items[at])) reach(items[at]);
   return {

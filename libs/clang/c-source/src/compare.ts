@@ -1,10 +1,19 @@
 /** Compares the preprocessed form of a file with the last build's outline, and makes the next outline. */
 import { isStubText } from './blank';
-import { changesBetween, type Changes } from './changes';
-import type { Anchor, Cut } from './cut';
+import { changesBetween, type Changes, type Suspicions } from './changes';
+import { DEFINED, type Anchor, type Cut } from './cut';
 import { Doubt } from './doubt';
 import { wordsOfSource } from './lexer';
-import { hashOfBody, LineCursor, listsOf, Mentions, mentionsAny, numberingOf, readDefinition } from './outline';
+import {
+  hashOfBody,
+  includedFiles,
+  LineCursor,
+  listsOf,
+  Mentions,
+  mentionsAny,
+  numberingOf,
+  readDefinition,
+} from './outline';
 import type { Definition, Outline, OutlineOptions, Texts } from './outline';
 import type { Relocation } from './relocate';
 
@@ -27,6 +36,23 @@ function checkAnchors(old: Outline, cut: Cut, relocation: Relocation): void {
   const isTouched = ({ path, firstLine, nextLine }: Anchor): boolean => relocation.touches(path, firstLine, nextLine);
   if (places(old) !== places(cut) || old.anchors.some(isTouched))
     throw new Doubt('a declaration that expands __LINE__ moved');
+}
+
+/** Equal lines can be taken for each other, and a conditional can put a declaration's twin in its place. */
+function displacements(old: Outline, cut: Cut, relocation: Relocation): Suspicions['isDisplaced'] {
+  const { places } = old;
+  if (!places) return undefined;
+  const [before, after] = [includedFiles(old), [...cut.files.keys()]];
+  return (was, is) => {
+    const [path, first, last] = [before[places[3 * was]], places[3 * was + 1], places[3 * was + 2]];
+    if (path === undefined) return false;
+    const isInPlace =
+      path === after[cut.places[3 * is]] &&
+      relocation.shift(path, first) === cut.places[3 * is + 1] &&
+      relocation.shift(path, last) === cut.places[3 * is + 2] &&
+      relocation.keeps(path, first, last);
+    return !isInPlace && !cut.items[is].endsWith(DEFINED);
+  };
 }
 
 /** Equal tokens can come from other macros, and then have other columns and other warnings. */
@@ -58,10 +84,14 @@ export function compareOutlines(
   relocation: Relocation,
   texts: Texts,
   options: OutlineOptions,
+  suspects: readonly string[],
 ): Comparison | undefined {
   const { items, anchors, stretches, claimed } = cut;
   const declared = new Mentions(items);
-  const changes = changesBetween(old.items, declared);
+  const changes = changesBetween(old.items, declared, {
+    isDisplaced: displacements(old, cut, relocation),
+    names: suspects,
+  });
   const isWide = changes.preprocessesDifferently || changes.changesTypes;
   if (isWide && isBlanked) return undefined;
   checkAnchors(old, cut, relocation);
@@ -102,7 +132,16 @@ export function compareOutlines(
     if (gone.content.outer !== '') throw new Doubt(`the external declarations within ${gone.content.name} changed`);
   }
   const lists = isWide || changes.names.size > 0 ? listsOf(cut, definitions) : undefined;
-  const outline = { ...old, ...lists, items, anchors, stretches, claimed, definitions };
+  const outline = {
+    ...old,
+    ...lists,
+    items,
+    places: old.places && cut.places,
+    anchors,
+    stretches,
+    claimed,
+    definitions,
+  };
   checkRenamed(changes, [old, outline]);
   return { outline, edited, changes };
 }

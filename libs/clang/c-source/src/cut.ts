@@ -44,6 +44,8 @@ export interface Cut {
   readonly mainPath: string;
   /** Declarations, function heads and the directives that outlast preprocessing, in order and free of layout. */
   readonly items: string[];
+  /** Three numbers for each item: its file's place in `files`, or -1 for a directive or none, and its first and last line. */
+  readonly places: number[];
   readonly functions: CutFunction[];
   /** For each file: how often it was entered and gave any text, and whether it is a system header. */
   readonly files: Map<string, { entries: number; system: boolean }>;
@@ -79,6 +81,7 @@ class Cutter {
   readonly cut: Cut & { mainPath: string } = {
     mainPath: '',
     items: [],
+    places: [],
     functions: [],
     files: new Map(),
     anchors: [],
@@ -87,8 +90,7 @@ class Cutter {
   };
   private readonly includes: { readonly path: string; hasText: boolean }[] = [];
   private afterMarker = 0;
-  /** The first line of each item. */
-  private readonly lines: number[] = [];
+  private readonly fileNumbers = new Map<string | undefined, number>();
   /** Undefined after a `#line` that names another file. */
   private path?: string;
   private line = 1;
@@ -121,7 +123,7 @@ class Cutter {
       else if (stop === '}' || stop === ')' || stop === ']') depth--;
       else if (depth === 0 && stop === '=') initialised = true;
       else if (depth === 0 && stop === ';') {
-        this.add(withoutLayout(text.slice(this.start, this.at)), this.startLine);
+        this.add(withoutLayout(text.slice(this.start, this.at)), startPath, this.startLine);
         this.start = -1;
       }
     }
@@ -152,14 +154,17 @@ class Cutter {
   }
 
   private directives(): void {
-    const { text, cut } = this;
+    const { text } = this;
     while (text[this.at] === '#') {
       const [start, end] = [this.at, text.indexOf('\n', this.at)];
       const directive = text.slice(start, end < 0 ? undefined : end);
       this.at += directive.length + 1;
       const marker = directive[1] === ' ' ? LINE_MARKER.exec(directive) : null;
       if (marker) this.follow(marker, start);
-      else this.lines[cut.items.push(directive[1] === 'p' ? this.pragma(directive) : directive) - 1] = this.line++;
+      else {
+        this.push(directive[1] === 'p' ? this.pragma(directive) : directive);
+        this.line++;
+      }
     }
   }
 
@@ -186,7 +191,8 @@ class Cutter {
     if (!current || flags.startsWith(' 1')) {
       if (includes.push({ path, hasText: !current }) === 1) cut.mainPath = path;
       cut.files.set(path, { entries: cut.files.get(path)?.entries ?? (current ? 0 : 1), system: flags.includes('3') });
-      this.lines[cut.items.push(`#include ${path}`) - 1] = 0;
+      if (!this.fileNumbers.has(path)) this.fileNumbers.set(path, this.fileNumbers.size);
+      this.push(`#include ${path}`);
       this.events++;
     } else if (flags.startsWith(' 2')) includes.pop();
     this.path = path === includes.at(-1)?.path ? path : undefined;
@@ -204,16 +210,20 @@ class Cutter {
     });
   }
 
-  private add(item: string, firstLine: number): number {
+  private push(item: string, path?: string, firstLine = 0): number {
+    const index = this.cut.items.push(item) - 1;
+    this.cut.places.push(path === this.path ? (this.fileNumbers.get(path) ?? -1) : -1, firstLine, this.line);
+    return index;
+  }
+
+  private add(item: string, path: string | undefined, firstLine: number): number {
     if (item.includes(MARKS.clock)) throw new Doubt('a declaration reads the clock');
     if (item.includes(MARKS.line) || item.includes('__builtin_LINE') || item.includes('__builtin_COLUMN')) {
       const anchor = { path: structuredClone(this.path ?? ''), firstLine, nextLine: Number.MAX_SAFE_INTEGER };
       this.cut.anchors.push(anchor);
       this.unsettled.push([anchor, this.line]);
     }
-    const index = this.cut.items.push(item) - 1;
-    this.lines[index] = firstLine;
-    return index;
+    return this.push(item, path, firstLine);
   }
 
   private tryFunction(startPath: string | undefined): boolean {
@@ -226,10 +236,10 @@ class Cutter {
         const item = cut.items.pop();
         if (!item?.endsWith(';')) throw new Doubt(`a definition at line ${this.line} has no head`);
         head = `${item} ${head}`;
-        firstLine = this.lines[cut.items.length];
+        [, firstLine] = cut.places.splice(-3);
       }
     } else if (!opensFunction(head)) return false;
-    const item = this.add(head + DEFINED, firstLine);
+    const item = this.add(head + DEFINED, startPath, firstLine);
     const [open, openLine, openPath, events] = [this.at - 1, this.line, this.path, this.events];
     for (let depth = 1; depth > 0;) {
       const stop = this.advance(STOP_IN_BODY);

@@ -44,6 +44,8 @@ export interface Definition {
 export interface Outline {
   readonly mainPath: string;
   readonly items: readonly string[];
+  /** As in a `Cut`. Only debug information needs them. */
+  readonly places?: readonly number[];
   readonly anchors: readonly Anchor[];
   readonly stretches: readonly Stretch[];
   readonly claimed: readonly string[];
@@ -68,6 +70,8 @@ export interface OutlineOptions {
   readonly warnsOfNoReturn: boolean;
   /** A static or a parameter that is not used might draw one. */
   readonly warnsOfUnused: boolean;
+  /** The lines of declarations reach the object. */
+  readonly hasDebugInfo?: boolean;
 }
 
 /** Text that parts the compiler's lines from the file's, or changes macros without a trace in its output. */
@@ -181,8 +185,10 @@ export function numberingOf({ mainPath, stretches }: Pick<Outline, 'mainPath' | 
   return new Numbering(mainPath, stretches);
 }
 
+/** In the order of a cut's `files`. */
 export function includedFiles({ items }: Outline): string[] {
-  return items.filter((item) => item.startsWith('#include ')).map((item) => item.slice('#include '.length));
+  const entries = items.filter((item) => item.startsWith('#include '));
+  return [...new Set(entries)].map((item) => item.slice('#include '.length));
 }
 
 export function hashOfBody(body: string): string {
@@ -336,5 +342,16 @@ export function makeOutline(cut: Cut, texts: Texts, byFlags: OutlineOptions): Ou
   const definitions = cut.functions.map((found) =>
     readDefinition(found, items[found.item], declared, options, cursors.get(found.path ?? '')),
   );
-  return { mainPath, items, anchors, stretches, claimed, definitions, warnsOfUnused, ...listsOf(cut, definitions) };
+  const places = byFlags.hasDebugInfo ? cut.places : undefined;
+  return {
+    mainPath,
+    items,
+    places,
+    anchors,
+    stretches,
+    claimed,
+    definitions,
+    warnsOfUnused,
+    ...listsOf(cut, definitions),
+  };
 }

@@ -184,6 +184,7 @@ class Rebuilder<Run extends Compiled> {
     private readonly previous: Snapshot,
     private texts: Texts,
     private readonly compiler: Compiler<Run>,
+    private readonly suspects: readonly string[],
   ) {
     const { module, outline } = previous;
     this.old = reaches.get(module) ?? Reach.of(module);
@@ -205,8 +206,9 @@ class Rebuilder<Run extends Compiled> {
     const given = textsFor(request, this.texts, this.outline);
     let running = this.compile(given);
     const comparison =
-      (this.relocation.mayChangeMacros ? undefined : await this.compare(given, request.blanked)) ??
-      ((await this.compare(this.texts)) as Comparison);
+      (this.relocation.mayChangeMacros || this.suspects.length > 0
+        ? undefined
+        : await this.compare(given, request.blanked)) ?? ((await this.compare(this.texts)) as Comparison);
     this.select(comparison);
     for (;;) {
       if (serves(request, this.request())) {
@@ -280,7 +282,7 @@ class Rebuilder<Run extends Compiled> {
     this.preprocessed = await compiler.preprocess(forPreprocessor(given, previous.outline), !blanked);
     const cut = cutPreprocessed(this.preprocessed);
     const texts = this.textsOf(cut);
-    const comparison = compareOutlines(previous.outline, cut, !!blanked, relocation, texts, options);
+    const comparison = compareOutlines(previous.outline, cut, !!blanked, relocation, texts, options, this.suspects);
     // What hides a stub, such as a new comment around it, need not hide the body.
     const present = new Set(comparison?.outline.definitions);
     if (!comparison || blanked?.some((each) => !present.has(each))) return undefined;
@@ -397,11 +399,15 @@ class Rebuilder<Run extends Compiled> {
   }
 }
 
-/** The module and diagnostics that a full compile of `texts` would give. Throws `Doubt` where that is not sure. */
+/**
+ * The module and diagnostics that a full compile of `texts` would give. Throws `Doubt` where that is not sure.
+ * `suspects` are types and constants whose every use is to be compiled.
+ */
 export async function rebuild<Run extends Compiled>(
   previous: Snapshot,
   texts: Texts,
   compiler: Compiler<Run>,
+  suspects: readonly string[] = [],
 ): Promise<Rebuilt<Run>> {
   if (previous.module.globals.some(({ name }) => name.startsWith('llvm.') && name.includes('annotation'))) {
     throw new Doubt('the file has annotations, which hold line numbers');
@@ -412,5 +418,5 @@ export async function rebuild<Run extends Compiled>(
   );
   if (after !== '\n' && (after !== before || previous.diagnostics.includes('at end of file')))
     throw new Doubt('the file does not end with a line break');
-  return new Rebuilder(previous, texts, compiler).run();
+  return new Rebuilder(previous, texts, compiler, suspects).run();
 }

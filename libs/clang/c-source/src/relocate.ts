@@ -1,4 +1,5 @@
 /** Finds the last build's functions in the new text, without preprocessing it. */
+import { differences } from './differences';
 import { Doubt } from './doubt';
 import { withLinePragmas } from './numbering';
 import { SILENT_PRAGMA, UNTRACEABLE, type Definition, type Outline, type Texts } from './outline';
@@ -73,6 +74,11 @@ export class Relocation {
     return shifted;
   }
 
+  /** Whether these old lines are all still there. */
+  keeps(path: string, first: number, last: number): boolean {
+    return !this.hunks.get(path)?.some(({ line, removed }) => removed > 0 && line <= last && line + removed > first);
+  }
+
   isEdited(path: string): boolean {
     return this.hunks.has(path);
   }
@@ -97,9 +103,10 @@ export class Relocation {
         this.found.delete(definition);
         this.touchedText += ` ${definition.content.name} `;
       }
-      const hunk = this.compare(path, left, right, endLine);
-      hunks.push(hunk);
-      movedLines += hunk.added - hunk.removed;
+      for (const hunk of this.compare(path, left, right, endLine)) {
+        hunks.push(hunk);
+        movedLines += hunk.added - hunk.removed;
+      }
     };
     for (const definition of definitions) {
       const { start, end: stop } = definition.span as NonNullable<Definition['span']>;
@@ -132,24 +139,21 @@ export class Relocation {
     compareGap(old.length, now.length);
   }
 
-  private compare(path: string, left: string, right: string, line: number): Hunk {
-    const [old, now] = [left.split('\n'), right.split('\n')];
-    const limit = Math.min(old.length, now.length);
-    let [prefix, suffix] = [0, 0];
-    // What follows the last line break is the start of the next function's first line, and so belongs to the suffix.
-    while (prefix < limit - 1 && old[prefix] === now[prefix]) prefix++;
-    while (prefix + suffix < limit && old.at(-1 - suffix) === now.at(-1 - suffix)) suffix++;
-    const added = `${now.slice(prefix, now.length - suffix).join('\n')}\n`;
-    if (UNTRACEABLE.test(path === this.mainPath ? withLinePragmas(added) : added))
-      throw new Doubt('the edit renumbers lines');
-    if (SILENT_PRAGMA.test(left) || SILENT_PRAGMA.test(right)) {
-      if (/pragma/i.test(left + right)) throw new Doubt('the edit is next to a pragma that changes macros');
-    }
-    const removed = old.slice(prefix, old.length - suffix).join('\n');
-    this.mayHideLines ||= REACHES_OTHER_LINES.test(removed) || REACHES_OTHER_LINES.test(added);
-    this.mayChangeMacros ||= MAY_CHANGE_A_MACRO.test(removed) || MAY_CHANGE_A_MACRO.test(added);
+  private compare(path: string, left: string, right: string, line: number): Hunk[] {
+    if (/pragma/i.test(left + right) && (SILENT_PRAGMA.test(left) || SILENT_PRAGMA.test(right)))
+      throw new Doubt('the edit is next to a pragma that changes macros');
     this.touchedText += right;
-    this.addedText += added;
-    return { line: line + prefix, removed: old.length - prefix - suffix, added: now.length - prefix - suffix };
+    const [old, now] = [left.split('\n'), right.split('\n')];
+    // What follows the last line break is the start of the next function's first line, and can only be that.
+    for (const lines of [old, now]) lines[lines.length - 1] += '\n';
+    return differences(old, now).map(({ from, removed, to, added }) => {
+      const [gone, come] = [old.slice(from, from + removed).join('\n'), `${now.slice(to, to + added).join('\n')}\n`];
+      if (UNTRACEABLE.test(path === this.mainPath ? withLinePragmas(come) : come))
+        throw new Doubt('the edit renumbers lines');
+      this.mayHideLines ||= REACHES_OTHER_LINES.test(gone) || REACHES_OTHER_LINES.test(come);
+      this.mayChangeMacros ||= MAY_CHANGE_A_MACRO.test(gone) || MAY_CHANGE_A_MACRO.test(come);
+      this.addedText += come;
+      return { line: line + from, removed, added };
+    });
   }
 }

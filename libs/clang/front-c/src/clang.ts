@@ -31,8 +31,9 @@ const STAND_INS = [
   `-D${OUTLINING}`,
 ];
 
-export function warningsOf({ options }: Invocation): OutlineOptions {
+export function outlineOptionsOf({ options, hasDebugInfo }: Invocation): OutlineOptions {
   return {
+    hasDebugInfo,
     warnsOfNoReturn: options.some(({ name }) => /^-W(?:error=)?(?:everything|missing-noreturn)$/.test(name)),
     // No such warning is on by default.
     warnsOfUnused: options.some(({ name }) => /^-W(?!no-(?!error=)|error$)/.test(name)),
@@ -76,6 +77,7 @@ export class RemappingClang implements Compiler<PartialRun> {
   readonly warnsOfNoReturn: boolean;
   private readonly remappings = new Map<Texts, string[]>();
   private readonly ended = new AbortController();
+  private whole?: Promise<string>;
   private last?: { readonly overtaken: AbortController; readonly run: Promise<unknown> };
 
   /** `onDisk` are the files' own texts, and `folder` takes the others. */
@@ -84,12 +86,17 @@ export class RemappingClang implements Compiler<PartialRun> {
     private onDisk: Texts,
     private readonly folder: string,
   ) {
-    this.warnsOfNoReturn = warningsOf(clang.invocation).warnsOfNoReturn;
+    this.warnsOfNoReturn = outlineOptionsOf(clang.invocation).warnsOfNoReturn;
   }
 
   preprocess(texts: Texts, isWhole: boolean): Promise<string> {
-    const extra = [...(isWhole ? MARKED_MACROS : ['-w']), ...this.remap(texts)];
-    return preprocess(this.clang.until(this.ended.signal), extra, isWhole);
+    const run = (): Promise<string> =>
+      preprocess(
+        this.clang.until(this.ended.signal),
+        [...(isWhole ? MARKED_MACROS : ['-w']), ...this.remap(texts)],
+        isWhole,
+      );
+    return isWhole ? (this.whole ??= run()) : run();
   }
 
   readHeaders(paths: readonly string[]): Texts {

@@ -2,16 +2,18 @@
 import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import { Doubt, type Rebuilt } from '@defuse/c-source';
-import { updateDebugTable, type DebugTable } from '@defuse/debug-info';
+import { updateDebugTable, type DebugTable, type Unsettled } from '@defuse/debug-info';
 import type { PartialRun } from './clang';
 import type { PreviousBuild } from './previous-build';
 
+/** `edit` is what the edit itself called for. `rebuilt` may hold more bodies, which settle what that left open. */
 export function debugTableAfter(
   mainChecksum: string,
   last: PreviousBuild,
-  rebuilt: Rebuilt<PartialRun>,
-): DebugTable | undefined {
-  const { run, replaced, mentioned, defines, redescribed, shifts, snapshot } = rebuilt;
+  edit: Rebuilt<PartialRun>,
+  rebuilt = edit,
+): DebugTable | Unsettled | undefined {
+  const { run, replaced, defines, redescribed, shifts, snapshot } = rebuilt;
   if (!last.debug && !run.debug) return undefined;
   if (!last.debug || !run.debug) throw new Doubt('debug information came or went');
   const { mainPath } = snapshot.outline;
@@ -32,12 +34,13 @@ export function debugTableAfter(
   ];
   const table = updateDebugTable(last.debug, run.debug, {
     replaced,
-    mentioned,
+    altered: edit.replaced,
+    mentioned: edit.mentioned,
     defines,
     redescribed,
     shifterOf: (path, isMain) => shifts.within(spell(path, isMain)),
     checksum: (path, isMain) => checksumOf(spell(path, isMain).find((name) => snapshot.texts.has(name)) ?? ''),
   });
-  if (!table) throw new Doubt('the edit may change which types and constants the debug information describes');
+  if (!table) throw new Doubt('the edit may change how the debug information describes a type or a constant');
   return table;
 }

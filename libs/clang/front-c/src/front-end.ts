@@ -6,7 +6,7 @@ import type { Clang, Invocation } from '@defuse/driver';
 import { fullFrontEnd, type Continuity, type FrontEnd, type FrontEndResult, type SourceFile } from '@defuse/front-end';
 import { mergeReads, type Reads } from '@defuse/inputs';
 import { together } from '@defuse/sys';
-import { preprocessSource, RemappingClang, warningsOf } from './clang';
+import { preprocessSource, RemappingClang, outlineOptionsOf } from './clang';
 import { debugTableAfter } from './debug-table';
 import { previousBuildOf, type PreviousBuild, type Refusal } from './previous-build';
 import { readEditable, readEdited } from './sources';
@@ -45,12 +45,19 @@ async function compileChangedBodies(
     try {
       // The compilers have started by then, and run meanwhile.
       const summing = delay(0).then(() => (last.debug ? hash('md5', source.content) : ''));
-      const [rebuilt, checksum] = await together(rebuild(last, texts, remapping), summing);
+      const [edit, checksum] = await together(rebuild(last, texts, remapping), summing);
+      let [rebuilt, debug] = [edit, debugTableAfter(checksum, last, edit)];
+      if (debug && 'unsettled' in debug) {
+        rebuilt = await rebuild(last, texts, remapping, debug.unsettled);
+        debug = debugTableAfter(checksum, last, edit, rebuilt);
+      }
+      if (debug && 'unsettled' in debug)
+        throw new Doubt(`it is unclear whether debug information still describes ${debug.unsettled[0]}`);
       const { sources = [], dependencies } = rebuilt.run;
       const reads = clang.scope.inputs.reads();
       const flaw = flawIn(reads);
       if (flaw) throw new Doubt(flaw);
-      return { ...rebuilt.snapshot, reads, sources, dependencies, debug: debugTableAfter(checksum, last, rebuilt) };
+      return { ...rebuilt.snapshot, reads, sources, dependencies, debug };
     } finally {
       await remapping.close();
     }
@@ -65,7 +72,11 @@ async function outlineFile(clang: Clang, source: SourceFile, continuity: Continu
   try {
     const cut = cutPreprocessed(await preprocessSource(clang, source));
     const texts = readEditable(clang, source, cut);
-    return { texts, outline: makeOutline(cut, texts, warningsOf(clang.invocation)), reads: clang.scope.inputs.reads() };
+    return {
+      texts,
+      outline: makeOutline(cut, texts, outlineOptionsOf(clang.invocation)),
+      reads: clang.scope.inputs.reads(),
+    };
   } catch (error) {
     return { reason: reasonOf(error, clang) };
   }
