@@ -12,7 +12,14 @@ import { parseArgs } from 'node:util';
 import { Random, removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { BODY_EDITS, DECLARATION_EDITS, OTHER_BODY_EDITS } from '../edits';
 import { Launcher, ServedLauncher, Watcher } from '../edits/builders';
-import { C_EDITS, FILE_EDITS, ProjectEditor, TEXT_EDITS, type ProjectEditKind } from '../edits/project-editor';
+import {
+  C_EDITS,
+  FILE_EDITS,
+  IDIOM_EDITS,
+  ProjectEditor,
+  TEXT_EDITS,
+  type ProjectEditKind,
+} from '../edits/project-editor';
 import { INPUTS, ROTATIONS, type Program } from './edits/programs';
 import { Referee } from './edits/referee';
 
@@ -20,7 +27,7 @@ const EDITS_PER_PROGRAM = 25;
 /** A real program gets this many everyday edits first, of which most must take the short path. */
 const EVERYDAY = { edits: 12, shortShare: 0.9 };
 /** An edit to a header costs a C++ file its preamble for a few builds, so such edits come together, at these places. */
-const CXX_HEADER_EDITS = [10, 11, 23, 24];
+const CXX_HEADER_EDITS = [20, 21];
 
 const BUILDERS = [Launcher, ServedLauncher, Watcher];
 const VERSIONS = [19, 19, 19, 14, 22];
@@ -55,6 +62,12 @@ const ALL_KINDS: readonly ProjectEditKind[] = [
 ];
 
 const C_KINDS = [...ALL_KINDS, ...C_EDITS, ...C_EDITS, ...(['retype', 'macro', 'macro', 'directive'] as const)];
+
+/** Most edits to C++ stay within bodies, where the short path has the most to decide. */
+const CXX_KINDS = [
+  ...ALL_KINDS,
+  ...Array.from({ length: 8 }, () => [...IDIOM_EDITS, ...IDIOM_EDITS, ...BODY_EDITS]).flat(),
+];
 
 export interface Summary {
   edits: number;
@@ -114,7 +127,7 @@ async function editProgram(seed: number, name: string, count: number, { builder,
       const isEveryday = isReal && summary.edits < EVERYDAY.edits;
       const where = isC ? 'anywhere' : CXX_HEADER_EDITS.includes(summary.edits) ? 'headers' : 'source';
       const edit = compiles
-        ? editor.edit(isEveryday ? EVERYDAY_KINDS : isC ? C_KINDS : ALL_KINDS, where)
+        ? editor.edit(isEveryday ? EVERYDAY_KINDS : isC ? C_KINDS : CXX_KINDS, where)
         : editor.revert();
       step = `edit ${++summary.edits}, ${edit.description}`;
       ({ compiles, difference, result } = await referee.judge(edit.changesSource, summary.edits === count));

@@ -15,14 +15,18 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { Random } from '@defuse/testing';
 import { contentsOf, SourceEditor, type EditKind, type EditorOptions } from '.';
+import { IDIOMS } from './idioms';
 import { pickDirectives, pickPragma, pickProbe, spellPragma, SWITCHES } from './pragmas';
 import type { Line, SourceFile } from './sites';
 
 export const TEXT_EDITS = ['layout', 'directive', 'conditional', 'pragma', 'probe', 'remove'] as const;
+/** For C++ that has the idioms' declarations: a statement comes, goes or gives way to another. */
+export const IDIOM_EDITS = ['idiom', 'idiom', 'drop-idiom', 'swap-idiom'] as const;
 export const FILE_EDITS = ['create', 'delete', 'relink', 'touch'] as const;
 /** What the short front end for C follows beyond bodies. */
 export const C_EDITS = ['retype', 'include', 'renumber'] as const;
-export type ProjectEditKind = EditKind | (typeof TEXT_EDITS | typeof FILE_EDITS | typeof C_EDITS)[number];
+export type ProjectEditKind =
+  EditKind | (typeof TEXT_EDITS | typeof FILE_EDITS | typeof IDIOM_EDITS | typeof C_EDITS)[number];
 
 export interface ProjectEdit {
   readonly kind: ProjectEditKind | 'revert';
@@ -144,6 +148,20 @@ export class ProjectEditor {
       }
       case 'renumber':
         return this.renumber(main);
+      case 'idiom': {
+        const { file: within, statements } = random.pick(editor.editable);
+        const at = within.lines.indexOf(random.pick(statements));
+        return within === main && at >= 0 ? this.insert(main, at, [random.pick(IDIOMS)]) : undefined;
+      }
+      case 'drop-idiom':
+      case 'swap-idiom': {
+        const line = random.pick<Line | undefined>(main.lines.filter(({ text }) => IDIOMS.includes(text)));
+        if (!line) return undefined;
+        const old = line.text;
+        // The line stays, since other edits may hold on to it.
+        line.text = kind === 'swap-idiom' ? random.pick(IDIOMS) : '';
+        return [main.path, contentsOf(main), `${JSON.stringify(old)} gives way to ${JSON.stringify(line.text)}`];
+      }
       case 'create':
         return [join(folder, loose), Buffer.from(`#define ${macro} ${random.between(1, 99)}\n`), loose];
       case 'delete':

@@ -2,6 +2,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Random } from '@defuse/testing';
+import { IDIOM_DECLARATIONS, IDIOMS } from '../../edits/idioms';
 import { pickDirectives, pickPragma, spellPragma } from '../../edits/pragmas';
 import { LINK } from '../../edits/project-editor';
 
@@ -61,12 +62,23 @@ function statements(random: Random, terms: readonly string[]): string[] {
   ]);
 }
 
-function functions(random: Random, given: readonly string[], specials: readonly string[]): string[] {
+/** Each gets a few of the `idioms`. With those, some are not static, since clang emits the two kinds at different times. */
+function functions(
+  random: Random,
+  given: readonly string[],
+  specials: readonly string[],
+  idioms?: readonly string[],
+): string[] {
   const terms = [...given, 'x / 3', 'CHOICE', 'CONFIGURED', 'OPTIONAL', '__LINE__'];
   const count = random.between(3, 6);
   const defined = times(count, (index) => {
-    const head = `static unsigned step${index}(unsigned x)`;
-    const body = [...(random.chance(0.5) ? [random.pick(specials)] : []), ...statements(random, terms), '  return x;'];
+    const head = `${idioms ? random.pick(['static ', 'inline ', '', '']) : 'static '}unsigned step${index}(unsigned x)`;
+    const body = [
+      ...(random.chance(0.5) ? [random.pick(specials)] : []),
+      ...(idioms ? times(random.between(0, 2), () => [random.pick(idioms)]) : []),
+      ...statements(random, terms),
+      '  return x;',
+    ];
     terms.push(`step${index}(x)`);
     const opening = random.chance(0.7) ? [`${head} {`] : [head, '{'];
     return [...opening, ...body, '}', ...(random.chance(0.7) ? [''] : [])];
@@ -152,6 +164,7 @@ export function generateCxx(random: Random, library: Library): Generated {
     '}',
     'using shapes::Counter, shapes::take, shapes::MOST, shapes::mix;',
     'using namespace shapes;',
+    ...IDIOM_DECLARATIONS,
   ];
   const guard = [
     '  struct Guard { unsigned &x; ~Guard() { x++; } };',
@@ -181,6 +194,7 @@ export function generateCxx(random: Random, library: Library): Generated {
         guard.join('\n'),
         throws.join('\n'),
       ],
+      IDIOMS,
     ),
   ];
   return { declarations, includes: library.includes, code };

@@ -19,7 +19,8 @@ const wayOf = ({ result }: Compared): string => (result.ok ? `${result.frontEnd}
 const append = (project: Project, text: string): Promise<Compared> =>
   project.save('main.cpp', `${project.read('main.cpp')}${text}\n`);
 
-const PREAMBLE = /^preamble/;
+/** Either way, the compile is on top of the preamble. */
+const PREAMBLE = /^(?:preamble|short)/;
 const STATES: [name: string, header: string, ...additions: [text: string, way: RegExp, says?: RegExp][]][] = [
   ['an open visibility', '_Pragma("GCC visibility push(hidden)")', ['int f() { return 1; }', /visibility open/]],
   [

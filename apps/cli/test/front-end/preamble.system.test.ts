@@ -36,7 +36,7 @@ async function editUntilPreamble(project: Project): Promise<Compared> {
   for (let attempt = 0; attempt < 20; attempt++) {
     const constant = /\d+(?=;\n\}\n$)/.exec(project.read('main.cpp'))?.[0] as string;
     const build = await project.edit('main.cpp', `+ ${constant};`, `+ ${Number(constant) + 1};`);
-    if (build.result.frontEnd === 'preamble') return build;
+    if (build.result.frontEnd !== 'full') return build;
     expect(build.result.frontEndReason).toMatch(/no preamble yet|being built|header changed/);
   }
   throw new Error('no preamble was built');
@@ -80,7 +80,7 @@ test.each(['clang++-14', 'clang++-19', 'clang++-22'])(
     const dependencies = project.read('main.d');
     expect((await project.edit('main.cpp', '100', '101')).result.frontEnd).toBe('full');
     rmSync(join(project.twins.subject.setting.folder, 'main.d'));
-    expect((await project.edit('main.cpp', '101', '102')).result.frontEnd).toBe('preamble');
+    expect((await project.edit('main.cpp', '101', '102')).result.frontEnd).toBe('short');
     expect(project.read('main.d')).toBe(dependencies);
     const warned = await project.edit('main.cpp', 'std::move(x)', 'divide(x) + divide(2L) + x / (FIRST - 1)');
     expect(warned.result.frontEndReason).toContain('in colour');
@@ -91,12 +91,12 @@ test.each(['clang++-14', 'clang++-19', 'clang++-22'])(
   },
 );
 
-test('templates that were instantiated early are given up once the file declares something new', async () => {
+test('a new function that a template in a header finds is more than an edit of bodies', async () => {
   const project = await Project.start(FILES, ['-O2', '-fno-exceptions'], { kind: Launcher });
   await project.edit('main.cpp', '100', '101');
-  expect((await project.edit('main.cpp', '101', '102')).result.frontEndReason).toContain('instantiated');
+
   const { result } = await project.edit('main.cpp', 'int edited', 'int hook(Tag) { return 5; }\nint edited');
-  expect(result).toMatchObject({ frontEnd: 'preamble', frontEndReason: 'the leading includes are unchanged' });
+  expect(result).toMatchObject({ frontEnd: 'preamble', frontEndReason: 'a declaration changed at line 8' });
   expect(result.rebuilt).toContain('_Z4callI3TagEiT_');
   await project.stop();
 });

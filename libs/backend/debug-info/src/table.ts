@@ -33,6 +33,8 @@ export interface Entry {
   /** Its parent or its routine lists it. Any other entry joins its parent only when something needs it. */
   listed: boolean;
   name: string;
+  /** Tells it from entries that are written alike: the mangled name of a C++ type, or `this` for that pointer's. */
+  identifier?: string;
   file: number;
   /** Zero where it has no position. */
   line: number;

@@ -2,8 +2,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Clang, Option } from '@defuse/driver';
-import { EMIT_IR, type SourceFile } from '@defuse/front-end';
-import { absolute, contentOf, realPathOf } from '@defuse/sys';
+import { EMIT_IR } from '@defuse/front-end';
+import { absolute, contentOf, realPathOf, type Finished } from '@defuse/sys';
 import { isRespelled } from './paths';
 
 export interface Precompiled {
@@ -16,6 +16,11 @@ export interface Precompiled {
 
 /** A precompiled header holds their effect, and what the leading text made of it. A second time would undo that. */
 const PRECEDES_SOURCE = /^-(?:[DU].*|include|imacros)$/;
+
+const CHANGES_WARNINGS = /^-(?:W.*|w|pedantic.*|fuse-line-directives)$/;
+const ONLY_MARKED_MACROS = ['-Wno-everything', '-Wdeprecated-pragma'];
+/** Blanking draws false warnings, which must not end the compile. */
+const MAKES_ERRORS = /^-(?:Werror.*|pedantic-errors)$/;
 
 /** The leading text is a file of its own. It seems to lie beside the source, so that it finds the same headers. */
 function nameOfPreamble({ invocation }: Clang): string {
@@ -56,6 +61,36 @@ export function preprocessAlone(
   });
 }
 
+/** The macros at the end of the text as directives, with the marks on those that are deprecated. */
+export function macrosAfter(clang: Clang, text: string): Promise<string> {
+  const run = (given: string, action: readonly string[]): Promise<Finished> =>
+    clang.withScratch((folder) => {
+      const flags = flagsWithOverlay(clang, folder, given, ({ name }) => !CHANGES_WARNINGS.test(name));
+      return clang.run(['-cc1', ...flags, ...ONLY_MARKED_MACROS, ...action, '-o', '-', nameOfPreamble(clang)]);
+    });
+  return run(text, ['-E', '-dM']).then(async ({ stdout }) => {
+    const macros = stdout.toString('latin1');
+    const { stderr } = await run(`${text}\n${macros.replace(/^#define ([^\s(]+).*/gm, '#ifdef $1\n#endif')}`, [
+      '-Eonly',
+    ]);
+    const marked = [...stderr.toString('latin1').matchAll(/macro '([^']+)' has been marked as deprecated/g)];
+    return macros + marked.map(([, name]) => `#pragma clang deprecated(${name})\n`).join('');
+  });
+}
+
+/** Preprocesses a text in the place of the file's. One that `standsAlone` defines every macro itself. */
+export function expand(clang: Clang, text: string, standsAlone: boolean): Promise<Finished> {
+  const { invocation } = clang;
+  return clang.withScratch((folder) => {
+    const flags = invocation.flags(
+      ({ name }) => !CHANGES_WARNINGS.test(name) && !(standsAlone && PRECEDES_SOURCE.test(name)),
+    );
+    const remapping = ['-remap-file', `${invocation.input};${save(folder, 'source', text)}`];
+    const action = [...(standsAlone ? ['-undef'] : []), ...ONLY_MARKED_MACROS, '-Wundef', '-E', '-o', '-'];
+    return clang.run(['-cc1', ...flags, ...remapping, ...action, '-x', 'c++', invocation.input]);
+  });
+}
+
 /** The IR, or undefined if there are errors. */
 export function compileAlone(clang: Clang, text: string): Promise<string | undefined> {
   return clang.withScratch(async (folder) => {
@@ -66,14 +101,13 @@ export function compileAlone(clang: Clang, text: string): Promise<string | undef
 }
 
 /** The header, or the reason why there is none. */
-export function precompile(clang: Clang, text: string, instantiates: boolean): Promise<Precompiled | string> {
+export function precompile(clang: Clang, text: string): Promise<Precompiled | string> {
   return clang.withScratch(async (folder) => {
     const [list, output] = [join(folder, 'headers'), join(folder, 'output')];
     const { status, stderr, reads } = await clang.runTraced([
       '-cc1',
       ...flagsWithOverlay(clang, folder, text),
       ...['-emit-pch', '-header-include-file', list, '-sys-header-deps'],
-      ...(instantiates ? ['-fpch-instantiate-templates'] : []),
       ...['-o', output, nameOfPreamble(clang)],
     ]);
     if (status !== 0) return 'the leading includes do not compile on their own';
@@ -86,21 +120,33 @@ export function precompile(clang: Clang, text: string, instantiates: boolean): P
   });
 }
 
+/** What is compiled on top of a header: the file's text, or one with blanked bodies. */
+export interface Rest {
+  readonly text: string;
+  readonly isPartial: boolean;
+}
+
+function asWarning(flag: string): string[] {
+  if (!MAKES_ERRORS.test(flag)) return [flag];
+  return flag === '-Werror' ? [] : [flag.replace('-Werror=', '-W').replace('-errors', '').replace('-Werror-', '-W')];
+}
+
 /** `bridge` is read between the header and the rest. The caller must see to it that the header's inputs are unchanged. */
 export function compileRest(
   clang: Clang,
-  { content }: SourceFile,
+  rest: Rest,
   { bytes, text }: Precompiled,
   bridge: string,
 ): Promise<{ ir?: string; diagnostics: Buffer }> {
   const { input } = clang.invocation;
   return clang.withScratch(async (folder) => {
     const output = join(folder, 'output');
+    const flags = flagsWithOverlay(clang, folder, text, ({ name }) => !PRECEDES_SOURCE.test(name));
     const { status, stderr } = await clang.run([
       '-cc1',
-      ...flagsWithOverlay(clang, folder, text, ({ name }) => !PRECEDES_SOURCE.test(name)),
+      ...(rest.isPartial ? [...flags.flatMap(asWarning), '-fno-caret-diagnostics'] : flags),
       ...['-include-pch', save(folder, 'preamble.pch', bytes), '-fno-validate-pch', `-preamble-bytes=${text.length},1`],
-      ...['-include', save(folder, 'bridge', bridge), '-remap-file', `${input};${save(folder, 'source', content)}`],
+      ...['-include', save(folder, 'bridge', bridge), '-remap-file', `${input};${save(folder, 'source', rest.text)}`],
       ...['-emit-llvm', ...EMIT_IR, '-o', output, input],
     ]);
     return { ir: status === 0 ? readFileSync(output, 'latin1') : undefined, diagnostics: stderr };

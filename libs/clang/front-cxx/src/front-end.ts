@@ -1,13 +1,16 @@
-/** The front end for C++: on top of a precompiled preamble where there is one, else in full while one is built. */
+/** The front end for C++: the changed bodies or all, on top of a precompiled preamble. It runs in full until there is one. */
 import { ignoreCompileError, type Clang, type SourceRun } from '@defuse/driver';
 import { fullFrontEnd, type Continuity, type FrontEnd, type FrontEndResult, type SourceFile } from '@defuse/front-end';
 import { together } from '@defuse/sys';
+import type { Outline } from './bodies/outline';
+import type { Precompiled } from './clang';
 import { Indexer } from './indexer';
-import { definitionsOf, headersOf, preparePreamble } from './prepare';
-import { hashOfFieldUses } from './private-fields';
+import { preparePreamble } from './prepare';
+import { keepsFieldsUsed, type FieldUses } from './private-fields';
 import { moduleOnPreamble } from './rest';
-import { preambleHintOf, type Preamble, type Ready } from './stored-preamble';
-import { declarationsOf, preambleOf } from './text';
+import { compileChangedBodies, keepSnapshot, outlineFile } from './short-path';
+import { headersOf, preambleHintOf, type Preamble, type Ready } from './stored-preamble';
+import { preambleOf } from './text';
 import { agreeOnWarnings, HIDDEN_WARNING, needsWholeFile, UNUSED_FIELD, whyNotShown } from './warnings';
 
 /** These bring state of their own that is not surveyed, or print paths in ways that cannot be restored. */
@@ -18,13 +21,12 @@ const OBSTACLE =
 interface WholeRun extends SourceRun {
   /** It gives all the warnings but those of code generation. */
   readonly isChecked: boolean;
-  /** Their hash, if it is new and leaves no field unused. */
-  readonly fieldUses?: string;
+  /** Present if they were in doubt, and leave no field unused. */
+  readonly fieldUses?: FieldUses;
 }
 
 /** One build of a file whose preamble is ready. What it learns is kept for the next. */
 class BuildOnPreamble {
-  private readonly indexer: Indexer;
   private readonly hidesWarnings: boolean;
 
   constructor(
@@ -34,16 +36,41 @@ class BuildOnPreamble {
     private readonly preamble: Preamble,
     private ready: Ready,
   ) {
-    this.indexer = new Indexer(clang, continuity);
     this.hidesWarnings = ready.survey.hidesWarnings || HIDDEN_WARNING.test(source.text);
   }
 
   /** The result, or the reason why there is none. */
   async run(): Promise<FrontEndResult | string> {
-    const { clang, continuity, preamble } = this;
+    const { clang, source, continuity, preamble } = this;
+    const { plain, respelled, survey } = this.ready;
     // The two runs cost more than the full front end, and gain only where somebody waits for the first.
     if (this.hidesWarnings && !continuity.isResident) return 'a preamble could hide a warning';
-    const [whole, rest] = await together(this.runOnWhole().catch(ignoreCompileError), this.compileRest());
+    const [outline, [bytes]] = await together(
+      outlineFile(clang, source, preamble.text, survey),
+      clang.scope.local.get([plain]),
+    );
+    if (!bytes) {
+      clang.scope.keep(preambleHintOf(continuity.identity), { ...preamble, ready: undefined });
+      return 'the cache has lost the preamble';
+    }
+    const header = { bytes, text: preamble.text, respelled };
+    const short = this.hidesWarnings
+      ? 'blanking could hide a warning'
+      : await compileChangedBodies(clang, source, continuity, header, survey, outline);
+    return typeof short === 'string' ? this.compileAllBodies(header, outline, short) : short;
+  }
+
+  private async compileAllBodies(
+    header: Precompiled,
+    outline: Outline | string,
+    why: string,
+  ): Promise<FrontEndResult | string> {
+    const { clang, source, continuity, preamble } = this;
+    const text = { text: source.text, isPartial: false };
+    const [whole, rest] = await together(
+      this.runOnWhole(typeof outline === 'string' ? undefined : outline.fieldUses).catch(ignoreCompileError),
+      moduleOnPreamble(clang, text, header, this.ready.survey, new Indexer(clang, continuity)),
+    );
     if (typeof rest === 'string') return rest;
     if (!whole) return 'the compiler reports errors';
     const now = clang.scope.inputs.snapshot();
@@ -57,7 +84,10 @@ class BuildOnPreamble {
     const needsCheck = isChecked ? needsWholeFile(whole.diagnostics, rest.diagnostics) : reason !== undefined;
     if (needsCheck !== this.ready.isChecked) this.keep({ isChecked: needsCheck });
     if (fieldUses !== undefined) this.keep({ fieldUses });
-    return reason ?? { ...rest, diagnostics: (isChecked ? whole : rest).diagnostics, reads, sources, dependencies };
+    if (reason !== undefined) return reason;
+    const result = { ...rest, diagnostics: (isChecked ? whole : rest).diagnostics, reads, sources, dependencies };
+    keepSnapshot(clang, source, continuity, outline, result);
+    return { ...result, choice: { frontEnd: 'preamble', frontEndReason: why } };
   }
 
   private keep(change: Partial<Ready>): void {
@@ -65,40 +95,16 @@ class BuildOnPreamble {
     this.clang.scope.keep(preambleHintOf(this.continuity.identity), { ...this.preamble, ready: this.ready });
   }
 
-  private async runOnWhole(): Promise<WholeRun> {
+  private async runOnWhole(fieldUses: FieldUses | undefined): Promise<WholeRun> {
     const { clang, ready } = this;
-    const { fields } = ready.survey;
     const check = async (): Promise<WholeRun> => ({ ...(await clang.runOnSource('-fsyntax-only')), isChecked: true });
     if (ready.isChecked || this.hidesWarnings) return check();
-    const run = await clang.runOnSource(fields.length > 0 ? '-E' : '-Eonly');
-    const fieldUses =
-      fields.length > 0 ? hashOfFieldUses(fields, this.preamble.text, run.output.toString('latin1')) : undefined;
-    if (fieldUses === ready.fieldUses) return { ...run, isChecked: false };
+    const known = ready.fieldUses;
+    const areUsed = known && fieldUses?.declarations === known.declarations && keepsFieldsUsed(known, fieldUses);
+    if (areUsed || ready.survey.fields.length === 0)
+      return { ...(await clang.runOnSource('-Eonly')), isChecked: false };
     const checked = await check();
-    const holds =
-      !UNUSED_FIELD.test(checked.diagnostics.toString()) && !clang.scope.inputs.snapshot().isTouched(run.reads);
-    return holds ? { ...checked, fieldUses } : checked;
-  }
-
-  private async compileRest(): Promise<Omit<FrontEndResult, 'reads' | 'sources'> | string> {
-    const { clang, source, preamble, indexer } = this;
-    const { plain, instantiated, respelled, survey } = this.ready;
-    const compileOn = async (bytes: Buffer, remark: string): ReturnType<typeof this.compileRest> => {
-      const rest = await moduleOnPreamble(clang, source, { bytes, text: preamble.text, respelled }, survey, indexer);
-      const choice = { frontEnd: 'preamble', frontEndReason: `the leading includes are unchanged${remark}` } as const;
-      return typeof rest === 'string' ? rest : { ...rest, choice };
-    };
-    const fits = instantiated && instantiated.declarations === declarationsOf(source.text);
-    const [early] = fits ? await clang.scope.local.get([instantiated.key]) : [];
-    if (early) {
-      const rest = await compileOn(early, ', and their templates are instantiated');
-      if (typeof rest === 'string' || definitionsOf(rest.module) === instantiated?.definitions) return rest;
-      this.keep({ instantiated: undefined });
-    }
-    const [header] = await clang.scope.local.get([plain]);
-    if (header) return compileOn(header, '');
-    clang.scope.keep(preambleHintOf(this.continuity.identity), { ...preamble, ready: undefined });
-    return 'the cache has lost the preamble';
+    return UNUSED_FIELD.test(checked.diagnostics.toString()) ? checked : { ...checked, fieldUses };
   }
 }
 

@@ -1,36 +1,21 @@
 /** Builds a preamble, and proves it: the file must compile on top of it to what the build itself got. */
 import { spellDebugTable, type IndexedModule } from '@defuse/debug-info';
-import { ignoreCompileError, type Clang } from '@defuse/driver';
+import type { Clang } from '@defuse/driver';
 import type { Continuity, FrontEndResult, SourceFile } from '@defuse/front-end';
 import { keyOf, putBlob } from '@defuse/graph';
-import { withoutFiles, type Reads } from '@defuse/inputs';
 import { together } from '@defuse/sys';
-import { identityOfGlobal, Unsplittable, type Module } from '@defuse/units';
+import { identityOfGlobal, Unsplittable } from '@defuse/units';
+import type { Compiled } from './bodies/rebuild';
 import { precompile, type Precompiled } from './clang';
 import { Indexer } from './indexer';
-import { hashOfFieldUses } from './private-fields';
 import { moduleOnPreamble } from './rest';
-import { preambleHintOf, type Preamble, type Ready } from './stored-preamble';
+import { keepSnapshot, outlineFile } from './short-path';
+import { headersOf, preambleHintOf, type Preamble, type Ready } from './stored-preamble';
 import { surveyPreamble, type Survey } from './survey';
-import { declarationsOf } from './text';
 import { agreeOnWarnings, needsWholeFile, UNUSED_FIELD } from './warnings';
 
-export function headersOf({ reads }: FrontEndResult, source: SourceFile): Reads {
-  return withoutFiles(reads, new Set([source.path]));
-}
-
-/** A hash of the names of the functions that the module defines. */
-export function definitionsOf({ globals }: Module): string {
-  return keyOf(
-    globals
-      .flatMap(({ name, traits }) => (traits ? name : []))
-      .sort()
-      .join(),
-  );
-}
-
 /** Free of the order of the globals, where that does not reach the object. */
-function digestOf({ module, debug }: IndexedModule): string {
+export function digestOf({ module, debug }: IndexedModule): string {
   const globals = module.globals.map((global) => `${global.name} ${identityOfGlobal(global)}`);
   const placed = module.globals.flatMap(({ name, placed, traits }) => (placed || traits?.assembly.length ? name : []));
   return keyOf(
@@ -42,7 +27,7 @@ function digestOf({ module, debug }: IndexedModule): string {
   );
 }
 
-/** Why the file does not compile on top of the header to what the build got, or else its diagnostics there. */
+/** Why the file does not compile on top of the header to what the build got, or else what it gives there. */
 async function prove(
   clang: Clang,
   source: SourceFile,
@@ -50,27 +35,16 @@ async function prove(
   survey: Survey,
   expected: FrontEndResult,
   indexer: Indexer,
-): Promise<Buffer | string> {
-  const found = await moduleOnPreamble(clang, source, header, survey, indexer).catch((error) => {
-    if (!(error instanceof Unsplittable)) throw error;
-    return error.message;
-  });
+): Promise<Compiled | string> {
+  const found = await moduleOnPreamble(clang, { text: source.text, isPartial: false }, header, survey, indexer).catch(
+    (error) => {
+      if (!(error instanceof Unsplittable)) throw error;
+      return error.message;
+    },
+  );
   if (typeof found === 'string') return found;
   if (!agreeOnWarnings(expected.diagnostics, found.diagnostics)) return 'a preamble changes the diagnostics';
-  return digestOf(found) === digestOf(expected) ? found.diagnostics : 'a preamble changes the code';
-}
-
-/** Absent where it is of no use, or the file is no longer the one that was built. */
-async function fieldUsesOf(
-  clang: Clang,
-  text: string,
-  { fields }: Survey,
-  built: FrontEndResult,
-): Promise<string | undefined> {
-  if (fields.length === 0 || UNUSED_FIELD.test(built.diagnostics.toString())) return undefined;
-  const run = await clang.runOnSource('-E').catch(ignoreCompileError);
-  if (!run || clang.scope.inputs.snapshot().isTouched(built.reads)) return undefined;
-  return hashOfFieldUses(fields, text, run.output.toString('latin1'));
+  return digestOf(found) === digestOf(expected) ? found : 'a preamble changes the code';
 }
 
 /** `building` is the build's own front end, which runs meanwhile. */
@@ -81,9 +55,8 @@ export async function preparePreamble(
   building: Promise<FrontEndResult | undefined>,
   continuity: Continuity,
 ): Promise<void> {
-  const { invocation, scope } = clang;
-  const indexer = new Indexer(clang, continuity);
-  const [plain, survey] = await together(precompile(clang, text, false), surveyPreamble(clang, text));
+  const { scope } = clang;
+  const [plain, survey] = await together(precompile(clang, text), surveyPreamble(clang, text));
   const expected = await building;
   if (!expected || expected.reads.volatile.includes('changed')) return;
   const headers = headersOf(expected, source);
@@ -95,22 +68,19 @@ export async function preparePreamble(
     return keep({ refusal: 'not all that the compiler reads is known' });
   if (typeof plain === 'string') return keep({ refusal: plain });
   if (typeof survey === 'string') return keep({ refusal: survey });
-  const diagnostics = await prove(clang, source, plain, survey, expected, indexer);
-  if (typeof diagnostics === 'string') return keep({ refusal: diagnostics });
+  const [proof, outline] = await together(
+    prove(clang, source, plain, survey, expected, new Indexer(clang, continuity)),
+    outlineFile(clang, source, text, survey),
+  );
+  if (typeof proof === 'string') return keep({ refusal: proof });
+  const leavesNoField = typeof outline !== 'string' && !UNUSED_FIELD.test(expected.diagnostics.toString());
   const ready: Ready = {
     plain: await putBlob(scope.local, plain.bytes, true),
     respelled: plain.respelled,
     survey,
-    isChecked: needsWholeFile(expected.diagnostics, diagnostics),
-    fieldUses: await fieldUsesOf(clang, text, survey, expected),
+    isChecked: needsWholeFile(expected.diagnostics, proof.diagnostics),
+    fieldUses: leavesNoField ? outline.fieldUses : undefined,
   };
+  keepSnapshot(clang, source, continuity, outline, { ...expected, classes: proof.classes });
   keep({ ready });
-  // Early instantiation changes the order of code generation, and with exceptions that decides which calls can throw.
-  if (invocation.has('-fexceptions')) return;
-  const early = await precompile(clang, text, true);
-  if (typeof early === 'string' || typeof (await prove(clang, source, early, survey, expected, indexer)) === 'string')
-    return;
-  const key = await putBlob(scope.local, early.bytes, true);
-  const instantiated = { key, declarations: declarationsOf(source.text), definitions: definitionsOf(expected.module) };
-  keep({ ready: { ...ready, instantiated } });
 }

@@ -4,22 +4,27 @@
  * field that nothing names, once all the functions of its class and of its friends are defined.
  */
 import { keyOf } from '@defuse/graph';
-import { isDirective, isWord, shapeOf, statementsOf, tokensOf, walk, type Statement } from './statements';
-import { spellOutside } from './text';
+import { isDirective, isWord, shapeOf, statementsOf, walk, type Statement } from './statements';
 
 const NO_FIELD = /^ (?:static|typedef|using|friend|template|static_assert)\b/;
 const DECLARED = / (?!(?:const|volatile|override|final|noexcept|operator)\b)([^\s(]+)(?= (?:[;,=]|: |\[\]|\{\}))/g;
 const MEMBER_FUNCTION = / (\w+) :: (?:~ )?(?:operator .*?|\w+) \(\)/;
 /** What follows one of these is an expression, or a declaration that begins with its type. */
 const BEFORE_EXPRESSION = new Set([...';{}=!+-/%|^?', 'return', 'else']);
+const ONLY_DECLARED = /^[^=(]* (?!operator\b)(\w+) \(\)(?: const| override)* ;$/;
 const DEFINES_TYPE = /^(?:struct|class|union|enum)$/;
 const LINE_MARKER = /^# \d/;
 
 const nameOfField = (field: string): string => field.slice(field.indexOf('::') + 2);
 const classOfField = (field: string): string => field.slice(0, field.indexOf('::'));
 
-function nameOfClass({ head }: Statement): string {
+export function nameOfClass({ head }: Statement): string {
   return / (?:class|struct|union)(?: \w+ ::)* (\w+)/.exec(shapeOf(head))?.[1] ?? '';
+}
+
+/** The last part of the qualified name of a function that is declared or defined, or else nothing. */
+function unqualified(head: readonly string[]): string {
+  return head.includes('::') ? (/ :: (?:~ )?(\w+) \(\)/.exec(shapeOf(head))?.[1] ?? '') : '';
 }
 
 /** It may give too many. */
@@ -55,14 +60,27 @@ function fieldsUsedBy(statement: Statement, owner: Statement | undefined): strin
   return name ? namesUsedBy(statement).map((field) => `${name}::${field}`) : [];
 }
 
-/** Those that the headers do not surely use, as `Class::name`, or as `::name` where two classes have one name. */
-export function readPrivateFields(statements: readonly Statement[], warnsInSystemHeaders: boolean): string[] {
+export interface Field {
+  /** `Class::name`, or `::name` where two classes have one name. */
+  readonly name: string;
+  /** A function of its class that the headers leave undefined, by its name. Without it there is no warning. */
+  readonly waitsFor?: string;
+}
+
+/** Those that the headers do not surely use. */
+export function readPrivateFields(statements: readonly Statement[], warnsInSystemHeaders: boolean): Field[] {
+  const [undefinedFunctions, defined] = [new Map<string, string[]>(), new Set<string>()];
   const [declared, used] = [new Set<string>(), new Set<string>()];
   const classes = new Map<string, number>();
   const isPrivate = new Map<Statement | undefined, boolean>();
   let isSystem = false;
   for (const [statement, owner] of walk(statements)) {
     const { kind, head, body } = statement;
+    const shape = isSystem ? '' : shapeOf(head);
+    const member = owner && kind === 'plain' && !NO_FIELD.test(shape) && ONLY_DECLARED.exec(shape)?.[1];
+    if (member)
+      undefinedFunctions.set(nameOfClass(owner), [...(undefinedFunctions.get(nameOfClass(owner)) ?? []), member]);
+    if (!owner) defined.add(unqualified(head));
     if (kind === 'class') {
       const name = nameOfClass(statement);
       classes.set(name, (classes.get(name) ?? 0) + 1);
@@ -79,37 +97,81 @@ export function readPrivateFields(statements: readonly Statement[], warnsInSyste
   }
   return [...declared]
     .map((field) => (classes.get(classOfField(field)) === 1 ? field : `::${nameOfField(field)}`))
-    .filter((field) => !used.has(field));
+    .filter((field) => !used.has(field))
+    .map((name) => {
+      const member = undefinedFunctions.get(classOfField(name))?.find((each) => !defined.has(each));
+      return member === undefined ? { name } : { name, waitsFor: member };
+    });
 }
 
-/** What the preprocessor printed from the end of one of the preamble's last includes on. */
-function textAfter(preamble: string, preprocessed: string): string {
-  const source = /^# 1 (".*")/.exec(preprocessed)?.[1];
-  const next = preamble.split('\n').length;
-  let [start, last] = [0, 0];
-  for (const { 1: line, 2: path, index } of preprocessed.matchAll(/\n# (\d+) (".*")(?: [23])*(?=\n)/g)) {
-    if (path !== source) continue;
-    // A `#line` after the preamble may lead back.
-    if (Number(line) > next || Number(line) < last) break;
-    [start, last] = [index, Number(line)];
-  }
-  return preprocessed.slice(start);
+/** How a file, after its preamble, names the fields of the headers. */
+export interface FieldUses {
+  /** The hash of all outside function bodies, which says which functions are defined. */
+  readonly declarations: string;
+  /** For each field without a sure use, the hashes of the places in bodies that have its name. */
+  readonly open: Readonly<Record<string, readonly string[]>>;
 }
 
-/**
- * Two files with one hash leave the same of these fields unused. It covers which functions are defined, and the bodies
- * that name a field for which no body has a sure use.
- */
-export function hashOfFieldUses(fields: readonly string[], preamble: string, preprocessed: string): string {
-  const tokens = tokensOf(textAfter(preamble, preprocessed)).filter((token) => !isDirective(token));
-  const statements = statementsOf(tokens);
-  const all = [...walk(statements)];
+/** Marks a place that may declare something of that name, which would hide the field from then on. */
+const MAY_DECLARE = '!';
+
+function placesOfNames({ head, body }: Statement, names: ReadonlySet<string>): [name: string, place: string][] {
+  const counts = new Map<string, number>();
+  return body.flatMap((token, at) => {
+    if (!names.has(token)) return [];
+    const before = body[at - 1];
+    const isMember = /^(?:\.|->|::)$/.test(before);
+    let start = at;
+    while (isMember && !/^[;{}]$/.test(body[start - 1])) start--;
+    const isCall = before === '(' && !isWord(body[at - 2]);
+    const isUse =
+      isMember ||
+      (BEFORE_EXPRESSION.has(before) && (before !== '{' || !body.includes('enum'))) ||
+      isCall ||
+      /^[.]$|^->$/.test(body[at + 1]);
+    const spelled = `${isUse ? '' : MAY_DECLARE}${keyOf(...head, ...body.slice(start, at + 1)).slice(0, 16)}`;
+    counts.set(spelled, (counts.get(spelled) ?? 0) + 1);
+    return [[token, `${spelled} ${counts.get(spelled)}`]];
+  });
+}
+
+/** `tokens` are preprocessed. */
+export function fieldUsesIn(fields: readonly Field[], tokens: readonly string[]): FieldUses {
+  const all = fields.length === 0 ? [] : [...walk(statementsOf(tokens.filter((token) => !isDirective(token))))];
   // A class of the file's own may have the name of one in the headers.
   const own = new Set(all.flatMap(([each]) => (each.kind === 'class' ? nameOfClass(each) : [])));
   const used = new Set(all.flatMap(([each, owner]) => fieldsUsedBy(each, owner)));
-  const open = fields.filter((field) => !used.has(field) || own.has(classOfField(field)));
-  const names = new Set(open.map(nameOfField));
-  const spelled = spellOutside(statements, ({ body }) => body.some((token) => names.has(token)));
-  // Macros such as those of tests put the line into their declarations.
-  return open.length === 0 ? 'all are used' : keyOf(open.join(), spelled.replace(/(?<=[(,] )\d+(?= [,)])/g, ''));
+  const heads = all.map(([{ head }]) => head);
+  const named = new Set(
+    heads.flatMap((head) =>
+      head.flatMap((token, at) =>
+        token === '::' ? `${head[at - 1]} ${head[at + (head[at + 1] === '~' ? 2 : 1)]}` : [],
+      ),
+    ),
+  );
+  // A name that is no known class's may be an alias of one.
+  const known = new Set(fields.map(({ name }) => classOfField(name)));
+  const aliased = new Set([...named].flatMap((pair) => (known.has(pair.split(' ')[0]) ? [] : pair.split(' ')[1])));
+  const open = fields.flatMap(({ name, waitsFor }) => {
+    const mayWarn = waitsFor === undefined || named.has(`${classOfField(name)} ${waitsFor}`) || aliased.has(waitsFor);
+    return mayWarn && (!used.has(name) || own.has(classOfField(name))) ? name : [];
+  });
+  const places = new Map(open.map((field) => [nameOfField(field), [] as string[]]));
+  const names = new Set(places.keys());
+  for (const [each] of all) for (const [name, place] of placesOfNames(each, names)) places.get(name)?.push(place);
+  return {
+    declarations: open.length === 0 ? '' : keyOf(...all.map(([{ kind, head }]) => `${kind} ${head.join(' ')}`)),
+    open: Object.fromEntries(open.map((field) => [field, places.get(nameOfField(field)) as string[]])),
+  };
+}
+
+/** Whether the bodies of the new text use each field that those of the old one did. */
+export function keepsFieldsUsed(old: FieldUses, now: FieldUses): boolean {
+  return Object.entries(now.open).every(([field, places]) => {
+    const known = old.open[field] as readonly string[] | undefined;
+    return (
+      known?.every((place) => places.includes(place)) &&
+      places.every((place) => place[0] !== MAY_DECLARE || known.includes(place))
+    );
+  });
 }

@@ -1,10 +1,11 @@
 /** Compiles what follows the preamble, and makes of that what the full front end would have given. */
-import { indexWithDebugInfo, type IndexedModule } from '@defuse/debug-info';
+import { indexWithDebugInfo } from '@defuse/debug-info';
 import type { Clang } from '@defuse/driver';
-import type { SourceFile } from '@defuse/front-end';
 import { together } from '@defuse/sys';
 import { scanModule } from '@defuse/units';
-import { compileRest, type Precompiled } from './clang';
+import { classesIn } from './bodies/classes';
+import type { Compiled } from './bodies/rebuild';
+import { compileRest, type Precompiled, type Rest } from './clang';
 import { restoreImports } from './imports';
 import type { Indexer } from './indexer';
 import { restoreDiagnostics, restorePaths } from './paths';
@@ -24,23 +25,25 @@ function reasonOfFailure(diagnostics: Buffer): string {
 /** The module, or the reason why there is none. */
 export async function moduleOnPreamble(
   clang: Clang,
-  source: SourceFile,
+  rest: Rest,
   header: Precompiled,
   { bridge, imports, hasNumberedTypes }: Survey,
-  indexer: Indexer,
-): Promise<(IndexedModule & { diagnostics: Buffer }) | string> {
+  indexer?: Indexer,
+): Promise<Compiled | string> {
   const { hasDebugInfo } = clang.invocation;
-  const [run] = await together(compileRest(clang, source, header, bridge), indexer.rehearse());
+  const [run] = await together(compileRest(clang, rest, header, bridge), indexer?.rehearse());
   if (run.ir === undefined) return reasonOfFailure(run.diagnostics);
   if (hasNumberedTypes && NUMBERED_TYPE.test(run.ir))
     return 'both the headers and the file have unnamed types, which are numbered';
   const ir = restorePaths(run.ir, header.respelled, clang);
   if (ir === undefined) return "the code holds a header's path";
   const diagnostics = restoreDiagnostics(run.diagnostics, header.respelled, clang);
+  const scanned = scanModule(ir);
+  const classes = classesIn(scanned.types);
   // With debug information an edit renumbers the metadata of every later function, so the last index is of no use.
-  if (!hasDebugInfo) return { ...indexer.index(ir), diagnostics };
-  const described = restoreImports(scanModule(ir), imports);
+  if (!hasDebugInfo && indexer) return { ...indexer.index(ir), diagnostics, classes };
+  const described = restoreImports(scanned, imports);
   return described
-    ? { ...indexWithDebugInfo(described), diagnostics }
+    ? { ...indexWithDebugInfo(described), diagnostics, classes }
     : 'it is unclear what a using-declaration in a header names';
 }

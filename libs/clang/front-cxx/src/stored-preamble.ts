@@ -1,6 +1,8 @@
 /** What a C++ file's builds know of its preamble. */
+import type { FrontEndResult, SourceFile } from '@defuse/front-end';
 import { keyOf, plainHint, type Hint } from '@defuse/graph';
-import type { Reads } from '@defuse/inputs';
+import { withoutFiles, type Reads } from '@defuse/inputs';
+import type { FieldUses } from './private-fields';
 import type { Survey } from './survey';
 
 export interface Preamble {
@@ -17,14 +19,16 @@ export interface Preamble {
 export interface Ready {
   /** The key of the precompiled header. */
   readonly plain: string;
-  /** A header whose templates are instantiated, and the state of the file for which that was shown to be right. */
-  readonly instantiated?: { readonly key: string; readonly declarations: string; readonly definitions: string };
   readonly respelled: readonly string[];
   readonly survey: Survey;
   /** The file had warnings that only a run on the whole of it prints as usual. */
   readonly isChecked: boolean;
-  /** The hash of the uses of private fields in a text that left none unused. */
-  readonly fieldUses?: string;
+  /** The uses of private fields in a text that left none unused. */
+  readonly fieldUses?: FieldUses;
+}
+
+export function headersOf({ reads }: Pick<FrontEndResult, 'reads'>, source: SourceFile): Reads {
+  return withoutFiles(reads, new Set([source.path]));
 }
 
 export function preambleHintOf(identity: string): Hint<Preamble> {

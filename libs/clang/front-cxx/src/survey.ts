@@ -1,11 +1,14 @@
 /** Asks clang what state the leading includes leave, and decides whether the rest of the file can be compiled on it. */
+import { wordsOf } from '@defuse/c-source';
 import type { Clang } from '@defuse/driver';
+import { putBlob } from '@defuse/graph';
 import { together } from '@defuse/sys';
 import { scanModule } from '@defuse/units';
-import { compileAlone, preprocessAlone } from './clang';
+import { ASKS_FOR_LINE } from './bodies/outline';
+import { compileAlone, macrosAfter, preprocessAlone } from './clang';
 import { describingText, readImports, type Imports } from './imports';
 import { readPragmas } from './pragmas';
-import { readPrivateFields } from './private-fields';
+import { readPrivateFields, type Field } from './private-fields';
 import { statementsOf, tokensOf } from './statements';
 import { enablesFieldWarning, HIDDEN_WARNING } from './warnings';
 
@@ -19,7 +22,16 @@ export interface Survey {
   /** A warning is on that only a run on the whole file can give. */
   readonly hidesWarnings: boolean;
   /** The headers' private fields that an edit could leave unused, if that would draw a warning. */
-  readonly fields: readonly string[];
+  readonly fields: readonly Field[];
+  /** Each function numbers its own unnamed types, and not the file. */
+  readonly numbersLocally: boolean;
+  /** A default argument may give a caller its own line. */
+  readonly asksForLine: boolean;
+  /** An edit of a body may leave a macro of the leading text unused, and that would draw a warning. */
+  readonly watchesMacros: boolean;
+  /** The keys of two texts: the directives that define the macros, and all identifiers, between spaces. */
+  readonly macros: string;
+  readonly words: string;
 }
 
 /** The preprocessor does not print this pragma, but it reports each use of a poisoned word. */
@@ -30,6 +42,10 @@ const POISONS_POP = '#pragma GCC poison pop_macro\n';
 const SPOILS_TIMESTAMP = '#undef __TIMESTAMP__\n#define __TIMESTAMP__ __defuse_timestamp\n';
 /** The symbol holds the next number for an unnamed type. */
 const NUMBERING_PROBE = '\nstatic struct { __attribute__((__used__)) void __defuse_probe() {} } __defuse_unnamed;\n';
+/** Both types get the first number where each function counts for itself. */
+const LOCAL_PROBE = ['a', 'b']
+  .map((name) => `void __defuse_${name}() { struct { void __defuse_local() {} } unnamed; unnamed.__defuse_local(); }\n`)
+  .join('');
 const FIRST_NUMBER = '$_014__defuse_probe';
 
 /** `__COUNTER__` starts again at zero, so the bridge counts up to where it was. */
@@ -46,9 +62,10 @@ const placesInSection = (tokens: readonly string[]): boolean =>
 /** A string is the reason why the file gets no preamble. */
 export async function surveyPreamble(clang: Clang, text: string): Promise<Survey | string> {
   const { invocation } = clang;
-  const [preprocessed, ir] = await together(
+  const [preprocessed, ir, macros] = await together(
     preprocessAlone(clang, POISONS_PUSH, `${text}\n__COUNTER__\n`),
-    compileAlone(clang, text + NUMBERING_PROBE),
+    compileAlone(clang, text + NUMBERING_PROBE + LOCAL_PROBE),
+    macrosAfter(clang, text),
   );
   if (ir === undefined || preprocessed.output === '') return 'the leading includes do not compile on their own';
   const tokens = tokensOf(preprocessed.output);
@@ -71,7 +88,13 @@ export async function surveyPreamble(clang: Clang, text: string): Promise<Survey
     countingText(Number(tokens.at(-1))),
     describingText(imports),
   ];
+  const put = (content: string): Promise<string> => putBlob(clang.scope.local, Buffer.from(content, 'latin1'), true);
   return {
+    numbersLocally: ir.includes('__defuse_bvEN3$_0') && ir.includes('__defuse_avEN3$_0'),
+    asksForLine: ASKS_FOR_LINE.test(preprocessed.output),
+    watchesMacros: [...flags, ...pragmas.warnings].some((flag) => /^-W(?:error=)?unused-macros$/.test(flag)),
+    macros: await put(macros),
+    words: await put(` ${[...wordsOf(preprocessed.output)].join(' ')} `),
     bridge: bridge.join(''),
     imports,
     hasNumberedTypes: !ir.includes(FIRST_NUMBER),

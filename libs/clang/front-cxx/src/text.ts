@@ -1,7 +1,5 @@
 /** What the text of a C++ file says about its preamble. Texts hold one byte to a character. */
 import { lex, partsOfDirective } from '@defuse/c-source';
-import { keyOf } from '@defuse/graph';
-import { isDirective, statementsOf, tokensOf, type Statement } from './statements';
 
 const HARMLESS = new Set(['include', 'define', 'undef', 'if', 'ifdef', 'ifndef', 'elif', 'else', 'endif', 'error', '']);
 
@@ -17,19 +15,4 @@ export function preambleOf(text: string): string {
     if (includes && depth === 0) [end, includes] = [start + token.length + 1, false];
   }
   return text.slice(0, end);
-}
-
-/** The tokens outside function bodies, and every directive. Of the bodies that `keeps` picks, all tokens. */
-export function spellOutside(statements: readonly Statement[], keeps: (body: Statement) => boolean): string {
-  const spell = (statement: Statement): string => {
-    const { kind, head, members, body } = statement;
-    const inner = kind === 'function' && keeps(statement) ? body : body.filter(isDirective);
-    return `${head.join(' ')} {${inner.join('\n')}${members.map(spell).join('\n')}}`;
-  };
-  return statements.map(spell).join('\n');
-}
-
-/** A hash that holds while edits stay within function bodies. */
-export function declarationsOf(text: string): string {
-  return keyOf(spellOutside(statementsOf(tokensOf(text)), () => false));
 }

@@ -1,4 +1,4 @@
-import { hashOfFieldUses, readPrivateFields } from '../src/private-fields';
+import { fieldUsesIn, keepsFieldsUsed, readPrivateFields, type FieldUses } from '../src/private-fields';
 import { statementsOf, tokensOf } from '../src/statements';
 
 const PREPROCESSED = `# 1 "/usr/include/library.h" 1 3
@@ -22,16 +22,21 @@ class __attribute__((aligned(8))) Counter final : public Base<void(int)> {
 const known = readPrivateFields(statementsOf(tokensOf(PREPROCESSED)), false);
 
 test('the private fields of its own headers are found, less those that the headers use', () => {
-  expect(known).toEqual(['Counter::count', 'Counter::bits', 'Counter::cells', 'Counter::handler', 'Inner::inner']);
+  expect(known.map(({ name }) => name)).toEqual([
+    'Counter::count',
+    'Counter::bits',
+    'Counter::cells',
+    'Counter::handler',
+    'Inner::inner',
+  ]);
 });
 
-const hashOf = (rest: string): string =>
-  hashOfFieldUses(known, '#include "own.h"\n', `# 1 "main.cpp"\n${PREPROCESSED}# 2 "main.cpp" 2\n${rest}\n`);
+const usesIn = (rest: string): FieldUses => fieldUsesIn(known, tokensOf(`${rest}\nvoid Counter::helper(int) const {}`));
 
 /** Whether taking a use out of one function is known to be harmless, beside this other function. */
 function isHarmless(other: string): boolean {
-  const [before, after] = ['call(count);', ''].map((body) => hashOf(`${other}\nvoid Counter::edited() { ${body} }`));
-  return before === after;
+  const [before, after] = ['call(count);', ''].map((body) => usesIn(`${other}\nvoid Counter::edited() { ${body} }`));
+  return keepsFieldsUsed(before, after);
 }
 
 test.each([
@@ -55,8 +60,27 @@ test.each([
   expect(isHarmless(other)).toBe(false);
 });
 
-test('the hash holds through edits that name no field and through new lines, but not once a function is defined', () => {
-  const text = 'void Counter::edited() { call(1); }\nint test = add("main.cpp", 3);';
-  expect(hashOf(`\n${text.replace('call(1)', 'other()').replace('3', '4')}`)).toBe(hashOf(text));
-  expect(hashOf(`${text}\nCounter::~Counter() = default;`)).not.toBe(hashOf(text));
+test('a class draws no warning in a file that leaves one of its functions undefined', () => {
+  expect(Object.keys(fieldUsesIn(known, tokensOf('void Counter::edited() {}')).open)).toEqual(['Inner::inner']);
+});
+
+test('a body may gain uses of a field, but not a name that hides it', () => {
+  const keeps = (body: string): boolean =>
+    keepsFieldsUsed(
+      ...(['call(count, 1);', body].map((each) => usesIn(`void Counter::edited() { ${each} }`)) as [
+        FieldUses,
+        FieldUses,
+      ]),
+    );
+  expect(['other(count, 2);', 'call(count, 1); x = 1 + count;', 'int count; call(count, 1);'].map(keeps)).toEqual([
+    true,
+    true,
+    false,
+  ]);
+});
+
+test('a function that is newly defined may complete its class', () => {
+  const text = 'void Counter::edited() { call(1); }';
+  expect(usesIn(text.replace('call', 'other')).declarations).toBe(usesIn(text).declarations);
+  expect(usesIn(`${text}\nCounter::~Counter() = default;`).declarations).not.toBe(usesIn(text).declarations);
 });

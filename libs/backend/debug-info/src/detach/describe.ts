@@ -221,6 +221,7 @@ export class Describer {
 
   private derivedType(node: MetadataNode, entry: Entry, index: number): void {
     const tag = (entry.tag = node.constant('tag', Tag) as number);
+    if (node.has('ObjectPointer')) entry.identifier = 'this';
     this.reference(entry, tag === Tag.friend ? At.friend : At.type, node, 'baseType');
     this.access(node, entry);
     if (node.has('StaticMember')) {
@@ -265,6 +266,7 @@ export class Describer {
     if (tag === Tag.variant_part) return this.variants(node, entry, index);
     const isEnumeration = tag === Tag.enumeration_type;
     const isDeclaration = node.has('FwdDecl');
+    if (node.raw('identifier')) entry.identifier = node.text('identifier');
     this.flag(entry, At.enum_class, node.has('EnumClass'));
     this.flag(entry, At.export_symbols, node.has('ExportSymbols'));
     this.reference(entry, At.containing_type, node, 'vtableHolder');

@@ -1,0 +1,110 @@
+import { compareBodies } from '../../../../tools/differential/cxx-bodies';
+import { Launcher } from '../../../../tools/edits/builders';
+import { Project } from './project';
+
+const HEADER = `#pragma once
+void risky();
+struct Guard { ~Guard(); };
+inline int quiet(int x) { return x + 1; }
+template <class T> T twice(T x) { return x + x; }
+template <class F> int apply(F function) { return function(1); }
+template <class T> struct Lazy { static int value; };
+template <class T> int Lazy<T>::value = (risky(), 1);
+struct Plain { int field; };
+Plain *find();
+#define CHECK(x) ((x) ? 0 : __LINE__)
+#define DEFINE(name) struct name { int run(); }; int name::run()
+namespace shop {
+class Till {
+  int total;
+ public:
+  Till();
+  int add(int);
+};
+}
+`;
+const MAIN = `#include "own.h"
+namespace shop {
+Till::Till() : total(0) {
+  total += 10;
+}
+int Till::add(int x) {
+  static int calls = 20;
+  return total += twice(x) + calls++;
+}
+}
+static int helper(int x) {
+  Guard guard;
+  return quiet(x) + 30;
+}
+int leaf(int x) {
+  return quiet(x) + 40;
+}
+int caller(Plain *plain) {
+  Guard guard;
+  return leaf(twice(2)) + helper(50) + !plain;
+}
+DEFINE(Case) {
+  return CHECK(apply([](int y) { return y + 60; }));
+}
+int warned(int x) {
+  return x / 0;
+}
+`;
+const FILES = { 'main.cpp': MAIN, 'own.h': HEADER };
+const SHORT = /^short/;
+
+/** Each edit builds on those before it. Every one is also compared with the full front end's object and diagnostics. */
+const EDITS: [before: string, after: string, way: RegExp][] = [
+  ['+= 10', '+= 11', SHORT],
+  ['calls = 20', 'calls = 21', SHORT],
+  ['+ 30', '+ 31', SHORT],
+  ['y + 60', 'y + 61', SHORT],
+  // This moves a warning, a lambda, and a use of `__LINE__`.
+  ['  total += 11;', '  total += 11;\n\n  total += twice(1L);', SHORT],
+  ['total += twice(1L);', 'total++;', /^short|last use of _Z5twiceIlE/],
+  // Another body still uses this instance.
+  ['leaf(twice(2))', 'leaf(2)', SHORT],
+  ['int leaf(int x) {\n', 'static int fresh(int x) {\n  return x * 3;\n}\nint leaf(int x) {\n  x = fresh(x);\n', SHORT],
+  // The caller now needs a landing pad.
+  ['x = fresh(x);', 'x = fresh(x); risky();', SHORT],
+  ['twice(x) + calls', 'x + calls', /last use of _Z5twiceIiE/],
+  ['+ 40', '+ Lazy<int>::value', /global_ctors|__cxx_global_var_init|_GLOBAL__/],
+  ['y + 61', 'y / 0', /changes the warnings/],
+  ['int warned(int x)', 'long warned(int x)', /a declaration changed at line/],
+];
+
+test.each([
+  ['clang++-19', '-O2'],
+  ['clang++-22', '-O0'],
+])('%s at %s -g compiles only the C++ bodies that an edit reaches', async (compiler, level) => {
+  const project = await Project.start(FILES, [level, '-g', '-Wall'], { compiler });
+  let way = 'full';
+  for (let count = 50; way === 'full' && count < 70; count++)
+    way = (await project.edit('main.cpp', `(${count})`, `(${count + 1})`)).result.frontEnd as string;
+  for (const [before, after, expected] of EDITS) {
+    const { result } = await project.edit('main.cpp', before, after);
+    expect([after, `${result.frontEnd}: ${result.frontEndReason}`]).toEqual([after, expect.stringMatching(expected)]);
+  }
+  await project.stop();
+});
+
+test('a new process finds the last build in the cache, and a class that a body now needs is described in full', async () => {
+  const project = await Project.start(FILES, ['-O0', '-g', '-Werror', '-Wall', '-Wno-division-by-zero'], {
+    compiler: 'clang++-14',
+    kind: Launcher,
+  });
+  await project.edit('main.cpp', '+ 40', '+ 41');
+  expect((await project.edit('main.cpp', '+ 41', '+ 42')).result).toMatchObject({
+    frontEnd: 'short',
+    rebuilt: ['_Z4leafi'],
+  });
+  expect((await project.edit('main.cpp', '+ 42', '+ find()->field')).result.frontEnd).toBe('short');
+  await project.stop();
+});
+
+test("random edits to bodies give a whole compile's module", async () => {
+  const { ways, failures } = await compareBodies(1, 20);
+  expect(failures).toEqual([]);
+  expect(ways['short']).toBeGreaterThan(5);
+});

@@ -1,0 +1,151 @@
+/**
+ * Finds the function bodies that no other code can see into. Each brace of the source is marked with its offset, and
+ * the preprocessor's output then shows which of them enclose such a body, whatever macros and conditionals do.
+ */
+import { Doubt, lex, partsOfDirective, wordsOf } from '@defuse/c-source';
+import { keyOf } from '@defuse/graph';
+import { fieldUsesIn, nameOfClass, type Field, type FieldUses } from '../private-fields';
+import { isDirective, isWord, shapeOf, statementsOf, tokensOf, type Statement } from '../statements';
+
+export interface Body {
+  /** The offsets of its braces. */
+  readonly open: number;
+  readonly close: number;
+  /** That of its class for a constructor or a destructor, and empty for an operator. */
+  readonly name: string;
+  /** The class or namespace that its declaration names or lies in, if there is one. */
+  readonly owner?: string;
+  /** Its declaration after preprocessing. */
+  readonly head: string;
+  /** It is no member, and its declaration names no namespace. */
+  readonly isFree: boolean;
+  /** Its code may hold the number of a line. */
+  readonly readsLine: boolean;
+}
+
+export interface Outline {
+  /** In the order of the text. */
+  readonly bodies: readonly Body[];
+  /** The hash of all other declarations, after preprocessing. */
+  readonly declarations: string;
+  /** Where the last macro outside those bodies begins that expands `__LINE__`, or zero. */
+  readonly lastReadLine: number;
+  /** Each identifier after preprocessing, between spaces. */
+  readonly words: string;
+  readonly fieldUses: FieldUses;
+}
+
+const [BRACE, LINE, COUNTER, CLOCK] = ['at', 'line', 'counter', 'clock'].map((name) => `__defuse_${name}`);
+const STAND_INS = { __LINE__: LINE, __COUNTER__: COUNTER, __DATE__: CLOCK, __TIME__: CLOCK, __TIMESTAMP__: CLOCK };
+/** A default argument can hand these to a caller that does not spell them. */
+export const ASKS_FOR_LINE = /\b__builtin_(?:LINE|source_location)\b/;
+/** Other code may evaluate such a function, instantiate it, or take its type or its variants from it. */
+const IS_SEEN_INTO =
+  /^(?:template|constexpr|consteval|friend|requires|try|_*(?:asm|naked|gnu_inline|target\w*|cpu_dispatch|cpu_specific)_*)$/;
+const EVENT = new RegExp(`\\n(?:# (\\d+) (".*").*)?|${LINE}|${BRACE}(\\d+)`, 'g');
+const DECLARATOR = /(?: (\w+) ::)?(?: ~)? (operator\b.*?|\w+) \(\)/;
+const ENDS_DECLARATOR = /(?:\(\)|\{\}|const|volatile|override|final|noexcept|&)$|\(\).* -> /;
+
+/** What the preprocessor is given in place of the text from `start` on. */
+export function markedText(text: string, start: number): string {
+  const pieces = Object.entries(STAND_INS).map(([name, mark]) => `#undef ${name}\n#define ${name} ${mark}\n`);
+  pieces.push(`#line ${text.slice(0, start).split('\n').length}\n`);
+  let at = start;
+  for (const token of lex(text)) {
+    if (token.start < start) continue;
+    if (token.kind === 'directive' && /^(?:line|\d+)$/.test(partsOfDirective(token.text)[0] ?? ''))
+      throw new Doubt('the file has #line');
+    if (token.text !== '{' && token.text !== '}') continue;
+    const mark = ` ${BRACE}${token.start} `;
+    pieces.push(text.slice(at, token.start), token.text === '{' ? `{${mark}` : `${mark}}`);
+    at = token.start + 1;
+  }
+  return pieces.join('') + text.slice(at);
+}
+
+/** A mark passes for a directive, which the reader of statements steps over. */
+const offsetOf = (token: string | undefined): number => (token?.startsWith('#@') ? Number(token.slice(2)) : NaN);
+const isCode = (token: string): boolean => !isDirective(token);
+const isPlace = (token: string): boolean => /^#[@ ]\d/.test(token);
+
+function hasDeducedType(head: readonly string[], shape: string): boolean {
+  const count = head.filter((token) => token === 'auto').length;
+  return count > (/ auto [^(]*\(\).* -> /.test(shape) ? 1 : 0);
+}
+
+function bodyOf({ head, body }: Statement, within: Statement | undefined, readsLines: boolean): Body | undefined {
+  const [open, close] = [offsetOf(body[1]), offsetOf(body.at(-2))];
+  const shape = shapeOf(head);
+  const [, qualifier, name] = DECLARATOR.exec(shape) ?? [];
+  if (!(open < close) || !isWord(name) || name === 'catch' || !ENDS_DECLARATOR.test(shape)) return undefined;
+  if (head.some((token) => IS_SEEN_INTO.test(token)) || hasDeducedType(head, shape)) return undefined;
+  // Clang looks for destructors that are empty, and for functions that do nothing but throw.
+  if (!body.includes(';') || body.find((token, at) => at > 0 && isCode(token)) === 'throw') return undefined;
+  const lasts = (token: string): boolean =>
+    token === 'extern' || token.includes(COUNTER) || (isDirective(token) && !/^#@|^# \d+ ".*"(?: [34])*$/.test(token));
+  if (body.some(lasts)) return undefined;
+  const owner = qualifier ?? (within && nameOfClass(within));
+  if (owner === '' || (owner === undefined && name.startsWith('operator '))) return undefined;
+  const isOperator = /^operator\b/.test(name);
+  return {
+    open,
+    close,
+    name: isOperator ? '' : name,
+    owner,
+    head: head.filter((token) => !isPlace(token)).join(' '),
+    isFree: !isOperator && !within && !shape.includes(`:: ${name} ()`),
+    readsLine: readsLines || body.some((token) => token.includes(LINE)),
+  };
+}
+
+/** The preprocessor prints a macro's expansion on the line where it begins. */
+function lastLineRead(expansion: string, bodies: readonly Body[]): number {
+  const closers = new Map(bodies.map(({ open, close }) => [open, close]));
+  const source = /^# 1 (".*")/.exec(expansion)?.[1];
+  let [line, last, closer, isSource] = [0, 0, NaN, true];
+  for (const [found, number, path, brace] of expansion.matchAll(EVENT)) {
+    if (found[0] === '\n') {
+      if (path !== undefined) isSource = path === source;
+      if (isSource) line = number === undefined ? line + 1 : Number(number) - 1;
+    } else if (Number(brace) === closer) closer = NaN;
+    else if (!Number.isNaN(closer)) continue;
+    else if (brace !== undefined) closer = closers.get(Number(brace)) ?? NaN;
+    else if (isSource) last = line;
+  }
+  return last;
+}
+
+/** `expansion` is what the preprocessor made of the marked text. `fields` are private ones of the headers. */
+export function outlineOf(expansion: string, fields: readonly Field[], headersAskForLine: boolean): Outline {
+  if (expansion.includes(CLOCK)) throw new Doubt('the file reads the clock');
+  const tokens = tokensOf(expansion).map((token) =>
+    token.startsWith(BRACE) ? `#@${token.slice(BRACE.length)}` : token,
+  );
+  const readsLines = headersAskForLine || ASKS_FOR_LINE.test(expansion);
+  const bodies: Body[] = [];
+  const others: string[] = [];
+  const read = (statements: readonly Statement[], within: Statement | undefined, isOpaque: boolean): void => {
+    for (const statement of statements) {
+      const { kind, head, members } = statement;
+      const body = kind === 'function' && !isOpaque ? bodyOf(statement, within, readsLines) : undefined;
+      // A macro may repeat the braces that it is given.
+      if (body && body.open <= (bodies.at(-1)?.close ?? 0)) throw new Doubt('a macro repeats or reorders functions');
+      if (body) bodies.push(body);
+      const spelled = [...head, ...(body ? [] : statement.body)].filter((token) => !isPlace(token)).join(' ');
+      if (!body?.isFree && spelled !== '') others.push(spelled);
+      if (members.length === 0) continue;
+      const isPlain = kind === 'class' ? !head.includes('template') : /\b(?:namespace|extern)\b/.test(spelled);
+      read(members, kind === 'class' ? statement : undefined, isOpaque || !isPlain);
+      others.push('}');
+    }
+  };
+  read(statementsOf(tokens), undefined, false);
+  const words = [...wordsOf(expansion)].filter((word) => !word.startsWith(BRACE));
+  return structuredClone({
+    bodies,
+    declarations: keyOf(others.join('\n').replace(/ ?__defuse_at\d+ ?/g, '')),
+    lastReadLine: readsLines ? Number.MAX_SAFE_INTEGER : lastLineRead(expansion, bodies),
+    words: ` ${words.join(' ')} `,
+    fieldUses: fieldUsesIn(fields, tokens),
+  });
+}

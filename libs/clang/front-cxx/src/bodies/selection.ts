@@ -1,0 +1,128 @@
+/** Which bodies the partial compiles are given, and which functions they must emit. Both only grow. */
+import { wordsOf } from '@defuse/c-source';
+import { blankText, canBlank, type Stub } from './blank';
+import type { Edit, Pair, Version } from './edit';
+import type { Needs } from './merge';
+import type { Body } from './outline';
+import { isDeferred, type SymbolGraph } from './symbol-graph';
+import { mayBelongTo, mayStandFor, pathOf } from './symbols';
+import { emittedAhead, isNounwind } from './unwinding';
+
+export type Side = 'before' | 'after';
+
+const MOST_WITNESSES = 4;
+const sizeOf = (body: Body | undefined): number => (body ? body.close - body.open : 0);
+
+export class Selection {
+  private readonly shown: Set<Pair>;
+  /** Those whose code may change. */
+  private readonly open: Set<Pair>;
+  private readonly ahead = new Set<string>();
+  /** The functions of the whole file that each body may stand for, and the other way round. */
+  private readonly symbols = new Map<Pair, string[]>();
+  private readonly bodies = new Map<string, Pair[]>();
+
+  constructor(
+    private readonly whole: SymbolGraph,
+    private readonly versions: Readonly<Record<Side, Version>>,
+    private readonly edit: Edit,
+    private readonly hasExceptions: boolean,
+  ) {
+    this.shown = new Set(edit.pairs.filter(({ isEdited }) => isEdited));
+    this.open = new Set(this.shown);
+    const byName = new Map<string | undefined, Pair[]>();
+    for (const pair of edit.pairs) byName.set(pair.before?.name, [...(byName.get(pair.before?.name) ?? []), pair]);
+    for (const { name, traits } of whole.globals.values()) {
+      const path = traits && pathOf(name);
+      const pairs = (path && byName.get(path.name)?.filter(({ before }) => mayStandFor(before as Body, path))) ?? [];
+      if (pairs.length > 0) this.bodies.set(name, pairs);
+      for (const pair of pairs) this.symbols.set(pair, [...(this.symbols.get(pair) ?? []), name]);
+    }
+  }
+
+  /** The share of the bodies' text that is compiled. */
+  share(): number {
+    const total = (pairs: Iterable<Pair>): number => [...pairs].reduce((sum, { after }) => sum + sizeOf(after), 0);
+    return total(this.shown) / total(this.edit.pairs);
+  }
+
+  get count(): number {
+    return this.shown.size;
+  }
+
+  /** Whether the symbol may belong to a body whose code may change. */
+  owns(name: string): boolean {
+    return [...this.open].some(({ before, after }) => mayBelongTo((after ?? before) as Body, name));
+  }
+
+  code(side: Side): string {
+    const { text } = this.versions[side];
+    return [...this.shown].map((pair) => text.slice(pair[side]?.open ?? 0, pair[side]?.close ?? 0)).join('\n');
+  }
+
+  text(side: Side): string {
+    const { whole, hasExceptions } = this;
+    const { text } = this.versions[side];
+    const globalsOf = (pair: Pair) => (this.symbols.get(pair) ?? []).flatMap((name) => whole.globals.get(name) ?? []);
+    const stubs = this.edit.pairs.flatMap((pair, number): Stub[] => {
+      const body = pair[side];
+      if (!body || this.shown.has(pair) || !canBlank(text, body)) return [];
+      return [{ body, number, mayThrow: hasExceptions && !globalsOf(pair).every((each) => isNounwind(whole, each)) }];
+    });
+    const present = [...this.shown].filter((pair) => pair[side]);
+    const forced = present.flatMap(globalsOf).flatMap((global) => (isDeferred(global) ? global.name : []));
+    return blankText(text, stubs, [...new Set([...this.ahead, ...forced])]);
+  }
+
+  /** Whether there was anything to add. */
+  widen({ stubs = [], functions = [], words = [], ordered = [], declared = [], callers = [] }: Needs): boolean {
+    const size = this.shown.size + this.ahead.size;
+    for (const pair of callers.flatMap((name) => this.bodies.get(name) ?? this.userOf(name) ?? [])) {
+      this.shown.add(pair);
+      this.open.add(pair);
+    }
+    for (const name of declared) {
+      const users = this.whole.usersOf(name).flatMap((user) => this.bodies.get(user.name) ?? []);
+      const first = this.edit.pairs.find((pair) => users.includes(pair));
+      if (first) this.shown.add(first);
+    }
+    for (const number of stubs) this.shown.add(this.edit.pairs[number]);
+    for (const name of ordered) for (const callee of emittedAhead(this.whole, name)) this.ahead.add(callee);
+    const witnesses = new Set<Pair>();
+    const covered = (): Set<string> =>
+      this.whole.closureOf(
+        [...witnesses].flatMap((pair) => this.symbols.get(pair) ?? []),
+        (name) => this.bodies.get(name)?.some((pair) => witnesses.has(pair)) ?? true,
+      );
+    for (const name of functions) {
+      const witness = witnesses.size < MOST_WITNESSES && !covered().has(name) && this.userOf(name);
+      if (witness) witnesses.add(witness);
+    }
+    const wanted = new Set(words);
+    for (const pair of wanted.size > 0 ? this.hidden(this.edit.pairs) : []) {
+      const { open, close } = pair.before as Body;
+      const spelled = [...wordsOf(this.versions.before.text.slice(open, close))].filter((word) => wanted.delete(word));
+      if (spelled.length > 0 && witnesses.size < MOST_WITNESSES) witnesses.add(pair);
+    }
+    for (const pair of witnesses) this.shown.add(pair);
+    return this.shown.size + this.ahead.size > size;
+  }
+
+  /** Those that are not shown and have code, the shortest first. */
+  private hidden(pairs: readonly Pair[]): Pair[] {
+    const found = pairs.filter((pair) => !this.shown.has(pair) && this.symbols.has(pair));
+    return found.sort((left, right) => sizeOf(left.before) - sizeOf(right.before));
+  }
+
+  /** A body that is the function, or the nearest that leads to it. */
+  private userOf(name: string): Pair | undefined {
+    const seen = new Set([name]);
+    for (let level = [name]; level.length > 0;) {
+      const [found] = this.hidden(level.flatMap((each) => this.bodies.get(each) ?? []));
+      if (found) return found;
+      const users = level.flatMap((each) => (this.bodies.has(each) ? [] : this.whole.usersOf(each)));
+      level = users.flatMap((user) => (seen.has(user.name) ? [] : (seen.add(user.name), user.name)));
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,101 @@
+/**
+ * With exceptions, clang marks a function `nounwind` once it has emitted it and found nothing that throws. Calls that
+ * it emits later need no landing pad. So a function's code depends on which of its callees came before it.
+ */
+import { Doubt } from '@defuse/c-source';
+import { displayName, NAME, SHARED, type Fragment, type Global, type Module } from '@defuse/units';
+import { isDeferred, referencesOf, type SymbolGraph } from './symbol-graph';
+
+interface Call {
+  /** Empty for a call through a pointer. */
+  readonly callee: string;
+  readonly isInvoke: boolean;
+  /** The callee's declaration allows it to throw. */
+  readonly mayThrow: boolean;
+}
+
+const CALL = /^ {2}(?:%\d+ = )?(?:\w*tail )?(call|invoke) (.*)/gm;
+const CALLEE = new RegExp(`@(${NAME})\\(|"[^"]*"`, 'g');
+const CALL_ATTRIBUTES = new RegExp(`\\) #${SHARED}(\\d+)(?:,|$)`);
+
+const saysNounwind = ({ shared }: Module, id: string | undefined): boolean =>
+  id !== undefined && / nounwind /.test(shared[id].text.split('"')[0]);
+
+export function isNounwind({ module }: SymbolGraph, { declaration }: Global): boolean {
+  return saysNounwind(
+    module,
+    declaration.shared.find((id) => id[0] === 'a'),
+  );
+}
+
+function callsOf({ module }: SymbolGraph, { text, shared }: Fragment): Call[] {
+  return [...text.matchAll(CALL)].map(([, opcode, operands]) => ({
+    callee: [...operands.matchAll(CALLEE)].find(([, name]) => name)?.[1] ?? '',
+    isInvoke: opcode === 'invoke',
+    mayThrow: !saysNounwind(module, shared[Number(CALL_ATTRIBUTES.exec(operands)?.[1])]),
+  }));
+}
+
+/** The calls whose form depends on whether the callee was emitted first. */
+export function orderedCalls(graph: SymbolGraph, { traits, definition }: Global, marks: SymbolGraph = graph): Call[] {
+  const isMarked = (name: string): boolean => {
+    const callee = marks.globals.get(name);
+    return callee?.traits !== undefined && isDeferred(callee) && isNounwind(marks, callee);
+  };
+  if (!traits || !definition?.references.some(isMarked)) return [];
+  return callsOf(graph, definition).filter(({ callee, mayThrow }) => mayThrow && isMarked(callee));
+}
+
+const invokedBy = (graph: SymbolGraph, global: Global, marks: SymbolGraph): Set<string> =>
+  new Set(orderedCalls(graph, global, marks).flatMap(({ callee, isInvoke }) => (isInvoke ? callee : [])));
+
+/** What a partial compile must emit ahead of a function, in this order, to give it the code that the whole file did. */
+export function emittedAhead(whole: SymbolGraph, name: string): string[] {
+  const [order, seen] = [[] as string[], new Set([name])];
+  const visit = (caller: Global): void => {
+    const invoked = invokedBy(whole, caller, whole);
+    for (const { callee } of orderedCalls(whole, caller)) {
+      if (seen.has(callee) || invoked.has(callee)) continue;
+      seen.add(callee);
+      visit(whole.globals.get(callee) as Global);
+      order.push(callee);
+    }
+  };
+  visit(whole.globals.get(name) as Global);
+  return order;
+}
+
+/**
+ * Throws unless a deferred function has in the partial compile the code that it would have in the whole file. Its old
+ * body is known to have. `merged` says which callees end up marked.
+ */
+export function checkDeferred(name: string, before: SymbolGraph, after: SymbolGraph, merged: SymbolGraph): void {
+  const [old, now] = [before.globals.get(name), after.globals.get(name)] as Required<Global>[];
+  const calls = orderedCalls(after, now, merged);
+  if (calls.length === 0) return;
+  // The same calls between the same ends of lifetimes lie within the same cleanups.
+  const spell = (graph: SymbolGraph, { definition }: Required<Global>): string =>
+    callsOf(graph, definition)
+      .flatMap(({ callee, isInvoke }) => (callee.startsWith('llvm.') ? [] : `${isInvoke} ${callee}`))
+      .join();
+  if (spell(before, old) === spell(after, now)) return;
+  const [wasInvoked, isInvoked] = [invokedBy(before, old, merged), invokedBy(after, now, merged)];
+  const roots = after.module.globals.filter((each) => each.definition && !isDeferred(each));
+  const earlier = after.closureOf(
+    [...roots, ...after.module.globals.filter((each) => !after.globals.has(each.name))].flatMap(referencesOf),
+    (each) => each !== name,
+  );
+  const ordered = new Set(calls.map(({ callee }) => callee));
+  const surelyThrows = callsOf(after, now.definition).some(({ callee, isInvoke, mayThrow }) => {
+    const global = merged.globals.get(callee);
+    return mayThrow && !isInvoke && !ordered.has(callee) && !(global && isNounwind(merged, global));
+  });
+  // A callee that only this function leads to comes after it here, so a plain call of it shows that it has no cleanup.
+  const unsure = [...ordered].find((callee) =>
+    isInvoked.has(callee) ? !wasInvoked.has(callee) && merged.usersOf(callee).length > 1 : earlier.has(callee),
+  );
+  if (unsure !== undefined || (!surelyThrows && !now.definition.text.includes('\n  resume ')))
+    throw new Doubt(
+      `whether ${displayName(unsure ?? calls[0].callee)} may throw depends on the order of the functions`,
+    );
+}

@@ -1,0 +1,59 @@
+import { compareVersions, type Version } from '../src/bodies/edit';
+import { markedText, outlineOf } from '../src/bodies/outline';
+import { pathOf } from '../src/bodies/symbols';
+
+/** The texts hold no macro, so the preprocessor would only replace `__LINE__`. */
+function versionOf(text: string): Version {
+  const code = markedText(text, 0).replace(/^#.*\n/gm, '');
+  return { text, outline: outlineOf(`# 1 "main.cpp"\n${code.replaceAll('__LINE__', '__defuse_line')}`, [], false) };
+}
+
+test.each([
+  ['namespace n { int f(int x) { return x; } }', ['f']],
+  ['struct S { S() : a{1}, b(2) { run(); } int get() const noexcept { return 1; } };', ['S', 'get']],
+  ['S::~S() { run(); } bool S::operator<(S) const { return 1; }', ['S', '']],
+  ['auto f() -> int { return 1; } extern "C" { void g() { run(); } }', ['f', 'g']],
+  ['constexpr int f() { return 1; } auto g() { return 1; } void h(auto x) { run(); }', []],
+  ['template <class T> struct S { void f() { run(); } }; template <> void g<int>() { run(); }', []],
+  ['S::~S() {} void f() { throw 1; } void g() { extern int x; }', []],
+  ['int a(1), b{2}; auto c = [] { return 1; }; void f() try { run(); } catch (...) { run(); }', []],
+])('in %j, the bodies that no other code sees into are %j', (text, names) => {
+  expect(versionOf(text).outline.bodies.map(({ name }) => name)).toEqual(names);
+});
+
+const TEXT = 'int f() {\n  return 1;\n}\nint g() {\n  return __LINE__;\n}\nint h() {\n  return 3;\n}\n';
+
+function editedIn(text: string, old = TEXT): string[] {
+  const { pairs } = compareVersions(versionOf(old), versionOf(text), ' known ');
+  return pairs.flatMap(({ before, after, isEdited }) => (isEdited ? ((after ?? before)?.name ?? []) : []));
+}
+
+test('a body is edited if its text changed, or if it reads its line and moved', () => {
+  expect(editedIn(TEXT.replace('1', '2'))).toEqual(['f']);
+  expect(editedIn(`// A note.\n${TEXT}`)).toEqual(['g']);
+  expect(editedIn(`${TEXT}int added() { return 4; }\n`)).toEqual(['added']);
+  expect(editedIn(TEXT.replace(/int h[^]*/, ''))).toEqual(['h']);
+});
+
+test.each([
+  [`${TEXT}int known() { return 4; }\n`, TEXT, /declaration changed/],
+  [`${TEXT}int f(int) { return 4; }\n`, TEXT, /declaration changed/],
+  [TEXT.replace('int h', ' int h'), TEXT, /declaration changed at line 7/],
+  [TEXT.replace('return 1;', '\n#define A\nreturn 1;'), TEXT, /directive changed/],
+  [`\n${TEXT}int line = __LINE__;\n`, `${TEXT}int line = __LINE__;\n`, /expands __LINE__ moved/],
+])('%j is more than an edit of bodies', (text, old, reason) => {
+  expect(() => editedIn(text, old)).toThrow(reason);
+});
+
+test.each([
+  ['_ZL6helperi', { name: 'helper' }],
+  ['main', { name: 'main' }],
+  ['_ZNK4shop4Till4nameB5cxx11Ev', { name: 'name', owner: 'Till' }],
+  ['_ZN12_GLOBAL__N_14TillD2Ev', { name: 'Till', owner: 'Till' }],
+  ['_ZNK4TillcvbEv', { name: '', owner: 'Till' }],
+  ['_Z5twiceIiET_S0_', undefined],
+  ['_ZN3BoxIiE3getEv', undefined],
+  ['"_ZZ4mainENK3$_0clEv"', undefined],
+])('%s stands for %j', (symbol, path) => {
+  expect(pathOf(symbol)).toEqual(path);
+});

@@ -1,0 +1,172 @@
+/**
+ * Edits the bodies of generated C++ files, and holds each module of the short path against that of a whole compile.
+ * It leaves out the preamble and the back end, and so makes several times as many edits a minute as `edits.ts`.
+ *
+ *   npx tsx tools/differential/cxx-bodies.ts [FIRST_SEED] [COUNT]
+ */
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Doubt } from '@defuse/c-source';
+import { indexWithDebugInfo } from '@defuse/debug-info';
+import { classesIn, compareVersions, digestOf, markedText, outlineOf, rebuild } from '@defuse/front-cxx';
+import type { Compiled, Snapshot } from '@defuse/front-cxx';
+import { Random, removeScratchFolders, run, runOk, scratchFolder } from '@defuse/testing';
+import { scanModule } from '@defuse/units';
+import { IDIOM_DECLARATIONS, IDIOMS } from '../edits/idioms';
+
+const EDITS_PER_PROGRAM = 25;
+const [SOURCE, INCLUDE] = ['main.cpp', '#include "idioms.h"\n'];
+const EMIT = ['-S', '-emit-llvm', '-Xclang', '-disable-llvm-passes', '-fdiscard-value-names', '-o', '-'];
+
+/** How function `#` is opened, closed and called. Clang emits each kind at another time. */
+const KINDS = [
+  ['unsigned f#(unsigned x) {', '}', 'f#(x)'],
+  ['unsigned f#(unsigned x) {', '}', 'f#(x)'],
+  ['static unsigned f#(unsigned x) {', '}', 'f#(x)'],
+  ['inline unsigned f#(unsigned x)\n{', '}', 'f#(x)'],
+  ['struct S# { unsigned get(unsigned x) const {', '} };', 'S#().get(x)'],
+  ['struct S# { S#(unsigned); unsigned y; };\nS#::S#(unsigned x) : y(x) {', '} ', 'S#(x).y'],
+  ['struct S# { ~S#(); unsigned x; };\nS#::~S#() {', '} ', 'S#{x}.x'],
+  [
+    'namespace {\nstruct S# { virtual unsigned get(unsigned); };\nunsigned S#::get(unsigned x) {',
+    '}\n}',
+    'S#().get(x)',
+  ],
+  ['template <class T> T f#(T x) {', '}', 'f#(x)'],
+];
+
+interface Definition {
+  readonly kind: readonly string[];
+  readonly lines: string[];
+}
+
+class Program {
+  private readonly functions: Definition[] = [];
+  private count = 0;
+  /** Few, so that bodies often share what they use. */
+  private readonly idioms: string[];
+
+  constructor(private readonly random: Random) {
+    this.idioms = Array.from({ length: random.between(5, 14) }, () => random.pick(IDIOMS));
+    for (let at = 0, count = random.between(3, 7); at < count; at++) {
+      const { lines } = this.add(at, random.pick(KINDS));
+      for (let more = random.between(0, 3); more > 0; more--) lines.push(this.statement(at));
+    }
+    const calls = this.functions.flatMap(({ kind }) => (random.chance(0.7) ? `  x += ${kind[2]};` : []));
+    this.add(this.functions.length, KINDS[0]).lines.push(...calls);
+  }
+
+  get text(): string {
+    const spell = ({ kind: [open, close], lines }: Definition): string[] =>
+      // A space marks those that return nothing.
+      [open, ...lines, close.endsWith(' ') ? '  idioms::sink(&x);' : '  return x;', close];
+    return `${INCLUDE}${this.functions.flatMap(spell).join('\n')}\n`;
+  }
+
+  edit(): void {
+    const { random, functions } = this;
+    const at = random.between(0, functions.length - 1);
+    const { kind, lines } = functions[at];
+    const [choice, line] = [random.next(), random.between(0, lines.length)];
+    if (choice < 0.45) lines.splice(line, 0, this.statement(at));
+    else if (choice < 0.65) lines.splice(Math.min(line, lines.length - 1), 1);
+    else if (choice < 0.8) lines.splice(line, 1, this.statement(at));
+    else if (choice < 0.86) lines.reverse();
+    else if (choice < 0.95) {
+      const helper = this.add(at, random.pick(KINDS.slice(1, 4)));
+      helper.lines.push(this.statement(at));
+      lines.push(`  x += ${helper.kind[2]};`);
+    } else if (at + 1 < functions.length) {
+      functions.splice(at, 1);
+      for (const other of functions)
+        other.lines.splice(0, Infinity, ...other.lines.filter((each) => !each.includes(kind[2])));
+    }
+  }
+
+  private add(at: number, kind: readonly string[]): Definition {
+    const number = String(this.count++);
+    this.functions.splice(at, 0, { kind: kind.map((part) => part.replaceAll('#', number)), lines: [] });
+    return this.functions[at];
+  }
+
+  private statement(at: number): string {
+    const { random } = this;
+    if (at > 0 && random.chance(0.2)) return `  x += ${this.functions[random.between(0, at - 1)].kind[2]};`;
+    return random.chance(0.8) ? random.pick(this.idioms) : random.pick(['', `  x ^= ${random.between(1, 99)};`]);
+  }
+}
+
+export interface Summary {
+  readonly ways: Record<string, number>;
+  readonly failures: string[];
+}
+
+async function editProgram(seed: number, count: number, { ways, failures }: Summary): Promise<void> {
+  const random = new Random(Math.imul(seed + 1, 0x9e3779b1));
+  const [program, cwd, version] = [new Program(random), scratchFolder(), random.pick([14, 19, 19, 22])];
+  const hasExceptions = random.chance(0.5);
+  const level = random.pick([['-O2'], ['-O2', '-g'], ['-O2', '-g'], ['-O0', '-g']]);
+  const flags = [random.pick(['-std=c++17', '-std=c++20']), ...level, ...random.pick([[], ['-Wall']])];
+  if (!hasExceptions) flags.push('-fno-exceptions');
+  const compiler = `clang++-${version}`;
+  const save = (text: string, name = SOURCE): string => (writeFileSync(join(cwd, name), text), name);
+  save(`${IDIOM_DECLARATIONS.join('\n')}\n`, 'idioms.h');
+  const compile = (text: string): Compiled => {
+    const { status, stdout, stderr } = run(compiler, [...flags, ...EMIT, save(text)], { cwd });
+    if (status !== 0) throw new Error(`seed ${seed} does not compile in ${cwd}:\n${stderr}`);
+    const scanned = scanModule(stdout);
+    return { ...indexWithDebugInfo(scanned), diagnostics: Buffer.from(stderr), classes: classesIn(scanned.types) };
+  };
+  const build = ({ text }: Program): Snapshot => {
+    const expansion = runOk(compiler, [...flags, '-w', '-E', save(markedText(text, INCLUDE.length))], { cwd });
+    const whole = compile(text);
+    return { ...whole, text, outline: outlineOf(expansion, [], false), diagnostics: whole.diagnostics.toString() };
+  };
+  const partial = {
+    path: SOURCE,
+    hasExceptions,
+    numbersLocally: version > 14,
+    compile: async (text: string) => compile(text),
+  };
+  let last = build(program);
+  for (let step = 1; step <= count; step++) {
+    program.edit();
+    const expected = build(program);
+    const now = { text: expected.text, outline: expected.outline };
+    let way = 'short';
+    try {
+      const found = await rebuild(last, now, compareVersions(last, now, ''), partial);
+      if (digestOf(found) !== digestOf(expected) || found.diagnostics !== expected.diagnostics) {
+        const files = [save(last.text, `before${step}.cpp`), save(now.text, `after${step}.cpp`)];
+        for (const [name, snapshot] of Object.entries({ found, expected }))
+          save(JSON.stringify(snapshot), `${name}${step}.json`);
+        failures.push(`seed ${seed} (${compiler} ${flags.join(' ')}) differs from ${files.join(' to ')} in ${cwd}`);
+        last = expected;
+      } else last = found;
+    } catch (error) {
+      if (!(error instanceof Doubt)) throw error;
+      [way, last] = [error.message.replace(/\b_+[A-Za-z][\w$.]*|\d+/g, '…'), expected];
+    }
+    ways[way] = (ways[way] ?? 0) + 1;
+  }
+}
+
+export async function compareBodies(firstSeed: number, count: number): Promise<Summary> {
+  const summary: Summary = { ways: {}, failures: [] };
+  for (let done = 0, seed = firstSeed; done < count; done += EDITS_PER_PROGRAM, seed++)
+    await editProgram(seed, Math.min(EDITS_PER_PROGRAM, count - done), summary);
+  return summary;
+}
+
+async function main(): Promise<void> {
+  const [firstSeed = 0, count = 1000] = process.argv.slice(2).map(Number);
+  const { ways, failures } = await compareBodies(firstSeed, count);
+  for (const [way, times] of Object.entries(ways).sort(([, left], [, right]) => right - left))
+    console.log(`${times} × ${way}`);
+  for (const failure of failures) console.log(failure);
+  console.log(`${count} edits, ${failures.length} differences`);
+  if (failures.length === 0) removeScratchFolders();
+  else process.exitCode = 1;
+}
+
+if (require.main === module) void main();
