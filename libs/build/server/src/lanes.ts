@@ -58,10 +58,14 @@ export class Lanes {
   /** Each call takes one step, the cheapest first: garbage, then idle workers, then the least recently used lane. */
   limitMemory(): void {
     const lanes = [...this.all].sort((left, right) => left.usedAt - right.usedAt);
-    if (this.memory <= this.maxMemory * HIGH_WATER) this.hasCollected = false;
+    // During a build no worker is idle for long, and one that was ended would be started again at once.
+    const isBuilding = lanes.some(({ load }) => load > 0);
+    const memory = isBuilding ? process.memoryUsage.rss() : this.memory;
+    if (memory <= this.maxMemory * HIGH_WATER) this.hasCollected = false;
     else if (!this.hasCollected) {
       this.hasCollected = true;
       for (const lane of lanes) lane.send({ kind: 'collect garbage' });
-    } else if (!this.workers.retireIdle() && !lanes.some(({ isRetired }) => isRetired)) lanes[0]?.retire();
+    } else if ((isBuilding || !this.workers.retireIdle()) && !lanes.some(({ isRetired }) => isRetired))
+      lanes[0]?.retire();
   }
 }
