@@ -73,12 +73,12 @@ export function encodeEntry(key: string, value: Uint8Array, isHot = false): Buff
 }
 
 /**
- * Brotli's window spans a whole block, where DEFLATE's would see only the entry before. Quality 5 would save a fifth
+ * Brotli's window spans a whole block, where DEFLATE's would see only the entry before. Being thorough saves a fifth
  * more, at over twice the time.
  */
-export function encodeBlock(key: string, value: Buffer): Buffer {
+export function encodeBlock(key: string, value: Buffer, isThorough: boolean): Buffer {
   const params = {
-    [constants.BROTLI_PARAM_QUALITY]: 2,
+    [constants.BROTLI_PARAM_QUALITY]: isThorough ? 5 : 2,
     [constants.BROTLI_PARAM_LGWIN]: 20,
     [constants.BROTLI_PARAM_SIZE_HINT]: value.length,
   };

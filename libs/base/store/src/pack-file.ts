@@ -7,6 +7,9 @@ import { decodeEntry, encodeBlock, encodeTable } from './entry-format';
 /** Reading one entry costs its whole block, about a millisecond. Smaller blocks would repeat more of each other. */
 const blockBytes = 512 * 1024;
 
+/** Packs of this many entries come from cold builds, and are most of a cache. An edit writes fewer, and waits for them. */
+const manyEntries = 40;
+
 const keySize = 32;
 const lengthSize = 4;
 
@@ -57,7 +60,8 @@ export function encodePackFile(entries: readonly StoreEntry[]): { name: string; 
   const name = randomBytes(6).toString('hex') + entries.length.toString(16).padStart(4, '0');
   const rows: Buffer[] = [];
   const blocks = groupIntoBlocks(entries).map((members, number) => {
-    const block = encodeBlock(`${name} ${number}`, Buffer.concat(members.map(({ value }) => value)));
+    const values = Buffer.concat(members.map(({ value }) => value));
+    const block = encodeBlock(`${name} ${number}`, values, entries.length >= manyEntries);
     rows.push(lengthBytes(block.length), lengthBytes(members.length));
     for (const { key, value } of members) rows.push(Buffer.from(key, 'hex'), lengthBytes(value.length));
     return block;
