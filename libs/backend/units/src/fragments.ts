@@ -16,7 +16,8 @@ const CANONICAL_TYPE = /^t[0-9a-f]{32}$/;
 const NODE = /"[^"]*"|!\d+|@/g;
 /** Most nodes of a debug build are locations. Each reaches its function's subprogram, and holds no string or name. */
 const LOCATION = '!DILocation(';
-const VARIABLE = '!DILocalVariable(';
+/** A variable reaches its subprogram too. A subprogram's stand-in file serves no other, so an id would only cost. */
+const OF_ONE_FUNCTION = /^!DI(?:LocalVariable\(|File\(filename: "#[0-9a-f]{16}")/;
 
 function rewriteLocation(source: string, reference: (number: number) => string): string {
   let text = '';
@@ -35,7 +36,7 @@ export class FragmentMaker {
   readonly shared: Record<string, SharedEntry> = {};
   private readonly typeIds = new Map<string, string>();
   private readonly groupIds: string[] = [];
-  /** Null for a node that has identity, reaches one that has, or names a global. */
+  /** Null for a node that has identity, reaches one that has, names a global, or serves one function. */
   private readonly nodeIds: (string | null | undefined)[];
 
   constructor(
@@ -124,7 +125,7 @@ export class FragmentMaker {
     // Until the node is decided it counts as having identity, and so does every cycle through it.
     this.nodeIds[number] = null;
     const source = this.module.metadata[number];
-    if (source.startsWith(LOCATION) || source.startsWith(VARIABLE)) return null;
+    if (source.startsWith(LOCATION) || OF_ONE_FUNCTION.test(source)) return null;
     // All functions of a unit must name one compile unit, which by then holds nothing that tells it from another.
     if (source.startsWith('distinct') && !source.startsWith('distinct !DICompileUnit(')) return null;
     for (const token of source.match(NODE) ?? []) {

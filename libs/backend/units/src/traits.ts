@@ -37,7 +37,7 @@ export function traitsOf(
   shared: SharedTable,
   mayBeWrapper: boolean,
 ): FunctionTraits {
-  const { text } = definition;
+  const text = definition.text.slice(0, definition.text.indexOf('\n}'));
   const own = groupOf(declaration);
   const holds = (id: string, word: string): boolean =>
     shared[id].text.includes(word) && withoutStrings(shared[id].text).includes(` ${word} `);
@@ -56,6 +56,6 @@ export function traitsOf(
     branches: text.includes('\n  br i1 ') || text.includes('\n  switch '),
     parameters: typesOf(listItems(declaration.text, declaration.text.indexOf(`@${name}(`) + name.length + 1)),
     assembly: templates.map(unquote).filter((template) => template !== ''),
-    bulk: mayBeWrapper ? bulkOf(name, definition, instructions) : undefined,
+    bulk: mayBeWrapper ? bulkOf(name, text, definition.references, instructions) : undefined,
   };
 }

@@ -12,6 +12,7 @@ const CALL_COST = 5;
 const LARGE_ARRAY = /\[(?:\d{3,}|[4-9]\d) x /;
 
 const INSTRUCTION = /\n {2}(?:%\d+ = )?(?:\w*tail )?([a-z]+)(.*)/g;
+const SLOT = /\n {2}%\d+ = alloca /g;
 const FREE = new Set(
   'alloca store ret br getelementptr bitcast unreachable landingpad extractvalue insertvalue resume'.split(' '),
 );
@@ -27,10 +28,15 @@ const UNFIT = outsideStrings(
 );
 
 /** Undefined for a function that cannot be a wrapper. */
-export function bulkOf(name: string, { text, references }: Fragment, instructions: number): Bulk | undefined {
+export function bulkOf(
+  name: string,
+  text: string,
+  references: readonly string[],
+  instructions: number,
+): Bulk | undefined {
   if (instructions > LIMIT.instructions || !/^"?_Z/.test(name) || references.some((each) => UNINLINABLE.test(each)))
     return undefined;
-  const slots = new Set(text.match(/(?<=\n {2})%\d+(?= = alloca )/g));
+  const slots = new Set(text.match(SLOT)?.map((line) => line.slice(3, line.indexOf(' ', 3))));
   const calls: string[] = [];
   let work = 0;
   for (const [, opcode, operands] of text.matchAll(INSTRUCTION)) {

@@ -71,7 +71,8 @@ export class Stubs {
       if (location) {
         const line = this.line(this.scope(Number(location[3])), Number(location[1]));
         const digits = source.indexOf('(') + '(line: '.length;
-        sources[number] = source.slice(0, digits) + line + source.slice(digits + location[1].length);
+        // A sum of strings would keep its parts alive, for the collector to copy.
+        sources[number] = [source.slice(0, digits), line, source.slice(digits + location[1].length)].join('');
       } else if (REWRITTEN.test(source)) {
         sources[number] = this.stub(this.metadata.node(number)) ?? source;
       }
