@@ -131,7 +131,7 @@ export function compareOutlines(
   for (const gone of changes.removed.flatMap((item) => byHead.get(item) ?? [])) {
     if (gone.content.outer !== '') throw new Doubt(`the external declarations within ${gone.content.name} changed`);
   }
-  const lists = isWide || changes.names.size > 0 ? listsOf(cut, definitions) : undefined;
+  const lists = isWide || changes.names.size > 0 ? listsOf(cut, definitions, declared) : undefined;
   const outline = {
     ...old,
     ...lists,

@@ -122,7 +122,7 @@ export class Mentions {
   }
 
   private indexIfWorthIt(): ReadonlyMap<string, readonly number[]> | undefined {
-    if (this.index || ++this.questions <= 24) return this.index;
+    if (this.index || ++this.questions <= 64) return this.index;
     const index = new Map<string, number[]>();
     this.items.forEach((item, at) => {
       if (item[0] !== '#') for (const word of wordsOf(item)) if (!index.get(word)?.push(at)) index.set(word, [at]);
@@ -300,8 +300,14 @@ function macrosAmong(items: readonly string[], names: readonly string[]): string
 
 type Lists = Pick<Outline, 'variables' | 'renamed' | 'redeclared' | 'macros'>;
 
+/** The names in a prototype, a function's head or an `extern` declaration. */
+function prototypedBy(item: string): string[] {
+  if (!item.includes('extern') && (!item.includes('(') || item.includes('='))) return [];
+  return declaratorsOf(item.endsWith(DEFINED) ? item.slice(0, -DEFINED.length) : item).map(({ name }) => name);
+}
+
 /** What the items say of the file's names. */
-export function listsOf({ items, functions }: Cut, definitions: readonly Definition[]): Lists {
+export function listsOf({ items, functions }: Cut, definitions: readonly Definition[], declared: Mentions): Lists {
   for (const item of items) {
     if (
       item.startsWith('#pragma redefine_extname') ||
@@ -315,15 +321,19 @@ export function listsOf({ items, functions }: Cut, definitions: readonly Definit
   const defined = new Set<string>();
   for (const { name } of definitions.map(({ content }) => content))
     (defined.has(name) || /\W/.test(name) ? renamed : defined).add(name);
-  const prototypes = new Map<string, string>();
   const firstBody = functions[definitions.findIndex(({ span }) => span)]?.item ?? Infinity;
+  const prototypes = new Map<string, string | undefined>();
+  // Most prototypes are the headers', and come before any body. Few of those are declared again.
+  const earlier = (name: string): string | undefined =>
+    items[declared.all(name).findLast((at) => at <= firstBody && prototypedBy(items[at]).includes(name)) ?? -1];
   items.forEach((item, index) => {
     if (item.startsWith('#pragma weak ')) redeclared.add(item.split(/\s+/)[2]);
-    if (item[0] === '#' || !(item.includes('extern') || (item.includes('(') && !item.includes('=')))) return;
-    if (item.endsWith(DEFINED) && !mayRename(item)) return;
-    for (const { name } of declaratorsOf(item.endsWith(DEFINED) ? item.slice(0, -DEFINED.length) : item)) {
+    const isLate = index > firstBody && !item.endsWith(DEFINED);
+    if (item[0] === '#' || !(isLate || mayRename(item))) return;
+    for (const name of prototypedBy(item)) {
       if (defined.has(name) && mayRename(item)) renamed.add(name);
-      if (!defined.has(name) && index > firstBody && (prototypes.get(name) ?? item) !== item) redeclared.add(name);
+      if (defined.has(name) || !isLate) continue;
+      if ((prototypes.get(name) ?? earlier(name) ?? item) !== item) redeclared.add(name);
       prototypes.set(name, item);
     }
   });
@@ -352,6 +362,6 @@ export function makeOutline(cut: Cut, texts: Texts, byFlags: OutlineOptions): Ou
     claimed,
     definitions,
     warnsOfUnused,
-    ...listsOf(cut, definitions),
+    ...listsOf(cut, definitions, declared),
   };
 }
