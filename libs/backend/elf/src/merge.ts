@@ -13,7 +13,7 @@ import {
   SpecialIndex,
   SymbolType,
 } from './model';
-import type { ElfHeader, ElfObject, ElfSymbol, Group, Relocation, Section } from './model';
+import type { ElfHeader, ElfObject, ElfSymbol, Group, Section } from './model';
 import { SectionLayout, type Isolation, type OutputSection, type Placement } from './sections';
 
 export interface MergePart {
@@ -71,13 +71,7 @@ export function mergeObjects(parts: readonly MergePart[], options: MergeOptions)
   }
   layout.fill();
   for (const { object } of parts) symbols.declare(object);
-  for (const output of layout.outputs) {
-    for (const member of output.members) {
-      for (const relocation of member.input.relocations) {
-        if (relocation.offset >= member.skipped) output.relocations.push(relocate(relocation, member, symbols, header));
-      }
-    }
-  }
+  for (const output of layout.outputs) for (const member of output.members) relocate(member, symbols, header);
   const significant = options.addresses && significantSymbols(parts, symbols, options.addresses.doubted);
   return { header, sections: layout.outputs, symbols: symbols.finish(), significant };
 }
@@ -118,20 +112,24 @@ function countOccurrences(sections: readonly Section[]): number[] {
   });
 }
 
-function relocate(
-  { offset, type, symbol, addend }: Relocation,
-  member: Placement,
-  symbols: SymbolTable,
-  header: ElfHeader,
-): Relocation {
-  const at = member.offset + offset;
-  if (symbol?.type !== SymbolType.section)
-    return { offset: at, type, addend, symbol: symbol && symbols.resolve(symbol) };
-  const target = symbols.placementOf(symbol);
-  const sectionSymbol = symbols.ofSection(target.output);
-  if (hasExplicitAddends(header)) return { offset: at, type, addend: addend + target.offset, symbol: sectionSymbol };
-  if (target.offset !== 0) shiftArmAddend(new Fields(member.output.data, header), at, type, target.offset);
-  return { offset: at, type, addend, symbol: sectionSymbol };
+function relocate({ input, output, offset: start, skipped }: Placement, symbols: SymbolTable, header: ElfHeader): void {
+  const isExplicit = hasExplicitAddends(header);
+  // Debug information has long runs of relocations that name one symbol.
+  let given: ElfSymbol | undefined;
+  let symbol: ElfSymbol | undefined;
+  let shift = 0;
+  for (const relocation of input.relocations) {
+    const { offset, type, addend } = relocation;
+    if (offset < skipped) continue;
+    if (relocation.symbol !== given) {
+      given = relocation.symbol;
+      const target = given?.type === SymbolType.section ? symbols.placementOf(given) : undefined;
+      symbol = target ? symbols.ofSection(target.output) : given && symbols.resolve(given);
+      shift = target?.offset ?? 0;
+    }
+    output.relocations.push({ offset: start + offset, type, addend: isExplicit ? addend + shift : addend, symbol });
+    if (!isExplicit && shift !== 0) shiftArmAddend(new Fields(output.data, header), start + offset, type, shift);
+  }
 }
 
 /** The assembler names a section in place of a symbol only where the addend is a whole word. */

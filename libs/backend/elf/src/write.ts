@@ -124,8 +124,10 @@ export function writeElf({ header, sections, symbols, significant }: ElfObject):
       alignment: addressSize,
       entrySize: relocationSize,
       write: (fields) => {
+        let symbol: ElfSymbol | undefined;
+        let index = 0;
         for (const relocation of relocations) {
-          const index = symbolIndex.get(relocation.symbol) ?? 0;
+          if (relocation.symbol !== symbol) index = symbolIndex.get((symbol = relocation.symbol)) ?? 0;
           fields.putAddress(relocation.offset);
           if (header.wide) fields.putHalves(index, relocation.type);
           else fields.putWord(index * 256 + relocation.type);

@@ -16,6 +16,7 @@ export {
   type Module,
   type SharedEntry,
 } from './model';
+export { movedDefinition, moveOf } from './moved-lines';
 export { extractPiece, summarisePiece, type Piece, type PieceSummary } from './piece';
 export { Planner, type Simplified, type SimplifyPlan, type UnitPlan } from './planner';
 export { scanModule, type ScannedModule } from './scan';

@@ -6,7 +6,8 @@
  * optimisation could make a decision by it: programs rely on such decisions for speed, and some in order to link.
  */
 import { fingerprint } from './fragments';
-import { isReplaceable, type Defined, type Fragment, type Global, type Module, type Uses } from './model';
+import { isReplaceable, type Fragment, type Global, type Module, type Uses } from './model';
+import { moveOf } from './moved-lines';
 import { listItems, withoutStrings } from './syntax';
 import { groupOf } from './traits';
 import { ValueFlow, type CallArgument, type KnownInteger, type Reach } from './value-flow';
@@ -28,6 +29,7 @@ type Fate = (typeof FATES)[number];
 const HAS_SYMBOLIC_IMMEDIATES = /^target triple = "x86_64-(?!.*x32")/m;
 /** 0 and 1 are seldom lines, and have shorter instructions. */
 const RANGE = { least: 2, end: 2 ** 31 };
+const isInRange = (value: number): boolean => value >= RANGE.least && value < RANGE.end;
 /** How many functions may hand a value on. */
 const DEPTH = 6;
 const FILE_NAME = /^\[\d+ x i8\] c"[^"]*\.(?:[ch](?:c|h|pp|xx|\+\+)?|inc|inl|def|[it]pp|tcc|[ly])\\00"/i;
@@ -50,6 +52,7 @@ const SYMBOL: Omit<Global, 'name'> = {
 class Fates {
   private readonly globals = new Map<string, Global>();
   private readonly parameters = new Map<string, Fate>();
+  private readonly reports = new Map<string, boolean>();
   private readonly attributes = new Map<string | undefined, string>();
 
   constructor(private readonly module: Module) {
@@ -70,13 +73,20 @@ class Fates {
     if (fate) return fate;
     const { definition, traits } = this.globals.get(name) as Global;
     const isFollowed = definition && traits && !traits.forcesInlining && depth < DEPTH;
-    fate = isFollowed ? this.ofAll(ValueFlow.of(definition).reachOfParameter(index), depth + 1) : 'decides';
+    fate = isFollowed
+      ? this.ofAll(ValueFlow.of(moveOf(definition)?.origin ?? definition).reachOfParameter(index), depth + 1)
+      : 'decides';
     this.parameters.set(key, fate);
     return fate;
   }
 
   namesAReport({ references }: Fragment): boolean {
-    return references.some((name) => this.isFileName(name) || this.isCold(this.globals.get(name)));
+    return references.some((name) => {
+      let reports = this.reports.get(name);
+      if (reports === undefined)
+        this.reports.set(name, (reports = this.isFileName(name) || this.isCold(this.globals.get(name))));
+      return reports;
+    });
   }
 
   private ofArgument(argument: CallArgument, depth: number): Fate {
@@ -104,7 +114,10 @@ class Fates {
 
   /** What a program prints is seldom a line, unless a name stands beside it, such as the file's or the function's. */
   private isPlainOutput({ call: { callee, items, fixed } }: CallArgument): boolean {
-    return /^(?:__)?printf(?:_chk)?$/.test(callee ?? '') && items.slice(fixed).every((item) => /^(?:i\d+|double) /.test(item));
+    return (
+      /^(?:__)?printf(?:_chk)?$/.test(callee ?? '') &&
+      items.slice(fixed).every((item) => /^(?:i\d+|double) /.test(item))
+    );
   }
 
   /** It is the first integer after a file's name, or stands just before a name that no integer follows. */
@@ -141,11 +154,11 @@ interface LineNumber extends KnownInteger {
   readonly argument?: CallArgument;
 }
 
-function lineNumbersIn({ definition }: Defined, fates: Fates): LineNumber[] {
+function lineNumbersIn(definition: Fragment, fates: Fates): LineNumber[] {
   const flow = ValueFlow.of(definition);
   const found = new Map<number, LineNumber>();
   const add = (known: KnownInteger | undefined, argument?: CallArgument): void => {
-    if (known && known.value >= RANGE.least && known.value < RANGE.end) found.set(known.start, { ...known, argument });
+    if (known && isInRange(known.value)) found.set(known.start, { ...known, argument });
   };
   for (const literal of flow.passedLiterals()) {
     if (literal.value >= RANGE.least && fates.ofAll(literal.reach) === 'reported') add(literal, literal.reach.calls[0]);
@@ -180,30 +193,68 @@ function pointerTypeOf({ globals }: Module): string | undefined {
   return undefined;
 }
 
+/** The numbers to take out, and the text that they were found in. Without them, a moved function is its origin. */
+function findNumbers(definition: Fragment, fates: Fates): { source: Fragment; numbers: LineNumber[] } {
+  const move = moveOf(definition);
+  if (move) {
+    const numbers = lineNumbersIn(move.origin, fates).map((number) =>
+      move.ends.includes(number.end) ? { ...number, value: number.value + move.distance } : number,
+    );
+    const moved = numbers.filter(({ end, value }) => move.ends.includes(end) && isInRange(value));
+    if (moved.length === move.ends.length) return { source: move.origin, numbers };
+  }
+  return { source: definition, numbers: lineNumbersIn(definition, fates) };
+}
+
+/** The last result for each definition, and what it was made with. */
+const liftings = new WeakMap<Fragment, { readonly given: string; readonly lifted: Fragment }>();
+
+function withSymbols(
+  source: Fragment,
+  numbers: readonly LineNumber[],
+  symbols: readonly string[],
+  pointer: string,
+): Fragment {
+  const given = `${pointer} ${symbols.join()} ${numbers.map(({ start }) => start).join()}`;
+  const last = liftings.get(source);
+  if (last?.given === given) return last.lifted;
+  let [text, copied] = ['', 0];
+  numbers.forEach(({ start, end }, index) => {
+    text += `${source.text.slice(copied, start)}ptrtoint (${pointer} @${symbols[index]} to i32)`;
+    copied = end;
+  });
+  text += source.text.slice(copied);
+  const { shared, references } = source;
+  const lifted = {
+    hash: fingerprint(shared.join('') + text),
+    text,
+    shared,
+    references: [...references, ...new Set(symbols)],
+  };
+  liftings.set(source, { given, lifted });
+  return lifted;
+}
+
 export function liftLineNumbers(module: Module): LiftedModule {
   const lineNumbers = new Map<string, number>();
   const pointer = HAS_SYMBOLIC_IMMEDIATES.test(module.header.text) && pointerTypeOf(module);
   if (!pointer) return { module, lineNumbers };
   const fates = new Fates(module);
   const globals = module.globals.map((global): Global => {
-    const numbers = global.traits && !global.traits.forcesInlining ? lineNumbersIn(global as Defined, fates) : [];
+    if (!global.traits || global.traits.forcesInlining) return global;
+    const { source, numbers } = findNumbers(global.definition as Fragment, fates);
     if (numbers.length === 0) return global;
-    const { text: source, shared, references } = global.definition as Fragment;
     const prefix = `.line.${fingerprint(global.name)}`;
-    const symbols = new Map<string, string>();
-    let [text, copied] = ['', 0];
-    for (const { value, start, end, argument } of numbers) {
+    const byKey = new Map<string, string>();
+    const symbols = numbers.map(({ value, start, argument }) => {
       // Calls that were the same stay so, and can still be merged.
       const key = argument ? `${argument.call.callee} ${argument.index} ${value}` : String(start);
-      const symbol = symbols.get(key) ?? `${prefix}.${symbols.size}`;
-      symbols.set(key, symbol);
+      const symbol = byKey.get(key) ?? `${prefix}.${byKey.size}`;
+      byKey.set(key, symbol);
       lineNumbers.set(symbol, value);
-      text += `${source.slice(copied, start)}ptrtoint (${pointer} @${symbol} to i32)`;
-      copied = end;
-    }
-    text += source.slice(copied);
-    const hash = fingerprint(shared.join('') + text);
-    const definition = { hash, text, shared, references: [...references, ...symbols.values()] };
+      return symbol;
+    });
+    const definition = withSymbols(source, numbers, symbols, pointer);
     return { ...global, definition, uses: global.uses && withoutConstants(global.uses, numbers, fates) };
   });
   for (const name of lineNumbers.keys()) globals.push({ ...SYMBOL, name });

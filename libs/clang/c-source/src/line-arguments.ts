@@ -2,7 +2,7 @@
  * A body that expands `__LINE__` changes whenever it moves. Where each such line is just an argument of a call, as in
  * `assert`, the compiler decides nothing by it, and the moved function is the old one with other numbers.
  */
-import { fingerprint, listItems, type Fragment, type Global } from '@defuse/units';
+import { listItems, movedDefinition, type Fragment, type Global } from '@defuse/units';
 import { MARKS } from './cut';
 import { spellingsOf } from './lexer';
 
@@ -89,20 +89,11 @@ export function withLinesMoved(
   ends: readonly number[],
   distance: number,
 ): Global {
-  const { text: source, shared, references } = global.definition as Fragment;
-  const pieces: string[] = [];
-  let copied = 0;
-  for (const end of ends) {
-    const start = source.lastIndexOf(' ', end - 1) + 1;
-    pieces.push(source.slice(copied, start), String(Number(source.slice(start, end)) + distance));
-    copied = end;
-  }
-  const text = [...pieces, source.slice(copied)].join('');
   const calls = global.uses?.calls.map((call) => {
     const index = lineArguments.find(({ callee }) => callee === call.callee)?.index;
     if (index === undefined) return call;
     return { ...call, values: call.values.with(index, `=${Number(call.values[index].slice(1)) + distance}`) };
   });
-  const definition = { hash: fingerprint(shared.join('') + text), text, shared, references };
+  const definition = movedDefinition(global.definition as Fragment, ends, distance);
   return { ...global, definition, uses: global.uses && calls && { ...global.uses, calls } };
 }

@@ -1,5 +1,5 @@
 /** What becomes of the functions whose text is the same, but whose lines have other numbers. */
-import type { Global } from '@defuse/units';
+import { moveOf, type Global } from '@defuse/units';
 import { findLineOperands, READS_ARGUMENTS, withLinesMoved } from './line-arguments';
 import type { Numbering } from './numbering';
 import { numberingOf, type Definition, type Outline } from './outline';
@@ -7,7 +7,7 @@ import type { Relocation } from './relocate';
 
 export class Moves {
   private readonly before: Numbering;
-  private readonly operands = new Map<Definition, number[] | undefined>();
+  private readonly operands = new Map<Definition, readonly number[] | undefined>();
   private inspecting?: readonly string[];
 
   constructor(
@@ -52,14 +52,16 @@ export class Moves {
     return renumbered;
   }
 
-  private operandsOf(definition: Definition): number[] | undefined {
+  private operandsOf(definition: Definition): readonly number[] | undefined {
     if (this.operands.has(definition)) return this.operands.get(definition);
     const { content, firstLine, closeLine } = definition;
     const { name, lineArguments } = content;
     const code = this.globals.get(name)?.definition;
     const { line } = placeOf(definition, this.before);
     const isPlain = code && lineArguments?.every(({ callee }) => this.takesAnyValue(callee)) && lineArguments;
-    const ends = isPlain ? findLineOperands(code, lineArguments, line, line + closeLine - firstLine) : undefined;
+    const ends = isPlain
+      ? (moveOf(code)?.ends ?? findLineOperands(code, lineArguments, line, line + closeLine - firstLine))
+      : undefined;
     this.operands.set(definition, ends);
     return ends;
   }

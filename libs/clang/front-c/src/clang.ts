@@ -44,32 +44,40 @@ export function outlineOptionsOf({ options, hasDebugInfo }: Invocation): Outline
 const MARKED_MACROS = ['-Wno-everything', '-Werror=deprecated-pragma', '-Werror=restrict-expansion'];
 
 /** The text that an outline is made from. With `isRecorded`, no compile beside it vouches for the files that it reads. */
-function preprocess(clang: Clang, extra: readonly string[], isRecorded: boolean): Promise<string> {
+async function preprocess(
+  clang: Clang,
+  folder: string,
+  extra: readonly string[],
+  isRecorded: boolean,
+): Promise<string> {
   const { invocation, scope } = clang;
-  return clang.withScratch(async (folder) => {
-    const output = join(folder, 'output');
-    const flags = invocation.flags(({ name }) => !/^-(?:W.*|pedantic.*|fuse-line-directives)$/.test(name));
-    const args = ['-cc1', ...STAND_INS, ...flags, ...extra, '-E', '-dD', '-o', output, '-x', 'c', invocation.input];
-    const traced = isRecorded ? await clang.runTraced(args) : undefined;
-    const files = traced?.reads.observations.filter(({ kind }) => kind === 'file');
-    if (files) scope.inputs.include({ observations: files, volatile: [] });
-    const { status, stderr } = traced ?? (await clang.run(args));
-    if (status === 0) return readFileSync(output, 'latin1');
-    throw new Doubt(
-      stderr.includes('defuse') && stderr.includes('#')
-        ? 'a directive depends on a line number or a counter'
-        : 'the preprocessor reports errors, or a macro that a pragma marks',
-    );
-  });
+  const output = join(folder, 'preprocessed');
+  const flags = invocation.flags(({ name }) => !/^-(?:W.*|pedantic.*|fuse-line-directives)$/.test(name));
+  const args = ['-cc1', ...STAND_INS, ...flags, ...extra, '-E', '-dD', '-o', output, '-x', 'c', invocation.input];
+  const traced = isRecorded ? await clang.runTraced(args) : undefined;
+  const files = traced?.reads.observations.filter(({ kind }) => kind === 'file');
+  if (files) scope.inputs.include({ observations: files, volatile: [] });
+  const { status, stderr } = traced ?? (await clang.run(args));
+  if (status === 0) return readFileSync(output, 'latin1');
+  throw new Doubt(
+    stderr.includes('defuse') && stderr.includes('#')
+      ? 'a directive depends on a line number or a counter'
+      : 'the preprocessor reports errors, or a macro that a pragma marks',
+  );
 }
 
 /** For a file's first outline, beside the full front end. */
 export function preprocessSource(clang: Clang, { text }: SourceFile): Promise<string> {
   const given = withLinePragmas(text);
-  if (given === text) return preprocess(clang, ['-w'], false);
   return clang.withScratch((folder) => {
+    if (given === text) return preprocess(clang, folder, ['-w'], false);
     writeFileSync(join(folder, 'source'), given, 'latin1');
-    return preprocess(clang, ['-w', '-remap-file', `${clang.invocation.input};${join(folder, 'source')}`], false);
+    return preprocess(
+      clang,
+      folder,
+      ['-w', '-remap-file', `${clang.invocation.input};${join(folder, 'source')}`],
+      false,
+    );
   });
 }
 
@@ -93,6 +101,7 @@ export class RemappingClang implements Compiler<PartialRun> {
     const run = (): Promise<string> =>
       preprocess(
         this.clang.until(this.ended.signal),
+        this.folder,
         [...(isWhole ? MARKED_MACROS : ['-w']), ...this.remap(texts)],
         isWhole,
       );

@@ -105,7 +105,14 @@ export class Writer {
   }
 
   word(value: number): this {
-    return this.half(value).half(value >>> 16);
+    this.reserve(4);
+    const { data, at } = this;
+    data[at] = value;
+    data[at + 1] = value >>> 8;
+    data[at + 2] = value >>> 16;
+    data[at + 3] = value >>> 24;
+    this.at = at + 4;
+    return this;
   }
 
   /** Four or eight bytes. */
@@ -115,6 +122,7 @@ export class Writer {
   }
 
   unsigned(value: number): this {
+    if (value < 0x4000) return value < 128 ? this.byte(value) : this.byte(value | 128).byte(value >> 7);
     let rest = value;
     for (; rest >= 128; rest = Math.floor(rest / 128)) this.byte((rest % 128) | 128);
     return this.byte(rest);

@@ -9,7 +9,8 @@ import type { ListCounts, PartCode, Patch, Sequence } from './part';
 interface Shape {
   readonly step: number;
   readonly before?: Shape;
-  readonly next: Map<number, Shape>;
+  /** A node has few steps after it, so a search beats a map. The one that was taken last comes first. */
+  readonly next: Shape[];
   code: number;
 }
 
@@ -38,7 +39,7 @@ export class UnitWriter {
   private readonly locations: Lists;
   /** A string's index in DWARF 5, and its offset before. */
   private readonly stringNumbers = new Map<string, number>();
-  private readonly shapes: Shape = { step: 0, next: new Map(), code: 0 };
+  private readonly shapes: Shape = { step: 0, next: [], code: 0 };
   private shape = this.shapes;
   private codes = 0;
   private entryStart = 0;
@@ -178,6 +179,7 @@ export class UnitWriter {
   copy(output: SectionWriter, { bytes, patches }: PartCode, start: number, end: number): void {
     const shift = output.at - start;
     output.copy(bytes, start, end);
+    if (patches.length === 0) return;
     for (let index = firstPatchFrom(patches, start); index < patches.length && patches[index].at < end; index++) {
       const { at, address, conversion } = patches[index];
       if (address) output.relocateAt(at + shift, address);
@@ -234,9 +236,12 @@ export class UnitWriter {
   }
 
   private step(step: number): void {
-    let next = this.shape.next.get(step);
-    if (!next) this.shape.next.set(step, (next = { step, before: this.shape, next: new Map(), code: 0 }));
-    this.shape = next;
+    const { next } = this.shape;
+    let at = 0;
+    while (at < next.length && next[at].step !== step) at++;
+    const found = at < next.length ? next[at] : { step, before: this.shape, next: [], code: 0 };
+    if (at > 0) next[at] = next[0];
+    this.shape = next[0] = found;
   }
 
   private abbreviate(): number {
