@@ -49,14 +49,30 @@ const SYMBOL: Omit<Global, 'name'> = {
   declaration: { hash: fingerprint(SYMBOL_TEXT), text: SYMBOL_TEXT, shared: [], references: [] },
 };
 
+const originOf = (definition: Fragment): Fragment => moveOf(definition)?.origin ?? definition;
+
+/** By a module's header, which the short front end hands on from build to build. */
+const lastFates = new WeakMap<Fragment, Fates>();
+
 class Fates {
-  private readonly globals = new Map<string, Global>();
+  readonly numbers = new WeakMap<Fragment, readonly LineNumber[]>();
   private readonly parameters = new Map<string, Fate>();
   private readonly reports = new Map<string, boolean>();
   private readonly attributes = new Map<string | undefined, string>();
+  /** All that the answers so far rest on: the globals that were looked at, and the bodies that were. */
+  private readonly seen = new Map<string, Pick<Global, 'declaration' | 'linkage'>>();
+  private readonly bodies = new Map<string, Fragment | undefined>();
+  private globals: ReadonlyMap<string, Global> = new Map();
+  private shared: Module['shared'] = {};
 
-  constructor(private readonly module: Module) {
-    for (const global of module.globals) this.globals.set(global.name, global);
+  static of(module: Module): Fates {
+    const globals = new Map<string, Global>();
+    for (const global of module.globals) globals.set(global.name, global);
+    const last = lastFates.get(module.header);
+    const fates = last?.holdFor(globals) ? last : new Fates();
+    [fates.globals, fates.shared] = [globals, module.shared];
+    lastFates.set(module.header, fates);
+    return fates;
   }
 
   ofAll(reach: Reach | undefined, depth = 0): Fate {
@@ -71,11 +87,9 @@ class Fates {
     const key = `${name} ${index} ${depth}`;
     let fate = this.parameters.get(key);
     if (fate) return fate;
-    const { definition, traits } = this.globals.get(name) as Global;
+    const { definition, traits } = this.withBody(name);
     const isFollowed = definition && traits && !traits.forcesInlining && depth < DEPTH;
-    fate = isFollowed
-      ? this.ofAll(ValueFlow.of(moveOf(definition)?.origin ?? definition).reachOfParameter(index), depth + 1)
-      : 'decides';
+    fate = isFollowed ? this.ofAll(ValueFlow.of(originOf(definition)).reachOfParameter(index), depth + 1) : 'decides';
     this.parameters.set(key, fate);
     return fate;
   }
@@ -84,9 +98,35 @@ class Fates {
     return references.some((name) => {
       let reports = this.reports.get(name);
       if (reports === undefined)
-        this.reports.set(name, (reports = this.isFileName(name) || this.isCold(this.globals.get(name))));
+        this.reports.set(name, (reports = this.isFileName(name) || this.isCold(this.global(name))));
       return reports;
     });
+  }
+
+  /** What is gone is named by no function, so no answer about it is asked for. */
+  private holdFor(globals: ReadonlyMap<string, Global>): boolean {
+    for (const [name, { declaration, linkage }] of this.seen) {
+      const now = globals.get(name);
+      if (now && (now.declaration.hash !== declaration.hash || now.linkage !== linkage)) return false;
+    }
+    for (const [name, body] of this.bodies) {
+      const now = globals.get(name);
+      if (now && (now.definition && originOf(now.definition)) !== body) return false;
+    }
+    return true;
+  }
+
+  private global(name: string): Global | undefined {
+    const global = this.globals.get(name);
+    if (global && !this.seen.has(name))
+      this.seen.set(name, { declaration: global.declaration, linkage: global.linkage });
+    return global;
+  }
+
+  private withBody(name: string): Global {
+    const global = this.global(name) as Global;
+    this.bodies.set(name, global.definition && originOf(global.definition));
+    return global;
   }
 
   private ofArgument(argument: CallArgument, depth: number): Fate {
@@ -94,11 +134,11 @@ class Fates {
     if (call.callee?.startsWith('llvm.')) return 'decides';
     // Only `va_start` leads to a variadic argument, and LLVM inlines no function that has one.
     if (index >= call.fixed) return depth === 0 && this.isPlainOutput(argument) ? 'passed' : 'reported';
-    const callee = this.globals.get(call.callee ?? '');
+    const callee = this.global(call.callee ?? '');
     if (callee?.kind !== 'function' || FOLDED.test(callee.name) || this.isAllocationSize(callee, index))
       return 'decides';
     const isReport = this.isCold(callee) || this.standsByFileName(argument);
-    const { traits, definition } = callee;
+    const { traits, definition } = this.withBody(callee.name);
     if (!traits || isReplaceable(callee)) return isReport ? 'reported' : call.isVoid ? 'passed' : 'decides';
     const { text } = callee.declaration;
     const parameter = listItems(text, text.indexOf(`@${callee.name}(`) + callee.name.length + 1)[index];
@@ -143,8 +183,7 @@ class Fates {
   private attributesOf({ declaration }: Global): string {
     const group = groupOf(declaration);
     let words = this.attributes.get(group);
-    if (words === undefined)
-      this.attributes.set(group, (words = withoutStrings(this.module.shared[group ?? '']?.text ?? '')));
+    if (words === undefined) this.attributes.set(group, (words = withoutStrings(this.shared[group ?? '']?.text ?? '')));
     return words;
   }
 }
@@ -154,7 +193,9 @@ interface LineNumber extends KnownInteger {
   readonly argument?: CallArgument;
 }
 
-function lineNumbersIn(definition: Fragment, fates: Fates): LineNumber[] {
+function lineNumbersIn(definition: Fragment, fates: Fates): readonly LineNumber[] {
+  const last = fates.numbers.get(definition);
+  if (last) return last;
   const flow = ValueFlow.of(definition);
   const found = new Map<number, LineNumber>();
   const add = (known: KnownInteger | undefined, argument?: CallArgument): void => {
@@ -169,7 +210,9 @@ function lineNumbersIn(definition: Fragment, fates: Fates): LineNumber[] {
     // A line that is packed with an error code stays one operand.
     for (const argument of literal.reach.calls) add(flow.knownInteger(argument), argument);
   }
-  return [...found.values()].sort((left, right) => left.start - right.start);
+  const numbers = [...found.values()].sort((left, right) => left.start - right.start);
+  fates.numbers.set(definition, numbers);
+  return numbers;
 }
 
 /** A static that is given one line number would be specialised for it, to no gain. */
@@ -194,7 +237,7 @@ function pointerTypeOf({ globals }: Module): string | undefined {
 }
 
 /** The numbers to take out, and the text that they were found in. Without them, a moved function is its origin. */
-function findNumbers(definition: Fragment, fates: Fates): { source: Fragment; numbers: LineNumber[] } {
+function findNumbers(definition: Fragment, fates: Fates): { source: Fragment; numbers: readonly LineNumber[] } {
   const move = moveOf(definition);
   if (move) {
     const numbers = lineNumbersIn(move.origin, fates).map((number) =>
@@ -239,7 +282,7 @@ export function liftLineNumbers(module: Module): LiftedModule {
   const lineNumbers = new Map<string, number>();
   const pointer = HAS_SYMBOLIC_IMMEDIATES.test(module.header.text) && pointerTypeOf(module);
   if (!pointer) return { module, lineNumbers };
-  const fates = new Fates(module);
+  const fates = Fates.of(module);
   const globals = module.globals.map((global): Global => {
     if (!global.traits || global.traits.forcesInlining) return global;
     const { source, numbers } = findNumbers(global.definition as Fragment, fates);

@@ -3,12 +3,12 @@ import type { ElfSymbol } from '@defuse/elf';
 import { symbolName, unquote } from '@defuse/units';
 import { Tag } from '../dwarf';
 import { addReachable, NONE, typesOfRoutine, type DebugTable, type Routine } from '../table';
-import type { CodeEntry, ConversionType, PartCode } from './part';
+import type { ConversionType, FunctionCode, PartCode } from './part';
 import type { Positions } from './write-lines';
 
 export interface Instance {
   readonly part: PartCode;
-  readonly code: CodeEntry;
+  readonly code: FunctionCode;
 }
 
 /** A routine that left code in the object. */
@@ -45,9 +45,9 @@ export class Contents {
     };
     for (const part of parts) {
       for (const code of part.functions) {
-        const live = liveRoutine(code.name);
+        const live = liveRoutine(code.key);
         if (live.instances.push({ part, code }) > 1) live.isAbstract = true;
-        this.callable.set(code.name, live.routine).set(unquote(live.routine.name), live.routine);
+        this.callable.set(code.key, live.routine).set(unquote(live.routine.name), live.routine);
       }
       for (const key of part.inlined) liveRoutine(key).isAbstract = true;
       for (const { conversion } of part.patches) if (conversion) this.conversions.set(conversion.name, conversion);

@@ -1,24 +1,42 @@
 /** What one part's DWARF says about its code, in a form that can be written into the object's with little work. */
 import type { ElfSymbol } from '@defuse/elf';
+import { Tag } from '../dwarf';
 import type { Address } from './bytes';
 
-/** The forms of a `CodeEntry`'s attributes that are not copied as they are. */
+/** The forms of an entry's attributes that are not copied as they are. */
 export const Held = { address: -1, locations: -2, ranges: -3 } as const;
 
-/** A function, an inlined call, a block, a local or a call site. */
-export interface CodeEntry {
-  readonly tag: number;
-  /** The key of a routine, the name of a callee, or the place of a local in its routine. */
-  name: string;
+/**
+ * Where the numbers of an entry lie: of a function, an inlined call, a block, a local or a call site. Its attributes
+ * follow them, and then its children. A large file has too many entries for an object each.
+ */
+export const Field = {
+  tag: 0,
+  /** An index into the part's names: the key of a routine, or the name of a callee. For a local, its place in its routine. */
+  name: 1,
+  /** For an inlined call: the index of the key of the routine that it stands in, and its line as units number them. */
+  callFile: 2,
+  callLine: 3,
+  childCount: 4,
+  /** Where its attributes end. */
+  end: 5,
   /**
    * Five numbers each: the attribute; its DWARF form or a `Held`; the start and the end of its value in the part's
    * bytes; and an index into the part's addresses, which for a list is its base.
    */
-  readonly attributes: number[];
-  /** For an inlined call: the key of the routine that it stands in, and its line as units number them. */
-  callFile: string;
-  callLine: number;
-  readonly children: CodeEntry[];
+  attributes: 6,
+} as const;
+
+export function isLocal(tag: number): boolean {
+  return tag === Tag.variable || tag === Tag.formal_parameter || tag === Tag.label;
+}
+
+export interface FunctionCode {
+  readonly key: string;
+  /** Where its entry begins. */
+  readonly at: number;
+  /** The places of the locals among its children. */
+  readonly locals: readonly number[];
 }
 
 /** A field in the part's bytes that only the object can fill in: an address, or the offset of a conversion's type. */
@@ -57,7 +75,9 @@ export interface ListCounts {
 }
 
 export interface PartCode extends LineTable {
-  readonly functions: readonly CodeEntry[];
+  readonly functions: readonly FunctionCode[];
+  readonly entries: Int32Array;
+  readonly names: readonly string[];
   /** The keys of the routines that are inlined here. */
   readonly inlined: ReadonlySet<string>;
   readonly callees: ReadonlySet<string>;

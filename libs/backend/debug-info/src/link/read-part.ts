@@ -2,7 +2,7 @@
 import { type ElfSymbol, SymbolType, Binding, isUndefined, type ElfObject, type Section } from '@defuse/elf';
 import { At, Form, Tag } from '../dwarf';
 import { Reader, unexpected, type Address } from './bytes';
-import { Held, type CodeEntry, type PartCode } from './part';
+import { Field, Held, isLocal, type PartCode } from './part';
 import { readLines } from './read-lines';
 import { LocationCopier } from './read-locations';
 
@@ -45,6 +45,16 @@ const FIXED_SIZES: Readonly<Record<number, number>> = {
   [Form.data16]: 16,
 };
 
+/** An entry while it is being read. Its fields are as `Field` says, but with names in place of their indexes. */
+interface CodeEntry {
+  readonly tag: number;
+  name: string;
+  readonly attributes: number[];
+  callFile: string;
+  callLine: number;
+  readonly children: CodeEntry[];
+}
+
 interface Abbreviation {
   readonly tag: number;
   readonly hasChildren: boolean;
@@ -85,6 +95,39 @@ function readAbbreviations(reader: Reader): Abbreviation[] {
     abbreviations[code] = { tag, hasChildren, fields };
   }
   return abbreviations;
+}
+
+function placeOfLocal({ name }: CodeEntry): number {
+  if (!/^\d{1,9}$/.test(name)) throw unexpected(`a variable of its own, '${name}'`);
+  return Number(name);
+}
+
+function flatten(tops: readonly CodeEntry[]): Pick<PartCode, 'functions' | 'entries' | 'names'> {
+  const entries: number[] = [];
+  const names = new Map<string, number>();
+  const indexOf = (name: string): number => names.get(name) ?? names.set(name, names.size).size - 1;
+  const add = (entry: CodeEntry): number => {
+    const { tag, name, callFile, callLine, attributes, children } = entry;
+    const at = entries.length;
+    const end = at + Field.attributes + attributes.length;
+    entries.push(
+      tag,
+      isLocal(tag) ? placeOfLocal(entry) : indexOf(name),
+      indexOf(callFile),
+      callLine,
+      children.length,
+      end,
+    );
+    for (const number of attributes) entries.push(number);
+    children.forEach(add);
+    return at;
+  };
+  const functions = tops.map((entry) => ({
+    key: entry.name,
+    at: add(entry),
+    locals: entry.children.filter(({ tag }) => isLocal(tag)).map(placeOfLocal),
+  }));
+  return { functions, entries: Int32Array.from(entries), names: [...names.keys()] };
 }
 
 class PartReader {
@@ -141,7 +184,7 @@ class PartReader {
     return {
       files,
       sequences,
-      functions: top[0]?.children.filter(hasCode) ?? [],
+      ...flatten(top[0]?.children.filter(hasCode) ?? []),
       inlined,
       callees,
       bytes: output.data.subarray(0, output.at),

@@ -4,17 +4,13 @@ import { At, Form, Op, Tag } from '../dwarf';
 import { attributeOf, firstLine, NONE, Value, type DebugTable, type Entry, type Routine } from '../table';
 import { relocationTypesOf, unexpected } from './bytes';
 import type { Contents, Instance, LiveRoutine } from './contents';
-import { Held, type CodeEntry, type PartCode } from './part';
+import { Field, Held, isLocal, type PartCode } from './part';
 import type { UnitWriter } from './unit-writer';
 import { Positions, UNIT_FILE } from './write-lines';
 
 const THREAD_LOCAL = 6;
 const INLINED = 1;
 const NO_ENTRIES: readonly number[] = [];
-
-function isLocal(tag: number): boolean {
-  return tag === Tag.variable || tag === Tag.formal_parameter || tag === Tag.label;
-}
 
 /** An entry's label is its index. The code of routines and the declarations of callees follow. */
 export function labelCount({ entries }: DebugTable, { declared }: Contents): number {
@@ -219,49 +215,58 @@ export class EntryWriter {
     const firstAddress = this.firstAddresses.get(part) as number;
     output.begin(Tag.subprogram);
     output.label(this.entries.length + routine.entry);
-    this.codeAttributes(code, part, firstAddress);
+    this.codeAttributes(code.at, part, firstAddress);
     if (isAbstract) output.reference(At.abstract_origin, routine.entry);
     else {
       const objectPointer = this.objectPointer(routine);
-      const isPresent = code.children.some(({ tag, name }) => isLocal(tag) && name === String(objectPointer));
-      if (isPresent) output.reference(At.object_pointer, routine.locals[objectPointer]);
+      if (code.locals.includes(objectPointer)) output.reference(At.object_pointer, routine.locals[objectPointer]);
       this.describe(routine.entry);
     }
-    const hasChildren = code.children.length > 0 || (!isAbstract && this.hasNested(routine.entry));
+    const hasChildren = part.entries[code.at + Field.childCount] > 0 || (!isAbstract && this.hasNested(routine.entry));
     output.end(hasChildren);
     if (!hasChildren) return;
     if (!isAbstract) this.guests(routine.entry);
-    for (const child of code.children) this.code(child, routine, isAbstract, part, firstAddress);
+    this.codeChildren(code.at, routine, isAbstract, part, firstAddress);
     if (!isAbstract) this.children(routine.entry);
     output.endChildren();
   }
 
-  /** `routine` is the innermost one around the entry. */
-  private code(code: CodeEntry, routine: Routine, isAbstract: boolean, part: PartCode, firstAddress: number): void {
+  /** `routine` is the innermost one around them. Returns where the last of them ends. */
+  private codeChildren(
+    parent: number,
+    routine: Routine,
+    isAbstract: boolean,
+    part: PartCode,
+    firstAddress: number,
+  ): number {
     const { output, positions } = this;
-    const { tag, name, children } = code;
-    const inner = tag === Tag.inlined_subroutine ? positions.routine(name) : undefined;
-    output.begin(tag);
-    if (inner) output.reference(At.abstract_origin, inner.entry);
-    this.codeAttributes(code, part, firstAddress);
-    if (inner) this.callPosition(code);
-    else if (isLocal(tag)) {
-      const local = name === '' ? undefined : routine.locals[Number(name)];
-      if (local === undefined) throw unexpected(`a variable of its own, '${name}'`);
-      if (isAbstract) output.reference(At.abstract_origin, local);
-      else this.describe(local);
-    } else if (tag === Tag.call_site || tag === Tag.GNU_call_site) {
-      const callee = this.calleeLabels.get(name);
-      if (callee !== undefined) output.reference(tag === Tag.call_site ? At.call_origin : At.abstract_origin, callee);
+    const { entries, names } = part;
+    let at = entries[parent + Field.end];
+    for (let count = entries[parent + Field.childCount]; count > 0; count--) {
+      const tag = entries[at + Field.tag];
+      const name = entries[at + Field.name];
+      const inner = tag === Tag.inlined_subroutine ? positions.routine(names[name]) : undefined;
+      output.begin(tag);
+      if (inner) output.reference(At.abstract_origin, inner.entry);
+      this.codeAttributes(at, part, firstAddress);
+      if (inner) this.callPosition(names[entries[at + Field.callFile]], entries[at + Field.callLine]);
+      else if (isLocal(tag)) {
+        if (name >= routine.locals.length) throw unexpected(`a variable of its own, '${name}'`);
+        if (isAbstract) output.reference(At.abstract_origin, routine.locals[name]);
+        else this.describe(routine.locals[name]);
+      } else if (tag === Tag.call_site || tag === Tag.GNU_call_site) {
+        const callee = this.calleeLabels.get(names[name]);
+        if (callee !== undefined) output.reference(tag === Tag.call_site ? At.call_origin : At.abstract_origin, callee);
+      }
+      const hasChildren = entries[at + Field.childCount] > 0;
+      output.end(hasChildren);
+      at = this.codeChildren(at, inner ?? routine, isAbstract || inner !== undefined, part, firstAddress);
+      if (hasChildren) output.endChildren();
     }
-    output.end(children.length > 0);
-    if (children.length === 0) return;
-    for (const child of children)
-      this.code(child, inner ?? routine, isAbstract || inner !== undefined, part, firstAddress);
-    output.endChildren();
+    return at;
   }
 
-  private callPosition({ callFile, callLine }: CodeEntry): void {
+  private callPosition(callFile: string, callLine: number): void {
     const { output, positions } = this;
     const caller = positions.routine(callFile);
     const at = callLine === 0 ? 0 : Positions.find(caller, firstLine(callFile), callLine);
@@ -269,19 +274,20 @@ export class EntryWriter {
     output.number(At.call_line, callLine === 0 ? 0 : caller.positions[at + 1]);
   }
 
-  private codeAttributes({ attributes }: CodeEntry, part: PartCode, firstAddress: number): void {
+  private codeAttributes(entry: number, part: PartCode, firstAddress: number): void {
     const { output } = this;
-    for (let at = 0; at < attributes.length; at += 5) {
-      const name = attributes[at];
-      const form = attributes[at + 1];
-      const address = attributes[at + 4];
-      if (form === Held.address) output.address(name, part.addresses[address], firstAddress + address);
+    const { entries, addresses } = part;
+    for (let at = entry + Field.attributes; at < entries[entry + Field.end]; at += 5) {
+      const name = entries[at];
+      const form = entries[at + 1];
+      const address = entries[at + 4];
+      if (form === Held.address) output.address(name, addresses[address], firstAddress + address);
       else {
         const isList = form < 0;
         const target = isList
-          ? output.list(name, form === Held.ranges, part.addresses[address], firstAddress + address)
+          ? output.list(name, form === Held.ranges, addresses[address], firstAddress + address)
           : output.attribute(name, form);
-        output.copy(target, part, attributes[at + 2], attributes[at + 3]);
+        output.copy(target, part, entries[at + 2], entries[at + 3]);
       }
     }
   }
