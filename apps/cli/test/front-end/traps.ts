@@ -133,7 +133,13 @@ export const TRAPS: readonly Trap[] = [
       define('void converted(void)', 'narrow(__LINE__, 25);'),
       define('void *inspected(void)', 'return aligned(__LINE__);'),
     ].join(''),
-    steps: [step('  return x + 1;', '\n\n\n\n  return x;'), step('\n\n\n  return x;', '  return x + 2;')],
+    steps: [
+      step('  return x + 1;', '\n\n\n\n  return x;'),
+      step('\n\n\n  return x;', '  return x + 2;'),
+      step('line > 20 ? report("late", line) : 0', 'printf("%d", line)'),
+      step('x + 2;', '\n x + 3;'),
+      step('printf("%d", line)', 'line > 9 ? printf("%d", line) : 0'),
+    ],
   },
   {
     name: 'blank lines and comments between functions',

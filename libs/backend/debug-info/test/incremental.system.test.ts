@@ -53,24 +53,20 @@ describe("a compile of the edited functions alone gives the clean build's bytes"
   const command = ['clang-19', '-O1', '-g', 'shapes.c'];
   const checkout = new Checkout();
 
-  beforeAll(() => {
-    checkout.write('shapes.c', checkout.read('shapes.c').replace(/^#line.*/gm, ''));
-    checkout.build(command);
-  });
+  beforeAll(() => void checkout.build(command));
 
   it.each([
     [
       'a new static and a new local type',
       '  observe(value * 2);',
       '  static struct Pair { int a, b; } pair;\n  observe(pair.b++);',
-      'short',
     ],
-    ['a new cast', '  observe(first + second);', '  observe((int_least8_t)first + second);', 'short'],
-    ['a static and its type removed', '  static struct Pair { int a, b; } pair;\n  observe(pair.b++);', '', 'short'],
-    ['the last cast to a type removed', '((struct OnlyCast *)shape)->first != 0', '1', 'full'],
-  ])('after %s', (_, before, after, frontEnd) => {
+    ['a new cast', '  observe(first + second);', '  observe((int_least8_t)first + second);'],
+    ['a static and its type removed', '  static struct Pair { int a, b; } pair;\n  observe(pair.b++);', ''],
+    ['the last cast to a type removed', '((struct OnlyCast *)shape)->first != 0', '1'],
+  ])('after %s', (_, before, after) => {
     checkout.edit('shapes.c', before, after);
-    expect(checkout.build(command)).toMatchObject({ mode: 'functions', frontEnd });
+    expect(checkout.build(command)).toMatchObject({ mode: 'functions', frontEnd: 'short' });
     expect(checkout.matchesCleanBuild(command)).toBe(true);
   });
 });
