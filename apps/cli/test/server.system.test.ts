@@ -48,9 +48,9 @@ test("many launchers start one server, which holds nobody's pipe and gives the b
 });
 
 test('links, preprocessing and probes never reach it', () => {
-  const box = served({ 'conftest.c': 'int main(void) { return 0; }\n' });
+  const box = served({ 'conftest.c': 'int main(void) { return 0; }\n', 'b/meson-private/tmp1/testfile.c': 'int a;' });
   box.server('start');
-  const script = `for rest in --version '-E conftest.c' 'conftest.c -o conftest'; do "$0" ${CLANG} $rest || exit; done; ./conftest`;
+  const script = `for rest in --version '-E conftest.c' 'conftest.c -o conftest' "-c $PWD/b/meson-private/tmp1/testfile.c"; do "$0" ${CLANG} $rest || exit; done; ./conftest`;
   box.exec('sh', '-c', script, defuseCommand);
   expect(box.server()).toMatchObject({ requests: 0 });
 });

@@ -76,7 +76,9 @@ static int is_for_the_compiler(void) {
     if (!strcmp(*word, "-") && !setting("DEFUSE_SPLIT")) return 1;
     compiles |= matches("@(-c|-S|--precompile)", *word);
     has_source |= matches("@(-x*|[@]*|[!-]*.@(c|cc|cp|cpp|cxx|c++|C|i|ii|ll|bc|h|hh|hpp|hxx))", *word);
-    is_probe |= matches("@(conftest.*|*meson-private/*)", *word);
+    is_probe |= matches("conftest.*", *word);
+    /* These probes get a new folder each time, so none could hit. */
+    if (matches("?([!-]*/)@(meson-private|CMakeScratch|CMakeTmp)/*", *word)) return 1;
   }
   return !compiles && (!has_source || is_probe);
 }

@@ -1,7 +1,7 @@
 export { OUTLINING } from './blank';
 export { cutPreprocessed, MARKS, type Cut } from './cut';
 export { Doubt } from './doubt';
-export { lex, partsOfDirective, spellingsOf, wordsOf, type Token } from './lexer';
+export { commentsOf, lex, partsOfDirective, spellingsOf, wordsOf, type Token } from './lexer';
 export { withLinePragmas } from './numbering';
 export {
   editableFiles,

@@ -32,6 +32,7 @@ const LITERAL_OR_SEPARATED_NUMBER = new RegExp(
   String.raw`${LITERAL}|(?<!${LETTER_OR_DIGIT})(?=\d[\w.]*')${NUMBER}`,
   'g',
 );
+const NEXT_COMMENT_OR_COVER = new RegExp(`${COMMENT}|${LITERAL_OR_SEPARATED_NUMBER.source}|#|%:`, 'g');
 const STARTS_WORD = new RegExp(`^${LETTER}`);
 const ENDS_IN_NUMBER = new RegExp(String.raw`(?<!${LETTER_OR_DIGIT})\d[\w.']*$`);
 /** After these, `<a//b.h>` is a name and holds no comment. */
@@ -79,6 +80,17 @@ export function* lex(text: string): Generator<Token> {
     }
     start = endOf(BLANKS, text, end);
   }
+}
+
+/** The comments outside directives, several times faster than `lex` finds them. */
+export function commentsOf(text: string): Token[] {
+  const [comments, next] = [[] as Token[], new RegExp(NEXT_COMMENT_OR_COVER)];
+  for (let found = next.exec(text); found; found = next.exec(text)) {
+    const [token] = found;
+    if (token[0] === '/') comments.push({ kind: 'comment', text: token, start: found.index });
+    else if (token === '#' || token === '%:') next.lastIndex = endOfDirective(text, next.lastIndex);
+  }
+  return comments;
 }
 
 /** The tokens of text that has been preprocessed, or of one directive. */

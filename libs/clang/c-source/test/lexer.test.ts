@@ -1,4 +1,5 @@
-import { lex, partsOfDirective } from '../src';
+import { Random } from '@defuse/testing';
+import { commentsOf, lex, partsOfDirective } from '../src';
 import { withoutLiterals } from '../src/lexer';
 
 const tokensOf = (text: string): string[] => [...lex(text)].map(({ kind, text }) => `${kind} ${text}`);
@@ -29,4 +30,35 @@ test('a digit separator opens no literal', () => {
 test('a literal or a comment of megabytes is one token', () => {
   const long = 'ab\\n'.repeat(500_000);
   expect([...lex(`"${long}" //${long}\n/*${long}`)].map(({ kind }) => kind)).toEqual(['literal', 'comment', 'comment']);
+});
+
+test('the comments that are found alone are those among the tokens', () => {
+  const random = new Random(1);
+  const pieces = [
+    '/*',
+    '*/',
+    '//',
+    '/',
+    '"',
+    "'",
+    '\\',
+    '\n',
+    ' ',
+    'a',
+    "1'0",
+    'R"(',
+    ')"',
+    '\n#include <a//b>',
+    '\n#define ',
+  ];
+  let compared = 0;
+  for (let round = 0; round < 3000; round++) {
+    const text = Array.from({ length: 14 }, () => random.pick(pieces)).join('');
+    // A splice may join words and numbers, and hide a directive's `#` in a line.
+    if (/\\ *\n/.test(text)) continue;
+    const expected = [...lex(text)].filter(({ kind }) => kind === 'comment');
+    expect([text, commentsOf(text)]).toEqual([text, expected]);
+    compared += expected.length;
+  }
+  expect(compared).toBeGreaterThan(1000);
 });

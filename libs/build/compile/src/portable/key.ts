@@ -3,10 +3,11 @@
  * output and as much of the files' places and layout as can reach the outputs.
  */
 import { hash } from 'node:crypto';
-import { lex } from '@defuse/c-source';
+import { commentsOf } from '@defuse/c-source';
 import { keyOf } from '@defuse/graph';
 import { filesIn, type Inputs, type Reads } from '@defuse/inputs';
 import { absolute, CODE_IDENTITY } from '@defuse/sys';
+import { LRUCache } from 'lru-cache';
 import { withoutSpentMacros } from './preprocessed';
 
 /** A run of `-E -dD`. */
@@ -64,9 +65,11 @@ function remapped(path: string, maps: readonly string[]): string {
 /** Every token where it stands, and no comment but a telling one. */
 function layoutOf(text: string, tellingComment?: RegExp): string {
   let [layout, copied] = ['', 0];
-  for (const { kind, text: token, start } of lex(text)) {
-    if (kind !== 'comment' || tellingComment?.test(token)) continue;
-    layout += text.slice(copied, start) + token.replace(/[^\r\n]/g, ' ');
+  for (const { text: token, start } of commentsOf(text)) {
+    if (tellingComment?.test(token)) continue;
+    const lastLine = Math.max(token.lastIndexOf('\n'), token.lastIndexOf('\r')) + 1;
+    const blank = token.slice(0, lastLine).replace(/[^\r\n]+/g, '') + ' '.repeat(token.length - lastLine);
+    layout += text.slice(copied, start) + blank;
     copied = start + token.length;
   }
   return (layout + text.slice(copied))
@@ -86,6 +89,20 @@ function tellingLinesOf(text: string, pattern: RegExp): string {
 }
 
 const digestOf = (text: string): string => hash('sha256', Buffer.from(text, 'latin1'));
+
+/** By the hash of the bytes, so it cannot go stale. A project's files share most of their headers. */
+const layouts = new LRUCache<string, string>({ max: 20_000 });
+
+/** `bytes` is the file's hash, which also stands for a file that has changed since. */
+function layoutDigestOf(path: string, bytes: string, mindsColumns: boolean, inputs: Inputs, telling?: RegExp): string {
+  const key = `${bytes} ${mindsColumns} ${telling}`;
+  if (layouts.has(key)) return layouts.get(key) as string;
+  const source = inputs.read(path)?.toString('latin1') ?? '';
+  if (digestOf(source) !== bytes) return bytes;
+  const digest = digestOf(mindsColumns ? layoutOf(source, telling) : tellingLinesOf(source, telling as RegExp));
+  layouts.set(key, digest);
+  return digest;
+}
 
 export function portableKeyOf(
   { output, diagnostics, reads }: Preprocessed,
@@ -110,8 +127,7 @@ export function portableKeyOf(
   const contents = files.flatMap(([path, bytes]) => {
     if (mindsBytes || !sources.has(path) || (mindsColumns && SYSTEM_FILE.test(path))) return bytes;
     if ((!mindsColumns && !tellingComment) || SYSTEM_FILE.test(path)) return [];
-    const source = inputs.read(path)?.toString('latin1') ?? '';
-    return digestOf(mindsColumns ? layoutOf(source, tellingComment) : tellingLinesOf(source, tellingComment as RegExp));
+    return layoutDigestOf(path, bytes, mindsColumns, inputs, tellingComment);
   });
   const paths = [
     debug ? [debug.folder, ...spellings].map((path) => remapped(path, debug.maps)) : [],
