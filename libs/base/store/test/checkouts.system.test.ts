@@ -59,7 +59,7 @@ test('another checkout compiles nothing, and after an edit one function', async 
   await nginx.takeRequests();
   const second = await buildCheckout(files, flags, remote);
   expect(second).toMatchObject({ mode: 'functions', functions: 13, rebuilt: [], cached: true, stderr: '' });
-  expect(await nginx.takeRequests()).toHaveLength(1);
+  expect(await nginx.takeRequests()).toHaveLength(3);
   expect(second.object.equals((await buildCheckout(files, flags, {})).object)).toBe(true);
   const dependencies = (root: string) => readFileSync(join(root, 'a.d'), 'utf8').replaceAll(root, 'ROOT');
   expect(dependencies(second.root)).toBe(dependencies(first.root));
@@ -69,7 +69,7 @@ test('another checkout compiles nothing, and after an edit one function', async 
   const edited = { ...files, 'include/a.h': '#define LIMIT 2' };
   const third = await buildCheckout(edited, flags, remote);
   expect(third).toMatchObject({ rebuilt: ['limit'], stderr: '' });
-  expect((await nginx.takeRequests()).length).toBeLessThanOrEqual(8);
+  expect((await nginx.takeRequests()).length).toBeLessThanOrEqual(10);
   expect(third.object.equals((await buildCheckout(edited, flags, {})).object)).toBe(true);
   expect(await countersOf(third.cache)).toMatchObject({ 'functions:rebuilt': 1, 'functions:reused': 12 });
 });
@@ -206,5 +206,45 @@ test('defuse cache shows, prunes and clears', async () => {
   expect(await run('prune', '--max-size', 'big')).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(/^defuse: error: .*not a size.*\n$/),
+  });
+});
+
+describe('a fresh machine with the same command', () => {
+  const FILES = {
+    'a.c':
+      '#include <a.h>\n#include "once.h"\n#include "twice.h"\n#if __has_include("extra.h")\nint extra;\n#endif\nint limit = LIMIT;\n',
+    'second/a.h': '#define LIMIT 1\n',
+    'once.h': '#pragma once\n#ifdef SEEN\nint again;\n#endif\n#define SEEN\n',
+  };
+  const ARGS = ['a.c', '-o', 'a.o', '--', '-Ifirst', '-Isecond', '-MD'];
+  const checkout = (changes: Files = {}) =>
+    writeFiles(scratchFolder(), { ...FILES, 'twice.h': FILES['once.h'], ...changes });
+  const outputsIn = (root: string) => ['a.o', 'a.d'].map((name) => readFileSync(join(root, name), 'latin1'));
+
+  /** Also compares the outputs with those of a build without the shared cache. A run of the preprocessor uploads. */
+  async function runsPreprocessor(root: string, args = ARGS): Promise<boolean> {
+    await nginx.takeRequests();
+    await buildIn(root, args, remote);
+    const [requests, outputs] = [await nginx.takeRequests(), outputsIn(root)];
+    await buildIn(root, args, {});
+    expect(outputs).toEqual(outputsIn(root));
+    return requests.some((request) => JSON.stringify(request).includes('PUT'));
+  }
+
+  test('only hashes the headers, while all that the preprocessor read or sought holds', async () => {
+    const linked = checkout();
+    runOk('ln', ['-f', 'once.h', 'twice.h'], { cwd: linked });
+    const changed = [{ 'second/a.h': '#define LIMIT 2' }, { 'first/a.h': '#define LIMIT 3' }, { 'extra.h': '' }];
+    expect([await runsPreprocessor(checkout()), await runsPreprocessor(checkout())]).toEqual([true, false]);
+    for (const root of [linked, ...changed.map(checkout)]) expect(await runsPreprocessor(root)).toBe(true);
+    expect(await runsPreprocessor(checkout(changed[1]))).toBe(false);
+  });
+
+  test("does not take another checkout's file for its own", async () => {
+    const first = checkout();
+    const args = [...ARGS, '-include', join(first, 'second/a.h')];
+    await runsPreprocessor(first, args);
+    writeFiles(first, { 'second/a.h': '#define LIMIT 1\nint more;\n' });
+    expect(await runsPreprocessor(checkout(), args)).toBe(true);
   });
 });

@@ -2,7 +2,7 @@
 import type { Clang, Toolchain } from '@defuse/driver';
 import { fallbackFor, type Fallback } from './fallback';
 import type { CompileJob } from './job';
-import { preprocess } from './portable/for-clang';
+import { findPortable } from './portable/for-clang';
 import type { Product } from './product';
 import type { Services } from './services';
 import { decideSplit, isUnedited, wasSplitHintOf } from './split-decision';
@@ -21,12 +21,13 @@ export async function produce(
 
   // An edit of a file that is split takes little longer than the preprocessor would, and nobody else has it yet.
   const isEdit = wasSplit && (!store.remote || job.watch?.wasBuilt);
-  const preprocessed = isEdit ? undefined : await preprocess(clang, toolchain, pipeline, store);
-  const found = await preprocessed?.record?.find();
-  if (found) return { ...found, dependencies: preprocessed?.dependencies };
+  const { found, record, sources, dependencies } = isEdit
+    ? {}
+    : await findPortable(clang, toolchain, pipeline, services);
+  if (found) return { ...found, dependencies };
 
   const whole = (fallback: Fallback): Promise<Product> => compileWhole(clang, toolchain, pipeline, fallback, services);
-  const { fallback, confirm } = await decideSplit(clang, toolchain, pipeline, past, preprocessed?.sources);
+  const { fallback, confirm } = await decideSplit(clang, toolchain, pipeline, past, sources);
   const product = fallback
     ? await whole(fallback)
     : await (
@@ -36,6 +37,6 @@ export async function produce(
         .catch((error) => whole(fallbackFor(error, clang, toolchain)));
 
   if (wasSplit !== (product.summary.mode === 'functions')) scope.keep(hint, !wasSplit);
-  if (!product.printed) preprocessed?.record?.offer(product, scope.inputs.reads(), background);
+  if (!product.printed) record?.offer(product, scope.inputs.reads(), background);
   return product;
 }

@@ -53,6 +53,8 @@ class TraceReader {
   readonly absences = new Map<string, Set<string>>();
   private readonly resolved = new Set<string>();
   readonly stamps = new Map<string, string>();
+  /** Whether it reached into the current folder by an absolute path. */
+  namesFolder = false;
 
   constructor(
     private readonly disk: Disk,
@@ -77,6 +79,7 @@ class TraceReader {
     if (letter === 'l' && DESCRIPTOR.test(path)) return;
     if (letter === 'u' || DESCRIPTOR.test(path) || hasLostBytes(path + detail))
       return void this.volatile.add('unknown');
+    this.namesFolder ||= name.startsWith(`${cwd}/`);
     if (letter === 'w') {
       if (detail !== 'new') this.volatile.add('unknown');
       this.writes.add(path);
@@ -140,6 +143,7 @@ export function readTrace(trace: Buffer | undefined, disk: Disk, options: TraceO
   for (let at = 0; at + 2 < fields.length; at += 2) reader.take(fields[at][0], fields[at].slice(1), fields[at + 1]);
   const { observations, volatile, programs, writes, absences, stamps } = reader;
   if (programs.length === 0) volatile.add('untraced');
+  if (reader.namesFolder) observations.push({ kind: 'real', name: options.cwd, value: realPathOf(options.cwd) ?? '' });
   for (const name of READ_UNSEEN) observations.push(observeVariable(name, options.env));
   // A file that was looked at and then read is known by its bytes.
   for (const { kind, name } of observations) if (kind === 'file' && !reader.mindsTimesOf(name)) stamps.delete(name);

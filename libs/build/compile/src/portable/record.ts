@@ -46,8 +46,8 @@ const NAMES_A_PLACE = /\((?:unnamed|anonymous|lambda)(?: \w+)? at /;
 const isSteady = ({ volatile }: Reads): boolean => volatile.every((why) => why === 'untraced');
 
 export class PortableRecord {
-  private constructor(
-    private readonly key: PortableKey,
+  constructor(
+    readonly key: PortableKey,
     private readonly reads: Reads,
     private readonly recipe: Recipe,
     private readonly surroundings: Surroundings,
