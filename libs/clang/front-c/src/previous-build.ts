@@ -2,7 +2,7 @@
 import type { Content, Definition, Outline, Snapshot } from '@defuse/c-source';
 import type { DebugTable } from '@defuse/debug-info';
 import { beginsChunk, bulkyList, ChunkedList, jsonList, keyOf } from '@defuse/graph';
-import type { ChunkKeys, Hint, HintFormat, ListFormat, Store } from '@defuse/graph';
+import type { ChunkKeys, Hint, HintFormat, ListFormat, LocalTier, Store } from '@defuse/graph';
 import type { Reads } from '@defuse/inputs';
 import type { Global, Module } from '@defuse/units';
 
@@ -75,7 +75,7 @@ class Format implements HintFormat<PreviousBuild | Refusal, Head | Refusal> {
     return characters * BYTES_PER_CHARACTER + (last.outline.items.length + last.reads.observations.length) * 400;
   }
 
-  async write(last: PreviousBuild | Refusal, store: Store): Promise<Head | Refusal> {
+  async write(last: PreviousBuild | Refusal, store: LocalTier): Promise<Head | Refusal> {
     if ('reason' in last) return last;
     const { globals, shared, ...module } = last.module;
     const { items, definitions, ...outline } = last.outline;

@@ -4,7 +4,7 @@
  */
 import { hash } from 'node:crypto';
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
-import { keyOf, type Store, type StoreEntry } from './store';
+import { keyOf, type LocalTier, type Store, type StoreEntry } from './store';
 
 export interface ListFormat<Item> {
   /** Whether a chunk begins with this item. It must depend on the item alone. */
@@ -124,7 +124,7 @@ export class ChunkedList<Item> {
     return chunks.flatMap(({ items }) => items);
   }
 
-  async save(store: Store, list: readonly Item[]): Promise<ChunkKeys> {
+  async save(store: LocalTier, list: readonly Item[]): Promise<ChunkKeys> {
     const chunks: Chunk<Item>[] = [];
     const fresh: StoreEntry[] = [];
     for (let start = 0, end; start < list.length; start = end) {
@@ -144,7 +144,9 @@ export class ChunkedList<Item> {
       chunks.push({ items, keys: entries.map(({ key }) => key) });
     }
     this.chunks = new Map(chunks.map((chunk) => [chunk.items[0], chunk]));
-    await store.put(fresh);
+    // Files that include the same headers have many chunks in common.
+    const absent = new Set(store.retain(fresh.map(({ key }) => key)));
+    await store.put(fresh.filter(({ key }) => absent.has(key)));
     return chunks.map(({ keys }) => keys);
   }
 }
