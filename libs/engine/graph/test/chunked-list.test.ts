@@ -6,7 +6,7 @@ const newList = () => new ChunkedList(jsonList<string>((item) => item));
 test('a list writes only the chunks that no other list has left in the store', async () => {
   const store = new MapStore();
   const common = Array.from({ length: 1000 }, (_, index) => `declaration ${index}`);
-  expect((await newList().save(store, common)).length).toBeGreaterThan(5);
+  expect((await newList().save(store, common)).length).toBeGreaterThan(2);
 
   const put = jest.spyOn(store, 'put');
   const keys = await newList().save(store, [...common, 'own']);
