@@ -65,7 +65,7 @@ export function fuzzLoops(firstSeed: number, count: number, print?: (text: strin
     const random = new Random(Math.imul(seed, 0x9e3779b1));
     const { header, features } = random.pick(targets);
     const isArm = header === arm;
-    const loop = generateLoop('f', random).replace(' {\n', ` "target-features"="${features}" {\n`);
+    const loop = generateLoop('f', random).replace(' {\n', ` "target-features"="${features}" "tune-cpu"="znver2" {\n`);
     const source = `${header}\n${loop}${declarations}`;
     const width = random.pick([1, 2, 2, 3, 4, 4, 4, 5, 8, 8, 16, undefined]);
     const mostCopies = isArm && random.chance(0.7) ? 1 : width && width > 5 ? 2 : 4;

@@ -81,7 +81,10 @@ async function build(
   prepare(target, scope);
   if (target.emit === 'll' && input.endsWith('.ll')) {
     const source = scope.inputs.read(absolute(cwd, input)) ?? Buffer.alloc(0);
-    const made = await transformIr(source, target, pipeline, scope, services, { prove });
+    const made = await transformIr(source, target, pipeline, scope, services, {
+      prove,
+      placesRemarks: pipeline.remarks,
+    });
     const [{ text, functions, rebuilt, work }, report] = [made, await reportOn(made, pipeline, cwd)];
     scope.signal?.throwIfAborted();
     if (report.isRefuted) {

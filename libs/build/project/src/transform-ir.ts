@@ -32,7 +32,7 @@ export async function transformIr(
   pipeline: Pipeline,
   scope: Scope,
   services: Services,
-  { prove, ...options }: Pick<OptimiseOptions, 'printAfter'> & { readonly prove?: ProofLimits } = {},
+  { prove, ...options }: Pick<OptimiseOptions, 'printAfter' | 'placesRemarks'> & { readonly prove?: ProofLimits } = {},
 ): Promise<OptimisedModule & { work: Work; proofs?: ProofReport }> {
   const { store, background, isResident } = services;
   const { optimiseModule } = await import('@defuse/plugins');
@@ -43,7 +43,6 @@ export async function transformIr(
     const result = await optimiseModule(source, input, pipeline, {
       ...options,
       check: pipeline.check,
-      placesRemarks: pipeline.remarks,
       version: CODE_IDENTITY,
       scope: inSession,
       onChange: prove && ((change) => changes.push(change)),

@@ -47,6 +47,7 @@ export function withPlace({ location, ...remark }: PlacedRemark, fn: IrFunction)
 function withoutNumbers(message: string): string {
   return message
     .replace(/(^loop|: [a-z]+) %\d+(?= not | vectorized| predicated|:|$)/g, '$1')
+    .replace(/(?<=the (?:load|store)) (?:from|to) %\d+/g, '')
     .replace(/(?<!\w)%\d+/g, 'a value');
 }
 

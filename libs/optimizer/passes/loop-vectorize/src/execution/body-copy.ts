@@ -10,6 +10,7 @@ import {
   CompareInst,
   constantBool,
   constantFloat,
+  ConstantFloat,
   constantInt,
   fastMathFlags,
   Flag,
@@ -136,7 +137,13 @@ export class BodyCopy {
       case 'reduction':
         if (this.frame.plan.scalarSums.has(instruction)) return constantInt(lanes.typeOf(instruction.type), 0);
         return this.shared.phi(
-          initialTotals(before, lanes, recipe.reduction, recipe.start, this.firstLane === 0),
+          initialTotals(
+            before,
+            lanes,
+            recipe.reduction,
+            this.frame.numericStarts.get(recipe.reduction.phi) ?? recipe.start,
+            this.firstLane === 0,
+          ),
           'vec.phi',
         );
       case 'selection':
@@ -235,7 +242,9 @@ export class BodyCopy {
         ? instruction.args
         : instruction.args.toReversed();
       const { start } = plan.legal.carried.get(reduction.phi)!;
-      return stepPastNaNs(builder, reduction, start, this.vectorOf(total), this.vectorOf(value));
+      const isNumber =
+        this.frame.numericStarts.has(reduction.phi) || (start instanceof ConstantFloat && !Number.isNaN(start.value));
+      return stepPastNaNs(builder, reduction, isNumber, this.vectorOf(total), this.vectorOf(value));
     }
     if (instruction instanceof CallInst) {
       const args = instruction.args.map((arg, index) =>

@@ -1,5 +1,5 @@
 import type { Expander, Expression } from '@defuse/analysis';
-import type { BasicBlock, Builder, PhiInst } from '@defuse/ir';
+import type { BasicBlock, Builder, PhiInst, Value } from '@defuse/ir';
 import type { Plan } from '../plan/plan';
 import type { Lanes } from './lanes';
 
@@ -23,4 +23,6 @@ export interface Frame {
   readonly end: Expression;
   /** The trip count and the index are known not to wrap. */
   readonly isBounded: boolean;
+  /** By their phis, the starts of minima and maxima that were tested not to be NaN. */
+  readonly numericStarts: ReadonlyMap<PhiInst, Value>;
 }

@@ -13,7 +13,17 @@ import {
   Expression,
   isPowerOfTwo,
 } from '@defuse/analysis';
-import { type BasicBlock, Builder, constantBool, constantInt, Flag, integerType, type Value } from '@defuse/ir';
+import {
+  type BasicBlock,
+  Builder,
+  Constant,
+  constantBool,
+  constantInt,
+  Flag,
+  integerType,
+  type PhiInst,
+  type Value,
+} from '@defuse/ir';
 import { finishedLoopMetadata } from '../hints';
 import { type Plan, runTimeChecks } from '../plan/plan';
 import { BodyCopy } from './body-copy';
@@ -44,7 +54,9 @@ export function executePlan(plan: Plan, interleave: number): void {
   const { backedges, mostTrips } = plan.legal;
   const isBounded = mostTrips + step <= 1n << BigInt(backedges.bits);
   const guards: { block: BasicBlock; fails: Value }[] = [];
-  for (const { name, failure } of entryTests(plan, step, isBounded, before, expander)) {
+  const numericStarts = startsToTest(plan, before);
+  const tests = [...entryTests(plan, step, isBounded, before, expander), ...nanTests(numericStarts, before)];
+  for (const { name, failure } of tests) {
     if (guards.length > 0) before.atEnd(addBlock(name));
     guards.push({ block: before.block, fails: failure() });
   }
@@ -68,6 +80,7 @@ export function executePlan(plan: Plan, interleave: number): void {
     index,
     end,
     isBounded,
+    numericStarts,
   };
 
   const memory = new MemoryWriter(frame);
@@ -153,6 +166,23 @@ function entryTests(
       ? [{ name: 'vector.memcheck', failure: () => anyFails(plan.overlapChecks, 'found.conflict') }]
       : []),
   ];
+}
+
+/** A total that starts as a number stays one, which makes its step one instruction. A folded tail has no scalar loop to turn to. */
+function startsToTest({ legal, tail }: Plan, builder: Builder): Map<PhiInst, Value> {
+  const starts = new Map<PhiInst, Value>();
+  for (const { phi, skipsNaNs } of new Set(legal.reductions.values())) {
+    const { start } = legal.carried.get(phi)!;
+    if (skipsNaNs && tail !== 'folded' && !(start instanceof Constant)) starts.set(phi, builder.freeze(start));
+  }
+  return starts;
+}
+
+function nanTests(starts: ReadonlyMap<PhiInst, Value>, builder: Builder): { name: string; failure(): Value }[] {
+  return [...starts.values()].map((start) => ({
+    name: 'vector.nancheck',
+    failure: () => builder.fcmp('uno', start, start),
+  }));
 }
 
 function vectorTripCount(

@@ -3,7 +3,6 @@ import {
   type BinaryOpcode,
   type Builder,
   constantBool,
-  ConstantFloat,
   constantFloat,
   constantInt,
   Flag,
@@ -49,12 +48,12 @@ export function initialTotals(
 export function stepPastNaNs(
   builder: Builder,
   { kind }: Reduction,
-  start: Value,
+  startsAsNumber: boolean,
   total: Value,
   value: Value,
 ): SelectInst {
   const better = new SelectInst(builder.fcmp(kind === 'fmin' ? 'olt' : 'ogt', value, total), value, total);
-  if (start instanceof ConstantFloat && !Number.isNaN(start.value)) return better;
+  if (startsAsNumber) return better;
   return new SelectInst(builder.fcmp('uno', total, total), value, builder.insert(better));
 }
 
@@ -72,7 +71,11 @@ export function combineTotals(
     const neutral = constantFloat(copies[0].type, kind === 'fmin' ? Infinity : -Infinity);
     const numbers = copies.map((copy, number) => builder.select(areNaN[number], neutral, copy));
     const total = reduce(builder, lanes, kind, { ...reduction, flags: Flag.nnan }, numbers);
-    const allNaN = lanes.reduce(builder, 'and', areNaN.reduce((first, second) => builder.and(first, second)));
+    const allNaN = lanes.reduce(
+      builder,
+      'and',
+      areNaN.reduce((first, second) => builder.and(first, second)),
+    );
     return builder.select(allNaN, start, total, 'rdx.select');
   }
   if (kind !== 'any') {

@@ -125,8 +125,12 @@ export function makePlan(legal: LegalLoop, width: number, foldTail: boolean, cos
   const readsAhead = [...recipes.values()].some((recipe) => recipe.kind === 'grouped' && recipe.group.readsAhead);
   const tail = foldTail ? 'folded' : legal.scalarEnding || readsAhead ? 'required' : 'remainder';
   const words = vectorType(i32, width);
+  // Where masked stores are not microcoded, the test of the mask costs more than it saves.
+  const processors = ['target-cpu', 'tune-cpu'].map((name) => legal.loop.header.parent!.attributeValue(name) ?? '');
   const isMaskingSlow =
-    costs.supports('maskedStore', words) && costs.maskedMemory('maskedStore', words) > 4 * costs.memory(words);
+    processors.some((name) => /^(?:znver[1-4]|bdver|btver)/.test(name)) &&
+    costs.supports('maskedStore', words) &&
+    costs.maskedMemory('maskedStore', words) > 4 * costs.memory(words);
   const hasStoreShortcuts = isMaskingSlow && width > 1 && !foldTail;
   const isPureSearch =
     legal.search !== undefined &&
