@@ -18,6 +18,10 @@ import { median, medianOfHits, percentile, timed, timedOnMachine, untilMachineId
 
 const CLANG = 'clang-19';
 const { values, positionals } = parseArgs({
+  // A value that begins with a dash is taken only after `=`.
+  args: process.argv
+    .slice(2)
+    .flatMap((arg, at, all) => (arg === '--flags' ? [] : all[at - 1] === '--flags' ? `--flags=${arg}` : arg)),
   options: { flags: { type: 'string' }, edits: { type: 'string' }, seed: { type: 'string' }, all: { type: 'boolean' } },
   allowPositionals: true,
 });
