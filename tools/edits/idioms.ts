@@ -1,6 +1,7 @@
 /** C++ statements through which one body can reach the rest of its file, and the declarations that they use. */
 
 export const IDIOM_DECLARATIONS: readonly string[] = [
+  'extern "C" int printf(const char *, ...);',
   'namespace idioms {',
   'inline void sink(const volatile void *pointer) { __asm__ volatile("" : : "r"(pointer)); }',
   'inline unsigned quiet(unsigned x) { return x + 1; }',
@@ -48,6 +49,8 @@ export const IDIOM_DECLARATIONS: readonly string[] = [
 /** Each works on a volatile unsigned `v`, within `using namespace idioms`. */
 const STATEMENTS = [
   'v = quiet(v);',
+  'Scope scope(v); printf("plain ");',
+  '__builtin_printf("built in ");',
   'v = quieter(v);',
   'v = loud(v);',
   'v = scoped(v);',

@@ -34,6 +34,14 @@ export class TooNarrow extends Doubt {
   }
 }
 
+/** What the partial compiles were given. */
+export interface Coverage {
+  /** Whether the symbol may belong to a body whose code may change. */
+  owns(name: string): boolean;
+  /** Of the other bodies, the one that names the symbol first: it is `earlier` than those, or else `shown` or `hidden`. */
+  firstUserOf(name: string): 'earlier' | 'shown' | 'hidden';
+}
+
 export interface Merged {
   readonly module: Module;
   /** The definitions that are new or have changed. */
@@ -46,6 +54,9 @@ const typesIn = ({ declaration }: Global): string => declaration.shared.filter((
 
 /** A reference to a class that is not complete yet, as a template is until some body needs it. */
 export const INCOMPLETE_REFERENCE = /nonnull align 1(?! dereferenceable)\b/;
+
+/** No builtin stands for these. */
+const UNVARYING = /^"?(?:_Z|llvm\.|__cxa_|__gxx_)/;
 
 function incompleteCalls(global: Global | undefined): string[] {
   const text = global?.definition?.text ?? '';
@@ -72,7 +83,7 @@ class Merge {
     private readonly whole: SymbolGraph,
     private readonly before: SymbolGraph,
     private readonly after: SymbolGraph,
-    private readonly isOwn: (name: string) => boolean,
+    private readonly coverage: Coverage,
     private readonly dialect: Dialect,
   ) {}
 
@@ -102,7 +113,10 @@ class Merge {
     for (const [name, global] of after.globals) {
       const [old, known] = [before.globals.get(name), whole.globals.get(name)];
       if (!old || isSame(old, global)) continue;
-      if (!this.isOwn(name) || isStub(global) || !global.definition || !known)
+      const isRedeclared = !global.definition && !dialect.hasExceptions && typesIn(old) === typesIn(global);
+      if (isRedeclared && this.coverage.firstUserOf(name) === 'earlier') continue;
+      if (isRedeclared) this.needFirstUser(name);
+      if (!known || isStub(global) || (global.definition ? !this.coverage.owns(name) : !isRedeclared))
         throw new Doubt(`${displayName(name)} compiles differently, though it was not edited`);
       if (!isSame(old, known)) disordered.push(name);
       this.fresh.set(name, global);
@@ -112,6 +126,14 @@ class Merge {
     if (!dialect.hasExceptions) throw new Doubt(reason);
     const ordered = disordered.filter((name) => isDeferred(whole.globals.get(name)));
     throw new TooNarrow(reason, { ordered, stubs: this.misleadingStubs() });
+  }
+
+  /** A function is declared as its first call spells it: `__builtin_printf` cannot throw, and `printf` may. */
+  private needFirstUser(name: string): void {
+    if (this.coverage.firstUserOf(name) === 'hidden')
+      throw new TooNarrow(`${displayName(name)} may be declared differently among the other bodies`, {
+        declared: [name],
+      });
   }
 
   /** Those that the fresh functions call, and that differ from their bodies in whether they may throw. */
@@ -153,7 +175,11 @@ class Merge {
 
   private agrees(named: Global, known: Global): boolean {
     if (typesIn(named) !== typesIn(known)) return false;
-    if (!named.definition && !known.definition) return isSame(named, known);
+    // Without exceptions, a call does not depend on its callee's attributes.
+    if (!named.definition && !known.definition)
+      return (
+        isSame(named, known) || (!this.dialect.hasExceptions && this.coverage.firstUserOf(known.name) === 'earlier')
+      );
     // Clang lends a virtual table for the optimiser's sake where the inline functions in it are emitted.
     return named.definition
       ? known.definition !== undefined
@@ -167,8 +193,14 @@ class Merge {
     if (added !== undefined) throw new Doubt(`the edit is the first to use ${displayName(added)}, which is annotated`);
     const functions = before.annotated().filter((name) => !annotated.includes(name));
     for (const [name, global] of before.globals) {
-      if (after.globals.has(name) || !global.definition || isAnonymous(name) || !whole.globals.has(name)) continue;
-      if (this.isOwn(name) && !isStub(global)) this.dropped.add(name);
+      if (after.globals.has(name) || isAnonymous(name) || !whole.globals.has(name)) continue;
+      if (!global.definition) {
+        const mayVary =
+          global.kind === 'function' && (!UNVARYING.test(name) || INCOMPLETE_REFERENCE.test(global.declaration.text));
+        if (mayVary) this.needFirstUser(name);
+        continue;
+      }
+      if (this.coverage.owns(name) && !isStub(global)) this.dropped.add(name);
       else functions.push(name);
     }
     if (functions.length > 0)
@@ -247,11 +279,7 @@ class Merge {
   }
 }
 
-/** `isOwn` says whether a symbol may belong to an edited body. Throws `Doubt`. */
-export function mergeModules(
-  [whole, before, after]: readonly Module[],
-  isOwn: (name: string) => boolean,
-  dialect: Dialect,
-): Merged {
-  return new Merge(SymbolGraph.of(whole), SymbolGraph.of(before), SymbolGraph.of(after), isOwn, dialect).run();
+/** Throws `Doubt`. */
+export function mergeModules([whole, before, after]: readonly Module[], coverage: Coverage, dialect: Dialect): Merged {
+  return new Merge(SymbolGraph.of(whole), SymbolGraph.of(before), SymbolGraph.of(after), coverage, dialect).run();
 }

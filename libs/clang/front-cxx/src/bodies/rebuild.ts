@@ -80,8 +80,8 @@ class Rebuilder {
 
   private apply(before: Compiled, after: Compiled): Snapshot {
     const { old, now, edit, compiler } = this;
-    const isOwn = (name: string): boolean => this.selection.owns(name);
-    const merged = mergeModules([old.module, before.module, after.module], isOwn, compiler);
+
+    const merged = mergeModules([old.module, before.module, after.module], this.selection, compiler);
     const debug = old.debug && this.describe(old.debug, before, after, merged);
     checkInstances(before.classes, after.classes, merged.module);
     return {

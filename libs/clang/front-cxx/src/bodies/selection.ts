@@ -2,7 +2,7 @@
 import { wordsOf } from '@defuse/c-source';
 import { blankText, canBlank, type Stub } from './blank';
 import type { Edit, Pair, Version } from './edit';
-import type { Needs } from './merge';
+import type { Coverage, Needs } from './merge';
 import type { Body } from './outline';
 import { isDeferred, type SymbolGraph } from './symbol-graph';
 import { mayBelongTo, mayStandFor, pathOf } from './symbols';
@@ -13,7 +13,7 @@ export type Side = 'before' | 'after';
 const MOST_WITNESSES = 4;
 const sizeOf = (body: Body | undefined): number => (body ? body.close - body.open : 0);
 
-export class Selection {
+export class Selection implements Coverage {
   private readonly shown: Set<Pair>;
   /** Those whose code may change. */
   private readonly open: Set<Pair>;
@@ -50,7 +50,18 @@ export class Selection {
     return this.shown.size;
   }
 
-  /** Whether the symbol may belong to a body whose code may change. */
+  firstUserOf(name: string): 'earlier' | 'shown' | 'hidden' {
+    const first = this.firstOtherUser(name);
+    if (!first) return 'shown';
+    const follows = (pair: Pair): boolean =>
+      (pair.before !== undefined && !this.isEager(pair)) || (pair.after?.open ?? Infinity) > (first.after as Body).open;
+    const callsIt = this.whole
+      .usersOf(name)
+      .some((user) => !isDeferred(user) && this.bodies.get(user.name)?.includes(first));
+    if (callsIt && [...this.open].every((pair) => pair.after && follows(pair))) return 'earlier';
+    return this.shown.has(first) ? 'shown' : 'hidden';
+  }
+
   owns(name: string): boolean {
     return [...this.open].some(({ before, after }) => mayBelongTo((after ?? before) as Body, name));
   }
@@ -81,11 +92,7 @@ export class Selection {
       this.shown.add(pair);
       this.open.add(pair);
     }
-    for (const name of declared) {
-      const users = this.whole.usersOf(name).flatMap((user) => this.bodies.get(user.name) ?? []);
-      const first = this.edit.pairs.find((pair) => users.includes(pair));
-      if (first) this.shown.add(first);
-    }
+    for (const pair of declared.flatMap((name) => this.firstOtherUser(name) ?? [])) this.shown.add(pair);
     for (const number of stubs) this.shown.add(this.edit.pairs[number]);
     for (const name of ordered) for (const callee of emittedAhead(this.whole, name)) this.ahead.add(callee);
     const witnesses = new Set<Pair>();
@@ -108,17 +115,34 @@ export class Selection {
     return this.shown.size + this.ahead.size > size;
   }
 
+  private isEager(pair: Pair): boolean {
+    return this.symbols.get(pair)?.some((name) => !isDeferred(this.whole.globals.get(name))) ?? false;
+  }
+
+  /** Code that is not deferred is emitted first, in the order of the text. */
+  private firstOtherUser(name: string): Pair | undefined {
+    const users = this.whole.usersOf(name);
+    const isOther = (pair: Pair): boolean => !this.open.has(pair);
+    const eager = users.flatMap((user) => (isDeferred(user) ? [] : (this.bodies.get(user.name) ?? []))).filter(isOther);
+    const deferred = (): Pair | undefined =>
+      users.flatMap((user) => this.bodies.get(user.name) ?? this.userOf(user.name, isOther) ?? []).find(isOther);
+    return this.edit.pairs.find((pair) => eager.includes(pair)) ?? deferred();
+  }
+
   /** Those that are not shown and have code, the shortest first. */
-  private hidden(pairs: readonly Pair[]): Pair[] {
-    const found = pairs.filter((pair) => !this.shown.has(pair) && this.symbols.has(pair));
+  private hidden(pairs: readonly Pair[], picks = (pair: Pair): boolean => !this.shown.has(pair)): Pair[] {
+    const found = pairs.filter((pair) => picks(pair) && this.symbols.has(pair));
     return found.sort((left, right) => sizeOf(left.before) - sizeOf(right.before));
   }
 
   /** A body that is the function, or the nearest that leads to it. */
-  private userOf(name: string): Pair | undefined {
+  private userOf(name: string, picks?: (pair: Pair) => boolean): Pair | undefined {
     const seen = new Set([name]);
     for (let level = [name]; level.length > 0;) {
-      const [found] = this.hidden(level.flatMap((each) => this.bodies.get(each) ?? []));
+      const [found] = this.hidden(
+        level.flatMap((each) => this.bodies.get(each) ?? []),
+        picks,
+      );
       if (found) return found;
       const users = level.flatMap((each) => (this.bodies.has(each) ? [] : this.whole.usersOf(each)));
       level = users.flatMap((user) => (seen.has(user.name) ? [] : (seen.add(user.name), user.name)));
