@@ -33,6 +33,7 @@ const KINDS = [
     'S#().get(x)',
   ],
   ['template <class T> T f#(T x) {', '}', 'f#(x)'],
+  ['struct S# { inline unsigned get(unsigned); };\nusing A# = S#;\nunsigned A#::get(unsigned x) {', '}', 'S#().get(x)'],
 ];
 
 interface Definition {
@@ -105,7 +106,15 @@ async function editProgram(seed: number, count: number, { ways, failures }: Summ
   const random = new Random(Math.imul(seed + 1, 0x9e3779b1));
   const [program, cwd, version] = [new Program(random), scratchFolder(), random.pick([14, 19, 19, 22])];
   const hasExceptions = random.chance(0.5);
-  const level = random.pick([['-O2'], ['-O2', '-g'], ['-O2', '-g'], ['-O0', '-g']]);
+  const level = random.pick([
+    ['-O2'],
+    ['-O2', '-g'],
+    ['-O2', '-g'],
+    ['-O0', '-g'],
+    ['-O0'],
+    ['-O0', '-g', '-fstandalone-debug'],
+    ['-O1', '-gline-tables-only'],
+  ]);
   const flags = [random.pick(['-std=c++17', '-std=c++20']), ...level, ...random.pick([[], ['-Wall']])];
   if (!hasExceptions) flags.push('-fno-exceptions');
   const compiler = `clang++-${version}`;

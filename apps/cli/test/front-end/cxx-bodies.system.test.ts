@@ -1,3 +1,6 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { runOk, scratchFolder } from '@defuse/testing';
 import { compareBodies } from '../../../../tools/differential/cxx-bodies';
 import { Launcher } from '../../../../tools/edits/builders';
 import { Project } from './project';
@@ -107,4 +110,27 @@ test("random edits to bodies give a whole compile's module", async () => {
   const { ways, failures } = await compareBodies(1, 20);
   expect(failures).toEqual([]);
   expect(ways['short']).toBeGreaterThan(5);
+});
+
+test("a preamble goes on top of the project's own precompiled header", async () => {
+  const shared = scratchFolder();
+  const [header, compiled] = ['shared.h', 'shared.pch'].map((name) => join(shared, name));
+  const precompile = (text: string): void => {
+    writeFileSync(header, `#pragma once\n#include <utility>\n${text}\n`);
+    runOk('clang++-19', ['-O2', '-g', '-fpch-instantiate-templates', '-x', 'c++-header', header, '-o', compiled]);
+  };
+  precompile('#define SHARED 1');
+  const includes = ['-include-pch', compiled, '-include', header].flatMap((flag) => ['-Xclang', flag]);
+  const project = await Project.start(FILES, ['-O2', '-g', '-MD', '-MF', 'main.d', '-MT', 'main', ...includes], {
+    kind: Launcher,
+  });
+  const dependencies = project.read('main.d');
+  await project.edit('main.cpp', '+ 40', '+ 41');
+  expect((await project.edit('main.cpp', '+ 41', '+ std::move(x) + SHARED')).result.frontEnd).toBe('short');
+  expect((await project.edit('main.cpp', 'int warned', 'long warned')).result.frontEnd).toBe('preamble');
+  expect(project.read('main.d')).toBe(dependencies);
+  await project.stop();
+  precompile('#define SHARED 22');
+  const { result } = await project.twins.subject.next();
+  expect(result).toMatchObject({ frontEndReason: 'a header changed', rebuilt: expect.arrayContaining(['_Z4leafi']) });
 });

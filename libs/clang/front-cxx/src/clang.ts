@@ -15,7 +15,7 @@ export interface Precompiled {
 }
 
 /** A precompiled header holds their effect, and what the leading text made of it. A second time would undo that. */
-const PRECEDES_SOURCE = /^-(?:[DU].*|include|imacros)$/;
+const PRECEDES_SOURCE = /^-(?:[DU].*|include(?:-pch)?|imacros)$/;
 
 const CHANGES_WARNINGS = /^-(?:W.*|w|pedantic.*|fuse-line-directives)$/;
 const ONLY_MARKED_MACROS = ['-Wno-everything', '-Wdeprecated-pragma'];

@@ -15,7 +15,7 @@ import { agreeOnWarnings, HIDDEN_WARNING, needsWholeFile, UNUSED_FIELD, whyNotSh
 
 /** These bring state of their own that is not surveyed, or print paths in ways that cannot be restored. */
 const OBSTACLE =
-  /^-(?:include-pch|fopenmp.*|fcxx-modules|fms-(?:extensions|compatibility)|fmax-tokens.*|fdelayed-template-parsing|fmessage-length=[1-9].*|fdiagnostics-(?:format|absolute-paths|show-note-include-stack|parseable-fixits)|fno-show-source-location)$/;
+  /^-(?:fopenmp.*|fcxx-modules|fms-(?:extensions|compatibility)|fmax-tokens.*|fdelayed-template-parsing|fmessage-length=[1-9].*|fdiagnostics-(?:format|absolute-paths|show-note-include-stack|parseable-fixits)|fno-show-source-location)$/;
 
 /** A run on the whole file, beside the compile. It finds what is read, and gives at least the preprocessor's warnings. */
 interface WholeRun extends SourceRun {
@@ -98,7 +98,8 @@ class BuildOnPreamble {
   private async runOnWhole(fieldUses: FieldUses | undefined): Promise<WholeRun> {
     const { clang, ready } = this;
     const check = async (): Promise<WholeRun> => ({ ...(await clang.runOnSource('-fsyntax-only')), isChecked: true });
-    if (ready.isChecked || this.hidesWarnings) return check();
+    // The preprocessor alone would read the text of the project's precompiled header in its place.
+    if (ready.isChecked || this.hidesWarnings || clang.invocation.has('-include-pch')) return check();
     const known = ready.fieldUses;
     const areUsed = known && fieldUses?.declarations === known.declarations && keepsFieldsUsed(known, fieldUses);
     if (areUsed || ready.survey.fields.length === 0)

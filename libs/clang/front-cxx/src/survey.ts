@@ -77,6 +77,9 @@ export async function surveyPreamble(clang: Clang, text: string): Promise<Survey
   // On top of a preamble, a file that comes before the source has the last severities in place of the first.
   if (pragmas.leavesSeverity && invocation.has('-include'))
     return 'the leading includes set warnings after a forced include';
+  // The preprocessor counts through the text of the project's precompiled header, and the compiler may not.
+  if (tokens.at(-1) !== '0' && invocation.has('-include-pch'))
+    return 'the headers expand __COUNTER__, and some are precompiled';
   const imports = readImports(scanModule(ir));
   if (!imports) return 'a using-declaration in a header leads to a type without a name';
   const flags = invocation.has('-w') ? [] : invocation.options.map(({ name }) => name);

@@ -24,8 +24,8 @@ const isComposite = (entry: Entry): boolean => isClass(entry) || entry.tag === T
 
 /** Takes the lines of the main file from one text to another. */
 export interface LineMap {
-  /** The main file as the compiler was given it. */
-  readonly spelled: string;
+  /** The main file's, without its folder, which an option may spell in another way. */
+  readonly fileName: string;
   /** NaN for a line that the other text lacks. */
   lineOf(line: number): number;
   /** Whether the line is part of an edited body. */
@@ -37,7 +37,7 @@ export function movedName(name: string, lines: LineMap): string | undefined {
   if (!name.includes(' at ')) return name;
   let isLost = false;
   const moved = name.replace(PLACE_IN_NAME, (whole, opening: string, path: string, digits: string) => {
-    if (path !== lines.spelled) return whole;
+    if (!`/${path}`.endsWith(`/${lines.fileName}`)) return whole;
     const line = lines.lineOf(Number(digits));
     isLost ||= Number.isNaN(line) || lines.isEdited(Number(digits));
     return `${opening}${path}:${line}`;

@@ -162,7 +162,7 @@ export function compareVersions(old: Version, now: Version, headerWords: string)
     const after = news[at];
     const [line, other] = [forward.at(before.open), backward.at(after.open)];
     const isSame = old.text.slice(before.open, before.close) === now.text.slice(after.open, after.close);
-    const isEdited = !isSame || (before.readsLine && line !== other);
+    const isEdited = !isSame || before.code !== after.code || (before.readsLine && line !== other);
     if (!isEdited)
       for (let count = forward.at(before.close) - line; count > 0; count--) link(line + count, other + count);
     return { before, after, isEdited };

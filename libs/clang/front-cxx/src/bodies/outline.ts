@@ -17,6 +17,8 @@ export interface Body {
   readonly owner?: string;
   /** Its declaration after preprocessing. */
   readonly head: string;
+  /** The hash of its tokens after preprocessing. */
+  readonly code: string;
   /** It is no member, and its declaration names no namespace. */
   readonly isFree: boolean;
   /** Its code may hold the number of a line. */
@@ -43,6 +45,8 @@ export const ASKS_FOR_LINE = /\b__builtin_(?:LINE|source_location)\b/;
 const IS_SEEN_INTO =
   /^(?:template|constexpr|consteval|friend|requires|try|_*(?:asm|naked|gnu_inline|target\w*|cpu_dispatch|cpu_specific)_*)$/;
 const EVENT = new RegExp(`\\n(?:# (\\d+) (".*").*)?|${LINE}|${BRACE}(\\d+)`, 'g');
+/** Those that a macro has put into a string. */
+const MARKS = new RegExp(`${BRACE}\\d+`, 'g');
 const DECLARATOR = /(?: (\w+) ::)?(?: ~)? (operator\b.*?|\w+) \(\)/;
 const ENDS_DECLARATOR = /(?:\(\)|\{\}|const|volatile|override|final|noexcept|&)$|\(\).* -> /;
 
@@ -86,6 +90,12 @@ function bodyOf({ head, body }: Statement, within: Statement | undefined, readsL
   if (body.some(lasts)) return undefined;
   const owner = qualifier ?? (within && nameOfClass(within));
   if (owner === '' || (owner === undefined && name.startsWith('operator '))) return undefined;
+  // A member of a specialisation has no `template` before it.
+  if (
+    qualifier === undefined &&
+    new RegExp(` ::(?: ~)? ${name.split(' ')[0]}\\b`).test(shape.slice(0, shape.indexOf(' ()') + 1))
+  )
+    return undefined;
   const isOperator = /^operator\b/.test(name);
   return {
     open,
@@ -93,7 +103,13 @@ function bodyOf({ head, body }: Statement, within: Statement | undefined, readsL
     name: isOperator ? '' : name,
     owner,
     head: head.filter((token) => !isPlace(token)).join(' '),
-    isFree: !isOperator && !within && !shape.includes(`:: ${name} ()`),
+    code: keyOf(
+      body
+        .filter((token) => !isPlace(token))
+        .join(' ')
+        .replace(MARKS, ''),
+    ),
+    isFree: !isOperator && owner === undefined,
     readsLine: readsLines || body.some((token) => token.includes(LINE)),
   };
 }
@@ -143,7 +159,7 @@ export function outlineOf(expansion: string, fields: readonly Field[], headersAs
   const words = [...wordsOf(expansion)].filter((word) => !word.startsWith(BRACE));
   return structuredClone({
     bodies,
-    declarations: keyOf(others.join('\n').replace(/ ?__defuse_at\d+ ?/g, '')),
+    declarations: keyOf(others.join('\n').replace(MARKS, '')),
     lastReadLine: readsLines ? Number.MAX_SAFE_INTEGER : lastLineRead(expansion, bodies),
     words: ` ${words.join(' ')} `,
     fieldUses: fieldUsesIn(fields, tokens),

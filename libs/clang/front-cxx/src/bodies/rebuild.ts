@@ -13,7 +13,7 @@ import type { Edit, Lines, Version } from './edit';
 import { mergeModules, TooNarrow, type Merged } from './merge';
 import type { Dialect } from './order';
 import { Selection } from './selection';
-import { isAnnotation, isAnonymous, isDeferred, SymbolGraph } from './symbol-graph';
+import { isAnnotation, isDeferred, SymbolGraph } from './symbol-graph';
 
 /** One build of a C++ file, as a later one needs it. */
 export interface Snapshot extends Version, IndexedModule {
@@ -43,7 +43,8 @@ function checkMovable({ module }: Snapshot, { forward }: Edit, path: string): vo
     isAnnotation(global) && !!global.definition?.text.includes(`${posix.basename(path)}\\00"`);
   if (module.globals.some(isAnnotated)) throw new Doubt('the file has annotations, which hold line numbers');
   const spellsPlace = module.globals.some(
-    ({ name, definition }) => isAnonymous(name) && definition?.text.includes(` at ${path}:`),
+    ({ kind, definition }) =>
+      kind === 'variable' && definition?.text.includes(' at ') && definition.text.includes(`${posix.basename(path)}:`),
   );
   if (spellsPlace && forward.hasMoved()) throw new Doubt('a string holds the line of an unnamed type');
 }
@@ -82,6 +83,8 @@ class Rebuilder {
     const { old, now, edit, compiler } = this;
 
     const merged = mergeModules([old.module, before.module, after.module], this.selection, compiler);
+    // Debug information says itself which functions lie on the edited lines.
+    if (!old.debug) this.selection.checkCompiled(merged.renewed);
     const debug = old.debug && this.describe(old.debug, before, after, merged);
     checkInstances(before.classes, after.classes, merged.module);
     return {
@@ -96,7 +99,7 @@ class Rebuilder {
   private describe(whole: DebugTable, before: Compiled, after: Compiled, { module, renewed }: Merged): DebugTable {
     const { old, now, edit, selection } = this;
     const mapOf = (lines: Lines): LineMap => ({
-      spelled: this.compiler.path,
+      fileName: posix.basename(this.compiler.path),
       lineOf: (line) => lines.lineOf(line),
       isEdited: (line) => lines.isEdited(line),
     });

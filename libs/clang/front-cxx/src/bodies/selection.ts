@@ -1,5 +1,5 @@
 /** Which bodies the partial compiles are given, and which functions they must emit. Both only grow. */
-import { wordsOf } from '@defuse/c-source';
+import { Doubt, wordsOf } from '@defuse/c-source';
 import { blankText, canBlank, type Stub } from './blank';
 import type { Edit, Pair, Version } from './edit';
 import type { Coverage, Needs } from './merge';
@@ -64,6 +64,20 @@ export class Selection implements Coverage {
 
   owns(name: string): boolean {
     return [...this.open].some(({ before, after }) => mayBelongTo((after ?? before) as Body, name));
+  }
+
+  /**
+   * Throws unless each edited body shows in the new code. A symbol that is not recognised as the body's would be missing
+   * from both partial compiles, and keep its old code.
+   */
+  checkCompiled(renewed: ReadonlySet<string>): void {
+    for (const pair of this.edit.pairs) {
+      const { before, after, isEdited } = pair;
+      if (!isEdited || !before || !after) continue;
+      const shows = [...renewed].some((name) => mayBelongTo(after, name));
+      if (!this.symbols.has(pair) || (before.code !== after.code && !shows))
+        throw new Doubt(`the edit leaves no trace in the code of ${after.name || 'an operator'}`);
+    }
   }
 
   code(side: Side): string {
