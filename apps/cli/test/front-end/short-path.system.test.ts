@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { compareEdits } from '../../../../tools/differential/edits';
 import { Launcher } from '../../../../tools/edits/builders';
@@ -90,14 +90,10 @@ test.each(['clang-14', 'clang-19', 'clang-22'])(
 test('a cache that has lost part of the last build takes the full front end', async () => {
   const project = await Project.start(FILES, ['-O2'], { kind: Launcher });
   const cache = project.twins.subject.setting.variables['DEFUSE_CACHE_DIR'];
-  const entries = readdirSync(cache, { recursive: true, encoding: 'utf8' })
-    .map((name) => join(cache, name))
-    .filter((path) => statSync(path).isFile());
-  const copies = entries.filter(
-    (path) => statSync(path).size < 400 && readFileSync(path, 'latin1').includes('static inline int twice(int x) {\n'),
-  );
-  expect(copies).toHaveLength(1);
-  rmSync(copies[0]);
+  // The record of the last build stays, and the chunks that it names go.
+  const packs = readdirSync(cache, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.pack'));
+  expect(packs).not.toEqual([]);
+  for (const name of packs) rmSync(join(cache, name));
   expect((await project.edit('main.c', '+ 1', '+ 2')).result).toMatchObject({ frontEnd: 'full' });
   expect((await project.edit('main.c', '+ 2', '+ 3')).result).toMatchObject({ frontEnd: 'short' });
   await project.stop();
