@@ -1,5 +1,5 @@
 /** Writing outputs so that a reader sees the old file or the new one, and temporary files that do not stay. */
-import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, closeSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describeSystemError, UserError } from './errors';
 import { statOf, type Environment } from './paths';
@@ -44,9 +44,21 @@ export function contentOf(path: string): Buffer | undefined {
   }
 }
 
-/** Whether the path lies in a folder that `withScratch` made, in any process. */
+/** Whether the path is a scratch file or lies in a scratch folder, in any process. */
 export function isScratch(path: string): boolean {
   return SCRATCH.test(path);
+}
+
+function makeScratch(env: Environment, kind: 'folder' | 'file'): string {
+  const parent = env['TMPDIR'] || env['TMP'] || env['TEMP'] || '/tmp';
+  const path = join(parent, `defuse-${uniqueName()}`);
+  try {
+    if (kind === 'folder') mkdirSync(path, { mode: 0o700 });
+    else closeSync(openSync(path, 'wx', 0o600));
+  } catch (error) {
+    throw new UserError(`cannot make a ${kind} in '${parent}': ${describeSystemError(error)}`);
+  }
+  return path;
 }
 
 /** Runs `work` with a private folder that is removed afterwards. */
@@ -54,16 +66,25 @@ export async function withScratch<Result>(
   env: Environment,
   work: (folder: string) => Promise<Result>,
 ): Promise<Result> {
-  const parent = env['TMPDIR'] || env['TMP'] || env['TEMP'] || '/tmp';
-  const folder = join(parent, `defuse-${uniqueName()}`);
-  try {
-    mkdirSync(folder, { mode: 0o700 });
-  } catch (error) {
-    throw new UserError(`cannot make a folder in '${parent}': ${describeSystemError(error)}`);
-  }
+  const folder = makeScratch(env, 'folder');
   try {
     return await work(folder);
   } finally {
     rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** The same with empty private files, each of which costs the disk a tenth of what a folder does. */
+export async function withScratchFiles<Result>(
+  env: Environment,
+  count: number,
+  work: (paths: readonly string[]) => Promise<Result>,
+): Promise<Result> {
+  const paths: string[] = [];
+  try {
+    while (paths.length < count) paths.push(makeScratch(env, 'file'));
+    return await work(paths);
+  } finally {
+    for (const path of paths) rmSync(path, { force: true });
   }
 }

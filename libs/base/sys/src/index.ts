@@ -1,7 +1,7 @@
 export { elapsed } from './clock';
 export { eitherSignal, inParallel, together } from './concurrency';
 export { describeSystemError, isUserFacing, UserError } from './errors';
-export { contentOf, isScratch, withScratch, writeOutput } from './files';
+export { contentOf, isScratch, withScratch, withScratchFiles, writeOutput } from './files';
 export { makeFolders } from './folders';
 export { faultAt, readJson, type JsonPath } from './json-file';
 export { buildNative, nativePath, runtimeFolder, type NativeSetting } from './native';

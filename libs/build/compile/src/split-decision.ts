@@ -1,10 +1,12 @@
 /** Whether a file is built function by function. The choice comes before any work, and but for `edited` rests on the input alone. */
 import { ignoreCompileError, type Clang, type Toolchain } from '@defuse/driver';
 import { keyOf, plainHint, type Hint } from '@defuse/graph';
+import type { Inputs } from '@defuse/inputs';
 import type { Pipeline } from '@defuse/plugins';
-import { contentOf, statOf } from '@defuse/sys';
+import { statOf } from '@defuse/sys';
 import { Unsplittable } from '@defuse/units';
 import { isElf, sanitizerObstacle, SUPPORTED_LLVM, targetObstacle } from '@defuse/workers';
+import { LRUCache } from 'lru-cache';
 import { libraryAdvice, type Fallback } from './fallback';
 import { readSettings, type Split } from './settings';
 
@@ -60,14 +62,24 @@ function obstacleOf(
   return reason === undefined ? undefined : { reason };
 }
 
+/** By the hash of a file's bytes. A project's files share most of their headers. */
+const branchCounts = new LRUCache<string, number>({ max: 20_000 });
+
+function branchesIn(path: string, { disk }: Inputs): number {
+  const known = branchCounts.get(disk.file(path).value);
+  if (known !== undefined) return known;
+  const { observation, content } = disk.read(path);
+  const text = content?.toString('latin1') ?? '';
+  let count = 0;
+  for (BRANCH.lastIndex = 0; count < WORTH_SPLITTING.unoptimisedBranches && BRANCH.test(text);) count++;
+  branchCounts.set(observation.value, count);
+  return count;
+}
+
 /** The compiler has read these files too, which is recorded, so they are only counted here. */
-function isHeavy({ invocation }: Clang, sources: readonly string[]): boolean {
+function isHeavy({ invocation, scope }: Clang, sources: readonly string[]): boolean {
   let lacking = invocation.level === '0' ? WORTH_SPLITTING.unoptimisedBranches : WORTH_SPLITTING.branches;
-  return sources.some((path) => {
-    const text = contentOf(path)?.toString('latin1') ?? '';
-    for (BRANCH.lastIndex = 0; lacking > 0 && BRANCH.test(text);) lacking--;
-    return lacking === 0;
-  });
+  return sources.some((path) => (lacking -= branchesIn(path, scope.inputs)) <= 0);
 }
 
 /** Whether a file's last build was by function. Its next one is then most likely of an edit. */

@@ -148,7 +148,7 @@ static void send_launch(void) {
 }
 
 static void redirect(int descriptor, const char *path, int flags) {
-  int opened = *path ? open(path, flags, 0600) : descriptor;
+  int opened = *path ? open(path, flags) : descriptor;
   if (opened < 0) _exit(CANNOT_RUN);
   if (opened != descriptor) dup2(opened, descriptor), close(opened);
 }
@@ -162,7 +162,7 @@ static void start_child(char **words) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &first_mask, 0);
     redirect(0, words[1], O_RDONLY);
-    for (int stream = 1; stream <= 2; stream++) redirect(stream, words[stream + 1], O_WRONLY | O_CREAT);
+    for (int stream = 1; stream <= 2; stream++) redirect(stream, words[stream + 1], O_WRONLY);
     for (int at = 0; at < variables; at++) putenv(words[5 + at]);
     char **asked = words[5 + variables] ? words + 5 + variables : command;
     execvp(*asked, asked);

@@ -1,8 +1,7 @@
 /** A client as a compile sees it: it runs programs and prints. */
 import { writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
-import { join } from 'node:path';
-import { contentOf, withScratch, type RunProgram } from '@defuse/sys';
+import { contentOf, withScratchFiles, type RunProgram } from '@defuse/sys';
 import { encode } from './protocol';
 
 const SIGNAL_NAMES = new Map(Object.entries(constants.signals).map(([name, number]) => [number, name]));
@@ -45,15 +44,14 @@ export class RemoteClient {
 
   /** It always runs in the client's folder, and with its variables. */
   readonly run: RunProgram = (program, args, { env = {}, variables = {}, input, signal } = {}) =>
-    withScratch(env, async (folder) => {
-      const [stdin, stdout, stderr] = ['stdin', 'stdout', 'stderr'].map((name) => join(folder, name));
-      if (input !== undefined) writeFileSync(stdin, input);
+    withScratchFiles(env, input === undefined ? 2 : 3, async ([stdout, stderr, stdin]) => {
+      if (input !== undefined) writeFileSync(stdin, input, { flag: 'r+' });
       const settings = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
       const streams = [input === undefined ? '/dev/null' : stdin, stdout, stderr];
       const status = await this.start([...streams, settings.length, ...settings, program, ...args], signal);
       const [printed, said] = [contentOf(stdout), contentOf(stderr)];
-      if (!printed || !said) throw new Error('the client does not see our temporary files');
-      if (status > 0 && said.length === 0) throw new Error('the temporary folder may have no room for its message');
+      // The folder may be full, or the client may not see it.
+      if (!printed || !said || (status > 0 && said.length === 0)) throw new Error('a program failed in silence');
       return { status: status < 0 ? null : status, signal: SIGNAL_NAMES.get(-status), stdout: printed, stderr: said };
     });
 

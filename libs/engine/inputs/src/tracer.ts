@@ -4,7 +4,7 @@ import {
   buildNative,
   contentOf,
   runProgram,
-  withScratch,
+  withScratchFiles,
   type Environment,
   type Finished,
   type NativeSetting,
@@ -24,10 +24,10 @@ export function tracingVariables(tracer: string | undefined, trace: string, env:
 /** The path of the library, or undefined where it cannot be built or loaded. */
 export function findTracer(setting: NativeSetting): Promise<string | undefined> {
   const works = (path: string): Promise<boolean> =>
-    withScratch({ TMPDIR: join(path, '..') }, async (folder) => {
-      const variables = tracingVariables(path, join(folder, 'trace'), {});
+    withScratchFiles({ TMPDIR: join(path, '..') }, 1, async ([trace]) => {
+      const variables = tracingVariables(path, trace, {});
       const { status, stderr } = await runProgram('/bin/sh', ['-c', ':'], { variables });
-      return status === 0 && stderr.length === 0 && !!contentOf(join(folder, 'trace'))?.length;
+      return status === 0 && stderr.length === 0 && !!contentOf(trace)?.length;
     });
   return buildNative({ name: 'tracer', flags: ['-shared', '-fPIC', '-U_FORTIFY_SOURCE', '-ldl'], works }, setting);
 }
@@ -48,8 +48,7 @@ export function runTraced(
   { disk, env }: Inputs,
   { cwd, run, tracer = '', mindsTimes, trustsPlugins, input, signal }: TracedRunOptions,
 ): Promise<Finished & Traced> {
-  return withScratch(env, async (folder) => {
-    const trace = join(folder, 'trace');
+  return withScratchFiles(env, 1, async ([trace]) => {
     const variables = tracingVariables(tracer, trace, env);
     const finished = await run(program, args, { cwd, env, variables, input, signal });
     return { ...finished, ...readTrace(contentOf(trace), disk, { cwd, env, mindsTimes, trustsPlugins, tracer }) };

@@ -8,14 +8,15 @@ const WORD = /[\w$\x80-\xff]+/g;
  * compiler expands many of them, so each macro that a pragma can reach stays.
  */
 export function withoutSpentMacros(text: string): string {
-  const bodies = new Map<string, string>();
-  for (const [, name, body] of text.matchAll(DEFINITION)) bodies.set(name, `${bodies.get(name) ?? ''} ${body}`);
   const reached = new Set(
     text
       .match(/^[ \t]*#[ \t]*pragma.*/gm)
       ?.join(' ')
       .match(WORD),
   );
+  const bodies = new Map<string, string>();
+  for (const [, name, body] of reached.size > 0 ? text.matchAll(DEFINITION) : [])
+    bodies.set(name, `${bodies.get(name) ?? ''} ${body}`);
   for (const name of reached) {
     const body = bodies.get(name) ?? '';
     // Pasting can make any name.
