@@ -36,6 +36,8 @@ function demandWholeOutput(oracle: Oracle, site: Site, before: Buffer | undefine
 
 const DAMAGES: Readonly<Record<string, (path: string, random: Random) => void>> = {
   truncated: (path, random) => truncateSync(path, Math.floor(random.next() * statSync(path).size)),
+  // A pack's first blocks outlast the loss of its end.
+  emptied: (path, random) => truncateSync(path, random.between(0, 40)),
   flipped(path, random) {
     const bytes = readFileSync(path);
     bytes[random.between(0, bytes.length - 1)] ^= 1 << random.between(0, 7);

@@ -14,8 +14,9 @@ const KILLED = /^killed (?:before the object|with the object in place)$/;
 const ROUNDS: Record<string, [Given, RegExp][]> = {
   'damaged entries': [
     [{ damagedShare: 1, damage: 'riddled' }, /^rebuilt$/],
-    [{ damagedShare: 1, damage: 'truncated' }, /^rebuilt$/],
+    [{ damagedShare: 1, damage: 'emptied' }, /^rebuilt$/],
     // What is left may be enough.
+    [{ damagedShare: 1, damage: 'truncated' }, /^(?:nothing )?rebuilt$/],
     [{ damagedShare: 0.5 }, /^(?:nothing )?rebuilt$/],
   ],
   'a full disk': [
