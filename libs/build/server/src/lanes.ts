@@ -9,6 +9,8 @@ import type { SharedWorkers } from './shared-workers';
 
 /** Memory is given back from this share of the cap on, which leaves room for what grows between two looks. */
 const HIGH_WATER = 0.8;
+/** A collection costs more than an edit, so another waits until the server has grown by this share of the cap. */
+const WORTH_COLLECTING = 0.1;
 /** The share of the cap for what one lane keeps of earlier builds. */
 const KEPT_BY_A_LANE = 0.2;
 /** A lane's code and its empty heap. */
@@ -19,6 +21,7 @@ export class Lanes {
   /** Where each command ran last, and its file's state is in memory. */
   private readonly homes = new LRUCache<string, Lane>({ max: 20_000 });
   private hasCollected = false;
+  private leastSinceCollection = 0;
 
   constructor(
     private readonly installation: string,
@@ -60,10 +63,12 @@ export class Lanes {
     const lanes = [...this.all].sort((left, right) => left.usedAt - right.usedAt);
     // During a build no worker is idle for long, and one that was ended would be started again at once.
     const isBuilding = lanes.some(({ load }) => load > 0);
-    const memory = isBuilding ? process.memoryUsage.rss() : this.memory;
+    const own = process.memoryUsage.rss();
+    const memory = isBuilding ? own : this.memory;
+    this.leastSinceCollection = Math.min(this.leastSinceCollection, own);
     if (memory <= this.maxMemory * HIGH_WATER) this.hasCollected = false;
-    else if (!this.hasCollected) {
-      this.hasCollected = true;
+    else if (!this.hasCollected && own - this.leastSinceCollection > this.maxMemory * WORTH_COLLECTING) {
+      [this.hasCollected, this.leastSinceCollection] = [true, own];
       for (const lane of lanes) lane.send({ kind: 'collect garbage' });
     } else if ((isBuilding || !this.workers.retireIdle()) && !lanes.some(({ isRetired }) => isRetired))
       lanes[0]?.retire();
