@@ -12,7 +12,7 @@ import { classesIn, compareVersions, digestOf, markedText, outlineOf, rebuild } 
 import type { Compiled, Snapshot } from '@defuse/front-cxx';
 import { Random, removeScratchFolders, run, runOk, scratchFolder } from '@defuse/testing';
 import { scanModule } from '@defuse/units';
-import { IDIOM_DECLARATIONS, IDIOMS } from '../edits/idioms';
+import { IDIOM_DECLARATIONS, IDIOMS, LIBRARY_HEADERS, LIBRARY_IDIOMS } from '../edits/idioms';
 
 const EDITS_PER_PROGRAM = 25;
 const [SOURCE, INCLUDE] = ['main.cpp', '#include "idioms.h"\n'];
@@ -47,8 +47,8 @@ class Program {
   /** Few, so that bodies often share what they use. */
   private readonly idioms: string[];
 
-  constructor(private readonly random: Random) {
-    this.idioms = Array.from({ length: random.between(5, 14) }, () => random.pick(IDIOMS));
+  constructor(private readonly random: Random, idioms: readonly string[]) {
+    this.idioms = Array.from({ length: random.between(5, 14) }, () => random.pick(idioms));
     for (let at = 0, count = random.between(3, 7); at < count; at++) {
       const { lines } = this.add(at, random.pick(KINDS));
       for (let more = random.between(0, 3); more > 0; more--) lines.push(this.statement(at));
@@ -104,8 +104,11 @@ export interface Summary {
 
 async function editProgram(seed: number, count: number, { ways, failures }: Summary): Promise<void> {
   const random = new Random(Math.imul(seed + 1, 0x9e3779b1));
-  const [program, cwd, version] = [new Program(random), scratchFolder(), random.pick([14, 19, 19, 22])];
-  const hasExceptions = random.chance(0.5);
+  const usesLibrary = seed % 4 === 3;
+  const program = new Program(random, usesLibrary ? LIBRARY_IDIOMS : IDIOMS);
+  const [cwd, version] = [scratchFolder(), random.pick([14, 19, 19, 22])];
+  // With exceptions, few edits of the library's uses are short.
+  const hasExceptions = random.chance(usesLibrary ? 0.2 : 0.5);
   const level = random.pick([
     ['-O2'],
     ['-O2', '-g'],
@@ -120,8 +123,11 @@ async function editProgram(seed: number, count: number, { ways, failures }: Summ
   const compiler = `clang++-${version}`;
   const save = (text: string, name = SOURCE): string => (writeFileSync(join(cwd, name), text), name);
   save(`${IDIOM_DECLARATIONS.join('\n')}\n`, 'idioms.h');
+  const library = usesLibrary ? ['-include-pch', 'library.pch'] : [];
+  const includes = save(LIBRARY_HEADERS.map((name) => `#include <${name}>\n`).join(''), 'library.hpp');
+  if (usesLibrary) runOk(compiler, [...flags, includes, '-o', 'library.pch'], { cwd });
   const compile = (text: string): Compiled => {
-    const { status, stdout, stderr } = run(compiler, [...flags, ...EMIT, save(text)], { cwd });
+    const { status, stdout, stderr } = run(compiler, [...flags, ...library, ...EMIT, save(text)], { cwd });
     if (status !== 0) throw new Error(`seed ${seed} does not compile in ${cwd}:\n${stderr}`);
     const scanned = scanModule(stdout);
     return { ...indexWithDebugInfo(scanned), diagnostics: Buffer.from(stderr), classes: classesIn(scanned.types) };

@@ -101,6 +101,27 @@ const STATEMENTS = [
   'delete new Scope(v);',
 ];
 
-export const IDIOMS: readonly string[] = STATEMENTS.map(
-  (statement) => `  { using namespace idioms; volatile unsigned v = 1; ${statement} sink(&v); }`,
-);
+export const LIBRARY_HEADERS: readonly string[] = ['algorithm', 'map', 'memory', 'string', 'vector'];
+
+const LIBRARY_STATEMENTS = [
+  'std::vector<int> list; list.push_back(1); v = list.size();',
+  'std::vector<int> list(3); v = list[1];',
+  'std::vector<int> list; list.resize(v); list.erase(list.begin());',
+  'std::vector<int> list{1, 2}; for (int each : list) v = each;',
+  'std::vector<int> *list = nullptr; sink(list);',
+  'std::vector<Plain> list; list.reserve(4); v = list.rbegin()->field;',
+  'std::vector<int> list; v = std::count_if(list.begin(), list.end(), [](int y) { return y > 1; });',
+  'std::string text("a"); text += "b"; v = text.size();',
+  'std::string text = std::to_string(v); v = text.find("1");',
+  'std::map<int, int> table; v = table.count(1);',
+  'std::map<int, int> table; table[1] = 2; table.erase(1);',
+  'auto owner = std::make_unique<Plain>(); v = owner->field;',
+  'std::unique_ptr<Plain> owner; owner.reset();',
+  'v = std::max(1, 2) + std::abs(-3L);',
+  'std::pair<int, long> pair(1, 2); v = pair.first;',
+];
+
+const inBlock = (statement: string): string => `  { using namespace idioms; volatile unsigned v = 1; ${statement} sink(&v); }`;
+
+export const IDIOMS: readonly string[] = STATEMENTS.map(inBlock);
+export const LIBRARY_IDIOMS: readonly string[] = LIBRARY_STATEMENTS.map(inBlock);

@@ -42,7 +42,8 @@ export async function moduleOnPreamble(
   const classes = classesIn(scanned.types);
   // With debug information an edit renumbers the metadata of every later function, so the last index is of no use.
   if (!hasDebugInfo && indexer) return { ...indexer.index(ir), diagnostics, classes };
-  const described = restoreImports(scanned, imports);
+  // Nothing is taken from a partial compile's imports. It only has to describe the types that they lead to.
+  const described = rest.isPartial ? scanned : restoreImports(scanned, imports);
   return described
     ? { ...indexWithDebugInfo(described), diagnostics, classes }
     : 'it is unclear what a using-declaration in a header names';
