@@ -47,7 +47,10 @@ class Program {
   /** Few, so that bodies often share what they use. */
   private readonly idioms: string[];
 
-  constructor(private readonly random: Random, idioms: readonly string[]) {
+  constructor(
+    private readonly random: Random,
+    idioms: readonly string[],
+  ) {
     this.idioms = Array.from({ length: random.between(5, 14) }, () => random.pick(idioms));
     for (let at = 0, count = random.between(3, 7); at < count; at++) {
       const { lines } = this.add(at, random.pick(KINDS));
@@ -72,7 +75,8 @@ class Program {
     if (choice < 0.45) lines.splice(line, 0, this.statement(at));
     else if (choice < 0.65) lines.splice(Math.min(line, lines.length - 1), 1);
     else if (choice < 0.8) lines.splice(line, 1, this.statement(at));
-    else if (choice < 0.86) lines.reverse();
+    else if (choice < 0.83) lines.reverse();
+    else if (choice < 0.88) lines.splice(line, 0, '');
     else if (choice < 0.95) {
       const helper = this.add(at, random.pick(KINDS.slice(1, 4)));
       helper.lines.push(this.statement(at));

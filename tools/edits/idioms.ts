@@ -121,7 +121,8 @@ const LIBRARY_STATEMENTS = [
   'std::pair<int, long> pair(1, 2); v = pair.first;',
 ];
 
-const inBlock = (statement: string): string => `  { using namespace idioms; volatile unsigned v = 1; ${statement} sink(&v); }`;
+const inBlock = (statement: string): string =>
+  `  { using namespace idioms; volatile unsigned v = 1; ${statement} sink(&v); }`;
 
 export const IDIOMS: readonly string[] = STATEMENTS.map(inBlock);
 export const LIBRARY_IDIOMS: readonly string[] = LIBRARY_STATEMENTS.map(inBlock);

@@ -7,7 +7,7 @@ import type { Precompiled } from './clang';
 import { Indexer } from './indexer';
 import { preparePreamble } from './prepare';
 import { keepsFieldsUsed, type FieldUses } from './private-fields';
-import { moduleOnPreamble } from './rest';
+import { HAS_ERRORS, moduleOnPreamble } from './rest';
 import { compileChangedBodies, keepSnapshot, outlineFile } from './short-path';
 import { headersOf, preambleHintOf, type Preamble, type Ready } from './stored-preamble';
 import { preambleOf } from './text';
@@ -57,7 +57,8 @@ class BuildOnPreamble {
     const short = this.hidesWarnings
       ? 'blanking could hide a warning'
       : await compileChangedBodies(clang, source, continuity, header, survey, outline);
-    return typeof short === 'string' ? this.compileAllBodies(header, outline, short) : short;
+    // Only the full front end gives all errors, so a compile of all bodies would be in vain.
+    return typeof short === 'string' && short !== HAS_ERRORS ? this.compileAllBodies(header, outline, short) : short;
   }
 
   private async compileAllBodies(
@@ -72,7 +73,7 @@ class BuildOnPreamble {
       moduleOnPreamble(clang, text, header, this.ready.survey, new Indexer(clang, continuity)),
     );
     if (typeof rest === 'string') return rest;
-    if (!whole) return 'the compiler reports errors';
+    if (!whole) return HAS_ERRORS;
     const now = clang.scope.inputs.snapshot();
     if (whole.reads.volatile.includes('changed') || now.isTouched(whole.reads) || now.isTouched(preamble.headers))
       return 'a file changed during the compile';

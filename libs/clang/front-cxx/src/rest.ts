@@ -14,12 +14,12 @@ import type { Survey } from './survey';
 /** The name of an unnamed type in a symbol. */
 const NUMBERED_TYPE = /\d\$_\d/;
 
+export const HAS_ERRORS = 'the compiler reports errors';
+
 /** The bridge turns what cannot be restored into errors. */
 function reasonOfFailure(diagnostics: Buffer): string {
   if (diagnostics.includes('__defuse_timestamp')) return 'the file expands __TIMESTAMP__';
-  return diagnostics.includes('pop_macro')
-    ? 'the file may pop a macro that a header pushed'
-    : 'the compiler reports errors';
+  return diagnostics.includes('pop_macro') ? 'the file may pop a macro that a header pushed' : HAS_ERRORS;
 }
 
 /** The module, or the reason why there is none. */

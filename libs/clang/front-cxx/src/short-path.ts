@@ -6,7 +6,7 @@ import { compareVersions, type Edit, type Version } from './bodies/edit';
 import { markedText, outlineOf, type Outline } from './bodies/outline';
 import { rebuild, type Compiler, type Compiled, type Snapshot } from './bodies/rebuild';
 import { expand, type Precompiled } from './clang';
-import { moduleOnPreamble } from './rest';
+import { HAS_ERRORS, moduleOnPreamble } from './rest';
 import { headersOf } from './stored-preamble';
 import { buildsFrom, buildsHintOf, type Builds } from './stored-snapshot';
 import type { Survey } from './survey';
@@ -114,10 +114,13 @@ export async function compileChangedBodies(
       path: Buffer.from(invocation.input).toString('latin1'),
       hasExceptions: invocation.has('-fexceptions'),
       numbersLocally: survey.numbersLocally,
-      async compile(text) {
+      async compile(text, side) {
         const partial =
           builds.partials.get(text) ?? (await moduleOnPreamble(clang, { text, isPartial: true }, header, survey));
-        if (typeof partial === 'string') throw new Doubt(partial);
+        if (typeof partial === 'string')
+          throw new Doubt(
+            partial === HAS_ERRORS && side === 'before' ? 'the file does not compile with stubs' : partial,
+          );
         partials.set(text, partial);
         return partial;
       },

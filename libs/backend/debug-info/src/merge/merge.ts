@@ -18,6 +18,8 @@ export interface BodyEdit {
   readonly renewed: ReadonlySet<string>;
   /** Whether the module still defines a function or variable. */
   defines(name: string): boolean;
+  /** Whether the new bodies' compile gave the function the code that the module has for it. */
+  hasSameCode(name: string): boolean;
   /** Whether clang emits the function at the end of the file. */
   isDeferred(name: string): boolean;
   /** Names of classes that the bodies may need complete, though they describe no such class: only now, or no more. */
@@ -156,6 +158,8 @@ class Merge {
       if (this.edited.has(name)) throw new Conflict(`${name} is described differently among the other bodies`);
       return false;
     });
+    const unfit = taken.find(({ name }) => !edit.hasSameCode(name));
+    if (unfit) throw new Conflict(`the lines of ${unfit.name} would not fit its code`);
     const entryOf = new Map(taken.map(({ name, entry }) => [name, entry]));
     for (const { name, entry } of this.whole.routines) {
       const fresh = entryOf.get(name);

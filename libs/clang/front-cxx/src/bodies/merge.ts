@@ -8,6 +8,7 @@ import type { Global, Module, SharedEntry } from '@defuse/units';
 import { numberOfStub } from './blank';
 import { checkOrder, isNumbered, type Dialect } from './order';
 import { isAnonymous, isDeferred, referencesOf, SymbolGraph } from './symbol-graph';
+import { pathOf } from './symbols';
 import { checkDeferred, isNounwind } from './unwinding';
 
 /** What two more partial compiles would need to settle a doubt. */
@@ -112,7 +113,13 @@ class Merge {
     const disordered: string[] = [];
     for (const [name, global] of after.globals) {
       const [old, known] = [before.globals.get(name), whole.globals.get(name)];
-      if (!old || isSame(old, global)) continue;
+      if (!old) continue;
+      if (isSame(old, global)) {
+        // Its lines may have moved, and those that are taken from here must fit the code that stays.
+        const isBody = global.traits && !isStub(global) && pathOf(name) && this.coverage.owns(name);
+        if (isBody && known && !isSame(old, known)) disordered.push(name);
+        continue;
+      }
       const isRedeclared = !global.definition && !dialect.hasExceptions && typesIn(old) === typesIn(global);
       if (isRedeclared && this.coverage.firstUserOf(name) === 'earlier') continue;
       if (isRedeclared) this.needFirstUser(name);

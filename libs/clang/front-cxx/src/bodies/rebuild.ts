@@ -12,7 +12,7 @@ import { diagnosticsAfter } from './diagnostics';
 import type { Edit, Lines, Version } from './edit';
 import { mergeModules, TooNarrow, type Merged } from './merge';
 import type { Dialect } from './order';
-import { Selection } from './selection';
+import { Selection, type Side } from './selection';
 import { isAnnotation, isDeferred, SymbolGraph } from './symbol-graph';
 
 /** One build of a C++ file, as a later one needs it. */
@@ -31,7 +31,7 @@ export interface Compiler extends Dialect {
   /** The source as diagnostics spell it, with one byte to a character. */
   readonly path: string;
   /** With this text in the place of the file's. Throws `Doubt`. */
-  compile(text: string): Promise<Compiled>;
+  compile(text: string, side: Side): Promise<Compiled>;
 }
 
 const MOST_ROUNDS = 4;
@@ -67,10 +67,8 @@ class Rebuilder {
     for (let round = 1; ; round++) {
       if (selection.count > MOST.bodies && selection.share() > MOST.share)
         throw new Doubt('the edit reaches too many functions');
-      const [before, after] = await together(
-        compiler.compile(selection.text('before')),
-        compiler.compile(selection.text('after')),
-      );
+      const compile = (side: Side): Promise<Compiled> => compiler.compile(selection.text(side), side);
+      const [before, after] = await together(compile('before'), compile('after'));
       try {
         return this.apply(before, after);
       } catch (error) {
@@ -111,6 +109,12 @@ class Rebuilder {
       checksum: hash('md5', Buffer.from(now.text, 'latin1')),
       renewed,
       defines: (name) => SymbolGraph.of(module).globals.get(name)?.definition !== undefined,
+      hasSameCode(name) {
+        const [own, kept] = [after.module, module].map(
+          (each) => SymbolGraph.of(each).globals.get(name)?.definition?.hash,
+        );
+        return own === kept;
+      },
       isDeferred: (name) => [module, old.module].some((each) => isDeferred(SymbolGraph.of(each).globals.get(name))),
       gained: new Set([...is].filter((name) => !was.has(name))),
       lost: new Set([...was].filter((name) => !is.has(name))),
