@@ -9,7 +9,7 @@ import { preparePreamble } from './prepare';
 import { keepsFieldsUsed, type FieldUses } from './private-fields';
 import { HAS_ERRORS, moduleOnPreamble } from './rest';
 import { compileChangedBodies, keepSnapshot, outlineFile } from './short-path';
-import { headersOf, preambleHintOf, type Preamble, type Ready } from './stored-preamble';
+import { headerHintOf, headersOf, preambleHintOf, type Preamble, type Ready } from './stored-preamble';
 import { preambleOf } from './text';
 import { agreeOnWarnings, HIDDEN_WARNING, needsWholeFile, UNUSED_FIELD, whyNotShown } from './warnings';
 
@@ -45,9 +45,9 @@ class BuildOnPreamble {
     const { plain, respelled, survey } = this.ready;
     // The two runs cost more than the full front end, and gain only where somebody waits for the first.
     if (this.hidesWarnings && !continuity.isResident) return 'a preamble could hide a warning';
-    const [outline, [bytes]] = await together(
+    const [outline, bytes] = await together(
       outlineFile(clang, source, preamble.text, survey),
-      clang.scope.local.get([plain]),
+      clang.scope.recall(headerHintOf(plain)),
     );
     if (!bytes) {
       clang.scope.keep(preambleHintOf(continuity.identity), { ...preamble, ready: undefined });

@@ -10,7 +10,7 @@ import { precompile, type Precompiled } from './clang';
 import { Indexer } from './indexer';
 import { moduleOnPreamble } from './rest';
 import { keepSnapshot, outlineFile } from './short-path';
-import { headersOf, preambleHintOf, type Preamble, type Ready } from './stored-preamble';
+import { headerHintOf, headersOf, preambleHintOf, type Preamble, type Ready } from './stored-preamble';
 import { surveyPreamble, type Survey } from './survey';
 import { agreeOnWarnings, needsWholeFile, UNUSED_FIELD } from './warnings';
 
@@ -81,6 +81,7 @@ export async function preparePreamble(
     isChecked: needsWholeFile(expected.diagnostics, proof.diagnostics),
     fieldUses: leavesNoField ? outline.fieldUses : undefined,
   };
+  scope.keep(headerHintOf(ready.plain), plain.bytes);
   keepSnapshot(clang, source, continuity, outline, { ...expected, classes: proof.classes });
   keep({ ready });
 }

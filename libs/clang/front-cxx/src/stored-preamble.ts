@@ -1,6 +1,6 @@
 /** What a C++ file's builds know of its preamble. */
 import type { FrontEndResult, SourceFile } from '@defuse/front-end';
-import { keyOf, plainHint, type Hint } from '@defuse/graph';
+import { keyOf, plainHint, type Hint, type HintFormat } from '@defuse/graph';
 import { withoutFiles, type Reads } from '@defuse/inputs';
 import type { FieldUses } from './private-fields';
 import type { Survey } from './survey';
@@ -29,6 +29,16 @@ export interface Ready {
 
 export function headersOf({ reads }: Pick<FrontEndResult, 'reads'>, source: SourceFile): Reads {
   return withoutFiles(reads, new Set([source.path]));
+}
+
+/** Keeps a precompiled header that the store has under `key` in memory, which spares each edit reading it again. */
+export function headerHintOf(key: string): Hint<Buffer> {
+  const format: HintFormat<Buffer, string> = {
+    write: async () => key,
+    read: async (_, store) => (await store.get([key]))[0],
+    sizeOf: ({ length }) => length,
+  };
+  return { key: keyOf('precompiled header', key), format: () => format };
 }
 
 export function preambleHintOf(identity: string): Hint<Preamble> {

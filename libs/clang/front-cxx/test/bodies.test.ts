@@ -16,6 +16,7 @@ test.each([
   ['constexpr int f() { return 1; } auto g() { return 1; } void h(auto x) { run(); }', []],
   ['template <class T> struct S { void f() { run(); } }; template <> void g<int>() { run(); }', []],
   ['void Trait<int>::f() { run(); } std::vector<int>::iterator n::g() { run(); }', ['g']],
+  ['void f(Node *target) { run(); } __attribute__((target("avx"))) void g() { run(); }', ['f']],
   ['S::~S() {} void f() { throw 1; } void g() { extern int x; }', []],
   ['int a(1), b{2}; auto c = [] { return 1; }; void f() try { run(); } catch (...) { run(); }', []],
 ])('in %j, the bodies that no other code sees into are %j', (text, names) => {

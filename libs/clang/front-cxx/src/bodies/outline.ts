@@ -43,10 +43,10 @@ const STAND_INS = { __LINE__: LINE, __COUNTER__: COUNTER, __DATE__: CLOCK, __TIM
 export const ASKS_FOR_LINE = /\b__builtin_(?:LINE|source_location)\b/;
 /** Other code may evaluate such a function, instantiate it, or take its type or its variants from it. */
 const IS_SEEN_INTO =
-  /^(?:template|constexpr|consteval|friend|requires|try|_*(?:asm|naked|gnu_inline|target\w*|cpu_dispatch|cpu_specific)_*)$/;
-const EVENT = new RegExp(`\\n(?:# (\\d+) (".*").*)?|${LINE}|${BRACE}(\\d+)`, 'g');
+  / (?:template|constexpr|consteval|friend|requires|try|_*asm_*) |(?:[(,]|::) _*(?:naked|gnu_inline|target\w*|cpu_dispatch|cpu_specific)_* /;
 /** Those that a macro has put into a string. */
 const MARKS = new RegExp(`${BRACE}\\d+`, 'g');
+const EVENT = new RegExp(`\\n(?:# (\\d+) (".*").*)?|${LINE}|${BRACE}(\\d+)`, 'g');
 const DECLARATOR = /(?: (\w+) ::)?(?: ~)? (operator\b.*?|\w+) \(\)/;
 const ENDS_DECLARATOR = /(?:\(\)|\{\}|const|volatile|override|final|noexcept|&)$|\(\).* -> /;
 
@@ -82,7 +82,7 @@ function bodyOf({ head, body }: Statement, within: Statement | undefined, readsL
   const shape = shapeOf(head);
   const [, qualifier, name] = DECLARATOR.exec(shape) ?? [];
   if (!(open < close) || !isWord(name) || name === 'catch' || !ENDS_DECLARATOR.test(shape)) return undefined;
-  if (head.some((token) => IS_SEEN_INTO.test(token)) || hasDeducedType(head, shape)) return undefined;
+  if (IS_SEEN_INTO.test(` ${head.filter(isCode).join(' ')} `) || hasDeducedType(head, shape)) return undefined;
   // Clang looks for destructors that are empty, and for functions that do nothing but throw.
   if (!body.includes(';') || body.find((token, at) => at > 0 && isCode(token)) === 'throw') return undefined;
   const lasts = (token: string): boolean =>
