@@ -10,7 +10,9 @@ import { defuseCommand, type Ran, scratchFolder, TEST_SETTINGS } from '@defuse/t
 /** The process's own, without its Defuse settings: a test must never reach the developer's cache or servers. */
 export function environmentWith(env: Environment): Environment {
   return {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(?:DEFUSE|CCACHE|NX)_/.test(name))),
+    ...Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => !/^(?:DEFUSE|CCACHE|NX|NODE_EXTRA_CA)_/.test(name)),
+    ),
     ...TEST_SETTINGS,
     ...env,
   };

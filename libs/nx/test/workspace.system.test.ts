@@ -21,6 +21,8 @@ const env = {
   NX_NO_CLOUD: 'true',
   NX_TUI: 'false',
   NO_COLOR: '1',
+  // `nx add` goes to the registry.
+  NODE_EXTRA_CA_CERTS: nxVersion && process.env['NODE_EXTRA_CA_CERTS'],
   FORCE_COLOR: '0',
   HOME: scratchFolder(),
   npm_config_userconfig: runOk('npm', ['config', 'get', 'userconfig']).trim(),

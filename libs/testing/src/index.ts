@@ -66,9 +66,12 @@ export const TEST_SETTINGS = {
   XDG_CONFIG_HOME: '/dev/null',
 };
 
-/** This process's variables without Defuse's own, so that the user's settings reach no test. */
+/**
+ * This process's variables without Defuse's own, so that the user's settings reach no test, and without further
+ * certificates, which double the time that Node takes to start.
+ */
 export function cleanEnvironment(): NodeJS.ProcessEnv {
-  const foreign = Object.entries(process.env).filter(([name]) => !name.startsWith('DEFUSE_'));
+  const foreign = Object.entries(process.env).filter(([name]) => !/^DEFUSE_|^NODE_EXTRA_CA_CERTS$/.test(name));
   return { ...Object.fromEntries(foreign), ...TEST_SETTINGS };
 }
 

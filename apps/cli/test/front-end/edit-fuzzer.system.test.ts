@@ -8,7 +8,7 @@ afterAll(removeScratchFolders);
 
 test.each([
   ['generated-c', 1, Watcher, /^short/],
-  ['generated-c++', 5, Launcher, /^short/],
+  ['generated-c++', 701, Launcher, /^short/],
 ])(
   "random edits to a %s project give a clean build's bytes, and what clang gives",
   async (input, seed, builder, way) => {

@@ -1,7 +1,7 @@
 import type { Inputs } from '@defuse/inputs';
 import type { Pipeline, PipelineRequest } from '@defuse/plugins';
 import { UserError } from '@defuse/sys';
-import { isOn, readSettings } from './settings';
+import { isOn, jobTimeoutMsOf } from './settings';
 
 /** The passes and their libraries are loaded only where some were asked for. */
 export async function loadPasses(request: PipelineRequest, inputs: Inputs): Promise<Pipeline> {
@@ -11,7 +11,7 @@ export async function loadPasses(request: PipelineRequest, inputs: Inputs): Prom
     ...request,
     remarks: request.remarks || isOn(env, 'DEFUSE_REMARKS'),
     check: request.check || isOn(env, 'DEFUSE_CHECK'),
-    timeLimitMs: readSettings(env).jobTimeoutMs,
+    timeLimitMs: jobTimeoutMsOf(env),
   };
   return (await import('@defuse/plugins')).loadPipeline(settled, inputs);
 }

@@ -32,6 +32,10 @@ export function isDisabled(env: Environment): boolean {
   return isOn(env, 'DEFUSE_DISABLE');
 }
 
+export function jobTimeoutMsOf(env: Environment): number {
+  return Math.min(2 ** 31 - 1, (positive(env, 'DEFUSE_JOB_TIMEOUT', /^\d+(?:\.\d+)?$/) ?? 600) * 1000);
+}
+
 export function readSettings(env: Environment): Settings {
   const split = env['DEFUSE_SPLIT'] || 'auto';
   if (split !== 'auto' && split !== 'always' && split !== 'edited' && split !== 'never') {
@@ -48,7 +52,7 @@ export function readSettings(env: Environment): Settings {
     split,
     frontEnd,
     jobs: positive(env, 'DEFUSE_JOBS', /^\d+$/) ?? availableParallelism(),
-    jobTimeoutMs: Math.min(2 ** 31 - 1, (positive(env, 'DEFUSE_JOB_TIMEOUT', /^\d+(?:\.\d+)?$/) ?? 600) * 1000),
+    jobTimeoutMs: jobTimeoutMsOf(env),
     report: env['DEFUSE_REPORT'] || undefined,
   };
 }

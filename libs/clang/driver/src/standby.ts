@@ -138,7 +138,11 @@ export class Standby {
 
   private async start({ program, cwd, tracer }: Kind, path: string, signal: AbortSignal): Promise<Waiting | undefined> {
     const trace = openSync(`${path}.trace`, 'w+');
-    const env = { ...this.env, ...tracingVariables(tracer, '/dev/fd/3', this.env) };
+    const env = {
+      ...this.env,
+      ...tracingVariables(tracer, '/dev/fd/3', this.env),
+      DEFUSE_STANDS_BY_FOR: `${process.pid}`,
+    };
     const child = childProcesses().spawn(program, ['-cc1', `@${path}`], {
       cwd,
       env,

@@ -8,8 +8,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -20,6 +22,8 @@
 #if !defined __LP64__ || !defined __linux__
 #error "only 64-bit Linux is supported"
 #endif
+
+int atoi(const char *);
 
 static char *variable(const char *name) {
   size_t length = strlen(name);
@@ -176,6 +180,9 @@ static int loaded(struct dl_phdr_info *object, size_t size, void *unused) {
 }
 
 __attribute__((constructor)) static void started(void) {
+  /* A compiler that stands by would wait for its arguments for ever, if the watcher were killed before it opened the pipe. */
+  const char *parent = variable("DEFUSE_STANDS_BY_FOR");
+  if (parent && (prctl(PR_SET_PDEATHSIG, SIGKILL), getppid() != atoi(parent))) _exit(71);
   char program[PATH_MAX] = "";
   syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", program, sizeof program - 1);
   describe('x', program, -1);
