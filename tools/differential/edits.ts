@@ -2,7 +2,8 @@
  * Makes seeded random edits to C and C++ projects. Each build must have a clean build's bytes, and plain clang's status,
  * diagnostics, symbols, lines and behaviour. A seed stands for one program, its flags and a run of edits that pile up.
  *
- *   npx tsx tools/differential/edits.ts [FIRST_SEED] [COUNT] [--language c|c++] [--input NAME] [--log FILE] [--verbose]
+ *   npx tsx tools/differential/edits.ts [FIRST_SEED] [COUNT] [--language c|c++] [--input NAME] [--sanitize]
+ *     [--log FILE] [--verbose]
  *
  * `--log` keeps each program's outcome, and a later run goes on from there.
  */
@@ -32,6 +33,7 @@ const CXX_HEADER_EDITS = [20, 21];
 const BUILDERS = [Launcher, ServedLauncher, Watcher];
 const VERSIONS = [19, 19, 19, 14, 22];
 const LEVELS = [['-O2'], ['-O2', '-g'], ['-O0', '-g'], ['-O0', '-g'], ['-O1', '-fPIC'], ['-O0']];
+const SANITIZERS = ['address,undefined', 'address,undefined', 'undefined', 'address'];
 const WARNINGS = [[], [], ['-Wall'], ['-Wall', '-Wextra'], ['-Wall', '-Werror=deprecated-pragma']];
 const MACROS = [
   [],
@@ -83,6 +85,8 @@ interface Options {
   readonly language?: keyof typeof ROTATIONS;
   readonly input?: string;
   readonly builder?: (typeof BUILDERS)[number];
+  /** Every program is built with sanitizers, and not only some. */
+  readonly sanitize?: boolean;
   /** The file that keeps the outcomes. */
   readonly log?: string;
   readonly print?: (line: string) => void;
@@ -99,13 +103,19 @@ function pickCommand(random: Random, program: Program): { compiler: string; flag
   };
 }
 
-async function editProgram(seed: number, name: string, count: number, { builder, print }: Options): Promise<Summary> {
+async function editProgram(
+  seed: number,
+  name: string,
+  count: number,
+  { builder, sanitize, print }: Options,
+): Promise<Summary> {
   const summary = emptySummary();
   const random = new Random(Math.imul(seed + 1, 0x9e3779b1));
   const [folder, cache] = [scratchFolder(), scratchFolder()];
   const plain = INPUTS[name](folder, random);
   const command = pickCommand(random, plain);
-  const sanitizers = name === 'generated-c' && seed % 10 === 7 ? ['-fsanitize=address,undefined'] : [];
+  const isSanitized = sanitize || (name === 'generated-c' && seed % 10 === 7);
+  const sanitizers = isSanitized ? [`-fsanitize=${SANITIZERS[seed % SANITIZERS.length]}`] : [];
   const program = { ...plain, libraries: [...plain.libraries, ...sanitizers] };
   const { source, headers, isReal } = program;
   // The program is linked with clang 19's run-time library.
@@ -157,7 +167,7 @@ export async function compareEdits(firstSeed: number, count: number, options: Op
   for (let done = 0, seed = firstSeed; done < count; done += EDITS_PER_PROGRAM, seed++) {
     const name = input ?? ROTATIONS[language][seed % ROTATIONS[language].length];
     const edits = Math.min(EDITS_PER_PROGRAM, count - done);
-    const key = `${edits} edits of ${name} ${seed}`;
+    const key = `${edits} edits of ${name} ${seed}${options.sanitize ? ' with sanitizers' : ''}`;
     const summary = logged.get(key) ?? (await editProgram(seed, name, edits, options));
     if (log && !logged.has(key)) appendFileSync(log, `${JSON.stringify([key, summary])}\n`);
     for (const field of ['edits', 'bodyEdits', 'short'] as const) total[field] += summary[field];
@@ -170,10 +180,16 @@ export async function compareEdits(firstSeed: number, count: number, options: Op
 async function main(): Promise<void> {
   const text = { type: 'string' } as const;
   const { values, positionals } = parseArgs({
-    options: { language: { ...text, default: 'c' }, input: text, log: text, verbose: { type: 'boolean' } },
+    options: {
+      language: { ...text, default: 'c' },
+      input: text,
+      log: text,
+      sanitize: { type: 'boolean' },
+      verbose: { type: 'boolean' },
+    },
     allowPositionals: true,
   });
-  const { language, input, log, verbose } = values;
+  const { language, input, log, sanitize, verbose } = values;
   if (language !== 'c' && language !== 'c++') throw new Error('--language must be c or c++');
   if (input !== undefined && !(input in INPUTS))
     throw new Error(`--input must be one of ${Object.keys(INPUTS).join(', ')}`);
@@ -183,6 +199,7 @@ async function main(): Promise<void> {
     language,
     input,
     log,
+    sanitize,
     print,
   });
   for (const [way, times] of Object.entries(ways).sort(([, left], [, right]) => right - left))

@@ -77,7 +77,8 @@ function reportOf(box, cc, program, args, options = '') {
     .replace(/.* bytes (?:before|to the left of) global variable .*\n(?: +'.*' is ascii string .*\n)?/g, '')
     .replaceAll(program, '')
     // Where a string is written is not described, and clang numbers strings as it meets them.
-    .replace(/('\.str[.\d]*' defined in )'.*?'/, '$1');
+    .replace(/'\.str[.\d]*' defined in '.*?'/, "'.str'")
+    .replace(/'\.str[.\d]*' is ascii/, "'.str' is ascii");
   return { status, stdout, report };
 }
 

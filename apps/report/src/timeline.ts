@@ -14,6 +14,7 @@ const COLOURS: Readonly<Record<string, string | undefined>> = {
   inline: 'simplify',
   simplify: 'simplify',
   generate: 'rebuilt',
+  checks: 'rebuilt',
   merge: 'merge',
   stages: 'hit',
   cache: 'saved',

@@ -19,7 +19,7 @@ import {
   type Layout,
 } from '@defuse/units';
 import type { Invocation } from '@defuse/driver';
-import { restoreReportNames } from './report-names';
+import { restoreCheckLines, restoreReportNames } from './sanitizer-reports';
 
 export interface ObjectPart {
   /** The function that it holds, if it is one function's. */
@@ -109,5 +109,6 @@ export function assembleObject(
     : undefined;
   const object = mergeObjects(merged, { fileName, promoted, boundLocally, omits, addresses });
   if (layout.sanitizesAddresses) restoreReportNames(object, layout);
+  if (module.notes) restoreCheckLines(object, module.notes);
   return writeElf(resolveAbsoluteSymbols(object, lineNumbers));
 }

@@ -43,7 +43,7 @@ class Format implements HintFormat<PreviousBuild, Head> {
     this.retainedAt = head.retainedAt;
     const records = await this.records.load(store, head.records);
     if (!records) return undefined;
-    const keys = records.flatMap(({ stage, key }) => (stage === 'generate' ? key : []));
+    const keys = records.flatMap(({ stage, key }) => (stage === 'generate' || stage === 'checks' ? key : []));
     const parts = new Map<string, KeptPart>();
     for (const [at, stored] of (await store.get(keys)).entries())
       if (stored) parts.set(keys[at], { key: keys[at], bytes: resultOf(stored), object: readElf(resultOf(stored)) });

@@ -3,7 +3,16 @@
  * Work follows liveness, so a function that nothing keeps is never generated.
  */
 import { Batcher, type Graph, type Node, type NodeSpec, type Revision } from '@defuse/graph';
-import { byName, decodePiece, decodeSummary, displayName, fingerprint, Planner } from '@defuse/units';
+import {
+  byName,
+  decodePiece,
+  decodeSummary,
+  displayName,
+  fingerprint,
+  isCheckTable,
+  ownerOfCheckTable,
+  Planner,
+} from '@defuse/units';
 import type { Defined, Global, Layout, Piece, PieceSummary, Simplified, SimplifyPlan, UnitPlan } from '@defuse/units';
 import type { AddressSanitizer, Executor, GenerateJob, Job, JobResult, Target } from '@defuse/workers';
 import type { LlvmPipeline } from './llvm-pipeline';
@@ -32,7 +41,7 @@ export interface BackEnd {
 }
 
 export interface Part {
-  /** The function that it holds. The data part has none. */
+  /** The function that it holds. The data's part has none, nor have the tables of checks, which follow it. */
   readonly owner?: Defined;
   readonly node: Node<null>;
 }
@@ -96,9 +105,12 @@ export class Stages {
     const reached = this.reach(this.layout.roots(), (simplified) =>
       generating.push(this.generate(simplified).catch(fail)),
     );
-    const data = await Promise.race([failed, reached.then(() => this.generateData())]);
+    const data = await Promise.race([
+      failed,
+      reached.then(() => Promise.all([this.generateData(), ...this.generateChecks()])),
+    ]);
     await Promise.race([failed, Promise.all([...generating, ...this.wrappers.values()])]);
-    return [...this.orderedParts(), data];
+    return [...this.orderedParts(), ...data];
   }
 
   /** Marks everything that `roots` keep alive, and reports each live function as soon as it is simplified. */
@@ -276,10 +288,27 @@ export class Stages {
     return live.filter(({ global, summary }) => this.layout.joinsData(global, summary));
   }
 
+  /** A function's checks live on where it was inlined, so their table is a part of its own. */
+  private generateChecks(): Promise<Part>[] {
+    const { settings, target } = this.backEnd;
+    const tables = this.layout.module.globals.filter(({ name }) => isCheckTable(name) && this.live.has(name));
+    return tables.sort(byName).map(async (table) => {
+      const subject = ownerOfCheckTable(table.name);
+      const [node] = await this.graph.derive('checks', subject, '', () => {
+        const { inputs, known, text } = this.planner.checksUnit(table);
+        const job = { stage: 'generate', subject: displayName(subject), target, pipeline: '' } as const;
+        const run = async (key: string): Promise<JobResult> => this.submit({ ...job, key, unit: await text() });
+        const spec = { stage: 'checks', subject, inputs: settings + inputs, summarise: () => null, run };
+        return { spec, reads: [WHOLE_BUILD, ...known], extra: undefined };
+      });
+      return { node };
+    });
+  }
+
   private async generateData(): Promise<Part> {
     const { layout, backEnd } = this;
     const data = layout.module.globals.filter(
-      (global) => this.live.has(global.name) && !global.traits && !layout.ownerOf(global),
+      (global) => this.live.has(global.name) && !global.traits && !layout.ownerOf(global) && !isCheckTable(global.name),
     );
     const functions = this.functionsInData();
     const unit = this.planner.dataUnit(data, functions);

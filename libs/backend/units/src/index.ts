@@ -1,3 +1,4 @@
+export { checkTableOf, isCheckTable, LINE_MARK, ownerOfCheckTable } from './check-tables';
 export { assemblyWords } from './facts';
 export { fingerprint } from './fragments';
 export { IndexMemo } from './index-memo';
@@ -14,13 +15,26 @@ export {
   type Fragment,
   type Global,
   type Module,
+  type OfFunction,
+  type ReportNotes,
   type SharedEntry,
 } from './model';
 export { movedDefinition, moveOf } from './moved-lines';
 export { extractPiece, summarisePiece, type Piece, type PieceSummary } from './piece';
 export { Planner, type Simplified, type SimplifyPlan, type UnitPlan } from './planner';
+export { withoutReportedLines } from './report-notes';
 export { scanModule, type ScannedModule } from './scan';
-export { displayName, listItems, NAME, outsideStrings, skipNested, symbolName, unquote, Unsplittable } from './syntax';
-export { SLOT_NAME, SLOT_TAG, withoutValueNames } from './value-names';
+export {
+  definedName,
+  displayName,
+  listItems,
+  NAME,
+  outsideStrings,
+  skipNested,
+  symbolName,
+  unquote,
+  Unsplittable,
+} from './syntax';
+export { SLOT_NAME, SLOT_TAG, slotTag } from './value-names';
 export { CALLED_ONLY, SHADOW_SECTION } from './views';
 export { decodePiece, decodeSummary, encodeSimplified } from './simplified';

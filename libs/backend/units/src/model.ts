@@ -103,12 +103,22 @@ export interface Global {
 /** A function with a body. */
 export type Defined = Global & Required<Pick<Global, 'definition'>> & { readonly traits: FunctionTraits };
 
-/** What AddressSanitizer's reports say of the source, and functions' texts leave out. */
+export interface LinesInFile {
+  readonly file: string;
+  readonly lines: readonly number[];
+}
+
+/** With the function's name in the input. */
+export type OfFunction<Value> = readonly [name: string, Value];
+
+/** What sanitizers' reports say of the source, and units leave out. */
 export interface ReportNotes {
-  /** By the tags of stack slots. */
-  readonly slotLines: ReadonlyMap<string, number>;
+  /** The line of each stack slot, or zero. */
+  readonly slots: readonly OfFunction<readonly number[]>[];
+  /** In the order of the marks in the function's table of checks. */
+  readonly checks: readonly OfFunction<readonly LinesInFile[]>[];
   /** For clang 14, by their names in the input: the rest of each global's entries in the list, one to a line. */
-  readonly globals: ReadonlyMap<string, string>;
+  readonly globals: readonly (readonly [name: string, entries: string])[];
 }
 
 export interface Module {

@@ -1,11 +1,9 @@
 /** Gives globals names that an edit elsewhere in the file leaves alone, and makes fragments under those names. */
 import type { Entity } from './entity';
-import { fingerprint, FragmentMaker } from './fragments';
+import { FragmentMaker } from './fragments';
 import { isLocal, isReplaceable } from './model';
 import type { ScannedModule } from './scan';
-import { findOutsideStrings, labelOwners, outsideStrings, withSuffix } from './syntax';
-
-const UNNAMED = outsideStrings('@(\\d+)');
+import { labelOwners, withSuffix } from './syntax';
 
 /** Nothing can tell it from a copy, so its content is its name. */
 function isAnonymous(entity: Entity): boolean {
@@ -15,20 +13,6 @@ function isAnonymous(entity: Entity): boolean {
 
 export function hasContentName(name: string): boolean {
   return /^\.c\.[0-9a-f]{32}$/.test(name);
-}
-
-/**
- * For each unnamed global, a suffix for the first function that uses it. A sanitizer has such a variable for each of
- * its checks, and a new check must not renumber those of other functions.
- */
-function usersOfUnnamed(entities: readonly Entity[]): Map<string, string> {
-  const users = new Map<string, string>();
-  for (const { kind, name, definition } of entities) {
-    if (kind !== 'function' || definition === undefined) continue;
-    const suffix = `.${fingerprint(name.replace(/(^|\.)\d+("?)$/, '$2')).slice(0, 16)}`;
-    for (const used of findOutsideStrings(definition, UNNAMED)) if (!users.has(used)) users.set(used, suffix);
-  }
-  return users;
 }
 
 export class Namer {
@@ -88,9 +72,8 @@ export class Namer {
     );
     const moving = new Set(numbered.map(({ name }) => name));
     const counts = new Map<string, number>();
-    const users = numbered.some(({ name }) => /^\d+$/.test(name)) ? usersOfUnnamed(entities) : undefined;
     for (const { name } of numbered) {
-      const base = /^\d+$/.test(name) ? `.unnamed${users?.get(name) ?? ''}` : name.replace(/\.\d+("?)$/, '$1');
+      const base = /^\d+$/.test(name) ? '.unnamed' : name.replace(/\.\d+("?)$/, '$1');
       let count = counts.get(base) ?? 0;
       let stable: string;
       do stable = withSuffix(base, `.${++count}`);

@@ -180,6 +180,17 @@ export class Planner {
     return this.objectUnit(functions, ordered, preamble);
   }
 
+  /** The unit of one function's table of checks. */
+  checksUnit(table: Global): UnitPlan {
+    const contents = this.begin();
+    contents.add('defines', this.defined(table));
+    this.addNamed(contents, table.definition?.references ?? [], 0);
+    const { inputs, views, tables } = contents;
+    const text = async (): Promise<string> =>
+      new Composer().compose([this.layout.module.header], [...views.values()], tables);
+    return { inputs, known: contents.names(), text };
+  }
+
   private objectUnit(
     functions: readonly Simplified[],
     data: readonly Global[],

@@ -17,8 +17,9 @@ export function nameForReports({ sourceFileName }: Module): Fragment {
 }
 
 export function describeForReports({ notes }: Module, data: readonly Global[]): Fragment {
+  const known = new Map(notes?.globals);
   const entries = data.flatMap(({ name, inputName, declaration: { text } }) => {
-    const described = notes?.globals.get(inputName ?? name)?.split('\n') ?? [];
+    const described = known.get(inputName ?? name)?.split('\n') ?? [];
     return described.map((rest) => `!{${text.slice(0, skipType(text, 0))}* @${name}, ${rest}}`);
   });
   // Named metadata lists only numbered nodes. These numbers lie above any that a composer gives.

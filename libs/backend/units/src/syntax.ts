@@ -48,6 +48,13 @@ export function displayName(name: string): string {
   return name.startsWith('"') ? Buffer.from(symbolName(name), 'latin1').toString() : name;
 }
 
+const FUNCTION_NAME = new RegExp(`^(?:[^@"]|"[^"]*")*@(${NAME})\\(`);
+
+/** That of the function which the text declares or defines. */
+export function definedName(text: string): string {
+  return FUNCTION_NAME.exec(text)?.[1] ?? '';
+}
+
 export function withSuffix(name: string, suffix: string): string {
   if (name.startsWith('"')) return `${name.slice(0, -1)}${suffix}"`;
   return name + suffix;

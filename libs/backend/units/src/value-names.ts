@@ -3,16 +3,15 @@
  * the index needs, and sets aside what reports say of variables, so that no function's text holds a line.
  */
 import { fingerprint } from './fragments';
-import type { ReportNotes } from './model';
+import type { OfFunction, ReportNotes } from './model';
 import type { ScannedModule } from './scan';
-import { NAME, unquote, Unsplittable } from './syntax';
+import { definedName, NAME, unquote, Unsplittable } from './syntax';
 
 /** The kind of metadata that holds a stack slot's name, with a `SLOT_TAG` after it. */
 export const SLOT_NAME = 'defuse.slot';
 /** Tells which slot a frame's description means, and leaves room there for its line. */
 export const SLOT_TAG = /~[0-9a-f]{16}/;
 
-const FUNCTION_NAME = new RegExp(`^(?:[^@"]|"[^"]*")*@(${NAME})\\(`);
 const PARAMETER = new RegExp(`%(${NAME})(?=[,)])|"[^"]*"`, 'g');
 const DEFINITION = new RegExp(`\\n(?:  %(${NAME}) = |(${NAME}):)`, 'g');
 const LOCAL = new RegExp(`%(${NAME})|\\n(${NAME}):(?: +;.*)?|"[^"]*"`, 'g');
@@ -25,6 +24,10 @@ const DESCRIBED_GLOBAL = new RegExp(
   `^!\\{.*?\\* @(${NAME}), (?:!(\\d+)|null), ((?:!"[^"]*"|null), i1 \\w+, i1 \\w+)\\}$`,
 );
 const GLOBALS_LIST = 'llvm.asan.globals';
+
+export function slotTag(owner: string, index: number): string {
+  return `~${fingerprint(`${owner} ${index}`).slice(0, 16)}`;
+}
 
 function hasNamedEntry(text: string): boolean {
   return text.startsWith('define ') && text.startsWith('\nentry:\n', text.indexOf('\n'));
@@ -42,20 +45,18 @@ function numbersOf(text: string, { types }: ScannedModule): Map<string, number> 
   return numbers;
 }
 
-/** `metadata` gains a node for each slot. A slot's line is that on which its life begins. */
-function tagSlots(text: string, owner: string, metadata: string[], slotLines: Map<string, number>): string {
+/** `metadata` gains a node for each slot, and `slotLines` the line on which its life begins. */
+function tagSlots(text: string, owner: string, metadata: string[], slotLines: number[]): string {
   const casts = new Map([...text.matchAll(CAST)].map(([, cast, slot]) => [cast, slot]));
   const lines = new Map<string, number>();
   for (const [, value, location] of text.matchAll(LIFE_BEGINS))
     lines.set(casts.get(value) ?? value, Number(/\(line: (\d+)/.exec(metadata[Number(location)])?.[1] ?? 0));
-  let count = 0;
   return text.replace(SLOT, (whole, instruction: string, value: string, annotation?: string) => {
     // Newer releases note the source's name where the value's had to differ.
     const notes = annotation && metadata[Number(annotation)].match(/\d+/g)?.map((number) => metadata[Number(number)]);
     const stated = /^!\{!"alloca_name_altered", !"([^"]*)"\}$/.exec(notes?.length === 1 ? notes[0] : '')?.[1];
     const name = stated ?? (/^\d/.test(value) ? '' : value.replaceAll('"', ''));
-    const tag = `~${fingerprint(`${owner} ${count++}`).slice(0, 16)}`;
-    if (lines.get(value)) slotLines.set(tag, lines.get(value) as number);
+    const tag = slotTag(owner, slotLines.push(lines.get(value) ?? 0) - 1);
     const node = metadata.push(`!{!"${name}${tag}"}`) - 1;
     return `${stated === undefined ? whole : instruction}, !${SLOT_NAME} !${node}`;
   });
@@ -75,19 +76,25 @@ function describedGlobals({ namedMetadata, metadata }: ScannedModule): Map<strin
   return described;
 }
 
-export function withoutValueNames(scanned: ScannedModule): { scanned: ScannedModule; notes?: ReportNotes } {
+export function withoutValueNames(scanned: ScannedModule): {
+  scanned: ScannedModule;
+  notes?: Omit<ReportNotes, 'checks'>;
+} {
   if (!scanned.namedMetadata.has(GLOBALS_LIST) && !scanned.globals.some(hasNamedEntry)) return { scanned };
   const [metadata, namedMetadata] = [[...scanned.metadata], new Map(scanned.namedMetadata)];
   namedMetadata.delete(GLOBALS_LIST);
-  const slotLines = new Map<string, number>();
+  const slots: OfFunction<number[]>[] = [];
   const labels = new Map<string, Map<string, number>>();
   const functions = scanned.globals.map((text) => {
     if (!text.startsWith('define ')) return text;
-    const owner = (FUNCTION_NAME.exec(text) as RegExpExecArray)[1];
+    const owner = definedName(text);
     if (!hasNamedEntry(text)) throw new Unsplittable(`${unquote(owner)} has an entry block of an unknown form`);
     const numbers = numbersOf(text, scanned);
     if (text.includes('\n  indirectbr ')) labels.set(owner, numbers);
-    return tagSlots(text, owner, metadata, slotLines).replace(LOCAL, (token, value?: string, label?: string) => {
+    const slotLines: number[] = [];
+    const tagged = tagSlots(text, owner, metadata, slotLines);
+    if (slotLines.some(Boolean)) slots.push([owner, slotLines]);
+    return tagged.replace(LOCAL, (token, value?: string, label?: string) => {
       if (label !== undefined) return label === 'entry' ? '' : `\n${numbers.get(label)}:`;
       return value !== undefined && numbers.has(value) ? `%${numbers.get(value)}` : token;
     });
@@ -101,6 +108,6 @@ export function withoutValueNames(scanned: ScannedModule): { scanned: ScannedMod
   );
   return {
     scanned: { ...scanned, globals, metadata, namedMetadata },
-    notes: { slotLines, globals: describedGlobals(scanned) },
+    notes: { slots, globals: [...describedGlobals(scanned)] },
   };
 }

@@ -12,12 +12,8 @@ const IN_THE_IR = new Set(
 /** How the pass registers globals differs from release to release. */
 const ADDRESS_RELEASES = [14, 19, 22];
 
-function listed(invocation: Invocation, option: string): string[] {
-  return invocation.values(option).flatMap((list) => list.split(','));
-}
-
 export function sanitizerObstacle(invocation: Invocation, major: number): string | undefined {
-  const sanitizers = listed(invocation, '-fsanitize');
+  const { sanitizers } = invocation;
   if (sanitizers.length === 0) return undefined;
   const other = sanitizers.find((name) => name !== 'address' && !IN_THE_IR.has(name));
   if (other) return `sanitizers such as ${other} work on the whole module`;
@@ -41,13 +37,14 @@ export interface AddressSanitizer {
 }
 
 export function addressSanitizerOf(invocation: Invocation, major: number): AddressSanitizer | undefined {
-  if (!listed(invocation, '-fsanitize').includes('address')) return undefined;
+  if (!invocation.sanitizers.includes('address')) return undefined;
+  const recovers = invocation.values('-fsanitize-recover').some((list) => list.split(',').includes('address'));
   return {
     pass: major > 14 ? 'asan' : 'require<asan-globals-md>,asan-module',
     options: [
       '-asan-use-after-scope',
       ...(major > 14 ? [] : ['-asan-globals-live-support=0']),
-      ...(listed(invocation, '-fsanitize-recover').includes('address') ? ['-asan-recover'] : []),
+      ...(recovers ? ['-asan-recover'] : []),
     ],
     functionOptions: ['-asan-globals=0'],
   };

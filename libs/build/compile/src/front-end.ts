@@ -38,7 +38,6 @@ export function runFrontEnd(
   const { invocation, scope, sourcePath } = clang;
   if (invocation.language === 'ir') return readIr(clang, toolchain, executor);
   if (readSettings(scope.inputs.env).frontEnd === 'full') return fullFrontEnd(clang, 'DEFUSE_FRONT_END is full');
-  if (invocation.isSanitized) return fullFrontEnd(clang, 'the checks of sanitizers hold their files and lines');
   if (clang.stdin) return fullFrontEnd(clang, 'the source is standard input');
   const frontEnd = FRONT_ENDS[invocation.language];
   if (!frontEnd) return fullFrontEnd(clang, 'the source is already preprocessed');

@@ -7,7 +7,7 @@ export interface StageIr {
   /** `input`, `simplify`, a pass's name, or `generate`. */
   readonly stage: string;
   readonly ms?: number;
-  /** The function after the stage. `inline` and `generate` make none, and any other's the cache may have lost. */
+  /** The function after the stage. `inline`, `generate` and `checks` make none, and any other's the cache may have lost. */
   readonly text?: string;
   /** The size of the object that `generate` made. */
   readonly bytes?: number;
@@ -80,7 +80,7 @@ export class IrArchive {
   }
 
   private async decode(stage: string, subject: string, bytes: Buffer, linkage?: string): Promise<Partial<StageIr>> {
-    if (stage === 'generate') return { bytes: bytes.length };
+    if (stage === 'generate' || stage === 'checks') return { bytes: bytes.length };
     if (stage === 'inline') return {};
     try {
       if (stage === 'simplify') {

@@ -52,7 +52,7 @@ function firstTagsOf(declared: Mentions, index: number): string[] {
 }
 
 export interface Suspicions {
-  /** Whether an item that both lists hold, at these places, is not where the edit should have put it. */
+  /** Whether an item that both lists hold, at these places, is not where the edit should have put it, and that shows. */
   readonly isDisplaced?: (old: number, now: number) => boolean;
   /** Types and constants that count as changed. */
   readonly names?: readonly string[];
@@ -99,10 +99,7 @@ export function changesBetween(old: readonly string[], declared: Mentions, suspi
   const before = new Mentions(old);
   for (const at of gone) if (old[at][0] !== '#') reach(old[at], firstTagsOf(before, at));
   for (const at of added) if (items[at][0] !== '#') reach(items[at], firstTagsOf(declared, at));
-  for (const at of displaced) {
-    const { variables, types } = namesDeclaredBy(items[at]);
-    if (variables.length + types.length > 0) reach(items[at]);
-  }
+  for (const at of displaced) reach(items[at]);
   for (const name of suspicions.names ?? []) for (const at of declared.all(name)) reach(items[at]);
   for (const name of pending)
     for (const at of declared.all(name)) if (described.has(name) || BORROWS.test(items[at])) reach(items[at]);

@@ -1,7 +1,9 @@
 /** Compares the preprocessed form of a file with the last build's outline, and makes the next outline. */
 import { isStubText } from './blank';
 import { changesBetween, type Changes, type Suspicions } from './changes';
+import { CHECKED_ATTRIBUTE } from './checks';
 import { DEFINED, type Anchor, type Cut } from './cut';
+import { namesDeclaredBy } from './declarators';
 import { Doubt } from './doubt';
 import { wordsOfSource } from './lexer';
 import {
@@ -51,7 +53,11 @@ function displacements(old: Outline, cut: Cut, relocation: Relocation): Suspicio
       relocation.shift(path, first) === cut.places[3 * is + 1] &&
       relocation.shift(path, last) === cut.places[3 * is + 2] &&
       relocation.keeps(path, first, last);
-    return !isInPlace && !cut.items[is].endsWith(DEFINED);
+    if (isInPlace) return false;
+    const item = cut.items[is];
+    if (old.hasChecks && CHECKED_ATTRIBUTE.test(item)) return true;
+    const { variables, types } = item.endsWith(DEFINED) ? { variables: [], types: [] } : namesDeclaredBy(item);
+    return variables.length + types.length > 0;
   };
 }
 

@@ -1,4 +1,5 @@
 export { OUTLINING } from './blank';
+export { mayHashUnnamedTypes } from './checks';
 export { cutPreprocessed, MARKS, type Cut } from './cut';
 export { Doubt } from './doubt';
 export { commentsOf, lex, partsOfDirective, spellingsOf, wordsOf, type Token } from './lexer';

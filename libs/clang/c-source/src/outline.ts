@@ -44,8 +44,9 @@ export interface Definition {
 export interface Outline {
   readonly mainPath: string;
   readonly items: readonly string[];
-  /** As in a `Cut`. Only debug information needs them. */
+  /** As in a `Cut`. Only debug information and checks need them. */
   readonly places?: readonly number[];
+  readonly hasChecks?: boolean;
   readonly anchors: readonly Anchor[];
   readonly stretches: readonly Stretch[];
   readonly claimed: readonly string[];
@@ -72,6 +73,8 @@ export interface OutlineOptions {
   readonly warnsOfUnused: boolean;
   /** The lines of declarations reach the object. */
   readonly hasDebugInfo?: boolean;
+  /** So they do through the checks of a sanitizer. */
+  readonly hasChecks?: boolean;
 }
 
 /** Text that parts the compiler's lines from the file's, or changes macros without a trace in its output. */
@@ -95,7 +98,8 @@ const REACHES_OUT = /__attribute(?:__)? ?\(\([^;]*?\b_*(?:used|retain|section)_*
 const TURNS_A_WARNING_ON = /^#\s*pragma\s+\w+\s+diagnostic\s+(?!push|pop|ignored)/;
 const USES_POSITION = new RegExp(`${MARKS.line}|__builtin_LINE`);
 /** A typedef that gives its struct, union or enumeration a name, or that of one with a tag. */
-const NAMES_ITS_TYPE = /^(?:__extension__ )?typedef (?:struct|union|enum)(?: \w+ ?\{.*|\s*\{.*\} ?\w+ ?[,;][^{}]*)$/;
+export const NAMES_ITS_TYPE =
+  /^(?:__extension__ )?typedef (?:struct|union|enum)(?: \w+ ?\{.*|\s*\{.*\} ?\w+ ?[,;][^{}]*)$/;
 
 /** Finds the declarations that hold a word. A few questions are searches, and many build an index. */
 export class Mentions {
@@ -352,11 +356,13 @@ export function makeOutline(cut: Cut, texts: Texts, byFlags: OutlineOptions): Ou
   const definitions = cut.functions.map((found) =>
     readDefinition(found, items[found.item], declared, options, cursors.get(found.path ?? '')),
   );
-  const places = byFlags.hasDebugInfo ? cut.places : undefined;
+  const { hasDebugInfo, hasChecks } = byFlags;
+  const places = hasDebugInfo || hasChecks ? cut.places : undefined;
   return {
     mainPath,
     items,
     places,
+    hasChecks,
     anchors,
     stretches,
     claimed,

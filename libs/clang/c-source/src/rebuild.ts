@@ -4,6 +4,7 @@
  */
 import type { Global, Module } from '@defuse/units';
 import { blankText, trailerText, type Span, type Stub } from './blank';
+import { checksToRenew } from './checks';
 import { compareOutlines, type Comparison } from './compare';
 import { cutPreprocessed, type Cut } from './cut';
 import { Findings } from './diagnostics';
@@ -255,6 +256,7 @@ class Rebuilder<Run extends Compiled> {
       .map((each) => ({ ...each, firstLine: relocation.shift(mainPath, each.firstLine - 1) + 1 }))
       .filter(({ firstLine }) => firstLine > 0);
     for (const name of this.moves.toCompile(numberingOf({ mainPath, stretches: shifted }))) selection.changed.add(name);
+    this.renewChecks(false);
     selection.want(selection.changed);
     selection.want(findings.touched);
     selection.keep(findings.preceding);
@@ -263,6 +265,12 @@ class Rebuilder<Run extends Compiled> {
     selection.want(selection.usersOf(old.orphans()));
     for (const [, name] of relocation.addedText.matchAll(/\b__builtin_(\w+)/g)) this.builtins.add(name);
     this.wantFirstUsers();
+  }
+
+  private renewChecks(hasOtherMacros: boolean): void {
+    const { module, outline } = this.previous;
+    for (const name of checksToRenew(module, outline, this.relocation, hasOtherMacros))
+      this.selection.changed.add(name);
   }
 
   private wantFirstUsers(): void {
@@ -316,6 +324,7 @@ class Rebuilder<Run extends Compiled> {
     for (const name of [...edited, ...names, ...selection.usersOf(names), ...unread.map(nameOf)]) changed.add(name);
     for (const { name } of callers) changed.add(name);
     for (const name of this.moves.toCompile(numberingOf(outline))) changed.add(name);
+    if (changes.macros.size > 0) this.renewChecks(true);
     this.rewritten = this.moves.rewritten(numberingOf(outline), changed);
     for (const name of names) watched.add(name);
     for (const { content } of previous.outline.definitions)

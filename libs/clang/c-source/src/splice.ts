@@ -6,7 +6,7 @@ import { Doubt } from './doubt';
 
 const isAnonymous = (name: string): boolean => name.startsWith('.c.');
 
-/** The function that a variable is a static local or a label table of. */
+/** The function that a variable is a static local, a label table or a table of checks of. */
 function ownerOf(global: Global): string | undefined {
   if (global.kind !== 'variable' || !isLocal(global) || isAnonymous(global.name)) return undefined;
   const { name, labelsOf } = global;
@@ -90,9 +90,11 @@ export function splice(
   const fresh = new Map<string, Global>();
   const compiled = new Set<string>();
   const emitted: string[] = [];
+  const stubs = new Set<string | undefined>(partial.globals.filter(isStub).map(({ name }) => name));
   for (const global of partial.globals) {
     const { name } = global;
-    if (name === KEEP) continue;
+    // A stub may check its parameters.
+    if (name === KEEP || stubs.has(ownerOf(global))) continue;
     const before = rewritten.get(name) ?? old.globals.get(name);
     if (global.definition) emitted.push(name);
     if (isStub(global)) {

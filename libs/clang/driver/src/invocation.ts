@@ -69,8 +69,12 @@ export class Invocation {
     return this.hasDebugInfo || this.language === 'ir' ? this : this.without(() => false, [LOCATIONS_ONLY]);
   }
 
+  get sanitizers(): string[] {
+    return this.values('-fsanitize').flatMap((list) => list.split(','));
+  }
+
   get isSanitized(): boolean {
-    return this.value('-fsanitize') !== undefined;
+    return this.sanitizers.length > 0;
   }
 
   get hasUnknownOption(): boolean {

@@ -31,9 +31,10 @@ const STAND_INS = [
   `-D${OUTLINING}`,
 ];
 
-export function outlineOptionsOf({ options, hasDebugInfo }: Invocation): OutlineOptions {
+export function outlineOptionsOf({ options, hasDebugInfo, sanitizers }: Invocation): OutlineOptions {
   return {
     hasDebugInfo,
+    hasChecks: sanitizers.some((name) => name !== 'address'),
     warnsOfNoReturn: options.some(({ name }) => /^-W(?:error=)?(?:everything|missing-noreturn)$/.test(name)),
     // No such warning is on by default.
     warnsOfUnused: options.some(({ name }) => /^-W(?!no-(?!error=)|error$)/.test(name)),

@@ -1,7 +1,7 @@
 /** The front end for C: only the changed bodies where the last build allows it, else the full one. */
 import { hash } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { cutPreprocessed, Doubt, makeOutline, rebuild } from '@defuse/c-source';
+import { cutPreprocessed, Doubt, makeOutline, mayHashUnnamedTypes, rebuild, type Outline } from '@defuse/c-source';
 import type { Clang, Invocation } from '@defuse/driver';
 import { fullFrontEnd, type Continuity, type FrontEnd, type FrontEndResult, type SourceFile } from '@defuse/front-end';
 import { mergeReads, type Reads } from '@defuse/inputs';
@@ -9,10 +9,12 @@ import { together } from '@defuse/sys';
 import { preprocessSource, RemappingClang, outlineOptionsOf } from './clang';
 import { debugTableAfter } from './debug-table';
 import { previousBuildOf, type PreviousBuild, type Refusal } from './previous-build';
+import { notesAfter } from './report-notes';
 import { readEditable, readEdited } from './sources';
 
-/** With these, one body's code depends on other bodies, or the preprocessor does not show all that is compiled. */
-const ENTANGLING = /^-(?:fexceptions|fblocks|fopenmp.*|fms-(?:extensions|compatibility)|include-pch)$/;
+/** With these, one body's code depends on other bodies or on paths, or the preprocessor does not show all that is compiled. */
+const ENTANGLING =
+  /^-(?:fexceptions|fblocks|fopenmp.*|fms-(?:extensions|compatibility)|include-pch|fsanitize-(?:ignorelist|undefined-strip-path-components))$/;
 /** With these, a diagnostic does not say in the usual way where it lies. */
 const HIDES_PLACES = /^-f(?:diagnostics-(?:format|absolute-paths)|no-show-source-location|message-length)/;
 
@@ -32,6 +34,11 @@ function flawIn({ volatile }: Reads): string | undefined {
   return volatile.some((why) => why !== 'clock') ? 'not all that the compiler reads is known' : undefined;
 }
 
+function checkSanitizers({ sanitizers }: Invocation, outline: Outline): void {
+  if (sanitizers.includes('function') && mayHashUnnamedTypes(outline))
+    throw new Doubt("with -fsanitize=function, a function's type may hold an unnamed type, which is numbered");
+}
+
 async function compileChangedBodies(
   clang: Clang,
   source: SourceFile,
@@ -39,6 +46,7 @@ async function compileChangedBodies(
 ): Promise<PreviousBuild & Pick<FrontEndResult, 'dependencies'>> {
   const hiding = last.diagnostics !== '' && optionLike(clang.invocation, HIDES_PLACES);
   if (hiding) throw new Doubt(`the file has diagnostics, and ${hiding} hides their places`);
+  checkSanitizers(clang.invocation, last.outline);
   const texts = readEdited(clang, source, last);
   return clang.withScratch(async (folder) => {
     const remapping = new RemappingClang(clang, texts, folder);
@@ -57,7 +65,10 @@ async function compileChangedBodies(
       const reads = clang.scope.inputs.reads();
       const flaw = flawIn(reads);
       if (flaw) throw new Doubt(flaw);
-      return { ...rebuilt.snapshot, reads, sources, dependencies, debug };
+      const { outline, module } = rebuilt.snapshot;
+      checkSanitizers(clang.invocation, outline);
+      const notes = notesAfter(last, rebuilt, debug);
+      return { ...rebuilt.snapshot, module: { ...module, notes }, reads, sources, dependencies, debug };
     } finally {
       await remapping.close();
     }

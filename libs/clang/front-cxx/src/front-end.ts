@@ -15,7 +15,7 @@ import { agreeOnWarnings, HIDDEN_WARNING, needsWholeFile, UNUSED_FIELD, whyNotSh
 
 /** These bring state of their own that is not surveyed, or print paths in ways that cannot be restored. */
 const OBSTACLE =
-  /^-(?:fopenmp.*|fcxx-modules|fms-(?:extensions|compatibility)|fmax-tokens.*|fdelayed-template-parsing|fmessage-length=[1-9].*|fdiagnostics-(?:format|absolute-paths|show-note-include-stack|parseable-fixits)|fno-show-source-location)$/;
+  /^-(?:fsanitize|fopenmp.*|fcxx-modules|fms-(?:extensions|compatibility)|fmax-tokens.*|fdelayed-template-parsing|fmessage-length=[1-9].*|fdiagnostics-(?:format|absolute-paths|show-note-include-stack|parseable-fixits)|fno-show-source-location)$/;
 
 /** A run on the whole file, beside the compile. It finds what is read, and gives at least the preprocessor's warnings. */
 interface WholeRun extends SourceRun {

@@ -11,8 +11,8 @@ import { headersOf } from './stored-preamble';
 import { buildsFrom, buildsHintOf, type Builds } from './stored-snapshot';
 import type { Survey } from './survey';
 
-/** With these, code holds lines, or the partial compiles' diagnostics do not say where they lie. */
-const OBSTACLE = /^-f(?:sanitize=.*|blocks|no-show-column|diagnostics-print-source-range-info)$/;
+/** With these, bodies are numbered through the file, or the partial compiles' diagnostics do not say where they lie. */
+const OBSTACLE = /^-f(?:blocks|no-show-column|diagnostics-print-source-range-info)$/;
 const START = '__defuse_start';
 
 /** Whatever stops the short path, compiling all bodies can still do the work. */

@@ -1,10 +1,11 @@
 /** Parts a module into code that knows nothing of the source's layout, and a table of all the rest. */
 import {
+  definedName,
   indexModule,
   NAME,
   outsideStrings,
   Unsplittable,
-  withoutValueNames,
+  withoutReportedLines,
   type IndexMemo,
   type Module,
   type ScannedModule,
@@ -31,7 +32,6 @@ export interface IndexedModule {
   readonly debug?: DebugTable;
 }
 
-const FUNCTION_NAME = new RegExp(`^(?:[^@"]|"[^"]*")*@(${NAME})\\(`);
 const VARIABLE_NAME = new RegExp(`^@(${NAME})`);
 const ALLOCATION_SITE = outsideStrings(', !heapallocsite !\\d+');
 /** Intrinsics, and the run-time support that the front end calls without giving a location. */
@@ -65,7 +65,7 @@ interface Attachments {
 
 /** Stands in for `indexModule`. It throws `Unsplittable` for debug information that it could not put back. */
 export function indexWithDebugInfo(given: ScannedModule, memo?: IndexMemo): IndexedModule {
-  const { scanned, notes } = withoutValueNames(given);
+  const { scanned, notes } = withoutReportedLines(given);
   const indexed = detach(scanned, memo);
   return notes ? { ...indexed, module: { ...indexed.module, notes } } : indexed;
 }
@@ -166,7 +166,7 @@ function detachGlobal(text: string, attachments: Attachments, callees: Stubs | u
     });
     return text.slice(0, tail) + others;
   }
-  const name = FUNCTION_NAME.exec(text)?.[1] ?? '';
+  const name = definedName(text);
   if (text.startsWith('define ')) {
     const attached = / !dbg !(\d+)[^"]*$/.exec(text.slice(0, text.indexOf('\n')));
     if (attached) attachments.functions.set(Number(attached[1]), name);
