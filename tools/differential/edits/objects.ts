@@ -25,7 +25,7 @@ const DECLARED = /^0x\w+: +DW_TAG_(subprogram|\w+_type|member|typedef|variable|f
 const IN_VA_LIST = /^(?:[gf]p_offset|overflow_arg_area|reg_save_area|__va_list_tag)$/;
 
 /** Where things are declared and, in code that is not optimised, every position in the line table. */
-function addLines(facts: Facts, object: string, isOptimised: boolean): void {
+function addLines(facts: Facts, object: string, { isOptimised, libraries }: Setting): void {
   const text = runOk('llvm-dwarfdump-19', ['--debug-info', ...(isOptimised ? [] : ['--debug-line']), object]);
   for (const block of text.split('\n\n')) {
     const tag = DECLARED.exec(block)?.[1];
@@ -43,8 +43,10 @@ function addLines(facts: Facts, object: string, isOptimised: boolean): void {
   const files = new Map(
     [...text.matchAll(/^file_names\[ *(\d+)\]:\n +name: "(.*)"/gm)].map(([, at, name]) => [at, basename(name)]),
   );
+  // A unit does not know a global's size, so AddressSanitizer checks accesses that it knows to be safe in clang.
+  const isExact = !libraries.some((flag) => flag.startsWith('-fsanitize=address'));
   for (const [row, line, column, file] of text.matchAll(/^0x\w+ +([1-9]\d*) +(\d+) +(\d+) .*$/gm))
-    if (!row.includes('end_sequence')) add(facts, `the row for ${files.get(file)}:${line}:${column}`, 'there', true);
+    if (!row.includes('end_sequence')) add(facts, `the row for ${files.get(file)}:${line}:${column}`, 'there', isExact);
 }
 
 export interface Setting {
@@ -74,7 +76,7 @@ export class ObjectComparer {
   private factsOf(object: string): Facts {
     const facts: Facts = new Map();
     addSymbols(facts, object);
-    if (this.setting.hasDebugInfo) addLines(facts, object, this.setting.isOptimised);
+    if (this.setting.hasDebugInfo) addLines(facts, object, this.setting);
     return facts;
   }
 

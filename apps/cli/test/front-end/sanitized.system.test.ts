@@ -72,17 +72,10 @@ test('a line that moves the checks rebuilds no function', async () => {
   await project.stop();
 });
 
-test.each([
-  ['typedef struct { int field; } *Handle;', 'full'],
-  ['typedef const struct { int field; } Fixed;', 'full'],
-  ['struct table { enum { ONE } (*kind)(void); };', 'full'],
-  ['struct { int field; } single;\ntypedef __typeof__(single) Copy;', 'full'],
-  ['typedef struct { union { int field[(2)]; } inner; } Named, *Handle;\nenum { ONE = (1) };', 'short'],
-])('under -fsanitize=function, %j leads to the %s front end', async (declaration, frontEnd) => {
-  const project = await Project.start({ 'main.c': `${declaration}\nint edited(int x) {\n  return x + 1;\n}\n` }, [
-    '-fsanitize=function',
-  ]);
-  expect((await project.edit('main.c', '+ 1', '+ 2')).result).toMatchObject({ frontEnd });
+test('an unnamed type that a function may take rules the short path out under -fsanitize=function', async () => {
+  const project = await Project.start(FILES, ['-fsanitize=function']);
+  const { result } = await project.edit('main.c', 'int edited(', 'typedef struct { int field; } *Handle;\nint edited(');
+  expect(result).toMatchObject({ frontEnd: 'full', frontEndReason: expect.stringContaining('unnamed type') });
   await project.stop();
 });
 

@@ -40,6 +40,7 @@ class Gatherer {
   readonly lines: OfFunction<LinesInFile[]>[] = [];
   /** By their variables' numbers: the type and the value. */
   private readonly checks = new Map<string, string>();
+  private readonly tables: string[] = [];
   private readonly strings = new Map<string, string>();
   /** The strings that name a check's file. */
   private readonly files = new Map<string, string>();
@@ -65,13 +66,12 @@ class Gatherer {
       text.replace(STRING, (head, _, name: string) =>
         files.has(name) ? head.replace(/, no_sanitize_address$/, '') : head,
       );
-    return kept
-      .flatMap((text) => (text.startsWith('define ') ? this.withTable(text) : text))
-      .map((text) => (text[0] === '@' ? asLiteral(text) : text));
+    const others = kept.map((text) => (text.startsWith('define ') ? this.gather(text) : text));
+    return [...others.map((text) => (text[0] === '@' ? asLiteral(text) : text)), ...this.tables];
   }
 
-  /** The function, and its table if it has checks. */
-  private withTable(text: string): string[] {
+  /** Returns the function, which names its table in place of its checks. */
+  private gather(text: string): string {
     const owner = definedName(text);
     const [table, type] = [checkTableOf(owner), `defuse.checks.${this.types.size}`];
     const members = new Map<string, number>();
@@ -83,7 +83,7 @@ class Gatherer {
       pointer ??= check.includes('{ ptr @') ? 'ptr' : `%${type}*`;
       return `getelementptr inbounds (%${type}, ${pointer} @${table}, i32 0, i32 ${members.get(number)})`;
     });
-    if (members.size === 0) return [text];
+    if (members.size === 0) return text;
     const checks = [...members.keys()].map((number) => this.checks.get(number) as string);
     this.types.set(type, `{ ${checks.map((check) => check.slice(0, skipType(check, 0))).join(', ')} }`);
     const runs: { file: string; lines: number[] }[] = [];
@@ -95,7 +95,8 @@ class Gatherer {
       runs[runs.length - 1].lines.push(Number(line));
       return head + LINE_MARK;
     });
-    return [body, `@${table} = private unnamed_addr global %${type} { ${value} }`];
+    this.tables.push(`@${table} = private unnamed_addr global %${type} { ${value} }`);
+    return body;
   }
 
   private fileOf(name: string): string | undefined {

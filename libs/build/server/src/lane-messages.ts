@@ -17,7 +17,7 @@ export type ToLane =
       readonly failure?: Pick<JobFailure, 'kind' | 'subject' | 'message'>;
     }
   | { readonly kind: 'warn'; readonly client: number; readonly text: string }
-  | { readonly kind: 'collect garbage' | 'ping' };
+  | { readonly kind: 'collect garbage' | 'forget' | 'ping' };
 
 export type FromLane =
   | { readonly kind: 'to client'; readonly client: number; readonly bytes: Uint8Array }

@@ -1,5 +1,5 @@
 /** A lane: a thread that compiles what is no hit, so that indexing and merging never hold up the main thread. */
-import { measureMemory } from 'node:vm';
+import { Session } from 'node:inspector';
 import type { MessagePort } from 'node:worker_threads';
 import { readSettings, type Request } from '@defuse/compile';
 import { Engine } from '@defuse/graph';
@@ -12,6 +12,16 @@ import { serve } from './serve';
 
 export interface LaneData {
   readonly memoryBytes: number;
+}
+
+/** In bytes. */
+const WORTH_COLLECTING = 1e6;
+
+/** This compacts the heap and gives its pages back. It needs no flag, under which V8 would refuse our bytecode. */
+function collectGarbage(): void {
+  const session = new Session();
+  session.connect();
+  session.post('HeapProfiler.collectGarbage', () => setImmediate(() => session.disconnect()));
 }
 
 class LaneThread {
@@ -45,9 +55,10 @@ class LaneThread {
       case 'job done':
       case 'job failed':
         return this.settleJob(message);
+      case 'forget':
+        return void (this.engine.memory.shrink() > WORTH_COLLECTING && collectGarbage());
       case 'collect garbage':
-        // Measuring is the one way to ask for a collection without a flag, under which V8 would refuse our bytecode.
-        return void measureMemory({ execution: 'eager' }).catch(() => undefined);
+        return collectGarbage();
       case 'ping':
         return this.send({ kind: 'pong' });
     }

@@ -9,6 +9,9 @@ import type { SharedWorkers } from './shared-workers';
 
 /** Memory is given back from this share of the cap on, which leaves room for what grows between two looks. */
 const HIGH_WATER = 0.8;
+const IDLE_HIGH_WATER = 0.95;
+const LONG_COMPILE_MS = 1500;
+const STEPS = ['collect garbage', 'forget'] as const;
 /** A collection costs more than an edit, so another waits until the server has grown by this share of the cap. */
 const WORTH_COLLECTING = 0.1;
 /** The share of the cap for what one lane keeps of earlier builds. */
@@ -20,7 +23,7 @@ export class Lanes {
   readonly all = new Set<Lane>();
   /** Where each command ran last, and its file's state is in memory. */
   private readonly homes = new LRUCache<string, Lane>({ max: 20_000 });
-  private hasCollected = false;
+  private stepsTaken = 0;
   private leastSinceCollection = 0;
 
   constructor(
@@ -58,18 +61,24 @@ export class Lanes {
     return lane;
   }
 
-  /** Each call takes one step, the cheapest first: garbage, then idle workers, then the least recently used lane. */
+  /** Each call takes one step, the cheapest first: garbage, older files' state, idle workers, the least recently used lane. */
   limitMemory(): void {
     const lanes = [...this.all].sort((left, right) => left.usedAt - right.usedAt);
     // During a build no worker is idle for long, and one that was ended would be started again at once.
-    const isBuilding = lanes.some(({ load }) => load > 0);
+    const busy = lanes.filter(({ load }) => load > 0);
+    const isBuilding = busy.length > 0;
+    // What one long compile needs is mostly garbage at its end, and is not worth a step before then.
+    if (busy.length === 1 && busy[0].load === 1 && Date.now() - busy[0].usedAt > LONG_COMPILE_MS) return;
     const own = process.memoryUsage.rss();
-    const memory = isBuilding ? own : this.memory;
+    const isOver = isBuilding ? own > this.maxMemory * HIGH_WATER : this.memory > this.maxMemory * IDLE_HIGH_WATER;
     this.leastSinceCollection = Math.min(this.leastSinceCollection, own);
-    if (memory <= this.maxMemory * HIGH_WATER) this.hasCollected = false;
-    else if (!this.hasCollected && own - this.leastSinceCollection > this.maxMemory * WORTH_COLLECTING) {
-      [this.hasCollected, this.leastSinceCollection] = [true, own];
-      for (const lane of lanes) lane.send({ kind: 'collect garbage' });
+    if (!isOver) return void (this.stepsTaken = 0);
+    const isWorthIt = this.stepsTaken > 0 || own - this.leastSinceCollection > this.maxMemory * WORTH_COLLECTING;
+    if (this.stepsTaken < STEPS.length) {
+      // Where there is little garbage, only forgetting makes a collection worth its time.
+      this.stepsTaken = isWorthIt ? this.stepsTaken + 1 : STEPS.length;
+      this.leastSinceCollection = own;
+      for (const lane of lanes) lane.send({ kind: STEPS[this.stepsTaken - 1] });
     } else if ((isBuilding || !this.workers.retireIdle()) && !lanes.some(({ isRetired }) => isRetired))
       lanes[0]?.retire();
   }

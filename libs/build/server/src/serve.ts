@@ -18,7 +18,7 @@ export interface Means {
   onHit?(): void;
 }
 
-/** With more functions than this, writing what the next build and `explain` need is not worth the client's wait. */
+/** With more functions than this, writing what the next build and `explain` need is not worth the client's wait, nor is it after an edit. */
 const MANY_FUNCTIONS = 300;
 
 /** Whether the command would mean something else in this process, or would run users' code in it. */
@@ -58,7 +58,7 @@ async function serveRequest(
     pool: means.poolFor?.(request),
     isResident: true,
   });
-  let functions = 0;
+  let isInHaste = false;
   const caller: Caller = {
     print: (stream, bytes) => client.print(stream, bytes),
     readStandardInput: () => Buffer.alloc(0),
@@ -67,14 +67,14 @@ async function serveRequest(
       // The client may have rights that this process lacks, and can tell the same fault itself.
       if (isOwnError) throw new Error(result.error);
       if (result.cached) means.onHit?.();
-      if (work) functions += result.functions ?? 0;
+      isInHaste ||= !!work && (!!work.isShortened || (result.functions ?? 0) >= MANY_FUNCTIONS);
     },
   };
   const settle = (): Promise<void> => services.background.settle().then(() => services.store.close());
   try {
     const status = await launch({ compiler, args, began, isLookUpOnly: !means.poolFor }, request, services, caller);
     // A CI machine may be gone right after its last compile, so uploads always come first.
-    if (functions < MANY_FUNCTIONS || services.store.remote) await settle();
+    if (!isInHaste || services.store.remote) await settle();
     client.exit(status);
     await settle();
   } finally {

@@ -5,8 +5,8 @@ import { optimiseOnlyHotCode, type Environment } from '@defuse/sys';
 import { WorkerPool, type Job, type JobResult } from '@defuse/workers';
 import type { PoolLimits } from './lane-messages';
 
-/** A new worker starts while the front end runs, so keeping one longer would save nothing. */
-const RETIRE_MS = 30_000;
+/** A worker takes longer to start than a short front end runs, so it stays from one edit to the next. */
+const RETIRE_MS = 300_000;
 
 export class SharedWorkers {
   private readonly pools = new Map<string, WorkerPool>();

@@ -9,16 +9,15 @@ function stepsNearTheCap(load: number, maxMemory = 10 * process.memoryUsage.rss(
   const lanes = new Lanes('', workers as unknown as SharedWorkers, maxMemory);
   const lane = { load, send: ({ kind }) => steps.push(kind), retire: () => steps.push('retire lane') };
   lanes.all.add(lane as unknown as Lane);
-  lanes.limitMemory();
-  lanes.limitMemory();
+  for (let tick = 0; tick < 3; tick++) lanes.limitMemory();
   return steps;
 }
 
 test('workers count against the cap between builds', () => {
-  expect(stepsNearTheCap(0)).toEqual(['collect garbage', 'end workers']);
+  expect(stepsNearTheCap(0)).toEqual(['collect garbage', 'forget', 'end workers']);
 });
 
 test('a build keeps its workers', () => {
   expect(stepsNearTheCap(1)).toEqual([]);
-  expect(stepsNearTheCap(1, 1)).toEqual(['collect garbage', 'retire lane']);
+  expect(stepsNearTheCap(1, 1)).toEqual(['collect garbage', 'forget', 'retire lane']);
 });

@@ -4,7 +4,7 @@
  */
 import type { Global, Module } from '@defuse/units';
 import { blankText, trailerText, type Span, type Stub } from './blank';
-import { checksToRenew } from './checks';
+import { MovedChecks } from './checks';
 import { compareOutlines, type Comparison } from './compare';
 import { cutPreprocessed, type Cut } from './cut';
 import { Findings } from './diagnostics';
@@ -173,6 +173,7 @@ class Rebuilder<Run extends Compiled> {
   private readonly old: Reach;
   private readonly relocation: Relocation;
   private readonly moves: Moves;
+  private readonly checks: MovedChecks;
   private readonly selection: Selection;
   private readonly findings: Findings;
   private readonly builtins: Set<string>;
@@ -191,6 +192,7 @@ class Rebuilder<Run extends Compiled> {
     this.old = reaches.get(module) ?? Reach.of(module);
     this.relocation = new Relocation(outline, previous.texts, texts);
     this.moves = new Moves(outline, this.old.globals, this.relocation);
+    this.checks = new MovedChecks(module, outline, this.relocation);
     this.findings = new Findings(previous.diagnostics, outline);
     this.builtins = builtinsOf(outline.definitions);
     // Until the preprocessor has answered, a function that was not found is taken to stay if its head does.
@@ -256,7 +258,7 @@ class Rebuilder<Run extends Compiled> {
       .map((each) => ({ ...each, firstLine: relocation.shift(mainPath, each.firstLine - 1) + 1 }))
       .filter(({ firstLine }) => firstLine > 0);
     for (const name of this.moves.toCompile(numberingOf({ mainPath, stretches: shifted }))) selection.changed.add(name);
-    this.renewChecks(false);
+    for (const name of this.checks.toCompile(false)) selection.changed.add(name);
     selection.want(selection.changed);
     selection.want(findings.touched);
     selection.keep(findings.preceding);
@@ -265,12 +267,6 @@ class Rebuilder<Run extends Compiled> {
     selection.want(selection.usersOf(old.orphans()));
     for (const [, name] of relocation.addedText.matchAll(/\b__builtin_(\w+)/g)) this.builtins.add(name);
     this.wantFirstUsers();
-  }
-
-  private renewChecks(hasOtherMacros: boolean): void {
-    const { module, outline } = this.previous;
-    for (const name of checksToRenew(module, outline, this.relocation, hasOtherMacros))
-      this.selection.changed.add(name);
   }
 
   private wantFirstUsers(): void {
@@ -324,8 +320,11 @@ class Rebuilder<Run extends Compiled> {
     for (const name of [...edited, ...names, ...selection.usersOf(names), ...unread.map(nameOf)]) changed.add(name);
     for (const { name } of callers) changed.add(name);
     for (const name of this.moves.toCompile(numberingOf(outline))) changed.add(name);
-    if (changes.macros.size > 0) this.renewChecks(true);
-    this.rewritten = this.moves.rewritten(numberingOf(outline), changed);
+    for (const name of this.checks.toCompile(changes.macros.size > 0)) changed.add(name);
+    this.rewritten = new Map([
+      ...this.moves.rewritten(numberingOf(outline), changed),
+      ...this.checks.rewritten(changed),
+    ]);
     for (const name of names) watched.add(name);
     for (const { content } of previous.outline.definitions)
       if (edited.has(content.name) || names.has(content.name))

@@ -113,7 +113,7 @@ export function splice(
     const replacement = fresh.get(global.name) ?? rewritten.get(global.name);
     if (replacement || !changed.has(ownerOf(global) ?? global.name)) pool.push(replacement ?? global);
   }
-  for (const [name, global] of fresh) if (!old.globals.has(name)) pool.push(global);
+  for (const [name, global] of new Map([...rewritten, ...fresh])) if (!old.globals.has(name)) pool.push(global);
 
   const reach = new Reach(pool, previous.trailer.references);
   const live = reach.extend(new Set(reach.named), emitted);

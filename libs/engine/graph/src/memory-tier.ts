@@ -8,6 +8,9 @@ interface Held {
   isOnDisk: boolean;
 }
 
+/** One compile uses fewer entries than this. */
+const MOST_RECENT = 16;
+
 export class MemoryTier {
   private readonly entries: LRUCache<string, Held>;
 
@@ -33,6 +36,13 @@ export class MemoryTier {
     // The file being worked on stays, however large.
     const size = Math.min(Math.ceil(bytes) + 1, Math.ceil(this.maxBytes * 0.9));
     this.entries.set(key, { value, isOnDisk: this.entries.peek(key)?.isOnDisk ?? false }, { size });
+  }
+
+  /** Drops the older two thirds, but nothing that the last compile used. Returns about how many bytes those were. */
+  shrink(): number {
+    const { entries, bytes } = this;
+    while (this.bytes > bytes / 3 && entries.size > MOST_RECENT) entries.pop();
+    return bytes - this.bytes;
   }
 
   /** Says that the entry has been written or read, which a full or read-only disk may not allow. */

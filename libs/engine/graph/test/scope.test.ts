@@ -157,3 +157,10 @@ test('memory stays within its bound, and what it drops comes back from the store
   expect(engine.memory.bytes).toBeGreaterThan(5000);
   expect(engine.memory.bytes).toBeLessThanOrEqual(10_000);
 });
+
+test('shrinking drops the older entries, but never the most recent', async () => {
+  const { request, engine } = world({ memoryBytes: 1e6 });
+  const hints = Array.from({ length: 90 }, (_, index) => plainHint(keyOf(`${index}`), () => 999));
+  await request(async (scope) => hints.forEach((hint, index) => scope.keep(hint, index)));
+  expect([0, 1, 2].map(() => engine.memory.shrink())).toEqual([60_000, 14_000, 0]);
+});

@@ -79,7 +79,9 @@ export async function noteGraph(store: BuildStore, { graph, module }: GraphWork)
   }
   // Records come in the order in which they ended, and the module's order is the same every time.
   const functions = [subjects.get('') ?? []].flat();
-  const globals = module.globals.map((global) => {
+  // A variable that the compiler made for itself, such as a sanitizer's, says nothing to a reader.
+  const shown = module.globals.filter(({ linkage, constant, traits }) => linkage !== 'private' || constant || traits);
+  const globals = shown.map((global) => {
     const { name, inputName, linkage, definition = global.declaration } = global;
     const item = global.traits && subjects.get(name);
     if (item)
