@@ -15,6 +15,14 @@ import { scanModule } from '@defuse/units';
 import { IDIOM_DECLARATIONS, IDIOMS, LIBRARY_HEADERS, LIBRARY_IDIOMS } from '../edits/idioms';
 
 const EDITS_PER_PROGRAM = 25;
+/** Each has the compiler make up a function or a variable. */
+const MADE_UP = [
+  '  { static idioms::Scope both[2] = {idioms::Scope(1), idioms::Scope(2)}; idioms::sink(both); }',
+  '  { static thread_local idioms::Scope own(x); idioms::sink(&own); }',
+  '  { static const unsigned &kept = x + 1; idioms::sink(&kept); }',
+  '  idioms::sink("text");',
+  '  idioms::sink(__func__);',
+];
 const [SOURCE, INCLUDE] = ['main.cpp', '#include "idioms.h"\n'];
 const EMIT = ['-S', '-emit-llvm', '-Xclang', '-disable-llvm-passes', '-fdiscard-value-names', '-o', '-'];
 
@@ -32,6 +40,9 @@ const KINDS = [
     '}\n}',
     'S#().get(x)',
   ],
+  // LLVM numbers the initialisers and the strings with one counter.
+  ['unsigned f#(unsigned x) {', '}\nidioms::Scope g#(1), h#[1] = {idioms::Scope(2)};', 'f#(x)'],
+  ['unsigned f#(unsigned x) {', '}\nconst unsigned &r# = idioms::loud(3);', 'f#(x) + r#'],
   ['template <class T> T f#(T x) {', '}', 'f#(x)'],
   ['struct S# { inline unsigned get(unsigned); };\nusing A# = S#;\nunsigned A#::get(unsigned x) {', '}', 'S#().get(x)'],
 ];
@@ -109,7 +120,7 @@ export interface Summary {
 async function editProgram(seed: number, count: number, { ways, failures }: Summary): Promise<void> {
   const random = new Random(Math.imul(seed + 1, 0x9e3779b1));
   const usesLibrary = seed % 4 === 3;
-  const program = new Program(random, usesLibrary ? LIBRARY_IDIOMS : IDIOMS);
+  const program = new Program(random, usesLibrary ? LIBRARY_IDIOMS : [...IDIOMS, ...MADE_UP, ...MADE_UP]);
   const [cwd, version] = [scratchFolder(), random.pick([14, 19, 19, 22])];
   // With exceptions, few edits of the library's uses are short.
   const hasExceptions = random.chance(usesLibrary ? 0.2 : 0.5);

@@ -10,7 +10,7 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { Random, removeScratchFolders, scratchFolder } from '@defuse/testing';
+import { Random, removeScratchFolders, run, scratchFolder } from '@defuse/testing';
 import { BODY_EDITS, DECLARATION_EDITS, OTHER_BODY_EDITS } from '../edits';
 import { Launcher, ServedLauncher, Watcher } from '../edits/builders';
 import {
@@ -94,13 +94,27 @@ interface Options {
 
 const emptySummary = (): Summary => ({ edits: 0, bodyEdits: 0, short: 0, ways: {}, failures: [] });
 
-function pickCommand(random: Random, program: Program): { compiler: string; flags: string[] } {
+interface Command {
+  readonly compiler: string;
+  readonly flags: string[];
+}
+
+function pickCommand(random: Random, program: Program): Command {
   const isCxx = program.source.endsWith('.cpp');
   const dialect = isCxx ? [random.pick(['-std=c++17', '-std=c++20']), ...random.pick([[], ['-fno-exceptions']])] : [];
   return {
     compiler: `${isCxx ? 'clang++' : 'clang'}-${random.pick(VERSIONS)}`,
     flags: [...program.flags, ...dialect, ...random.pick(LEVELS), ...random.pick(WARNINGS), ...random.pick(MACROS)],
   };
+}
+
+/** Random leading directives can make a library's macros fail, and then another program is picked. */
+function pickProgram(random: Random, name: string, tries = 5): { folder: string; plain: Program; command: Command } {
+  const folder = scratchFolder();
+  const plain = INPUTS[name](folder, random);
+  const command = pickCommand(random, plain);
+  const { status } = run(command.compiler, [...command.flags, '-fsyntax-only', plain.source], { cwd: folder });
+  return status === 0 || tries === 0 ? { folder, plain, command } : pickProgram(random, name, tries - 1);
 }
 
 async function editProgram(
@@ -111,9 +125,7 @@ async function editProgram(
 ): Promise<Summary> {
   const summary = emptySummary();
   const random = new Random(Math.imul(seed + 1, 0x9e3779b1));
-  const [folder, cache] = [scratchFolder(), scratchFolder()];
-  const plain = INPUTS[name](folder, random);
-  const command = pickCommand(random, plain);
+  const [{ folder, plain, command }, cache] = [pickProgram(random, name), scratchFolder()];
   const isSanitized = sanitize || (name === 'generated-c' && seed % 10 === 7);
   const sanitizers = isSanitized ? [`-fsanitize=${SANITIZERS[seed % SANITIZERS.length]}`] : [];
   const program = { ...plain, libraries: [...plain.libraries, ...sanitizers] };

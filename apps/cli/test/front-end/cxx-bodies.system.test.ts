@@ -106,6 +106,17 @@ test('a new process finds the last build in the cache, and a class that a body n
   await project.stop();
 });
 
+test('a new string does not show in the names of the initialisers below it', async () => {
+  const texts =
+    'void say(const char *);\nvoid greet() {\n  say("hello");\n}\nvoid talk() {\n  say("one");\n}\nGuard first, second, third[2], fourth[2];\n';
+  const project = await Project.start({ ...FILES, 'main.cpp': `#include "own.h"\n${texts}` }, ['-O0', '-g'], {
+    kind: Launcher,
+  });
+  await project.edit('main.cpp', '"one"', '"two"');
+  expect((await project.edit('main.cpp', 'say("two")', 'say("two"), say("three")')).result.frontEnd).toBe('short');
+  await project.stop();
+});
+
 test("random edits to bodies give a whole compile's module", async () => {
   const { ways, failures } = await compareBodies(1, 20);
   expect(failures).toEqual([]);

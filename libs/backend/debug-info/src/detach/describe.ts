@@ -75,9 +75,13 @@ export class Describer {
       const index = this.indexes.get(node.number) as number;
       this.describe(node, this.entries[index], index);
     }
-    for (const { attributes } of this.entries) {
+    for (const entry of this.entries) {
+      const { tag, name, attributes } = entry;
+      // A function that the compiler makes up is called as its symbol is, with a number that any new string may change.
+      if (tag === Tag.subprogram && name.includes('.')) entry.name = rename(name);
       for (let at = 0; at < attributes.length; at += 3) {
-        if ((attributes[at + 1] as number) >= Value.storage) attributes[at + 2] = rename(attributes[at + 2] as string);
+        const isSymbol = (attributes[at + 1] as number) >= Value.storage || attributes[at] === At.linkage_name;
+        if (isSymbol) attributes[at + 2] = rename(attributes[at + 2] as string);
       }
     }
   }
