@@ -117,6 +117,13 @@ test('a new string does not show in the names of the initialisers below it', asy
   await project.stop();
 });
 
+test('without -g, a comment in a header is a hit', async () => {
+  const project = await Project.start(FILES, ['-O2', '-Wno-division-by-zero'], { kind: Launcher });
+  expect((await project.edit('own.h', 'void risky', '// It may throw.\nvoid risky')).result.cached).toBe(true);
+  expect((await project.edit('own.h', 'x + 1', 'x + 2')).result.rebuilt).toContain('_Z4leafi');
+  await project.stop();
+});
+
 test("random edits to bodies give a whole compile's module", async () => {
   const { ways, failures } = await compareBodies(1, 20);
   expect(failures).toEqual([]);

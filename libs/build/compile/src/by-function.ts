@@ -2,6 +2,7 @@
 import { basename, relative, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Clang, Toolchain } from '@defuse/driver';
+import { hasPreamble } from '@defuse/front-cxx';
 import type { Continuity } from '@defuse/front-end';
 import { keyOf } from '@defuse/graph';
 import { buildObject, previousBuildOf } from '@defuse/stages';
@@ -28,6 +29,19 @@ function sharedNamesOf({ invocation, cwd }: Clang, toolchain: Toolchain): string
   return [short(general, relative(cwd, resolve(cwd, invocation.output))), general];
 }
 
+function identityOf({ invocation, cwd }: Clang, toolchain: Toolchain, job: CompileJob): string {
+  return keyOf(CODE_IDENTITY, job.name, toolchain.identity, cwd, invocation.input, ...invocation.flags());
+}
+
+/**
+ * Whether the preprocessor's key is worth its time for a file that was split before. A short front end takes little
+ * longer than the preprocessor, and with debug information any edit changes that key.
+ */
+export async function mayGainByPreprocessing(clang: Clang, toolchain: Toolchain, job: CompileJob): Promise<boolean> {
+  const { language, hasDebugInfo } = clang.invocation;
+  return language === 'c++' && !hasDebugInfo && !(await hasPreamble(clang, identityOf(clang, toolchain, job)));
+}
+
 function continuityOf(
   clang: Clang,
   toolchain: Toolchain,
@@ -35,10 +49,10 @@ function continuityOf(
   session: Promise<StoreSession>,
   services: Services,
 ): Continuity {
-  const { invocation, cwd, scope } = clang;
+  const { cwd, scope } = clang;
   const { background, isResident } = services;
   return {
-    identity: keyOf(CODE_IDENTITY, job.name, toolchain.identity, cwd, invocation.input, ...invocation.flags()),
+    identity: identityOf(clang, toolchain, job),
     isResident,
     isOneOff: async () => (await session).isOneOff(),
     expectsEdits: () => job.watch?.expectsEdits() ?? false,

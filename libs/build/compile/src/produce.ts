@@ -1,5 +1,6 @@
 /** The order of a compile that the local cache could not answer, from top to bottom. */
 import type { Clang, Toolchain } from '@defuse/driver';
+import type * as ByFunction from './by-function';
 import { fallbackFor, type Fallback } from './fallback';
 import type { CompileJob } from './job';
 import { findPortable } from './portable/for-clang';
@@ -19,11 +20,13 @@ export async function produce(
   const wasSplit = (await scope.recall(hint)) ?? false;
   const past = { wasSplit, isUnedited: await isUnedited(clang) };
 
-  // An edit of a file that is split takes little longer than the preprocessor would, and nobody else has it yet.
+  // Nobody else has an edit yet.
   const isEdit = wasSplit && (!store.remote || job.watch?.wasBuilt);
-  const { found, record, sources, dependencies } = isEdit
-    ? {}
-    : await findPortable(clang, toolchain, pipeline, services);
+  const byFunction = (): Promise<typeof ByFunction> => import('./by-function');
+  const looksUp = !isEdit || (await (await byFunction()).mayGainByPreprocessing(clang, toolchain, job));
+  const { found, record, sources, dependencies } = looksUp
+    ? await findPortable(clang, toolchain, pipeline, services)
+    : {};
   if (found) return { ...found, dependencies };
 
   const whole = (fallback: Fallback): Promise<Product> => compileWhole(clang, toolchain, pipeline, fallback, services);
@@ -31,7 +34,7 @@ export async function produce(
   const product = fallback
     ? await whole(fallback)
     : await (
-        await import('./by-function')
+        await byFunction()
       )
         .compileByFunction(clang, toolchain, job, services, confirm)
         .catch((error) => whole(fallbackFor(error, clang, toolchain)));

@@ -130,6 +130,12 @@ function prepareBeside(
   });
 }
 
+/** Whether the builds with this identity have left one whose headers are untouched. */
+export async function hasPreamble({ scope }: Clang, identity: string): Promise<boolean> {
+  const known = await scope.recall(preambleHintOf(identity));
+  return !!known?.ready && !scope.inputs.snapshot().isTouched(known.headers);
+}
+
 export const cxxFrontEnd: FrontEnd = async (clang, source, continuity) => {
   const { invocation, scope } = clang;
   const obstacle = invocation.options.find(({ name }) => OBSTACLE.test(name))?.name;

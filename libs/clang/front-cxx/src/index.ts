@@ -2,5 +2,5 @@ export { classesIn } from './bodies/classes';
 export { compareVersions } from './bodies/edit';
 export { markedText, outlineOf } from './bodies/outline';
 export { rebuild, type Compiled, type Snapshot } from './bodies/rebuild';
-export { cxxFrontEnd } from './front-end';
+export { cxxFrontEnd, hasPreamble } from './front-end';
 export { digestOf } from './prepare';
