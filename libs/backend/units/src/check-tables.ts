@@ -41,19 +41,24 @@ class Gatherer {
   /** By their variables' numbers: the type and the value. */
   private readonly checks = new Map<string, string>();
   private readonly tables: string[] = [];
-  private readonly strings = new Map<string, string>();
   /** The strings that name a check's file. */
   private readonly files = new Map<string, string>();
 
   constructor(private readonly scanned: ScannedModule) {
     this.types = new Map(scanned.types);
-    const shared = new Set<string>();
+    const [shared, strings] = [new Set<string>(), new Map<string, string>()];
     for (const text of scanned.globals.filter((each) => each[0] === '@')) {
       const [, number, check] = CHECK.exec(text) ?? [];
       if (number !== undefined && check.search(PLACE) >= 0) this.checks.set(number, check);
       const [, , name, spelled] = STRING.exec(text) ?? [];
-      if (name !== undefined) this.strings.set(name, spelled);
+      if (name !== undefined) strings.set(name, spelled);
       else for (const used of findOutsideStrings(text.slice(1), UNNAMED)) shared.add(used);
+    }
+    for (const check of this.checks.values()) {
+      for (const [, , name] of check.matchAll(PLACE)) {
+        const spelled = this.files.has(name) ? undefined : strings.get(name);
+        if (spelled !== undefined) this.files.set(name, unquote(spelled).slice(0, -1));
+      }
     }
     for (const number of shared) this.checks.delete(number);
   }
@@ -89,7 +94,7 @@ class Gatherer {
     const runs: { file: string; lines: number[] }[] = [];
     this.lines.push([owner, runs]);
     const value = checks.join(', ').replace(PLACE, (place, head: string, name: string, line: string) => {
-      const file = this.fileOf(name);
+      const file = this.files.get(name);
       if (file === undefined) return place;
       if (runs.at(-1)?.file !== file) runs.push({ file, lines: [] });
       runs[runs.length - 1].lines.push(Number(line));
@@ -97,12 +102,6 @@ class Gatherer {
     });
     this.tables.push(`@${table} = private unnamed_addr global %${type} { ${value} }`);
     return body;
-  }
-
-  private fileOf(name: string): string | undefined {
-    const spelled = this.strings.get(name);
-    if (spelled !== undefined && !this.files.has(name)) this.files.set(name, unquote(spelled).slice(0, -1));
-    return this.files.get(name);
   }
 }
 

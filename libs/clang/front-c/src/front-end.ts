@@ -34,7 +34,10 @@ function flawIn({ volatile }: Reads): string | undefined {
   return volatile.some((why) => why !== 'clock') ? 'not all that the compiler reads is known' : undefined;
 }
 
-function checkSanitizers({ sanitizers }: Invocation, outline: Outline): void {
+function checkSanitizers(invocation: Invocation, outline: Outline): void {
+  const { sanitizers } = invocation;
+  if (sanitizers.includes('address') && invocation.value('-fsanitize-trap') !== undefined)
+    throw new Doubt("with -fsanitize-trap, any body may exempt the file's name from AddressSanitizer");
   if (sanitizers.includes('function') && mayHashUnnamedTypes(outline))
     throw new Doubt("with -fsanitize=function, a function's type may hold an unnamed type, which is numbered");
 }
