@@ -43,7 +43,7 @@ function busySeconds(): number {
 /** People type between builds, so a server has time for what it does after one. Gives up on a busy machine. */
 export function untilMachineIdle(): void {
   const pause = new Int32Array(new SharedArrayBuffer(4));
-  for (let [tries, before] = [0, -1]; tries < 30 && busySeconds() - before > 0.025; tries++) {
+  for (let [tries, before] = [0, -1]; tries < 200 && busySeconds() - before > 0.025; tries++) {
     before = busySeconds();
     Atomics.wait(pause, 0, 0, 100);
   }

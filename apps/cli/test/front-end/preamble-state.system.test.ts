@@ -10,6 +10,8 @@ async function settle(project: Project): Promise<Compared> {
   for (let attempt = 0; attempt < 50; attempt++) {
     const constant = Number(/(?<=static_assert\()\d+/.exec(project.read('main.cpp'))?.[0]);
     const build = await project.edit('main.cpp', `assert(${constant}`, `assert(${constant + 1}`);
+    // Headers that hold only directives give the tokens of an earlier case.
+    if (build.result.cached) continue;
     if (!/no preamble yet|being built|changed$/.test(wayOf(build).replace('unchanged', ''))) return build;
   }
   throw new Error('no preamble was built');

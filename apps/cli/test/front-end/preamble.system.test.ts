@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Launcher } from '../../../../tools/edits/builders';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Launcher, ServedLauncher } from '../../../../tools/edits/builders';
 import type { Compared } from '../../../../tools/edits/twins';
 import { Project } from './project';
 
@@ -90,6 +91,21 @@ test.each(['clang++-14', 'clang++-19', 'clang++-22'])(
     await project.stop();
   },
 );
+
+test('the server renews the preamble of a file that is worked on, ahead of its next edit', async () => {
+  const project = await Project.start(FILES, ['-O2', '-g'], { kind: ServedLauncher });
+  await editUntilPreamble(project);
+  let next: Compared | undefined;
+  // Nothing shows when the server has finished, so it is given longer each time.
+  for (let pause = 500; pause <= 16_000 && next?.result.frontEnd !== 'short'; pause *= 2) {
+    const header = await project.save('own.h', `${project.read('own.h')}int unused${pause}();\n`);
+    expect(header.result.frontEnd).toBe('full');
+    await sleep(pause);
+    next = await project.edit('main.cpp', 'FIRST + ', 'FIRST + 1');
+  }
+  expect(next?.result.frontEnd).toBe('short');
+  await project.stop();
+});
 
 test('a new function that a template in a header finds is more than an edit of bodies', async () => {
   const project = await Project.start(FILES, ['-O2', '-fno-exceptions'], { kind: Launcher });

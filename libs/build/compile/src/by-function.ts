@@ -50,21 +50,20 @@ function continuityOf(
   services: Services,
 ): Continuity {
   const { cwd, scope } = clang;
-  const { background, isResident } = services;
+  const { background, spareTime, isResident } = services;
+  const identity = identityOf(clang, toolchain, job);
   return {
-    identity: identityOf(clang, toolchain, job),
+    identity,
     isResident,
     isOneOff: async () => (await session).isOneOff(),
     expectsEdits: () => job.watch?.expectsEdits() ?? false,
     inBackground: (work) =>
       background.start(async (signal) => {
         const { env } = scope.inputs;
-        await work(
-          clang.with({
-            scope: services.scopeFor({ env, signal }),
-            host: services.hostFor({ cwd, env, run: runProgram }),
-          }),
-        );
+        const host = services.hostFor({ cwd, env, run: runProgram });
+        const run = (): Promise<void> => work(clang.with({ scope: services.scopeFor({ env, signal }), host }));
+        // Any other process would have to stay for it after the build.
+        await (isResident ? spareTime.spend(identity, run, signal) : run());
         await background.settle();
       }),
   };

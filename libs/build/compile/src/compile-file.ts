@@ -38,7 +38,8 @@ function askForProduct(
     async run(inner) {
       if (clang.stdin || inner.inputs.hashOf(sourcePath) !== source) inner.inputs.markVolatile('changed');
       const { produce } = await import('./produce');
-      return { ...(await produce(clang.with({ scope: inner }), toolchain, job, services)), compile: uniqueName() };
+      const make = (): Promise<Product> => produce(clang.with({ scope: inner }), toolchain, job, services);
+      return { ...(await services.spareTime.during(make)), compile: uniqueName() };
     },
     save: (product, store) => saveProduct(product, invocation, store),
     load: (stored, store) => loadProduct(stored, invocation, store),

@@ -19,4 +19,5 @@ export {
   type FileSettings,
 } from './settings-files/files';
 export { poolOptionsOf } from './workers';
+export { SpareTime } from './spare-time';
 export { compileWholeCommand } from './whole-command/compile';

@@ -11,16 +11,18 @@ import { Background } from './background';
 import { Recorder } from './recorder';
 import type { Request } from './request';
 import { readSettings, type Settings } from './settings';
+import { SpareTime } from './spare-time';
 import type { Workers } from './workers';
 
 export interface ServiceOptions {
   /** Names the store, the job limit and the report file. */
   readonly env: Environment;
   readonly warn: (message: string) => void;
-  /** These stand in for those that would be made. A server shares the last two between its clients. */
+  /** These stand in for those that would be made. A server shares the last three between its clients. */
   readonly store?: BuildStore;
   readonly engine?: Engine;
   readonly pool?: LocalWorkers;
+  readonly spareTime?: SpareTime;
   /** Whether the process will serve later builds too. */
   readonly isResident?: boolean;
   /** Of the process that is served, where that is another. */
@@ -35,6 +37,7 @@ export class Services {
   readonly settings: Settings;
   readonly recorder: Recorder;
   readonly background = new Background((message) => this.warn(message));
+  readonly spareTime: SpareTime;
   readonly isResident: boolean;
   readonly installation: string;
   private readonly warned = new Set<string>();
@@ -48,6 +51,7 @@ export class Services {
     this.engine = options.engine ?? new Engine();
     this.store = options.store ?? openStore(options.env, warn);
     this.recorder = new Recorder(this.store, this.background, this.settings.report, warn, options.pid);
+    this.spareTime = options.spareTime ?? new SpareTime();
     this.isResident = options.isResident ?? false;
     this.installation = options.installation ?? INSTALLATION;
   }

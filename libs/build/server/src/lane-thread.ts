@@ -1,7 +1,7 @@
 /** A lane: a thread that compiles what is no hit, so that indexing and merging never hold up the main thread. */
 import { Session } from 'node:inspector';
 import type { MessagePort } from 'node:worker_threads';
-import { readSettings, type Request } from '@defuse/compile';
+import { readSettings, SpareTime, type Request } from '@defuse/compile';
 import { Engine } from '@defuse/graph';
 import type { Environment } from '@defuse/sys';
 import { JobFailure, type JobResult, type LocalWorkers } from '@defuse/workers';
@@ -26,6 +26,7 @@ function collectGarbage(): void {
 
 class LaneThread {
   private readonly engine: Engine;
+  private readonly spareTime = new SpareTime();
   private readonly clients = new Map<number, RemoteClient>();
   private readonly jobs = new Map<
     number,
@@ -76,6 +77,7 @@ class LaneThread {
     const onSettled = (): void => this.send({ kind: 'served', client: id });
     await serve(message, client, {
       engine: this.engine,
+      spareTime: this.spareTime,
       env: this.env,
       onSettled,
       poolFor: (request) => this.poolFor(id, request),

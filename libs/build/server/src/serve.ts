@@ -1,6 +1,6 @@
 /** One client's command, from its message to its exit status. */
 import { statSync } from 'node:fs';
-import { createRequest, isDisabled, launch, Services, type Caller, type Request } from '@defuse/compile';
+import { createRequest, isDisabled, launch, Services, type Caller, type Request, type SpareTime } from '@defuse/compile';
 import { NotCached, type Engine } from '@defuse/graph';
 import { absolute, hasLostBytes, isSuspended, type Environment } from '@defuse/sys';
 import type { LocalWorkers } from '@defuse/workers';
@@ -9,6 +9,7 @@ import type { RemoteClient } from './remote-client';
 
 export interface Means {
   readonly engine: Engine;
+  readonly spareTime?: SpareTime;
   /** The server's own variables. */
   readonly env: Environment;
   /** Without workers, only hits are served. */
@@ -55,6 +56,7 @@ async function serveRequest(
     warn,
     pid,
     engine: means.engine,
+    spareTime: means.spareTime,
     pool: means.poolFor?.(request),
     isResident: true,
   });

@@ -1,7 +1,7 @@
 /** The front end for C++: the changed bodies or all, on top of a precompiled preamble. It runs in full until there is one. */
 import { ignoreCompileError, type Clang, type SourceRun } from '@defuse/driver';
 import { fullFrontEnd, type Continuity, type FrontEnd, type FrontEndResult, type SourceFile } from '@defuse/front-end';
-import { together } from '@defuse/sys';
+import { statOf, together } from '@defuse/sys';
 import type { Outline } from './bodies/outline';
 import type { Precompiled } from './clang';
 import { Indexer } from './indexer';
@@ -16,6 +16,9 @@ import { agreeOnWarnings, HIDDEN_WARNING, needsWholeFile, UNUSED_FIELD, whyNotSh
 /** These bring state of their own that is not surveyed, or print paths in ways that cannot be restored. */
 const OBSTACLE =
   /^-(?:fsanitize|fopenmp.*|fcxx-modules|fms-(?:extensions|compatibility)|fmax-tokens.*|fdelayed-template-parsing|fmessage-length=[1-9].*|fdiagnostics-(?:format|absolute-paths|show-note-include-stack|parseable-fixits)|fno-show-source-location)$/;
+
+/** For this long after an edit, a file is taken to be worked on. */
+const WORKED_ON_MS = 60 * 60_000;
 
 /** A run on the whole file, beside the compile. It finds what is read, and gives at least the preprocessor's warnings. */
 interface WholeRun extends SourceRun {
@@ -110,9 +113,9 @@ class BuildOnPreamble {
   }
 }
 
-function prepareBeside(
+function askForPreamble(
   source: SourceFile,
-  text: string,
+  wanted: Pick<Preamble, 'text' | 'origin'>,
   building: Promise<FrontEndResult>,
   continuity: Continuity,
 ): void {
@@ -122,7 +125,7 @@ function prepareBeside(
     const clang = background.until(useless.signal);
     try {
       await clang.scope.once(preambleHintOf(continuity.identity).key, () =>
-        preparePreamble(clang, source, text, settled, continuity),
+        preparePreamble(clang, source, wanted, settled, continuity),
       );
     } catch (error) {
       if (!clang.scope.signal?.aborted) throw error;
@@ -153,8 +156,12 @@ export const cxxFrontEnd: FrontEnd = async (clang, source, continuity) => {
   if (scope.isUnderWay(hint.key)) return fullFrontEnd(clang, 'the preamble is being built');
   const change = known?.text === text ? 'a header changed' : 'the leading includes changed';
   const building = fullFrontEnd(clang, !known || isRepeated ? 'the file has no preamble yet' : change);
+  const hash = scope.inputs.hashOf(source.path);
+  const origin = known?.origin ?? hash;
+  const isWorkedOn = origin !== hash && Date.now() - (statOf(source.path)?.mtimeMs ?? 0) < WORKED_ON_MS;
   // A preamble costs more than a compile, and pays only for a file that is being edited.
-  if (isRepeated || continuity.expectsEdits()) prepareBeside(source, text, building, continuity);
-  else scope.keep(hint, { text, headers: headersOf(await building, source) });
+  if (isRepeated || (isWorkedOn && continuity.isResident) || continuity.expectsEdits())
+    askForPreamble(source, { text, origin }, building, continuity);
+  if (!isRepeated) scope.keep(hint, { text, origin, headers: headersOf(await building, source) });
   return building;
 };

@@ -47,11 +47,11 @@ async function prove(
   return digestOf(found) === digestOf(expected) ? found : 'a preamble changes the code';
 }
 
-/** `building` is the build's own front end, which runs meanwhile. */
+/** `building` is the build's own front end, which may still be running. */
 export async function preparePreamble(
   clang: Clang,
   source: SourceFile,
-  text: string,
+  { text, origin }: Pick<Preamble, 'text' | 'origin'>,
   building: Promise<FrontEndResult | undefined>,
   continuity: Continuity,
 ): Promise<void> {
@@ -62,7 +62,7 @@ export async function preparePreamble(
   const headers = headersOf(expected, source);
   const keep = (found: Partial<Preamble>): void => {
     if (!scope.inputs.snapshot().isTouched(headers))
-      scope.keep(preambleHintOf(continuity.identity), { text, headers, ...found });
+      scope.keep(preambleHintOf(continuity.identity), { text, origin, headers, ...found });
   };
   if (headers.volatile.some((why) => why !== 'clock'))
     return keep({ refusal: 'not all that the compiler reads is known' });

@@ -7,6 +7,8 @@ import type { Survey } from './survey';
 
 export interface Preamble {
   readonly text: string;
+  /** The hash of the source when it was first compiled. */
+  readonly origin: string;
   /** All that the file's compile read but the file itself. It is dropped when any of that is touched. */
   readonly headers: Reads;
   /** Why it was tried and cannot be used. */

@@ -41,7 +41,10 @@ export interface Continuity {
   isOneOff(): Promise<boolean>;
   /** Whether the file is likely to be edited, with its headers as they are, before any such edit has been seen. */
   expectsEdits(): boolean;
-  /** Starts work that this build does not wait for. The `Clang` outlives the request, and records nothing for it. */
+  /**
+   * Asks for work that this build does not wait for. A resident process does it in a pause, if at all. The `Clang`
+   * outlives the request, and records nothing for it.
+   */
   inBackground(work: (clang: Clang) => Promise<void>): void;
 }
 
