@@ -8,11 +8,21 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Doubt } from '@defuse/c-source';
 import { indexWithDebugInfo } from '@defuse/debug-info';
-import { classesIn, compareVersions, digestOf, markedText, outlineOf, rebuild } from '@defuse/front-cxx';
+import {
+  classesIn,
+  compareVersions,
+  digestOf,
+  headerFactsOf,
+  markedText,
+  outlineOf,
+  rebuild,
+  tokensOf,
+} from '@defuse/front-cxx';
 import type { Compiled, Snapshot } from '@defuse/front-cxx';
 import { Random, removeScratchFolders, run, runOk, scratchFolder } from '@defuse/testing';
 import { scanModule } from '@defuse/units';
 import { IDIOM_DECLARATIONS, IDIOMS, LIBRARY_HEADERS, LIBRARY_IDIOMS } from '../edits/idioms';
+import { DISGUISED_PLACES, LIBRARY_PLACES, PLACE_DECLARATIONS, PLACES } from '../edits/places';
 
 const EDITS_PER_PROGRAM = 25;
 /** Each has the compiler make up a function or a variable. */
@@ -43,6 +53,7 @@ const KINDS = [
   // LLVM numbers the initialisers and the strings with one counter.
   ['unsigned f#(unsigned x) {', '}\nidioms::Scope g#(1), h#[1] = {idioms::Scope(2)};', 'f#(x)'],
   ['unsigned f#(unsigned x) {', '}\nconst unsigned &r# = idioms::loud(3);', 'f#(x) + r#'],
+  ['int at# = (idioms::note(__FILE__, __LINE__), #);\nunsigned f#(unsigned x) {', '}', 'f#(x)'],
   ['template <class T> T f#(T x) {', '}', 'f#(x)'],
   ['struct S# { inline unsigned get(unsigned); };\nusing A# = S#;\nunsigned A#::get(unsigned x) {', '}', 'S#().get(x)'],
 ];
@@ -61,8 +72,9 @@ class Program {
   constructor(
     private readonly random: Random,
     idioms: readonly string[],
+    more: readonly string[],
   ) {
-    this.idioms = Array.from({ length: random.between(5, 14) }, () => random.pick(idioms));
+    this.idioms = Array.from({ length: random.between(5, 14) }, () => random.pick(idioms)).concat(more);
     for (let at = 0, count = random.between(3, 7); at < count; at++) {
       const { lines } = this.add(at, random.pick(KINDS));
       for (let more = random.between(0, 3); more > 0; more--) lines.push(this.statement(at));
@@ -117,10 +129,22 @@ export interface Summary {
   readonly failures: string[];
 }
 
+/** The back end draws facts of the whole file from these. */
+function usesIn({ module }: Snapshot): string {
+  return module.globals
+    .flatMap(({ name, uses }) => (uses?.calls.length ? name + JSON.stringify(uses.calls) : []))
+    .sort()
+    .join();
+}
+
 async function editProgram(seed: number, count: number, { ways, failures }: Summary): Promise<void> {
   const random = new Random(Math.imul(seed + 1, 0x9e3779b1));
   const usesLibrary = seed % 4 === 3;
-  const program = new Program(random, usesLibrary ? LIBRARY_IDIOMS : [...IDIOMS, ...MADE_UP, ...MADE_UP]);
+  const places = Array.from({ length: random.pick([0, 4, 8]) }, () =>
+    random.pick(usesLibrary ? LIBRARY_PLACES : PLACES),
+  );
+  if (places.length > 0 && random.chance(0.5)) places.push(random.pick(DISGUISED_PLACES));
+  const program = new Program(random, usesLibrary ? LIBRARY_IDIOMS : [...IDIOMS, ...MADE_UP, ...MADE_UP], places);
   const [cwd, version] = [scratchFolder(), random.pick([14, 19, 19, 22])];
   // With exceptions, few edits of the library's uses are short.
   const hasExceptions = random.chance(usesLibrary ? 0.2 : 0.5);
@@ -137,7 +161,9 @@ async function editProgram(seed: number, count: number, { ways, failures }: Summ
   if (!hasExceptions) flags.push('-fno-exceptions');
   const compiler = `clang++-${version}`;
   const save = (text: string, name = SOURCE): string => (writeFileSync(join(cwd, name), text), name);
-  save(`${IDIOM_DECLARATIONS.join('\n')}\n`, 'idioms.h');
+  const header = [...IDIOM_DECLARATIONS, ...PLACE_DECLARATIONS, ''].join('\n');
+  save(header, 'idioms.h');
+  const headers = { fields: [], asksForLine: false, forPlaces: headerFactsOf(tokensOf(header), `"${SOURCE}"`) };
   const library = usesLibrary ? ['-include-pch', 'library.pch'] : [];
   const includes = save(LIBRARY_HEADERS.map((name) => `#include <${name}>\n`).join(''), 'library.hpp');
   if (usesLibrary) runOk(compiler, [...flags, includes, '-o', 'library.pch'], { cwd });
@@ -148,9 +174,13 @@ async function editProgram(seed: number, count: number, { ways, failures }: Summ
     return { ...indexWithDebugInfo(scanned), diagnostics: Buffer.from(stderr), classes: classesIn(scanned.types) };
   };
   const build = ({ text }: Program): Snapshot => {
-    const expansion = runOk(compiler, [...flags, '-w', '-E', save(markedText(text, INCLUDE.length))], { cwd });
+    const expansion = runOk(
+      compiler,
+      [...flags, '-imacros', 'idioms.h', '-w', '-E', save(markedText(text, INCLUDE.length))],
+      { cwd },
+    );
     const whole = compile(text);
-    return { ...whole, text, outline: outlineOf(expansion, [], false), diagnostics: whole.diagnostics.toString() };
+    return { ...whole, text, outline: outlineOf(expansion, headers), diagnostics: whole.diagnostics.toString() };
   };
   const partial = {
     path: SOURCE,
@@ -165,8 +195,14 @@ async function editProgram(seed: number, count: number, { ways, failures }: Summ
     const now = { text: expected.text, outline: expected.outline };
     let way = 'short';
     try {
-      const found = await rebuild(last, now, compareVersions(last, now, ''), partial);
-      if (digestOf(found) !== digestOf(expected) || found.diagnostics !== expected.diagnostics) {
+      const edit = compareVersions(last, now, '');
+      const found = await rebuild(last, now, edit, partial);
+      if (edit.places) way = 'short, with places moved';
+      if (
+        digestOf(found) !== digestOf(expected) ||
+        usesIn(found) !== usesIn(expected) ||
+        found.diagnostics !== expected.diagnostics
+      ) {
         const files = [save(last.text, `before${step}.cpp`), save(now.text, `after${step}.cpp`)];
         for (const [name, snapshot] of Object.entries({ found, expected }))
           save(JSON.stringify(snapshot), `${name}${step}.json`);

@@ -34,8 +34,11 @@ const isInRange = (value: number): boolean => value >= RANGE.least && value < RA
 const DEPTH = 6;
 const FILE_NAME = /^\[\d+ x i8\] c"[^"]*\.(?:[ch](?:c|h|pp|xx|\+\+)?|inc|inl|def|[it]pp|tcc|[ly])\\00"/i;
 const STRING = /@(\.c\.[0-9a-f]{32})/;
+const POINTER = /^(?:ptr|\S+\*) /;
 /** LLVM folds calls such as `strrchr(__FILE__, '/')`. */
 const FOLDED = /^(?:__)?(?:(?:str|stp|mem)[a-z]+(?:_chk)?|r?index)$/;
+
+const isCxx = (name = ''): boolean => name.startsWith('_Z');
 
 const SYMBOL_TEXT = `[0 x i8], !absolute_symbol !{i64 0, i64 ${RANGE.end}}`;
 const SYMBOL: Omit<Global, 'name'> = {
@@ -139,7 +142,9 @@ class Fates {
       return 'decides';
     const isReport = this.isCold(callee) || this.standsByFileName(argument);
     const { traits, definition } = this.withBody(callee.name);
-    if (!traits || isReplaceable(callee)) return isReport ? 'reported' : call.isVoid ? 'passed' : 'decides';
+    // LLVM knows the results of C's library, but of C++'s only the allocator's.
+    const isOpaque = call.isVoid || isCxx(callee.name);
+    if (!traits || isReplaceable(callee)) return isReport ? 'reported' : isOpaque ? 'passed' : 'decides';
     const { text } = callee.declaration;
     const parameter = listItems(text, text.indexOf(`@${callee.name}(`) + callee.name.length + 1)[index];
     if (parameter?.split(' ')[0] !== call.items[index].split(' ')[0]) return 'decides';
@@ -191,6 +196,8 @@ class Fates {
 interface LineNumber extends KnownInteger {
   /** Absent where it is stored. */
   readonly argument?: CallArgument;
+  /** It counts only if the function also reports that value. */
+  readonly needsTwin?: boolean;
 }
 
 function lineNumbersIn(definition: Fragment, fates: Fates): readonly LineNumber[] {
@@ -203,6 +210,12 @@ function lineNumbersIn(definition: Fragment, fates: Fates): readonly LineNumber[
   };
   for (const literal of flow.passedLiterals()) {
     if (literal.value >= RANGE.least && fates.ofAll(literal.reach) === 'reported') add(literal, literal.reach.calls[0]);
+  }
+  // C++ also keeps a line beside a string object that holds the file's name, as GoogleTest's `CodeLocation` does.
+  for (const { reach, ...known } of found.size > 0 ? flow.passedLiterals() : []) {
+    const [argument] = reach.calls;
+    const mayBeLine = isCxx(argument.call.callee) && POINTER.test(argument.call.items[argument.index - 1] ?? '');
+    if (mayBeLine && fates.ofAll(reach) === 'stored') found.set(known.start, { ...known, argument, needsTwin: true });
   }
   for (const literal of fates.namesAReport(definition) ? flow.storedLiterals() : []) {
     if (literal.value < RANGE.least || fates.ofAll(literal.reach) !== 'reported') continue;
@@ -236,17 +249,25 @@ function pointerTypeOf({ globals }: Module): string | undefined {
   return undefined;
 }
 
+function withoutStrays(numbers: readonly LineNumber[]): readonly LineNumber[] {
+  if (!numbers.some(({ needsTwin }) => needsTwin)) return numbers;
+  const reported = new Set(numbers.flatMap(({ value, needsTwin }) => (needsTwin ? [] : value)));
+  return numbers.filter(({ value }) => reported.has(value));
+}
+
 /** The numbers to take out, and the text that they were found in. Without them, a moved function is its origin. */
 function findNumbers(definition: Fragment, fates: Fates): { source: Fragment; numbers: readonly LineNumber[] } {
   const move = moveOf(definition);
   if (move) {
-    const numbers = lineNumbersIn(move.origin, fates).map((number) =>
-      move.ends.includes(number.end) ? { ...number, value: number.value + move.distance } : number,
+    const numbers = withoutStrays(
+      lineNumbersIn(move.origin, fates).map((number) =>
+        move.ends.includes(number.end) ? { ...number, value: number.value + move.distance } : number,
+      ),
     );
     const moved = numbers.filter(({ end, value }) => move.ends.includes(end) && isInRange(value));
     if (moved.length === move.ends.length) return { source: move.origin, numbers };
   }
-  return { source: definition, numbers: lineNumbersIn(definition, fates) };
+  return { source: definition, numbers: withoutStrays(lineNumbersIn(definition, fates)) };
 }
 
 /** The last result for each definition, and what it was made with. */

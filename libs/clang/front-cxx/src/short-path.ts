@@ -50,7 +50,7 @@ export async function outlineFile(
     if (stderr.includes('has been marked as')) return 'the file uses a deprecated macro';
     const output = stdout.toString('latin1');
     const expansion = output.slice(0, output.indexOf('\n')) + output.slice(output.indexOf(START) + START.length);
-    return outlineOf(expansion, survey.fields, survey.asksForLine);
+    return outlineOf(expansion, survey);
   } catch (error) {
     return reasonOf(error, clang);
   }

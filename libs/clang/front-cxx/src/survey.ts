@@ -4,16 +4,17 @@ import type { Clang } from '@defuse/driver';
 import { putBlob } from '@defuse/graph';
 import { together } from '@defuse/sys';
 import { scanModule } from '@defuse/units';
-import { ASKS_FOR_LINE } from './bodies/outline';
+import { ASKS_FOR_LINE, type Headers } from './bodies/outline';
+import { headerFactsOf } from './bodies/places';
 import { compileAlone, macrosAfter, preprocessAlone } from './clang';
 import { describingText, readImports, type Imports } from './imports';
 import { readPragmas } from './pragmas';
-import { readPrivateFields, type Field } from './private-fields';
+import { readPrivateFields } from './private-fields';
 import { statementsOf, tokensOf } from './statements';
 import { enablesFieldWarning, HIDDEN_WARNING } from './warnings';
 
 /** What a precompiled header lacks, and how each compile on top of it makes up for that. */
-export interface Survey {
+export interface Survey extends Headers {
   /** The text that clang reads between the preamble and the rest. */
   readonly bridge: string;
   readonly imports: Imports;
@@ -21,12 +22,8 @@ export interface Survey {
   readonly hasNumberedTypes: boolean;
   /** A warning is on that only a run on the whole file can give. */
   readonly hidesWarnings: boolean;
-  /** The headers' private fields that an edit could leave unused, if that would draw a warning. */
-  readonly fields: readonly Field[];
   /** Each function numbers its own unnamed types, and not the file. */
   readonly numbersLocally: boolean;
-  /** A default argument may give a caller its own line. */
-  readonly asksForLine: boolean;
   /** An edit of a body may leave a macro of the leading text unused, and that would draw a warning. */
   readonly watchesMacros: boolean;
   /** The keys of two texts: the directives that define the macros, and all identifiers, between spaces. */
@@ -63,7 +60,7 @@ const placesInSection = (tokens: readonly string[]): boolean =>
 export async function surveyPreamble(clang: Clang, text: string): Promise<Survey | string> {
   const { invocation } = clang;
   const [preprocessed, ir, macros] = await together(
-    preprocessAlone(clang, POISONS_PUSH, `${text}\n__COUNTER__\n`),
+    preprocessAlone(clang, POISONS_PUSH, `${text}\n__FILE__ __COUNTER__\n`),
     compileAlone(clang, text + NUMBERING_PROBE + LOCAL_PROBE),
     macrosAfter(clang, text),
   );
@@ -95,6 +92,7 @@ export async function surveyPreamble(clang: Clang, text: string): Promise<Survey
   return {
     numbersLocally: ir.includes('__defuse_bvEN3$_0') && ir.includes('__defuse_avEN3$_0'),
     asksForLine: ASKS_FOR_LINE.test(preprocessed.output),
+    forPlaces: structuredClone(headerFactsOf(tokens.slice(0, -2), tokens.at(-2) ?? '')),
     watchesMacros: [...flags, ...pragmas.warnings].some((flag) => /^-W(?:error=)?unused-macros$/.test(flag)),
     macros: await put(macros),
     words: await put(` ${[...wordsOf(preprocessed.output)].join(' ')} `),

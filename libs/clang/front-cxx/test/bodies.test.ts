@@ -1,11 +1,20 @@
-import { compareVersions, type Version } from '../src/bodies/edit';
+import { compareVersions } from '../src/bodies/edit';
 import { markedText, outlineOf } from '../src/bodies/outline';
+import { headerFactsOf } from '../src/bodies/places';
 import { pathOf } from '../src/bodies/symbols';
+import { tokensOf } from '../src/statements';
+
+const HEADER = `void log(const char *, int);
+constexpr int fold(const char *, int line, Tag = {}) { return line; }
+void guarded(const char *, int line) __attribute__((enable_if(line > 3, "")));`;
 
 /** The texts hold no macro, so the preprocessor would only replace `__LINE__`. */
-function versionOf(text: string): Version {
+function versionOf(text: string) {
   const code = markedText(text, 0).replace(/^#.*\n/gm, '');
-  return { text, outline: outlineOf(`# 1 "main.cpp"\n${code.replaceAll('__LINE__', '__defuse_line')}`, [], false) };
+  const expansion = code.replaceAll('__LINE__', '__defuse_line').replaceAll('__FILE__', '"main.cpp"');
+  const forPlaces = headerFactsOf(tokensOf(HEADER), '"main.cpp"');
+  const outline = outlineOf(`# 1 "main.cpp"\n${expansion}`, { fields: [], asksForLine: false, forPlaces });
+  return { text, outline, module: { globals: [] } };
 }
 
 test.each([
@@ -21,6 +30,23 @@ test.each([
   ['int a(1), b{2}; auto c = [] { return 1; }; void f() try { run(); } catch (...) { run(); }', []],
 ])('in %j, the bodies that no other code sees into are %j', (text, names) => {
   expect(versionOf(text).outline.bodies.map(({ name }) => name)).toEqual(names);
+});
+
+test.each([
+  ['log(__FILE__, __LINE__); n::fail(f<1>(a), __FILE__,\n__LINE__, "x");', ['log', 'fail']],
+  ['Trace trace(__FILE__, __LINE__); throw Error(__FILE__, __LINE__);', ['Trace', 'Error']],
+  ['log(__FILE__, __LINE__); log(__FILE__, 12);', undefined],
+  ['log(__FILE__, __LINE__); log("main" R"x(.cpp)x", 12);', undefined],
+  ['log(__FILE__, __LINE__); log(__FILE__, __LINE__ + 1);', undefined],
+  ['log(__FILE__, __LINE__); log(__builtin_FILE(), 12);', undefined],
+  ['int cells[fold(__FILE__, __LINE__)];', undefined],
+  ['guarded(__FILE__, __LINE__);', undefined],
+  ['auto log = [](auto, int line) { return line; }; int cells[log(__FILE__, __LINE__)];', undefined],
+  ['struct L { constexpr L(const char *, int) {} }; L(__FILE__, __LINE__);', undefined],
+  ['log(At<1, __FILE__, __LINE__, 2>());', undefined],
+  ['log(Site{1, __FILE__, __LINE__, 2});', undefined],
+])('in %j, the callees that only pass a place on are %j', (code, callees) => {
+  expect(versionOf(`void f() { ${code} }`).outline.places?.callees).toEqual(callees);
 });
 
 const TEXT = 'int f() {\n  return 1;\n}\nint g() {\n  return __LINE__;\n}\nint h() {\n  return 3;\n}\n';

@@ -1,6 +1,9 @@
 /** Compares two texts of a file: which bodies differ, and where each line went. Nothing else may differ. */
 import { Doubt, lex } from '@defuse/c-source';
+import type { Module } from '@defuse/units';
+import { showsPlaces } from './moved-places';
 import type { Body, Outline } from './outline';
+import type { Places } from './places';
 
 export interface Version {
   readonly text: string;
@@ -70,6 +73,8 @@ export interface Edit {
   readonly pairs: readonly Pair[];
   readonly forward: Lines;
   readonly backward: Lines;
+  /** Present where their lines are to be rewritten in the old code. */
+  readonly places?: Places;
 }
 
 interface Mark {
@@ -128,7 +133,7 @@ function endOfMacro(marks: readonly Mark[], lines: Lines, line: number): number 
 }
 
 /** A function may come or go if nothing else in the other text or in the headers has its name. */
-export function compareVersions(old: Version, now: Version, headerWords: string): Edit {
+export function compareVersions(old: Version & { readonly module: Module }, now: Version, headerWords: string): Edit {
   const strangers = ({ outline }: Version, other: Version): Body[] => {
     const known = new Set(other.outline.bodies.map(({ name }) => name));
     const isUnknown = (word: string): boolean => !other.outline.words.includes(word) && !headerWords.includes(word);
@@ -156,13 +161,16 @@ export function compareVersions(old: Version, now: Version, headerWords: string)
   const news = now.outline.bodies.filter((body) => !added.includes(body));
   const isAlike = olds.length === news.length && olds.every(({ head }, at) => head === news[at].head);
   if (!isAlike || old.outline.declarations !== now.outline.declarations) throw new Doubt('a declaration changed');
-  if (forward.hasMoved(endOfMacro(was, forward, old.outline.lastReadLine)))
+  const { lastPlace, lastReadLine, places: spelled } = old.outline;
+  const places = spelled && forward.hasMoved() && showsPlaces(old.module, spelled) ? spelled : undefined;
+  if (forward.hasMoved(endOfMacro(was, forward, Math.max(lastReadLine, places ? 0 : lastPlace))))
     throw new Doubt('a declaration that expands __LINE__ moved');
   const pairs: Pair[] = olds.map((before, at) => {
     const after = news[at];
     const [line, other] = [forward.at(before.open), backward.at(after.open)];
     const isSame = old.text.slice(before.open, before.close) === now.text.slice(after.open, after.close);
-    const isEdited = !isSame || before.code !== after.code || (before.readsLine && line !== other);
+    const holdsLine = before.readsLine || (before.hasPlace && !places);
+    const isEdited = !isSame || before.code !== after.code || (holdsLine && line !== other);
     if (!isEdited)
       for (let count = forward.at(before.close) - line; count > 0; count--) link(line + count, other + count);
     return { before, after, isEdited };
@@ -175,5 +183,5 @@ export function compareVersions(old: Version, now: Version, headerWords: string)
     if (isEdited && before) forward.markEdited(before);
     if (isEdited && after) backward.markEdited(after);
   }
-  return { pairs, forward, backward };
+  return { pairs, forward, backward, places };
 }

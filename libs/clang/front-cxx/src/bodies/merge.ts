@@ -103,7 +103,7 @@ class Merge {
       const global = (fresh.get(name) ?? whole.globals.get(name)) as Global;
       return global.definition && !isDeferred(global);
     });
-    checkOrder(whole, merged, [...new Set([...changed, ...eager])], dialect);
+    checkOrder({ whole, merged, before, after }, [...new Set([...changed, ...eager])], dialect);
     if (dialect.hasExceptions) this.checkUnwinding(changed, merged);
     return { module: merged.module, renewed: new Set([...fresh.keys()].filter((name) => fresh.get(name)?.definition)) };
   }

@@ -30,19 +30,31 @@ function displaced(was: readonly string[], is: readonly string[]): string[] {
   ];
 }
 
+/** The whole file and the partial compile, each without the edit and with it. */
+type Graphs = Readonly<Record<'whole' | 'merged' | 'before' | 'after', SymbolGraph>>;
+
+/** A use such as `(void)&f` leaves no code, and shows only in what the partial compiles emit, and when. */
+function displacedUnseen({ whole, merged, before, after }: Graphs, seen: readonly string[]): Set<string> {
+  const known = new Set([before, after].flatMap((graph) => [...graph.closureOf(seen)]));
+  const [was, is] = [before, after].map(({ globals }) =>
+    [...globals].flatMap(([name, global]) =>
+      isDeferred(global) && !isAnonymous(name) && !known.has(name) ? name : [],
+    ),
+  );
+  const waitsIn = (graph: SymbolGraph) => (name: string) => isDeferred(graph.globals.get(name)) && !isAnonymous(name);
+  return new Set([whole, merged].flatMap((graph) => [...graph.closureOf(displaced(was, is), waitsIn(graph))]));
+}
+
 /** Throws where the new order may show in the object. `changed` are the definitions of `whole` that `merged` replaces. */
-export function checkOrder(
-  whole: SymbolGraph,
-  merged: SymbolGraph,
-  changed: readonly string[],
-  dialect: Dialect,
-): void {
+export function checkOrder(graphs: Graphs, changed: readonly string[], dialect: Dialect): void {
+  const { whole, merged } = graphs;
   const deferredIn = (graph: SymbolGraph, name: string): string[] =>
     referencesOf(graph.globals.get(name)).filter((each) => {
       const global = graph.globals.get(each);
       return each !== name && !isAnonymous(each) && (isDeferred(global) || global?.placed);
     });
-  const moves = changed.flatMap((name) => {
+  const seen = changed.map((name) => displaced(deferredIn(whole, name), deferredIn(merged, name)));
+  const moves = changed.flatMap((name, at) => {
     const global = (merged.globals.get(name) ?? whole.globals.get(name)) as Global;
     // What code above has named already keeps its turn.
     const earliest = isDeferred(global) || !whole.globals.has(name) ? 0 : whole.placeOf(name);
@@ -51,10 +63,11 @@ export function checkOrder(
       if (named?.placed) return true;
       return isDeferred(named) && !isAnonymous(each) && !(named?.traits && whole.placeOf(each) < earliest);
     };
-    const names = displaced(deferredIn(whole, name), deferredIn(merged, name));
-    const moved = new Set([...whole.closureOf(names, mayMove), ...merged.closureOf(names, mayMove)]);
+    const moved = new Set([...whole.closureOf(seen[at], mayMove), ...merged.closureOf(seen[at], mayMove)]);
     return moved.size > 0 ? [moved] : [];
   });
+  const unseen = displacedUnseen(graphs, seen.flat());
+  if (unseen.size > 0) moves.push(unseen);
   if (moves.length === 0) return;
   const initialised = new Set(referencesOf(merged.globals.get('llvm.global_ctors')));
   const hasAssembly = hasLastingAssembly(merged.module);

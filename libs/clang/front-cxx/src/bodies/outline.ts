@@ -6,6 +6,7 @@ import { Doubt, lex, partsOfDirective, wordsOf } from '@defuse/c-source';
 import { keyOf } from '@defuse/graph';
 import { fieldUsesIn, nameOfClass, type Field, type FieldUses } from '../private-fields';
 import { isDirective, isWord, shapeOf, statementsOf, tokensOf, type Statement } from '../statements';
+import { LINE, PLACE, placesIn, withPlacesMarked, type HeaderFacts, type Places } from './places';
 
 export interface Body {
   /** The offsets of its braces. */
@@ -21,7 +22,8 @@ export interface Body {
   readonly code: string;
   /** It is no member, and its declaration names no namespace. */
   readonly isFree: boolean;
-  /** Its code may hold the number of a line. */
+  /** Its code may hold the number of a line: in a place, or otherwise. */
+  readonly hasPlace: boolean;
   readonly readsLine: boolean;
 }
 
@@ -30,14 +32,16 @@ export interface Outline {
   readonly bodies: readonly Body[];
   /** The hash of all other declarations, after preprocessing. */
   readonly declarations: string;
-  /** Where the last macro outside those bodies begins that expands `__LINE__`, or zero. */
+  /** Where the last macro outside those bodies begins that expands `__LINE__`, or zero: in a place, or otherwise. */
+  readonly lastPlace: number;
   readonly lastReadLine: number;
+  readonly places?: Places;
   /** Each identifier after preprocessing, between spaces. */
   readonly words: string;
   readonly fieldUses: FieldUses;
 }
 
-const [BRACE, LINE, COUNTER, CLOCK] = ['at', 'line', 'counter', 'clock'].map((name) => `__defuse_${name}`);
+const [BRACE, COUNTER, CLOCK] = ['at', 'counter', 'clock'].map((name) => `__defuse_${name}`);
 const STAND_INS = { __LINE__: LINE, __COUNTER__: COUNTER, __DATE__: CLOCK, __TIME__: CLOCK, __TIMESTAMP__: CLOCK };
 /** A default argument can hand these to a caller that does not spell them. */
 export const ASKS_FOR_LINE = /\b__builtin_(?:LINE|source_location)\b/;
@@ -46,7 +50,7 @@ const IS_SEEN_INTO =
   / (?:template|constexpr|consteval|friend|requires|try|_*asm_*) |(?:[(,]|::) _*(?:naked|gnu_inline|target\w*|cpu_dispatch|cpu_specific)_* /;
 /** Those that a macro has put into a string. */
 const MARKS = new RegExp(`${BRACE}\\d+`, 'g');
-const EVENT = new RegExp(`\\n(?:# (\\d+) (".*").*)?|${LINE}|${BRACE}(\\d+)`, 'g');
+const EVENT = new RegExp(`\\n(?:# (\\d+) (".*").*)?|${PLACE}|${LINE}|${BRACE}(\\d+)`, 'g');
 const DECLARATOR = /(?: (\w+) ::)?(?: ~)? (operator\b.*?|\w+) \(\)/;
 const ENDS_DECLARATOR = /(?:\(\)|\{\}|const|volatile|override|final|noexcept|&)$|\(\).* -> /;
 
@@ -70,7 +74,7 @@ export function markedText(text: string, start: number): string {
 /** A mark passes for a directive, which the reader of statements steps over. */
 const offsetOf = (token: string | undefined): number => (token?.startsWith('#@') ? Number(token.slice(2)) : NaN);
 const isCode = (token: string): boolean => !isDirective(token);
-const isPlace = (token: string): boolean => /^#[@ ]\d/.test(token);
+const isPosition = (token: string): boolean => /^#[@ ]\d/.test(token);
 
 function hasDeducedType(head: readonly string[], shape: string): boolean {
   const count = head.filter((token) => token === 'auto').length;
@@ -102,23 +106,25 @@ function bodyOf({ head, body }: Statement, within: Statement | undefined, readsL
     close,
     name: isOperator ? '' : name,
     owner,
-    head: head.filter((token) => !isPlace(token)).join(' '),
+    head: head.filter((token) => !isPosition(token)).join(' '),
     code: keyOf(
       body
-        .filter((token) => !isPlace(token))
+        .filter((token) => !isPosition(token))
         .join(' ')
         .replace(MARKS, ''),
     ),
     isFree: !isOperator && owner === undefined,
-    readsLine: readsLines || body.some((token) => token.includes(LINE)),
+    hasPlace: body.includes(PLACE),
+    readsLine: readsLines || body.some((token) => token !== PLACE && token.includes(LINE)),
   };
 }
 
 /** The preprocessor prints a macro's expansion on the line where it begins. */
-function lastLineRead(expansion: string, bodies: readonly Body[]): number {
+function lastLinesRead(expansion: string, bodies: readonly Body[]): Pick<Outline, 'lastPlace' | 'lastReadLine'> {
   const closers = new Map(bodies.map(({ open, close }) => [open, close]));
   const source = /^# 1 (".*")/.exec(expansion)?.[1];
-  let [line, last, closer, isSource] = [0, 0, NaN, true];
+  const last = { lastPlace: 0, lastReadLine: 0 };
+  let [line, closer, isSource] = [0, NaN, true];
   for (const [found, number, path, brace] of expansion.matchAll(EVENT)) {
     if (found[0] === '\n') {
       if (path !== undefined) isSource = path === source;
@@ -126,18 +132,29 @@ function lastLineRead(expansion: string, bodies: readonly Body[]): number {
     } else if (Number(brace) === closer) closer = NaN;
     else if (!Number.isNaN(closer)) continue;
     else if (brace !== undefined) closer = closers.get(Number(brace)) ?? NaN;
-    else if (isSource) last = line;
+    else if (isSource) last[found === PLACE ? 'lastPlace' : 'lastReadLine'] = line;
   }
   return last;
 }
 
-/** `expansion` is what the preprocessor made of the marked text. `fields` are private ones of the headers. */
-export function outlineOf(expansion: string, fields: readonly Field[], headersAskForLine: boolean): Outline {
+/** What an outline needs to know of the leading includes. */
+export interface Headers {
+  /** The private fields that an edit could leave unused, if that would draw a warning. */
+  readonly fields: readonly Field[];
+  /** A default argument may give a caller its own line. */
+  readonly asksForLine: boolean;
+  /** Absent where the source's places cannot be told from other uses of its name. */
+  readonly forPlaces?: HeaderFacts;
+}
+
+/** `output` is what the preprocessor made of the marked text. */
+export function outlineOf(output: string, { fields, asksForLine, forPlaces }: Headers): Outline {
+  const expansion = forPlaces ? withPlacesMarked(output, forPlaces) : output;
   if (expansion.includes(CLOCK)) throw new Doubt('the file reads the clock');
   const tokens = tokensOf(expansion).map((token) =>
     token.startsWith(BRACE) ? `#@${token.slice(BRACE.length)}` : token,
   );
-  const readsLines = headersAskForLine || ASKS_FOR_LINE.test(expansion);
+  const readsLines = asksForLine || ASKS_FOR_LINE.test(expansion);
   const bodies: Body[] = [];
   const others: string[] = [];
   const read = (statements: readonly Statement[], within: Statement | undefined, isOpaque: boolean): void => {
@@ -147,7 +164,7 @@ export function outlineOf(expansion: string, fields: readonly Field[], headersAs
       // A macro may repeat the braces that it is given.
       if (body && body.open <= (bodies.at(-1)?.close ?? 0)) throw new Doubt('a macro repeats or reorders functions');
       if (body) bodies.push(body);
-      const spelled = [...head, ...(body ? [] : statement.body)].filter((token) => !isPlace(token)).join(' ');
+      const spelled = [...head, ...(body ? [] : statement.body)].filter((token) => !isPosition(token)).join(' ');
       if (!body?.isFree && spelled !== '') others.push(spelled);
       if (members.length === 0) continue;
       const isPlain = kind === 'class' ? !head.includes('template') : /\b(?:namespace|extern)\b/.test(spelled);
@@ -160,7 +177,9 @@ export function outlineOf(expansion: string, fields: readonly Field[], headersAs
   return structuredClone({
     bodies,
     declarations: keyOf(others.join('\n').replace(MARKS, '')),
-    lastReadLine: readsLines ? Number.MAX_SAFE_INTEGER : lastLineRead(expansion, bodies),
+    ...lastLinesRead(expansion, bodies),
+    ...(readsLines && { lastReadLine: Number.MAX_SAFE_INTEGER }),
+    places: forPlaces && expansion !== output ? placesIn(tokens, forPlaces) : undefined,
     words: ` ${words.join(' ')} `,
     fieldUses: fieldUsesIn(fields, tokens),
   });

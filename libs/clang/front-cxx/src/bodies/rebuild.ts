@@ -11,6 +11,7 @@ import { checkInstances, mayNeed } from './classes';
 import { diagnosticsAfter } from './diagnostics';
 import type { Edit, Lines, Version } from './edit';
 import { mergeModules, TooNarrow, type Merged } from './merge';
+import { withPlacesMoved } from './moved-places';
 import type { Dialect } from './order';
 import { Selection, type Side } from './selection';
 import { isAnnotation, isDeferred, SymbolGraph } from './symbol-graph';
@@ -49,6 +50,11 @@ function checkMovable({ module }: Snapshot, { forward }: Edit, path: string): vo
   if (spellsPlace && forward.hasMoved()) throw new Doubt('a string holds the line of an unnamed type');
 }
 
+/** The old code, as it would be on the new lines. */
+function moved<Old extends IndexedModule>(old: Old, { places, forward }: Edit): Old {
+  return places ? { ...old, module: withPlacesMoved(old.module, places, forward) } : old;
+}
+
 class Rebuilder {
   private readonly selection: Selection;
 
@@ -70,7 +76,7 @@ class Rebuilder {
       const compile = (side: Side): Promise<Compiled> => compiler.compile(selection.text(side), side);
       const [before, after] = await together(compile('before'), compile('after'));
       try {
-        return this.apply(before, after);
+        return this.apply(moved(before, this.edit), after);
       } catch (error) {
         if (!(error instanceof TooNarrow) || round === MOST_ROUNDS || !selection.widen(error.needs)) throw error;
       }
@@ -137,5 +143,5 @@ export function rebuild(old: Snapshot, now: Version, edit: Edit, compiler: Compi
     (UNUSED_FIELD.test(old.diagnostics) && JSON.stringify(was.open) !== JSON.stringify(is.open))
   )
     throw new Doubt('the edit may change which private fields are unused');
-  return new Rebuilder(old, now, edit, compiler).run();
+  return new Rebuilder(moved(old, edit), now, edit, compiler).run();
 }
