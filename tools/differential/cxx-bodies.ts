@@ -50,6 +50,12 @@ const KINDS = [
     '}\n}',
     'S#().get(x)',
   ],
+  // As a test does that registers itself.
+  [
+    'namespace {\nstruct S# { S#(); virtual unsigned get(unsigned); } t#;\nS#::S#() {}\nunsigned S#::get(unsigned x) {',
+    '}\n}',
+    't#.get(x)',
+  ],
   // LLVM numbers the initialisers and the strings with one counter.
   ['unsigned f#(unsigned x) {', '}\nidioms::Scope g#(1), h#[1] = {idioms::Scope(2)};', 'f#(x)'],
   ['unsigned f#(unsigned x) {', '}\nconst unsigned &r# = idioms::loud(3);', 'f#(x) + r#'],
@@ -167,8 +173,9 @@ async function editProgram(seed: number, count: number, { ways, failures }: Summ
   const library = usesLibrary ? ['-include-pch', 'library.pch'] : [];
   const includes = save(LIBRARY_HEADERS.map((name) => `#include <${name}>\n`).join(''), 'library.hpp');
   if (usesLibrary) runOk(compiler, [...flags, includes, '-o', 'library.pch'], { cwd });
-  const compile = (text: string): Compiled => {
-    const { status, stdout, stderr } = run(compiler, [...flags, ...library, ...EMIT, save(text)], { cwd });
+  const compile = (text: string, prelude = ''): Compiled => {
+    const first = prelude === '' ? [] : ['-include', save(prelude, 'prelude.h')];
+    const { status, stdout, stderr } = run(compiler, [...flags, ...library, ...first, ...EMIT, save(text)], { cwd });
     if (status !== 0) throw new Error(`seed ${seed} does not compile in ${cwd}:\n${stderr}`);
     const scanned = scanModule(stdout);
     return { ...indexWithDebugInfo(scanned), diagnostics: Buffer.from(stderr), classes: classesIn(scanned.types) };
@@ -186,7 +193,7 @@ async function editProgram(seed: number, count: number, { ways, failures }: Summ
     path: SOURCE,
     hasExceptions,
     numbersLocally: version > 14,
-    compile: async (text: string) => compile(text),
+    compile: async ({ text, prelude }: { text: string; prelude: string }) => compile(text, prelude),
   };
   let last = build(program);
   for (let step = 1; step <= count; step++) {

@@ -114,14 +114,16 @@ export async function compileChangedBodies(
       path: Buffer.from(invocation.input).toString('latin1'),
       hasExceptions: invocation.has('-fexceptions'),
       numbersLocally: survey.numbersLocally,
-      async compile(text, side) {
+      async compile({ prelude, text }, side) {
+        const bridged = { ...survey, bridge: survey.bridge + prelude };
         const partial =
-          builds.partials.get(text) ?? (await moduleOnPreamble(clang, { text, isPartial: true }, header, survey));
+          builds.partials.get(prelude + text) ??
+          (await moduleOnPreamble(clang, { text, isPartial: true }, header, bridged));
         if (typeof partial === 'string')
           throw new Doubt(
             partial === HAS_ERRORS && side === 'before' ? 'the file does not compile with stubs' : partial,
           );
-        partials.set(text, partial);
+        partials.set(prelude + text, partial);
         return partial;
       },
     };

@@ -37,28 +37,44 @@ function stubText(text: string, { body: { open, close }, number, mayThrow }: Stu
 }
 
 /**
- * Has clang emit these functions in this order, although only blanked bodies call them. A declaration that has the
+ * Has clang emit these functions in this order, whatever else calls them. A declaration that has the
  * symbol for its label reaches overloads and private members alike. Each is named from a function of its own, which
  * is emitted just before it, so that no other code meets the declaration's type.
  */
-function trailerText(forced: readonly string[]): string {
+function forcingText(forced: readonly string[], prefix: string): string {
   if (forced.length === 0) return '';
   const lines = forced.map(
     (name, at) =>
-      `void __defuse_${at}() __asm__("${symbolName(name)}");` +
-      `__attribute__((__nodebug__)) static void *__defuse_use${at}() { return (void *)__defuse_${at}; }`,
+      `void ${prefix}${at}() __asm__("${symbolName(name)}");` +
+      `__attribute__((__nodebug__)) static void *${prefix}use${at}() { return (void *)${prefix}${at}; }`,
   );
-  const uses = forced.map((_, at) => `__defuse_use${at}`).join();
-  const list = `__attribute__((__nodebug__)) void *(*__defuse_forced[])() = {${uses}};`;
+  const uses = forced.map((_, at) => `${prefix}use${at}`).join();
+  const list = `__attribute__((__nodebug__)) void *(*${prefix}forced[])() = {${uses}};`;
   return `\n\n#pragma clang diagnostic ignored "-Weverything"\n${lines.join('\n')}\n${list}\n`;
 }
 
-export function blankText(text: string, stubs: readonly Stub[], forced: readonly string[]): string {
+export interface Blanked {
+  /** It is read before the text, as a file of its own. */
+  readonly prelude: string;
+  readonly text: string;
+}
+
+/** Of the functions that clang defers, it emits `first` before all others, and `last` after them. */
+export function blankText(
+  text: string,
+  stubs: readonly Stub[],
+  first: readonly string[],
+  last: readonly string[],
+): Blanked {
   const pieces: string[] = [];
   let at = 0;
   for (const stub of stubs) {
     pieces.push(text.slice(at, stub.body.open), stubText(text, stub));
     at = stub.body.close;
   }
-  return pieces.join('') + text.slice(at) + trailerText(forced);
+  const opening = forcingText(first, '__defuse_first_');
+  return {
+    prelude: opening && `\n#pragma clang diagnostic push${opening}#pragma clang diagnostic pop\n`,
+    text: pieces.join('') + text.slice(at) + forcingText(last, '__defuse_last_'),
+  };
 }

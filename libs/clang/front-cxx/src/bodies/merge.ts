@@ -9,7 +9,7 @@ import { numberOfStub } from './blank';
 import { checkOrder, isNumbered, type Dialect } from './order';
 import { isAnonymous, isDeferred, referencesOf, SymbolGraph } from './symbol-graph';
 import { pathOf } from './symbols';
-import { checkDeferred, isNounwind } from './unwinding';
+import { checkDeferred, emittedAhead, isNounwind } from './unwinding';
 
 /** What two more partial compiles would need to settle a doubt. */
 export interface Needs {
@@ -22,8 +22,8 @@ export interface Needs {
   readonly declared?: readonly string[];
   /** The code of these may change, though they were not edited. */
   readonly callers?: readonly string[];
-  /** These should be emitted after the callees that came first in the whole file. */
-  readonly ordered?: readonly string[];
+  /** Each of these should be emitted after those callees, as it was in the whole file. */
+  readonly ordered?: readonly (readonly [name: string, callees: readonly string[]])[];
 }
 
 export class TooNarrow extends Doubt {
@@ -41,6 +41,8 @@ export interface Coverage {
   owns(name: string): boolean;
   /** Of the other bodies, the one that names the symbol first: it is `earlier` than those, or else `shown` or `hidden`. */
   firstUserOf(name: string): 'earlier' | 'shown' | 'hidden';
+  /** The callees that were emitted ahead of the function, as in the whole file. */
+  aheadOf(name: string): readonly string[];
 }
 
 export interface Merged {
@@ -131,7 +133,9 @@ class Merge {
     if (disordered.length === 0) return;
     const reason = `the code of ${displayName(disordered[0])} depends on the other bodies`;
     if (!dialect.hasExceptions) throw new Doubt(reason);
-    const ordered = disordered.filter((name) => isDeferred(whole.globals.get(name)));
+    const ordered = disordered
+      .filter((name) => isDeferred(whole.globals.get(name)))
+      .map((name) => [name, emittedAhead(whole, before, name)] as const);
     throw new TooNarrow(reason, { ordered, stubs: this.misleadingStubs() });
   }
 
@@ -270,7 +274,7 @@ class Merge {
     for (const name of changed) {
       const [global, known] = [fresh.get(name), whole.globals.get(name)] as Global[];
       if (!global.traits) continue;
-      if (isDeferred(global)) checkDeferred(name, before, after, merged);
+      if (isDeferred(global)) checkDeferred(name, before, after, merged, this.coverage.aheadOf(name));
       if (isNounwind(after, global) === isNounwind(whole, known)) continue;
       const reason = `the edit changes whether ${displayName(name)} may throw`;
       const callers = merged.usersOf(name).filter(({ traits }) => traits);

@@ -7,6 +7,7 @@ import { together } from '@defuse/sys';
 import type { Global } from '@defuse/units';
 import { keepsFieldsUsed } from '../private-fields';
 import { UNUSED_FIELD } from '../warnings';
+import type { Blanked } from './blank';
 import { checkInstances, mayNeed } from './classes';
 import { diagnosticsAfter } from './diagnostics';
 import type { Edit, Lines, Version } from './edit';
@@ -32,7 +33,7 @@ export interface Compiler extends Dialect {
   /** The source as diagnostics spell it, with one byte to a character. */
   readonly path: string;
   /** With this text in the place of the file's. Throws `Doubt`. */
-  compile(text: string, side: Side): Promise<Compiled>;
+  compile(blanked: Blanked, side: Side): Promise<Compiled>;
 }
 
 const MOST_ROUNDS = 4;

@@ -1,23 +1,26 @@
 /** Which bodies the partial compiles are given, and which functions they must emit. Both only grow. */
 import { Doubt, wordsOf } from '@defuse/c-source';
-import { blankText, canBlank, type Stub } from './blank';
+import { blankText, canBlank, type Blanked, type Stub } from './blank';
 import type { Edit, Pair, Version } from './edit';
 import type { Coverage, Needs } from './merge';
-import type { Body } from './outline';
+import type { Body, Outline } from './outline';
 import { isDeferred, type SymbolGraph } from './symbol-graph';
 import { mayBelongTo, mayStandFor, pathOf } from './symbols';
-import { emittedAhead, isNounwind } from './unwinding';
+import { isNounwind } from './unwinding';
 
 export type Side = 'before' | 'after';
 
 const MOST_WITNESSES = 4;
 const sizeOf = (body: Body | undefined): number => (body ? body.close - body.open : 0);
 
+/** What earlier edits of a text have shown of its order of emission, which saves the next one a round. */
+const knownAhead = new WeakMap<Outline, Map<string, readonly string[]>>();
+
 export class Selection implements Coverage {
   private readonly shown: Set<Pair>;
   /** Those whose code may change. */
   private readonly open: Set<Pair>;
-  private readonly ahead = new Set<string>();
+  private readonly ahead: Map<string, readonly string[]>;
   /** The functions of the whole file that each body may stand for, and the other way round. */
   private readonly symbols = new Map<Pair, string[]>();
   private readonly bodies = new Map<string, Pair[]>();
@@ -30,6 +33,9 @@ export class Selection implements Coverage {
   ) {
     this.shown = new Set(edit.pairs.filter(({ isEdited }) => isEdited));
     this.open = new Set(this.shown);
+    const { outline } = versions.before;
+    this.ahead = new Map([...(knownAhead.get(outline) ?? [])].filter(([name]) => this.owns(name)));
+    knownAhead.set(outline, this.ahead);
     const byName = new Map<string | undefined, Pair[]>();
     for (const pair of edit.pairs) byName.set(pair.before?.name, [...(byName.get(pair.before?.name) ?? []), pair]);
     for (const { name, traits } of whole.globals.values()) {
@@ -62,6 +68,10 @@ export class Selection implements Coverage {
     return this.shown.has(first) ? 'shown' : 'hidden';
   }
 
+  aheadOf(name: string): readonly string[] {
+    return this.ahead.get(name) ?? [];
+  }
+
   owns(name: string): boolean {
     return [...this.open].some(({ before, after }) => mayBelongTo((after ?? before) as Body, name));
   }
@@ -85,7 +95,7 @@ export class Selection implements Coverage {
     return [...this.shown].map((pair) => text.slice(pair[side]?.open ?? 0, pair[side]?.close ?? 0)).join('\n');
   }
 
-  text(side: Side): string {
+  text(side: Side): Blanked {
     const { whole, hasExceptions } = this;
     const { text } = this.versions[side];
     const globalsOf = (pair: Pair) => (this.symbols.get(pair) ?? []).flatMap((name) => whole.globals.get(name) ?? []);
@@ -96,19 +106,20 @@ export class Selection implements Coverage {
     });
     const present = [...this.shown].filter((pair) => pair[side]);
     const forced = present.flatMap(globalsOf).flatMap((global) => (isDeferred(global) ? global.name : []));
-    return blankText(text, stubs, [...new Set([...this.ahead, ...forced])]);
+    return blankText(text, stubs, [...new Set([...this.ahead.values()].flat())], [...new Set(forced)]);
   }
 
   /** Whether there was anything to add. */
   widen({ stubs = [], functions = [], words = [], ordered = [], declared = [], callers = [] }: Needs): boolean {
-    const size = this.shown.size + this.ahead.size;
+    const measure = (): number => this.shown.size + [...this.ahead.values()].flat().length;
+    const size = measure();
     for (const pair of callers.flatMap((name) => this.bodies.get(name) ?? this.userOf(name) ?? [])) {
       this.shown.add(pair);
       this.open.add(pair);
     }
     for (const pair of declared.flatMap((name) => this.firstOtherUser(name) ?? [])) this.shown.add(pair);
     for (const number of stubs) this.shown.add(this.edit.pairs[number]);
-    for (const name of ordered) for (const callee of emittedAhead(this.whole, name)) this.ahead.add(callee);
+    for (const [name, callees] of ordered) this.ahead.set(name, [...new Set([...this.aheadOf(name), ...callees])]);
     const witnesses = new Set<Pair>();
     const covered = (): Set<string> =>
       this.whole.closureOf(
@@ -126,7 +137,7 @@ export class Selection implements Coverage {
       if (spelled.length > 0 && witnesses.size < MOST_WITNESSES) witnesses.add(pair);
     }
     for (const pair of witnesses) this.shown.add(pair);
-    return this.shown.size + this.ahead.size > size;
+    return measure() > size;
   }
 
   private isEager(pair: Pair): boolean {

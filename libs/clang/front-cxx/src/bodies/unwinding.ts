@@ -49,13 +49,17 @@ export function orderedCalls(graph: SymbolGraph, { traits, definition }: Global,
 const invokedBy = (graph: SymbolGraph, global: Global, marks: SymbolGraph): Set<string> =>
   new Set(orderedCalls(graph, global, marks).flatMap(({ callee, isInvoke }) => (isInvoke ? callee : [])));
 
-/** What a partial compile must emit ahead of a function, in this order, to give it the code that the whole file did. */
-export function emittedAhead(whole: SymbolGraph, name: string): string[] {
+/**
+ * What the whole file is known to have emitted ahead of a function, in order: the callees that needed a landing pad only
+ * in the partial compile, and those without which they would not have been marked.
+ */
+export function emittedAhead(whole: SymbolGraph, partial: SymbolGraph, name: string): string[] {
+  const padded = invokedBy(partial, partial.globals.get(name) as Global, whole);
   const [order, seen] = [[] as string[], new Set([name])];
   const visit = (caller: Global): void => {
     const invoked = invokedBy(whole, caller, whole);
     for (const { callee } of orderedCalls(whole, caller)) {
-      if (seen.has(callee) || invoked.has(callee)) continue;
+      if (seen.has(callee) || invoked.has(callee) || (caller.name === name && !padded.has(callee))) continue;
       seen.add(callee);
       visit(whole.globals.get(callee) as Global);
       order.push(callee);
@@ -67,9 +71,15 @@ export function emittedAhead(whole: SymbolGraph, name: string): string[] {
 
 /**
  * Throws unless a deferred function has in the partial compile the code that it would have in the whole file. Its old
- * body is known to have. `merged` says which callees end up marked.
+ * body is known to have. `merged` says which callees end up marked, and `ahead` are known to come first in both.
  */
-export function checkDeferred(name: string, before: SymbolGraph, after: SymbolGraph, merged: SymbolGraph): void {
+export function checkDeferred(
+  name: string,
+  before: SymbolGraph,
+  after: SymbolGraph,
+  merged: SymbolGraph,
+  ahead: readonly string[],
+): void {
   const [old, now] = [before.globals.get(name), after.globals.get(name)] as Required<Global>[];
   const calls = orderedCalls(after, now, merged);
   if (calls.length === 0) return;
@@ -92,7 +102,9 @@ export function checkDeferred(name: string, before: SymbolGraph, after: SymbolGr
   });
   // A callee that only this function leads to comes after it here, so a plain call of it shows that it has no cleanup.
   const unsure = [...ordered].find((callee) =>
-    isInvoked.has(callee) ? !wasInvoked.has(callee) && merged.usersOf(callee).length > 1 : earlier.has(callee),
+    isInvoked.has(callee)
+      ? !wasInvoked.has(callee) && merged.usersOf(callee).length > 1
+      : earlier.has(callee) && !ahead.includes(callee),
   );
   if (unsure !== undefined || (!surelyThrows && !now.definition.text.includes('\n  resume ')))
     throw new Doubt(

@@ -1,0 +1,91 @@
+/**
+ * Seeded edits to the bodies of a C++ file that is being worked on, through the launcher with default settings, beside ccache.
+ * Usage: npx tsx tools/bench/cxx-edits.ts [FILE]… [--flags='-O2 -g'] [--edits COUNT] [--seed SEED]
+ */
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { splitCommand } from '@defuse/sys';
+import { removeScratchFolders, scratchFolder } from '@defuse/testing';
+import { GOOGLETEST } from '../differential/projects/sources';
+import { SourceEditor } from '../edits';
+import { Checkout } from './replay/checkout';
+import { PROJECTS } from './replay/projects';
+import { Contestant, reportingDefuse } from './support/contestants';
+import { printTable, seconds, times } from './support/table';
+import { median, timedOnMachine } from './support/timing';
+
+const CLANG = 'clang++-19';
+const { values, positionals } = parseArgs({
+  options: { flags: { type: 'string' }, edits: { type: 'string' }, seed: { type: 'string' } },
+  allowPositionals: true,
+});
+const added = (values.flags ?? '-O2 -g').split(' ');
+
+interface Subject {
+  readonly source: string;
+  readonly flags: readonly string[];
+}
+
+function ofProject(project: string, name: string): Subject {
+  const { build } = new Checkout(PROJECTS[project], new Contestant('ccache'), 'RelWithDebInfo').tree;
+  const entries = JSON.parse(readFileSync(join(build, 'compile_commands.json'), 'utf8')) as Record<string, string>[];
+  const { file, command } = entries.find(({ file }) => file.endsWith(`/${name}`)) as Record<string, string>;
+  const words = splitCommand(command) ?? [];
+  return { source: file, flags: words.slice(1, words.indexOf('-o')) };
+}
+
+function ofGoogleTest(name: string): Subject {
+  const root = scratchFolder();
+  cpSync(join(GOOGLETEST, 'googletest'), root, { recursive: true });
+  return { source: join(root, 'test', name), flags: ['-Wall', `-I${root}`, `-I${root}/include`] };
+}
+
+function ofOwn(name: string): Subject {
+  const source = join(scratchFolder(), name);
+  cpSync(join(__dirname, 'cxx-edits', name), source);
+  return { source, flags: ['-std=c++17', '-Wall'] };
+}
+
+const SUBJECTS: Readonly<Record<string, (name: string) => Subject>> = {
+  'PDFDoc.cc': (name) => ofProject('poppler', name),
+  'build.cc': (name) => ofProject('ninja', name),
+  'googletest-printers-test.cc': ofGoogleTest,
+  'templates.cpp': ofOwn,
+};
+
+function measure(name: string, ccache: Contestant, defuse: Contestant): string[] {
+  const [subject, cwd] = [SUBJECTS[name](name), scratchFolder()];
+  const [source, flags] = [subject.source, [...subject.flags, ...added]];
+  const compile = ({ launcher, env }: Contestant, variables: NodeJS.ProcessEnv = {}): number =>
+    timedOnMachine(launcher, [CLANG, ...flags, '-c', source, '-o', 'out.o'], { cwd, env: { ...env, ...variables } })
+      .wall;
+  const editor = new SourceEditor({ compiler: CLANG, flags, source, seed: Number(values.seed ?? 1) });
+  const edit = (): number => (writeFileSync(source, editor.next().contents), compile(defuse));
+  const misses = [compile(ccache)];
+  compile(defuse);
+  const first = edit();
+  defuse.takeResults();
+  const walls = Array.from({ length: Number(values.edits ?? 15) }, edit);
+  const detours = defuse.takeResults().filter(({ frontEnd }) => frontEnd !== 'short');
+  for (const { frontEnd, frontEndReason } of detours) console.error(`${name}: ${frontEnd}: ${frontEndReason}`);
+  const incremental = readFileSync(join(cwd, 'out.o'));
+  compile(defuse, { DEFUSE_FRONT_END: 'full' });
+  if (!readFileSync(join(cwd, 'out.o')).equals(incremental)) throw new Error('the full front end gives other bytes');
+  misses.push(compile(ccache));
+  const miss = (misses[0] + misses[1]) / 2;
+  const beside = (wall: number): string => `${seconds(wall)} (${times(miss / wall)})`;
+  const short = `${walls.length - detours.length} of ${walls.length}`;
+  return [`\`${name}\`, \`${added.join(' ')}\``, seconds(miss), beside(first), beside(median(walls)), short];
+}
+
+const rows = (positionals.length > 0 ? positionals : Object.keys(SUBJECTS)).map((name) => {
+  const defuse = reportingDefuse();
+  try {
+    return measure(name, new Contestant('ccache'), defuse);
+  } finally {
+    defuse.stop();
+    removeScratchFolders();
+  }
+});
+printTable(['Time (times faster)', 'ccache', 'The first edit', 'Later edits, median', 'Short front end'], rows);
