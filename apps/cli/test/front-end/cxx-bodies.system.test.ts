@@ -117,6 +117,51 @@ test('a new string does not show in the names of the initialisers below it', asy
   await project.stop();
 });
 
+test.each([
+  ['clang++-19', /^short/],
+  ['clang++-22', /Size may move to another instance of Pool/],
+])('with %s, a new instance does not misplace a typedef that all instances share', async (compiler, way) => {
+  const header = 'template <class T> struct Pool { typedef long Size; T first; void take(Size) {} };\n';
+  const main =
+    '#include "own.h"\nvoid a() {\n  Pool<int> *unused;\n}\nvoid b() {\n  Pool<char> pool;\n  pool.take(1);\n}\n';
+  const project = await Project.start({ 'main.cpp': main, 'own.h': header }, ['-O0', '-g'], {
+    compiler,
+    kind: Launcher,
+  });
+  await project.edit('main.cpp', '(1)', '(2)');
+  const { result } = await project.edit('main.cpp', '*unused;', '*unused; Pool<short> own; own.take(3);');
+  expect(`${result.frontEnd}: ${result.frontEndReason}`).toMatch(way);
+  await project.stop();
+});
+
+test('a line above tests that register themselves compiles and rebuilds only its own body', async () => {
+  const header = `#include <string>
+struct Origin { std::string file; int line; Origin(const std::string &in, int at) : file(in), line(at) {} };
+struct Case { virtual void run() = 0; };
+struct Outcome { bool holds; ~Outcome(); explicit operator bool() const { return holds; } };
+int enrol(Origin, int, Case *);
+int locate(const char *, int);
+void fail(const char *, int);
+#define EXPECT(x) if (const Outcome outcome{x}) ; else fail(__FILE__, __LINE__)
+#define TEST(name) struct name : Case { void run() override; }; \\
+  int name##Id = enrol(Origin(__FILE__, __LINE__), locate(__FILE__, __LINE__), new name); void name::run()
+`;
+  const tests = ['One', 'Two', 'Three'].map((name, at) => `TEST(${name}) {\n  EXPECT(value > ${at});\n}\n`);
+  const main = `#include "own.h"\nint value;\nnamespace {\n${tests.join('')}}\n`;
+  const project = await Project.start({ 'main.cpp': main, 'own.h': header }, ['-O2', '-g'], { kind: Launcher });
+  await project.edit('main.cpp', '> 1', '> 5');
+  expect((await project.edit('main.cpp', '> 5);', '> 5);\n  EXPECT(value < 9);')).result).toMatchObject({
+    frontEnd: 'short',
+    rebuilt: ['_ZN12_GLOBAL__N_13Two3runEv'],
+  });
+  // A number beside the file's name is no line.
+  await project.edit('main.cpp', '> 2);', '> 2); fail(__FILE__, 12);');
+  expect((await project.edit('main.cpp', 'int value;', '\nint value;')).result.frontEndReason).toBe(
+    'a declaration that expands __LINE__ moved',
+  );
+  await project.stop();
+});
+
 test('without -g, a comment in a header is a hit', async () => {
   const project = await Project.start(FILES, ['-O2', '-Wno-division-by-zero'], { kind: Launcher });
   expect((await project.edit('own.h', 'void risky', '// It may throw.\nvoid risky')).result.cached).toBe(true);

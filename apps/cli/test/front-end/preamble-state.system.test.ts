@@ -1,4 +1,5 @@
-import { Launcher } from '../../../../tools/edits/builders';
+import { runOk } from '@defuse/testing';
+import { Launcher, OUTPUT } from '../../../../tools/edits/builders';
 import type { Compared } from '../../../../tools/edits/twins';
 import { Project } from './project';
 
@@ -118,6 +119,19 @@ using namespace m;
     await project.stop();
   },
 );
+
+test('under -g, static members keep their place in a class from the preamble', async () => {
+  const header =
+    'struct Pair {\n  int first;\n  static int between;\n  int second;\n};\nextern Pair given;\nint take(Pair);\ninline int get() { return given.first; }\n';
+  const main = `${MAIN}Pair own;\n`;
+  const project = await Project.start({ 'main.cpp': main, 'own.h': header }, ['-O0', '-g'], { kind: Launcher });
+  expect(wayOf(await settle(project))).toMatch(PREAMBLE);
+  const described = runOk('llvm-dwarfdump-19', ['--name=Pair', '-c', OUTPUT], {
+    cwd: project.twins.subject.setting.folder,
+  });
+  expect(described.match(/(?<=name\s+\(")[a-z]+/g)).toEqual(['first', 'between', 'second']);
+  await project.stop();
+});
 
 test('under -Wall the launcher takes the preamble, and still fails for a private field that an edit leaves unused', async () => {
   const header = 'class Counter {\n  int count = 0;\n public:\n  int get(int);\n  void add();\n};\n';

@@ -2,6 +2,7 @@
 import { NAME, Unsplittable } from '@defuse/units';
 import { At, Convention, Encoding, Op, Tag } from '../dwarf';
 import { NONE, Value, type CompileUnit, type Entry, type SourceFile } from '../table';
+import { inSourceOrder } from './member-order';
 import type { Metadata, MetadataNode } from './metadata';
 
 const GLOBAL = new RegExp(`@(${NAME})`);
@@ -285,7 +286,7 @@ export class Describer {
     this.access(node, entry);
     this.alignment(node, entry);
     this.templateParameters(node, 'templateParams', index);
-    for (const element of this.metadata.list(node, 'elements')) {
+    for (const element of inSourceOrder(this.metadata.list(node, 'elements'))) {
       if (isEnumeration) {
         const enumerator = this.child(Tag.enumerator, index);
         const isUnsigned = element.raw('isUnsigned') === 'true';

@@ -7,6 +7,7 @@ import { addReachable, attributeOf, NONE, withSortedLists } from '../table';
 import type { DebugTable, Entry, Routine } from '../table';
 import { Conflict, Draft, GONE } from './draft';
 import { Catalogue, isClass, isDeclaration, isMemberFunction, mainFilesOf, Matcher, type LineMap } from './matcher';
+import { checkSharedTypedefs } from './shared-typedefs';
 
 export interface BodyEdit {
   /** From the old text to the new, and back. */
@@ -329,6 +330,7 @@ export function mergeDebugTables(
   edit: BodyEdit,
 ): DebugTable | Undecided {
   try {
+    checkSharedTypedefs([whole, before, after], edit.forward);
     return new Merge(whole, before, after, edit).run();
   } catch (error) {
     if (!(error instanceof Conflict)) throw error;

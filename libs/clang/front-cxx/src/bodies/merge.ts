@@ -9,7 +9,7 @@ import { numberOfStub } from './blank';
 import { checkOrder, isNumbered, type Dialect } from './order';
 import { isAnonymous, isDeferred, referencesOf, SymbolGraph } from './symbol-graph';
 import { pathOf } from './symbols';
-import { checkDeferred, emittedAhead, isNounwind } from './unwinding';
+import { checkDeferred, emittedAhead, isNounwind, type Precedence } from './unwinding';
 
 /** What two more partial compiles would need to settle a doubt. */
 export interface Needs {
@@ -36,13 +36,11 @@ export class TooNarrow extends Doubt {
 }
 
 /** What the partial compiles were given. */
-export interface Coverage {
+export interface Coverage extends Precedence {
   /** Whether the symbol may belong to a body whose code may change. */
   owns(name: string): boolean;
   /** Of the other bodies, the one that names the symbol first: it is `earlier` than those, or else `shown` or `hidden`. */
   firstUserOf(name: string): 'earlier' | 'shown' | 'hidden';
-  /** The callees that were emitted ahead of the function, as in the whole file. */
-  aheadOf(name: string): readonly string[];
 }
 
 export interface Merged {
@@ -274,7 +272,7 @@ class Merge {
     for (const name of changed) {
       const [global, known] = [fresh.get(name), whole.globals.get(name)] as Global[];
       if (!global.traits) continue;
-      if (isDeferred(global)) checkDeferred(name, before, after, merged, this.coverage.aheadOf(name));
+      if (isDeferred(global)) checkDeferred(name, before, after, merged, this.coverage);
       if (isNounwind(after, global) === isNounwind(whole, known)) continue;
       const reason = `the edit changes whether ${displayName(name)} may throw`;
       const callers = merged.usersOf(name).filter(({ traits }) => traits);

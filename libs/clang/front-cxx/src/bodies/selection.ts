@@ -104,9 +104,20 @@ export class Selection implements Coverage {
       if (!body || this.shown.has(pair) || !canBlank(text, body)) return [];
       return [{ body, number, mayThrow: hasExceptions && !globalsOf(pair).every((each) => isNounwind(whole, each)) }];
     });
-    const present = [...this.shown].filter((pair) => pair[side]);
-    const forced = present.flatMap(globalsOf).flatMap((global) => (isDeferred(global) ? global.name : []));
-    return blankText(text, stubs, [...new Set([...this.ahead.values()].flat())], [...new Set(forced)]);
+    return blankText(text, stubs, this.emittedFirst(side), this.deferredOf(this.shown, side));
+  }
+
+  /** An edited function comes before all its callees but those that are known to precede it. */
+  emittedFirst(side: Side): string[] {
+    const edited = this.hasExceptions ? this.deferredOf(this.open, side) : [];
+    return [
+      ...new Set(
+        [...edited, ...this.ahead.keys()].flatMap((name) => [
+          ...this.aheadOf(name),
+          ...edited.filter((each) => each === name),
+        ]),
+      ),
+    ];
   }
 
   /** Whether there was anything to add. */
@@ -138,6 +149,11 @@ export class Selection implements Coverage {
     }
     for (const pair of witnesses) this.shown.add(pair);
     return measure() > size;
+  }
+
+  private deferredOf(pairs: Iterable<Pair>, side: Side): string[] {
+    const names = [...pairs].flatMap((pair) => (pair[side] && this.symbols.get(pair)) ?? []);
+    return [...new Set(names)].filter((name) => isDeferred(this.whole.globals.get(name)));
   }
 
   private isEager(pair: Pair): boolean {

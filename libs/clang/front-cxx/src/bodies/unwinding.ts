@@ -14,6 +14,14 @@ interface Call {
   readonly mayThrow: boolean;
 }
 
+/** What the partial compiles were made to emit before all other deferred functions. */
+export interface Precedence {
+  /** In their order. */
+  emittedFirst(side: 'after'): readonly string[];
+  /** Those of them that precede the function in the whole file too. */
+  aheadOf(name: string): readonly string[];
+}
+
 const CALL = /^ {2}(?:%\d+ = )?(?:\w*tail )?(call|invoke) (.*)/gm;
 const CALLEE = new RegExp(`@(${NAME})\\(|"[^"]*"`, 'g');
 const CALL_ATTRIBUTES = new RegExp(`\\) #${SHARED}(\\d+)(?:,|$)`);
@@ -71,14 +79,14 @@ export function emittedAhead(whole: SymbolGraph, partial: SymbolGraph, name: str
 
 /**
  * Throws unless a deferred function has in the partial compile the code that it would have in the whole file. Its old
- * body is known to have. `merged` says which callees end up marked, and `ahead` are known to come first in both.
+ * body is known to have. `merged` says which callees end up marked.
  */
 export function checkDeferred(
   name: string,
   before: SymbolGraph,
   after: SymbolGraph,
   merged: SymbolGraph,
-  ahead: readonly string[],
+  precedence: Precedence,
 ): void {
   const [old, now] = [before.globals.get(name), after.globals.get(name)] as Required<Global>[];
   const calls = orderedCalls(after, now, merged);
@@ -91,8 +99,10 @@ export function checkDeferred(
   if (spell(before, old) === spell(after, now)) return;
   const [wasInvoked, isInvoked] = [invokedBy(before, old, merged), invokedBy(after, now, merged)];
   const roots = after.module.globals.filter((each) => each.definition && !isDeferred(each));
+  const scaffolding = after.module.globals.filter((each) => !after.globals.has(each.name));
+  const [first, ahead] = [precedence.emittedFirst('after'), precedence.aheadOf(name)];
   const earlier = after.closureOf(
-    [...roots, ...after.module.globals.filter((each) => !after.globals.has(each.name))].flatMap(referencesOf),
+    first.includes(name) ? first.slice(0, first.indexOf(name)) : [...roots, ...scaffolding].flatMap(referencesOf),
     (each) => each !== name,
   );
   const ordered = new Set(calls.map(({ callee }) => callee));
