@@ -130,6 +130,22 @@ test('a warning in a header is spelled as without a preamble', async () => {
   await project.stop();
 });
 
+test('warnings that the leading includes draw are given at every edit, on top of a preamble too', async () => {
+  const header = `${HEADER}#warning old header\ninline int ignore(int unused) { return 0; }\n`;
+  const project = await Project.start({ ...FILES, 'own.h': header }, ['-O2', '-g', '-Wextra'], { kind: Launcher });
+  await project.edit('main.cpp', '100', '101');
+  for (const [before, after, frontEnd] of [
+    ['101;', '102;\n', 'short'],
+    ['int edited', 'int added;\nint edited', 'preamble'],
+    ['102', 'divide(x)', 'preamble'],
+  ]) {
+    const { result, diagnostics } = await project.edit('main.cpp', before, after);
+    expect(result.frontEnd).toBe(frontEnd);
+    expect(diagnostics).toMatch(/old header[^]*unused parameter 'unused'/);
+  }
+  await project.stop();
+});
+
 test('a header whose effect a precompiled header loses gets no preamble', async () => {
   const project = await Project.start(
     { ...FILES, 'own.h': `${HEADER}#pragma GCC visibility push(hidden)\n` },

@@ -5,6 +5,7 @@ import type { Clang, Option } from '@defuse/driver';
 import { EMIT_IR } from '@defuse/front-end';
 import { absolute, contentOf, realPathOf, type Finished } from '@defuse/sys';
 import { isRespelled } from './paths';
+import { warningsIn } from './warnings';
 
 export interface Precompiled {
   readonly bytes: Buffer;
@@ -12,6 +13,8 @@ export interface Precompiled {
   readonly text: string;
   /** The headers whose paths it spells differently, as the preprocessor spelled them. */
   readonly respelled: readonly string[];
+  /** The first line of each warning that it drew. A compile on top of it does not give them again. */
+  readonly warnings: readonly string[];
 }
 
 /** A precompiled header holds their effect, and what the leading text made of it. A second time would undo that. */
@@ -111,12 +114,11 @@ export function precompile(clang: Clang, text: string): Promise<Precompiled | st
       ...['-o', output, nameOfPreamble(clang)],
     ]);
     if (status !== 0) return 'the leading includes do not compile on their own';
-    if (stderr.length > 0) return 'the leading includes have diagnostics';
     if (reads.volatile.includes('clock')) return 'a header may read the clock';
     const headers = [...new Set(contentOf(list)?.toString().split('\n').filter(Boolean))];
     const source = realPathOf(clang.sourcePath);
     if (headers.some((path) => realPathOf(absolute(clang.cwd, path)) === source)) return 'the file includes itself';
-    return { bytes: readFileSync(output), text, respelled: headers.filter(isRespelled) };
+    return { bytes: readFileSync(output), text, respelled: headers.filter(isRespelled), warnings: warningsIn(stderr) };
   });
 }
 

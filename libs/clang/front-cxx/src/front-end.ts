@@ -45,7 +45,7 @@ class BuildOnPreamble {
   /** The result, or the reason why there is none. */
   async run(): Promise<FrontEndResult | string> {
     const { clang, source, continuity, preamble } = this;
-    const { plain, respelled, survey } = this.ready;
+    const { plain, respelled, warnings, survey } = this.ready;
     // The two runs cost more than the full front end, and gain only where somebody waits for the first.
     if (this.hidesWarnings && !continuity.isResident) return 'a preamble could hide a warning';
     const [outline, bytes] = await together(
@@ -56,7 +56,7 @@ class BuildOnPreamble {
       clang.scope.keep(preambleHintOf(continuity.identity), { ...preamble, ready: undefined });
       return 'the cache has lost the preamble';
     }
-    const header = { bytes, text: preamble.text, respelled };
+    const header = { bytes, text: preamble.text, respelled, warnings };
     const short = this.hidesWarnings
       ? 'blanking could hide a warning'
       : await compileChangedBodies(clang, source, continuity, header, survey, outline);
@@ -81,7 +81,7 @@ class BuildOnPreamble {
     if (whole.reads.volatile.includes('changed') || now.isTouched(whole.reads) || now.isTouched(preamble.headers))
       return 'a file changed during the compile';
     const { isChecked, fieldUses, reads, sources, dependencies } = whole;
-    const disagreement = agreeOnWarnings(whole.diagnostics, rest.diagnostics)
+    const disagreement = agreeOnWarnings(whole.diagnostics, header.warnings, rest.diagnostics)
       ? undefined
       : 'a preamble changes the diagnostics';
     const reason = isChecked ? disagreement : whyNotShown(whole.diagnostics, rest.diagnostics);

@@ -43,7 +43,8 @@ async function prove(
     },
   );
   if (typeof found === 'string') return found;
-  if (!agreeOnWarnings(expected.diagnostics, found.diagnostics)) return 'a preamble changes the diagnostics';
+  if (!agreeOnWarnings(expected.diagnostics, header.warnings, found.diagnostics))
+    return 'a preamble changes the diagnostics';
   return digestOf(found) === digestOf(expected) ? found : 'a preamble changes the code';
 }
 
@@ -77,6 +78,7 @@ export async function preparePreamble(
   const ready: Ready = {
     plain: await putBlob(scope.local, plain.bytes, true),
     respelled: plain.respelled,
+    warnings: structuredClone(plain.warnings),
     survey,
     isChecked: needsWholeFile(expected.diagnostics, proof.diagnostics),
     fieldUses: leavesNoField ? outline.fieldUses : undefined,

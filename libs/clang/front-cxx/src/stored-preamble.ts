@@ -2,6 +2,7 @@
 import type { FrontEndResult, SourceFile } from '@defuse/front-end';
 import { keyOf, plainHint, type Hint, type HintFormat } from '@defuse/graph';
 import { withoutFiles, type Reads } from '@defuse/inputs';
+import type { Precompiled } from './clang';
 import type { FieldUses } from './private-fields';
 import type { Survey } from './survey';
 
@@ -18,10 +19,9 @@ export interface Preamble {
 }
 
 /** A preamble that has been built and proved. */
-export interface Ready {
+export interface Ready extends Pick<Precompiled, 'respelled' | 'warnings'> {
   /** The key of the precompiled header. */
   readonly plain: string;
-  readonly respelled: readonly string[];
   readonly survey: Survey;
   /** The file had warnings that only a run on the whole of it prints as usual. */
   readonly isChecked: boolean;

@@ -20,14 +20,15 @@ export function enablesFieldWarning(flags: readonly string[]): boolean {
 }
 
 /** The first line of each. */
-function warningsIn(diagnostics: Buffer): string[] {
+export function warningsIn(diagnostics: Buffer): string[] {
   const text = diagnostics.toString('latin1').replace(COLOUR, '');
   return text.replace(/(?<=<scratch space>):\d+/g, '').match(/^.*\b(?:warning|remark): .*/gm) ?? [];
 }
 
 /** Whether the two runs differ only in what a preamble is known to forget, and in how they print. */
-export function agreeOnWarnings(whole: Buffer, onPreamble: Buffer): boolean {
-  const [expected, found] = [whole, onPreamble].map((each) => warningsIn(each).filter((line) => !FORGOTTEN.test(line)));
+export function agreeOnWarnings(whole: Buffer, ofPreamble: readonly string[], onPreamble: Buffer): boolean {
+  const lists = [warningsIn(whole), [...ofPreamble, ...warningsIn(onPreamble)]];
+  const [expected, found] = lists.map((lines) => lines.filter((line) => !FORGOTTEN.test(line)));
   return expected.join('\n') === found.join('\n');
 }
 
