@@ -49,6 +49,7 @@ function ofOwn(name: string): Subject {
 
 const SUBJECTS: Readonly<Record<string, (name: string) => Subject>> = {
   'PDFDoc.cc': (name) => ofProject('poppler', name),
+  'Annot.cc': (name) => ofProject('poppler', name),
   'build.cc': (name) => ofProject('ninja', name),
   'googletest-printers-test.cc': ofGoogleTest,
   'templates.cpp': ofOwn,

@@ -1,7 +1,7 @@
 /**
  * Replays real patches through a project's own build tool, with its own flags and default settings, beside ccache.
- * Usage: npx tsx tools/bench/replay.ts [libxml2] [poppler] [redis] [ninja] [--configuration NAME]… [--edited]
- * `--edited` adds a row for DEFUSE_SPLIT=edited.
+ * Usage: npx tsx tools/bench/replay.ts [libxml2] [poppler] [redis] [ninja] [--configuration NAME]… [--edited] [--header]
+ * `--edited` adds a row for DEFUSE_SPLIT=edited. `--header` has one edit of a header in place of the steps.
  */
 import { parseArgs } from 'node:util';
 import type { BuildResult } from '@defuse/compile';
@@ -9,12 +9,16 @@ import { removeScratchFolders, runOk } from '@defuse/testing';
 import { formatBytes } from '@defuse/wording';
 import { Checkout } from './replay/checkout';
 import { PROJECTS, type Configuration } from './replay/projects';
-import { patchesOf, seededEdits } from './replay/steps';
+import { headerSteps, patchesOf, seededEdits } from './replay/steps';
 import { Contestant, reportingDefuse } from './support/contestants';
 import { printTable, seconds, times } from './support/table';
 
 const { values, positionals } = parseArgs({
-  options: { configuration: { type: 'string', multiple: true }, edited: { type: 'boolean' } },
+  options: {
+    configuration: { type: 'string', multiple: true },
+    edited: { type: 'boolean' },
+    header: { type: 'boolean' },
+  },
   allowPositionals: true,
 });
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0);
@@ -47,7 +51,8 @@ function replay(name: string, configuration: Configuration, contestants: readonl
   own.contestant.takeResults();
 
   const [walls, results] = [checkouts.map((): number[] => []), [] as BuildResult[]];
-  for (const step of project.edited ? seededEdits(project.edited, own.tree) : patchesOf(project).replayed) {
+  const steps = project.edited ? seededEdits(project.edited, own.tree) : patchesOf(project).replayed;
+  for (const step of values.header ? headerSteps(project) : steps) {
     const timings = checkouts.map((checkout) => (step.apply(checkout.tree.source), checkout.build()));
     const compiled = own.contestant.takeResults().filter(({ reason }) => reason !== 'nothing is compiled');
     if (compiled.length === 0) continue;

@@ -26,6 +26,8 @@ export interface Project {
   use(tree: Tree): string;
   /** For a project without patches of its own: the sources that get seeded edits. */
   readonly edited?: RegExp;
+  /** An edit of an inline body in a header that most files include. */
+  readonly headerEdit?: readonly [path: string, before: string, after: string];
 }
 
 const JOBS = `-j${availableParallelism()}`;
@@ -105,6 +107,7 @@ export const PROJECTS: Readonly<Record<string, Project>> = {
     package: 'ninja-build',
     ...withCmake('ninja', ['BUILD_TESTING=OFF']),
     edited: /\/src\/(?!.*(?:lexer|depfile_parser|browse))[^/]*\.cc$/,
+    headerEdit: ['src/string_piece.h', 'return len_ ? std::string', 'return len_ && str_ ? std::string'],
     use: ({ build }) => runOk('./ninja', ['-t', 'rules'], { cwd: build }),
   },
 };

@@ -25,6 +25,14 @@ export function patchesOf(project: Project): { packaging: Step[]; replayed: Step
   return { packaging: steps.slice(0, first), replayed: steps.slice(first) };
 }
 
+export function headerSteps({ headerEdit, package: name }: Project): Step[] {
+  if (!headerEdit) throw new Error(`${name} has no header edit`);
+  const [path, before, after] = headerEdit;
+  const apply = (root: string): void =>
+    writeFileSync(join(root, path), readFileSync(join(root, path), 'utf8').replace(before, after));
+  return [{ name: path, apply }];
+}
+
 /** Each is made from the tree as the one before it left it. */
 export function* seededEdits(edited: RegExp, { source, build }: Tree): Generator<Step> {
   const random = new Random(1);

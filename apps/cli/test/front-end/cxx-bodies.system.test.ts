@@ -162,6 +162,18 @@ void fail(const char *, int);
   await project.stop();
 });
 
+test('an annotated function may move, but an annotated local may not', async () => {
+  const mark = '__attribute__((annotate("note")))';
+  const main = `#include "own.h"\nint a(int x) {\n  return x + 1;\n}\n${mark} int b(int y) {\n  int z = y;\n  return z;\n}\n`;
+  const project = await Project.start({ ...FILES, 'main.cpp': main }, ['-O2', '-g'], { kind: Launcher });
+  await project.edit('main.cpp', '+ 1', '+ 2');
+  expect((await project.edit('main.cpp', '+ 2;', '+ 3;\n')).result.frontEnd).toBe('short');
+  expect((await project.edit('main.cpp', 'z = y', 'z = y * 5')).result.frontEnd).toBe('short');
+  expect((await project.edit('main.cpp', 'int z', `${mark} int z`)).result.frontEnd).toBe('preamble');
+  expect((await project.edit('main.cpp', '+ 3;', '+ 4;\n')).result.frontEndReason).toMatch(/annotations in its code/);
+  await project.stop();
+});
+
 test('without -g, a comment in a header is a hit', async () => {
   const project = await Project.start(FILES, ['-O2', '-Wno-division-by-zero'], { kind: Launcher });
   expect((await project.edit('own.h', 'void risky', '// It may throw.\nvoid risky')).result.cached).toBe(true);

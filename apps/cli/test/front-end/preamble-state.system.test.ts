@@ -101,6 +101,7 @@ test.each(['clang++-14', 'clang++-19', 'clang++-22'])(
   "under -g, %s describes the headers' using-declarations on top of a preamble",
   async (compiler) => {
     const header = `#include <cwchar>
+#include <cstdarg>
 #include <ctime>
 namespace n { enum Level { LOW }; const Level LIMIT = LOW; struct Later; void take(Later *); inline int one() { return 1; } }
 enum { FIRST = __COUNTER__ + __COUNTER__ };
@@ -114,7 +115,7 @@ using namespace m;
     expect(wayOf(await settle(project))).toMatch(PREAMBLE);
     // Each changes what an import leads to, and the types are described nowhere else.
     const uses =
-      'namespace k = m;\nstruct n::Later { enum { A } a; };\nint f() { return sizeof(std::tm) + sizeof(Later) + one() + LIMIT + __COUNTER__; }';
+      'namespace k = m;\nstruct n::Later { enum { A } a; };\nint f() { return sizeof(std::tm) + sizeof(Later) + one() + LIMIT + __COUNTER__; }\nvoid g(va_list) {}';
     expect(wayOf(await append(project, uses))).toMatch(PREAMBLE);
     await project.stop();
   },

@@ -22,6 +22,8 @@ const NAMED_TYPE = /^(?:distinct )?!DICompositeType\(tag: DW_TAG_(?!array_)([a-z
 const DEFINITION = /^distinct !DI(?:Subprogram|GlobalVariable)\(/;
 /** Nodes of these kinds are equal where their texts are. */
 const SHARED = /^!(?:\{|DI(?!Loc|Lexical))/;
+/** It lies in the main file, which for a preamble is another. */
+const BUILT_IN = '!DIDerivedType(tag: DW_TAG_typedef, name: "__builtin_va_list"';
 const KEYWORDS: Readonly<Record<string, string>> = { structure: 'struct', enumeration: 'enum' };
 const [TYPES, USES] = ['__defuse_types', '__defuse_uses'];
 
@@ -57,6 +59,7 @@ class Nodes {
   /** An import leads to a function's or a variable's definition if the module has one, and else to a declaration. */
   identity(node: number): string | undefined {
     const text = this.texts[node];
+    if (text.startsWith(BUILT_IN)) return BUILT_IN;
     // The definition of a static member lies in the scope of its class's namespace.
     if (/^(?:distinct )?!DIGlobalVariable\(/.test(text))
       return text.includes(' declaration: ') ? undefined : this.qualifiedName(node, '::');
@@ -129,7 +132,7 @@ export function restoreImports(scanned: ScannedModule, imports: Imports): Scanne
   const [byText, definitions] = [new Map<string, number>(), new Map<string, number>()];
   metadata.forEach((text, node) => {
     if (SHARED.test(text)) byText.set(text, node);
-    else if (DEFINITION.test(text)) {
+    if (DEFINITION.test(text) || text.startsWith(BUILT_IN)) {
       const identity = `=${nodes.identity(node)}`;
       definitions.set(identity, definitions.has(identity) ? NaN : node);
     }

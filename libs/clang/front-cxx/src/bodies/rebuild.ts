@@ -43,7 +43,10 @@ const MOST = { share: 0.4, bodies: 8 };
 function checkMovable({ module }: Snapshot, { forward }: Edit, path: string): void {
   const isAnnotated = (global: Global): boolean =>
     isAnnotation(global) && !!global.definition?.text.includes(`${posix.basename(path)}\\00"`);
-  if (module.globals.some(isAnnotated)) throw new Doubt('the file has annotations, which hold line numbers');
+  // The lines in the list of annotated globals may go stale, since no object holds that list.
+  const isInCode = ({ name }: Global): boolean => SymbolGraph.of(module).usersOf(name).length > 0;
+  if (module.globals.filter(isAnnotated).some(isInCode))
+    throw new Doubt('the file has annotations in its code, which hold line numbers');
   const spellsPlace = module.globals.some(
     ({ kind, definition }) =>
       kind === 'variable' && definition?.text.includes(' at ') && definition.text.includes(`${posix.basename(path)}:`),
