@@ -1,6 +1,14 @@
 /** One client's command, from its message to its exit status. */
 import { statSync } from 'node:fs';
-import { createRequest, isDisabled, launch, Services, type Caller, type Request, type SpareTime } from '@defuse/compile';
+import {
+  createRequest,
+  isDisabled,
+  launch,
+  Services,
+  type Caller,
+  type Request,
+  type SpareTime,
+} from '@defuse/compile';
 import { NotCached, type Engine } from '@defuse/graph';
 import { absolute, hasLostBytes, isSuspended, type Environment } from '@defuse/sys';
 import type { LocalWorkers } from '@defuse/workers';
