@@ -64,10 +64,10 @@ export function checkOrder(graphs: Graphs, changed: readonly string[], dialect: 
       return isDeferred(named) && !isAnonymous(each) && !(named?.traits && whole.placeOf(each) < earliest);
     };
     const moved = new Set([...whole.closureOf(seen[at], mayMove), ...merged.closureOf(seen[at], mayMove)]);
-    return moved.size > 0 ? [moved] : [];
+    return moved.size > 0 ? [{ cause: name, moved }] : [];
   });
   const unseen = displacedUnseen(graphs, seen.flat());
-  if (unseen.size > 0) moves.push(unseen);
+  if (unseen.size > 0) moves.push({ cause: '', moved: unseen });
   if (moves.length === 0) return;
   const initialised = new Set(referencesOf(merged.globals.get('llvm.global_ctors')));
   const hasAssembly = hasLastingAssembly(merged.module);
@@ -79,14 +79,17 @@ export function checkOrder(graphs: Graphs, changed: readonly string[], dialect: 
     (isNew(caller) && isNew(callee)) ||
     [whole, merged].every((graph) => graph.usersOf(callee).every(({ name }) => name === caller));
   const decidesLandingPads = (global: Global): boolean => {
-    const callers = merged.usersOf(global.name).filter((user) => isDeferred(user) && !changed.includes(user.name));
+    // The partial compiles show what a function's own edit does to its calls, but not what another's does.
+    const causes = moves.filter(({ moved }) => moved.has(global.name)).map(({ cause }) => cause);
+    const isShown = ({ name }: Global): boolean => causes.every((cause) => cause === name);
+    const callers = merged.usersOf(global.name).filter((user) => isDeferred(user) && !isShown(user));
     return [global, ...callers].some((caller) =>
       orderedCalls(merged, caller).some(
         ({ callee }) => (caller === global || callee === global.name) && !staysInOrder(caller.name, callee),
       ),
     );
   };
-  for (const name of new Set(moves.flatMap((moved) => [...moved]))) {
+  for (const name of new Set(moves.flatMap(({ moved }) => [...moved]))) {
     const global = merged.globals.get(name);
     const { placed, traits } = global ?? (whole.globals.get(name) as Global);
     const doubt = (what: string): Doubt => new Doubt(`the edit moves ${displayName(name)}, which may change ${what}`);
