@@ -5,12 +5,12 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { splitCommand } from '@defuse/sys';
 import { removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { GOOGLETEST } from '../differential/projects/sources';
 import { SourceEditor } from '../edits';
 import { Checkout } from './replay/checkout';
 import { PROJECTS } from './replay/projects';
+import { compilesOf } from './replay/steps';
 import { Contestant, reportingDefuse } from './support/contestants';
 import { printTable, seconds, times } from './support/table';
 import { median, timedOnMachine } from './support/timing';
@@ -28,11 +28,9 @@ interface Subject {
 }
 
 function ofProject(project: string, name: string): Subject {
-  const { build } = new Checkout(PROJECTS[project], new Contestant('ccache'), 'RelWithDebInfo').tree;
-  const entries = JSON.parse(readFileSync(join(build, 'compile_commands.json'), 'utf8')) as Record<string, string>[];
-  const { file, command } = entries.find(({ file }) => file.endsWith(`/${name}`)) as Record<string, string>;
-  const words = splitCommand(command) ?? [];
-  return { source: file, flags: words.slice(1, words.indexOf('-o')) };
+  const { tree } = new Checkout(PROJECTS[project], new Contestant('ccache'), 'RelWithDebInfo');
+  const [{ file, flags }] = compilesOf(tree).filter(({ file }) => file.endsWith(`/${name}`));
+  return { source: file, flags };
 }
 
 function ofGoogleTest(name: string): Subject {

@@ -33,16 +33,23 @@ export function headerSteps({ headerEdit, package: name }: Project): Step[] {
   return [{ name: path, apply }];
 }
 
-/** Each is made from the tree as the one before it left it. */
-export function* seededEdits(edited: RegExp, { source, build }: Tree): Generator<Step> {
-  const random = new Random(1);
+/** From the build's compilation database. The flags leave out the input and the output. */
+export function compilesOf({ build }: Tree): { file: string; compiler: string; flags: string[] }[] {
   const entries = JSON.parse(readFileSync(join(build, 'compile_commands.json'), 'utf8')) as Record<string, string>[];
-  const files = entries.filter(({ file }) => edited.test(file) && readFileSync(file).length > 4000);
+  return entries.map(({ file, command }) => {
+    const [compiler, ...words] = splitCommand(command) ?? [];
+    return { file, compiler, flags: words.slice(0, words.indexOf('-o')) };
+  });
+}
+
+/** Each is made from the tree as the one before it left it. */
+export function* seededEdits(edited: RegExp, tree: Tree): Generator<Step> {
+  const { source, build } = tree;
+  const random = new Random(1);
+  const files = compilesOf(tree).filter(({ file }) => edited.test(file) && readFileSync(file).length > 4000);
   const editors = new Map<string, SourceEditor>();
   for (let seed = 1; seed <= SEEDED_EDITS; seed++) {
-    const { file, command } = random.pick(files);
-    const [compiler, ...words] = splitCommand(command) ?? [];
-    const flags = words.slice(0, words.indexOf('-o'));
+    const { file, compiler, flags } = random.pick(files);
     const editor = editors.get(file) ?? new SourceEditor({ compiler, flags, source: file, seed, cwd: build });
     editors.set(file, editor);
     const { contents, description } = editor.next();

@@ -19,7 +19,7 @@ export {
   type ReportNotes,
   type SharedEntry,
 } from './model';
-export { movedDefinition, moveOf } from './moved-lines';
+export { movedFunction, moveOf } from './moved-lines';
 export { extractPiece, summarisePiece, type Piece, type PieceSummary } from './piece';
 export { Planner, type Simplified, type SimplifyPlan, type UnitPlan } from './planner';
 export { withoutReportedLines } from './report-notes';

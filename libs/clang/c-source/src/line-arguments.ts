@@ -2,7 +2,7 @@
  * A body that expands `__LINE__` changes whenever it moves. Where each such line is just an argument of a call, as in
  * `assert`, the compiler decides nothing by it, and the moved function is the old one with other numbers.
  */
-import { listItems, movedDefinition, type Fragment, type Global } from '@defuse/units';
+import { listItems, movedFunction, type Fragment, type Global } from '@defuse/units';
 import { MARKS } from './cut';
 import { spellingsOf } from './lexer';
 
@@ -89,11 +89,7 @@ export function withLinesMoved(
   ends: readonly number[],
   distance: number,
 ): Global {
-  const calls = global.uses?.calls.map((call) => {
-    const index = lineArguments.find(({ callee }) => callee === call.callee)?.index;
-    if (index === undefined) return call;
-    return { ...call, values: call.values.with(index, `=${Number(call.values[index].slice(1)) + distance}`) };
-  });
-  const definition = movedDefinition(global.definition as Fragment, ends, distance);
-  return { ...global, definition, uses: global.uses && calls && { ...global.uses, calls } };
+  const isLine = (callee: string, index: number): boolean =>
+    lineArguments.some((each) => each.callee === callee && each.index === index);
+  return movedFunction(global, ends, distance, isLine);
 }

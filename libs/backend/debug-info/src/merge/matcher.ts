@@ -18,6 +18,7 @@ const PLACE_IN_NAME = /(\((?:lambda|unnamed|anonymous)[a-z ]* at )(.*?):(\d+)(?=
 
 export const isClass = ({ tag }: Entry): boolean => CLASSES.has(tag);
 export const isDeclaration = (entry: Entry): boolean => attributeOf(entry, At.declaration) !== undefined;
+export const isDefinedClass = (entry: Entry): boolean => isClass(entry) && !isDeclaration(entry);
 /** In a template, its declaration moves to its definition once that is instantiated. So its place does not identify it. */
 export const isMemberFunction = (entry: Entry): boolean => entry.tag === Tag.subprogram && isDeclaration(entry);
 const isComposite = (entry: Entry): boolean => isClass(entry) || entry.tag === Tag.enumeration_type;

@@ -6,7 +6,16 @@ import { At, Tag } from '../dwarf';
 import { addReachable, attributeOf, NONE, withSortedLists } from '../table';
 import type { DebugTable, Entry, Routine } from '../table';
 import { Conflict, Draft, GONE } from './draft';
-import { Catalogue, isClass, isDeclaration, isMemberFunction, mainFilesOf, Matcher, type LineMap } from './matcher';
+import {
+  Catalogue,
+  isClass,
+  isDeclaration,
+  isDefinedClass,
+  isMemberFunction,
+  mainFilesOf,
+  Matcher,
+  type LineMap,
+} from './matcher';
 import { checkSharedTypedefs } from './shared-typedefs';
 
 export interface BodyEdit {
@@ -39,7 +48,6 @@ export interface Undecided {
 
 const catalogues = new WeakMap<DebugTable, Catalogue>();
 const storageOf = (entry: Entry): string => attributeOf(entry, At.location) as string;
-const isDefinedClass = (entry: Entry): boolean => isClass(entry) && !isDeclaration(entry);
 const isImport = ({ tag }: Entry): boolean => tag === Tag.imported_declaration || tag === Tag.imported_module;
 
 /** Imports outside functions are declarations of the file, which the edit leaves alone. */

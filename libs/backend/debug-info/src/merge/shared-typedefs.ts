@@ -5,14 +5,14 @@
 import { Tag } from '../dwarf';
 import { NONE, type DebugTable, type Entry } from '../table';
 import { Conflict } from './draft';
-import { isClass, isDeclaration, movedName, type LineMap } from './matcher';
+import { isDefinedClass, movedName, type LineMap } from './matcher';
 
 const LAST_UNAFFECTED = 19;
 const templateOf = ({ name }: Entry): string => name.slice(0, Math.max(0, name.indexOf('<')));
 
 /** The instances that are described in full, each with its template's name. */
 function instancesIn({ entries }: DebugTable, lines?: LineMap): Map<string, string> {
-  const instances = entries.filter((entry) => isClass(entry) && !isDeclaration(entry) && entry.name.includes('<'));
+  const instances = entries.filter((entry) => isDefinedClass(entry) && entry.name.includes('<'));
   return new Map(
     instances.map((entry) => [
       entry.identifier ?? (lines && movedName(entry.name, lines)) ?? entry.name,
@@ -30,11 +30,11 @@ export function checkSharedTypedefs([whole, before, after]: readonly DebugTable[
   );
   if (changed.size === 0) return;
   const all = [...new Map([...instancesIn(whole, forward), ...is]).values()];
+  const doubted = new Set([...changed].filter((template) => all.indexOf(template) !== all.lastIndexOf(template)));
   for (const { entries } of [whole, after]) {
     for (const { tag, parent, name } of entries) {
       const template = tag === Tag.typedef && parent !== NONE ? templateOf(entries[parent]) : '';
-      if (changed.has(template) && all.indexOf(template) !== all.lastIndexOf(template))
-        throw new Conflict(`${name} may move to another instance of ${template}`);
+      if (doubted.has(template)) throw new Conflict(`${name} may move to another instance of ${template}`);
     }
   }
 }

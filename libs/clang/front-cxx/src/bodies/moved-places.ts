@@ -1,6 +1,6 @@
 /** Finds a source's places in its IR, by the string that is its name, and gives them other lines. */
 import { Doubt } from '@defuse/c-source';
-import { displayName, listItems, movedDefinition, moveOf, NAME } from '@defuse/units';
+import { displayName, listItems, movedFunction, moveOf, NAME } from '@defuse/units';
 import type { Fragment, Global, Module } from '@defuse/units';
 import type { LineMap } from '@defuse/debug-info';
 import type { Places } from './places';
@@ -81,18 +81,10 @@ export function showsPlaces(module: Module, places: Places): boolean {
 }
 
 function moved(global: Global, operands: readonly Operand[], distance: number): Global {
-  const counts = new Map<string, number>();
-  const calls = global.uses?.calls.map((use) => {
-    const call = counts.get(use.callee) ?? 0;
-    counts.set(use.callee, call + 1);
-    const values = [...use.values];
-    for (const operand of operands)
-      if (operand.callee === use.callee && operand.call === call) values[operand.index] = `=${operand.line + distance}`;
-    return { ...use, values };
-  });
   const ends = operands.map(({ end }) => end);
-  const definition = movedDefinition(global.definition as Fragment, ends, distance);
-  return { ...global, definition, uses: global.uses && calls && { ...global.uses, calls } };
+  return movedFunction(global, ends, distance, (callee, index, call) =>
+    operands.some((each) => each.callee === callee && each.index === index && each.call === call),
+  );
 }
 
 /** The places within an edited body may stay as they are. Throws `Doubt`. */

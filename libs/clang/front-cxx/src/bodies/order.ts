@@ -36,13 +36,11 @@ type Graphs = Readonly<Record<'whole' | 'merged' | 'before' | 'after', SymbolGra
 /** A use such as `(void)&f` leaves no code, and shows only in what the partial compiles emit, and when. */
 function displacedUnseen({ whole, merged, before, after }: Graphs, seen: readonly string[]): Set<string> {
   const known = new Set([before, after].flatMap((graph) => [...graph.closureOf(seen)]));
-  const [was, is] = [before, after].map(({ globals }) =>
-    [...globals].flatMap(([name, global]) =>
-      isDeferred(global) && !isAnonymous(name) && !known.has(name) ? name : [],
-    ),
-  );
   const waitsIn = (graph: SymbolGraph) => (name: string) => isDeferred(graph.globals.get(name)) && !isAnonymous(name);
-  return new Set([whole, merged].flatMap((graph) => [...graph.closureOf(displaced(was, is), waitsIn(graph))]));
+  const unknownIn = (graph: SymbolGraph): string[] =>
+    [...graph.globals.keys()].filter(waitsIn(graph)).filter((name) => !known.has(name));
+  const names = displaced(unknownIn(before), unknownIn(after));
+  return new Set([whole, merged].flatMap((graph) => [...graph.closureOf(names, waitsIn(graph))]));
 }
 
 /** Throws where the new order may show in the object. `changed` are the definitions of `whole` that `merged` replaces. */
