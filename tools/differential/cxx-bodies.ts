@@ -33,6 +33,12 @@ const MADE_UP = [
   '  idioms::sink("text");',
   '  idioms::sink(__func__);',
 ];
+/** Like GoogleTest's `TEST`. */
+const CASE = `struct Case { virtual unsigned run(unsigned) = 0; };
+template <class T> Case *makeCase() { return new T; }
+int enrol(const char *, int, Case *(*)());
+#define CASE(n) static_assert(n + 1, ""); class Case##n : public Case { unsigned run(unsigned) override; static const int at; }; \\
+  const int Case##n::at = enrol(__FILE__, __LINE__, makeCase<Case##n>); unsigned Case##n::run(unsigned x)`;
 const [SOURCE, INCLUDE] = ['main.cpp', '#include "idioms.h"\n'];
 const EMIT = ['-S', '-emit-llvm', '-Xclang', '-disable-llvm-passes', '-fdiscard-value-names', '-o', '-'];
 
@@ -60,6 +66,28 @@ const KINDS = [
   ['unsigned f#(unsigned x) {', '}\nidioms::Scope g#(1), h#[1] = {idioms::Scope(2)};', 'f#(x)'],
   ['unsigned f#(unsigned x) {', '}\nconst unsigned &r# = idioms::loud(3);', 'f#(x) + r#'],
   ['int at# = (idioms::note(__FILE__, __LINE__), #);\nunsigned f#(unsigned x) {', '}', 'f#(x)'],
+  // A partial compile leaves these definitions out, unless it uses them.
+  [
+    'struct S# : idioms::Shape { S#(); ~S#(); idioms::Box<short> box; virtual unsigned get(unsigned); };\n' +
+      'S#::S#() : box{1} {}\nS#::~S#() = default;\nunsigned S#::get(unsigned x) {',
+    '}',
+    'S#().get(x)',
+  ],
+  [
+    'struct S# { virtual ~S#(); virtual unsigned get(unsigned); };\nS#::~S#() {}\nunsigned S#::get(unsigned x) {',
+    '}',
+    '(dynamic_cast<idioms::Shape *>((S# *)idioms::findOpaque()) ? 1 : S#().get(x))',
+  ],
+  [
+    'struct S# { static unsigned get(unsigned); static unsigned get(long); };\nidioms::Pair<S#> *p#(idioms::Pair<S#> *p) { return p; }\n' +
+      'inline unsigned S#::get(long) { return 1; }\nunsigned S#::get(unsigned x) {',
+    '}',
+    'S#::get(x)',
+  ],
+  ['CASE(#) {', '}', 'x'],
+  ['namespace {\nCASE(#) {', '}\n}', 'x'],
+  ['struct S# {};\nunsigned operator<<(S#, unsigned x) {', '}', '(S#() << x)'],
+  ['struct S# { unsigned operator()(unsigned) const; };\nunsigned S#::operator()(unsigned x) const {', '}', 'S#()(x)'],
   ['template <class T> T f#(T x) {', '}', 'f#(x)'],
   ['struct S# { inline unsigned get(unsigned); };\nusing A# = S#;\nunsigned A#::get(unsigned x) {', '}', 'S#().get(x)'],
 ];
@@ -167,7 +195,7 @@ async function editProgram(seed: number, count: number, { ways, failures }: Summ
   if (!hasExceptions) flags.push('-fno-exceptions');
   const compiler = `clang++-${version}`;
   const save = (text: string, name = SOURCE): string => (writeFileSync(join(cwd, name), text), name);
-  const header = [...IDIOM_DECLARATIONS, ...PLACE_DECLARATIONS, ''].join('\n');
+  const header = [...IDIOM_DECLARATIONS, ...PLACE_DECLARATIONS, CASE, ''].join('\n');
   save(header, 'idioms.h');
   const headers = { fields: [], asksForLine: false, forPlaces: headerFactsOf(tokensOf(header), `"${SOURCE}"`) };
   const library = usesLibrary ? ['-include-pch', 'library.pch'] : [];

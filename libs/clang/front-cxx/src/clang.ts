@@ -3,12 +3,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Clang, Option } from '@defuse/driver';
 import { EMIT_IR } from '@defuse/front-end';
-import { absolute, contentOf, realPathOf, type Finished } from '@defuse/sys';
+import { absolute, contentOf, realPathOf, withScratchFiles, type Finished } from '@defuse/sys';
 import { isRespelled } from './paths';
 import { warningsIn } from './warnings';
 
 export interface Precompiled {
-  readonly bytes: Buffer;
+  /** Where it lies while a build uses it. */
+  readonly path: string;
   /** The leading text that it stands for. */
   readonly text: string;
   /** The headers whose paths it spells differently, as the preprocessor spelled them. */
@@ -103,10 +104,10 @@ export function compileAlone(clang: Clang, text: string): Promise<string | undef
   });
 }
 
-/** The header, or the reason why there is none. */
-export function precompile(clang: Clang, text: string): Promise<Precompiled | string> {
+/** The header, which it writes to `output`, or the reason why there is none. */
+export function precompile(clang: Clang, text: string, output: string): Promise<Precompiled | string> {
   return clang.withScratch(async (folder) => {
-    const [list, output] = [join(folder, 'headers'), join(folder, 'output')];
+    const list = join(folder, 'headers');
     const { status, stderr, reads } = await clang.runTraced([
       '-cc1',
       ...flagsWithOverlay(clang, folder, text),
@@ -118,8 +119,13 @@ export function precompile(clang: Clang, text: string): Promise<Precompiled | st
     const headers = [...new Set(contentOf(list)?.toString().split('\n').filter(Boolean))];
     const source = realPathOf(clang.sourcePath);
     if (headers.some((path) => realPathOf(absolute(clang.cwd, path)) === source)) return 'the file includes itself';
-    return { bytes: readFileSync(output), text, respelled: headers.filter(isRespelled), warnings: warningsIn(stderr) };
+    return { path: output, text, respelled: headers.filter(isRespelled), warnings: warningsIn(stderr) };
   });
+}
+
+/** Gives `work` a path for a precompiled header. */
+export function withHeaderFile<Result>({ scope }: Clang, work: (path: string) => Promise<Result>): Promise<Result> {
+  return withScratchFiles(scope.inputs.env, 1, ([path]) => work(path));
 }
 
 /** What is compiled on top of a header: the file's text, or one with blanked bodies. */
@@ -137,7 +143,7 @@ function asWarning(flag: string): string[] {
 export function compileRest(
   clang: Clang,
   rest: Rest,
-  { bytes, text }: Precompiled,
+  { path, text }: Precompiled,
   bridge: string,
 ): Promise<{ ir?: string; diagnostics: Buffer }> {
   const { input } = clang.invocation;
@@ -147,7 +153,7 @@ export function compileRest(
     const { status, stderr } = await clang.run([
       '-cc1',
       ...(rest.isPartial ? [...flags.flatMap(asWarning), '-fno-caret-diagnostics'] : flags),
-      ...['-include-pch', save(folder, 'preamble.pch', bytes), '-fno-validate-pch', `-preamble-bytes=${text.length},1`],
+      ...['-include-pch', path, '-fno-validate-pch', `-preamble-bytes=${text.length},1`],
       ...['-include', save(folder, 'bridge', bridge), '-remap-file', `${input};${save(folder, 'source', rest.text)}`],
       ...['-emit-llvm', ...EMIT_IR, '-o', output, input],
     ]);

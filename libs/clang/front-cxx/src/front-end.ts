@@ -1,9 +1,10 @@
 /** The front end for C++: the changed bodies or all, on top of a precompiled preamble. It runs in full until there is one. */
+import { writeFile } from 'node:fs/promises';
 import { ignoreCompileError, type Clang, type SourceRun } from '@defuse/driver';
 import { fullFrontEnd, type Continuity, type FrontEnd, type FrontEndResult, type SourceFile } from '@defuse/front-end';
 import { statOf, together } from '@defuse/sys';
 import type { Outline } from './bodies/outline';
-import type { Precompiled } from './clang';
+import { withHeaderFile, type Precompiled } from './clang';
 import { Indexer } from './indexer';
 import { preparePreamble } from './prepare';
 import { keepsFieldsUsed, type FieldUses } from './private-fields';
@@ -42,21 +43,21 @@ class BuildOnPreamble {
     this.hidesWarnings = ready.survey.hidesWarnings || HIDDEN_WARNING.test(source.text);
   }
 
-  /** The result, or the reason why there is none. */
-  async run(): Promise<FrontEndResult | string> {
+  /** The result, or the reason why there is none. The header is written to `path`. */
+  async run(path: string): Promise<FrontEndResult | string> {
     const { clang, source, continuity, preamble } = this;
     const { plain, respelled, warnings, survey } = this.ready;
     // The two runs cost more than the full front end, and gain only where somebody waits for the first.
     if (this.hidesWarnings && !continuity.isResident) return 'a preamble could hide a warning';
-    const [outline, bytes] = await together(
+    const [outline, isWritten] = await together(
       outlineFile(clang, source, preamble.text, survey),
-      clang.scope.recall(headerHintOf(plain)),
+      clang.scope.recall(headerHintOf(plain)).then((bytes) => bytes && writeFile(path, bytes).then(() => true)),
     );
-    if (!bytes) {
+    if (!isWritten) {
       clang.scope.keep(preambleHintOf(continuity.identity), { ...preamble, ready: undefined });
       return 'the cache has lost the preamble';
     }
-    const header = { bytes, text: preamble.text, respelled, warnings };
+    const header = { path, text: preamble.text, respelled, warnings };
     const short = this.hidesWarnings
       ? 'blanking could hide a warning'
       : await compileChangedBodies(clang, source, continuity, header, survey, outline);
@@ -125,7 +126,7 @@ function askForPreamble(
     const clang = background.until(useless.signal);
     try {
       await clang.scope.once(preambleHintOf(continuity.identity).key, () =>
-        preparePreamble(clang, source, wanted, settled, continuity),
+        withHeaderFile(clang, (path) => preparePreamble(clang, source, wanted, settled, continuity, path)),
       );
     } catch (error) {
       if (!clang.scope.signal?.aborted) throw error;
@@ -150,7 +151,8 @@ export const cxxFrontEnd: FrontEnd = async (clang, source, continuity) => {
   const isRepeated = known?.text === text && !scope.inputs.snapshot().isTouched(known.headers);
   if (isRepeated && known.refusal !== undefined) return fullFrontEnd(clang, known.refusal);
   if (isRepeated && known.ready) {
-    const outcome = await new BuildOnPreamble(clang, source, continuity, known, known.ready).run();
+    const build = new BuildOnPreamble(clang, source, continuity, known, known.ready);
+    const outcome = await withHeaderFile(clang, (path) => build.run(path));
     return typeof outcome === 'string' ? fullFrontEnd(clang, outcome) : outcome;
   }
   if (scope.isUnderWay(hint.key)) return fullFrontEnd(clang, 'the preamble is being built');

@@ -1,4 +1,5 @@
 /** Builds a preamble, and proves it: the file must compile on top of it to what the build itself got. */
+import { readFile } from 'node:fs/promises';
 import { spellDebugTable, type IndexedModule } from '@defuse/debug-info';
 import type { Clang } from '@defuse/driver';
 import type { Continuity, FrontEndResult, SourceFile } from '@defuse/front-end';
@@ -48,16 +49,17 @@ async function prove(
   return digestOf(found) === digestOf(expected) ? found : 'a preamble changes the code';
 }
 
-/** `building` is the build's own front end, which may still be running. */
+/** `building` is the build's own front end, which may still be running. The header is written to `path`. */
 export async function preparePreamble(
   clang: Clang,
   source: SourceFile,
   { text, origin }: Pick<Preamble, 'text' | 'origin'>,
   building: Promise<FrontEndResult | undefined>,
   continuity: Continuity,
+  path: string,
 ): Promise<void> {
   const { scope } = clang;
-  const [plain, survey] = await together(precompile(clang, text), surveyPreamble(clang, text));
+  const [plain, survey] = await together(precompile(clang, text, path), surveyPreamble(clang, text));
   const expected = await building;
   if (!expected || expected.reads.volatile.includes('changed')) return;
   const headers = headersOf(expected, source);
@@ -75,15 +77,16 @@ export async function preparePreamble(
   );
   if (typeof proof === 'string') return keep({ refusal: proof });
   const leavesNoField = typeof outline !== 'string' && !UNUSED_FIELD.test(expected.diagnostics.toString());
+  const bytes = await readFile(path);
   const ready: Ready = {
-    plain: await putBlob(scope.local, plain.bytes, true),
+    plain: await putBlob(scope.local, bytes, true),
     respelled: plain.respelled,
     warnings: structuredClone(plain.warnings),
     survey,
     isChecked: needsWholeFile(expected.diagnostics, proof.diagnostics),
     fieldUses: leavesNoField ? outline.fieldUses : undefined,
   };
-  scope.keep(headerHintOf(ready.plain), plain.bytes);
+  scope.keep(headerHintOf(ready.plain), bytes);
   keepSnapshot(clang, source, continuity, outline, { ...expected, classes: proof.classes });
   keep({ ready });
 }

@@ -20,7 +20,11 @@ function versionOf(text: string) {
 test.each([
   ['namespace n { int f(int x) { return x; } }', ['f']],
   ['struct S { S() : a{1}, b(2) { run(); } int get() const noexcept { return 1; } };', ['S', 'get']],
-  ['S::~S() { run(); } bool S::operator<(S) const { return 1; }', ['S', '']],
+  ['S::~S() { run(); } bool S::operator<(S) const { return 1; }', ['S', '<']],
+  [
+    'S &operator<<(S &s, int) { return s; } S::operator bool() { return 1; } void *operator new(long) { run(); }',
+    ['<<', ''],
+  ],
   ['auto f() -> int { return 1; } extern "C" { void g() { run(); } }', ['f', 'g']],
   ['constexpr int f() { return 1; } auto g() { return 1; } void h(auto x) { run(); }', []],
   ['template <class T> struct S { void f() { run(); } }; template <> void g<int>() { run(); }', []],

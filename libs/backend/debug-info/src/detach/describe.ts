@@ -271,7 +271,9 @@ export class Describer {
     if (tag === Tag.variant_part) return this.variants(node, entry, index);
     const isEnumeration = tag === Tag.enumeration_type;
     const isDeclaration = node.has('FwdDecl');
-    if (node.raw('identifier')) entry.identifier = node.text('identifier');
+    // Whether a class has one can depend on where its first virtual function is defined, so it serves only where needed.
+    const isToldByName = /^[^<]+$/.test(entry.name) && this.metadata.follow(node, 'scope')?.kind !== 'LexicalBlock';
+    if (node.raw('identifier') && !isToldByName) entry.identifier = node.text('identifier');
     this.flag(entry, At.enum_class, node.has('EnumClass'));
     this.flag(entry, At.export_symbols, node.has('ExportSymbols'));
     this.reference(entry, At.containing_type, node, 'vtableHolder');

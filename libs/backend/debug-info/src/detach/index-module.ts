@@ -24,6 +24,7 @@ import {
 import { withoutTwins } from '../update';
 import { Describer } from './describe';
 import { Metadata, type MetadataNode } from './metadata';
+import { SlotSizes } from './slot-sizes';
 import { Stubs, type RoutineDraft } from './stubs';
 
 export interface IndexedModule {
@@ -81,7 +82,8 @@ function detach(scanned: ScannedModule, memo?: IndexMemo): IndexedModule {
   describer.file(metadata.follow(unitNode, 'file'));
 
   const attachments: Attachments = { functions: new Map(), declarations: new Map(), variables: new Map() };
-  const stubs = new Stubs(scanned.metadata, metadata, describer, attachments.functions);
+  const slots = unitNode.raw('language')?.startsWith('DW_LANG_C_plus_plus') ? new SlotSizes(scanned) : undefined;
+  const stubs = new Stubs(scanned.metadata, metadata, describer, attachments.functions, slots);
   const isOptimised = unitNode.raw('isOptimized') === 'true';
   const globals = scanned.globals.map((text) => detachGlobal(text, attachments, isOptimised ? stubs : undefined));
   stubs.rewrite(unitNode);

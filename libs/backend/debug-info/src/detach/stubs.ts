@@ -6,6 +6,7 @@ import { fingerprint, Unsplittable } from '@defuse/units';
 import { firstLine } from '../table';
 import type { Describer } from './describe';
 import type { Metadata, MetadataNode } from './metadata';
+import type { SlotSizes } from './slot-sizes';
 
 export interface RoutineDraft {
   readonly node: MetadataNode;
@@ -26,6 +27,7 @@ interface Scope {
 }
 
 const LOCATION = /^(?:distinct )?!DILocation\(line: (\d+)(, (?:column: \d+, )?scope: !(\d+))/;
+const CLASS = /^DW_TAG_(?:class|structure|union)_type$/;
 const REWRITTEN = /^(?:distinct )?!DI(?:Subprogram|LexicalBlock|LexicalBlockFile|LocalVariable|Label)\(/;
 
 export class Stubs {
@@ -38,12 +40,13 @@ export class Stubs {
   /** Nodes are numbered as they are first used, so this is the function whose nodes are being rewritten. */
   private user = '';
 
-  /** `owners` gives the function that each subprogram is attached to. */
+  /** `owners` gives the function that each subprogram is attached to. `slots` is given for C++. */
   constructor(
     private readonly original: readonly string[],
     private readonly metadata: Metadata,
     private readonly describer: Describer,
     private readonly owners: ReadonlyMap<number, string>,
+    private readonly slots?: SlotSizes,
   ) {
     this.sources = [...original];
     this.scopes = new Array<Scope | undefined>(original.length);
@@ -135,7 +138,7 @@ export class Stubs {
     const name = `name: "${routine.locals.push(node) - 1}"`;
     if (node.kind === 'Label') return `!DILabel(${around}, ${name}, file: ${routine.file}, line: 1)`;
     const type = this.metadata.follow(node, 'type');
-    return `!DILocalVariable(${name}${kept('arg')}, ${around}${type ? `, type: ${this.typeStub(type)}` : ''}${kept('flags')})`;
+    return `!DILocalVariable(${name}${kept('arg')}, ${around}${type ? `, type: ${this.typeStub(type, () => this.slots?.bitsOf(routine.name, node.number))}` : ''}${kept('flags')})`;
   }
 
   private subprogram(node: MetadataNode): string {
@@ -156,17 +159,18 @@ export class Stubs {
   }
 
   /** LLVM treats a variable whose type is basic apart from one whose type only leads to such, so the stub does too. */
-  private typeStub(type: MetadataNode): string {
+  private typeStub(type: MetadataNode, sizeOfSlot: () => number | undefined): string {
     let stub = this.typeStubs.get(type);
     if (stub !== undefined) return stub;
     let sized: MetadataNode | undefined = type;
     while (sized?.kind === 'DerivedType' && !sized.raw('size')) sized = this.metadata.follow(sized, 'baseType');
+    const ownSize = CLASS.test(sized?.raw('tag') ?? '') ? sizeOfSlot() : undefined;
     const encoding =
       this.metadata.underlying(type)?.raw('encoding') ??
       (this.metadata.isSigned(type) ? 'DW_ATE_signed' : 'DW_ATE_unsigned');
-    stub = this.add(`!DIBasicType(size: ${sized?.integer('size') ?? 0}, encoding: ${encoding})`);
+    stub = this.add(`!DIBasicType(size: ${ownSize ?? sized?.integer('size') ?? 0}, encoding: ${encoding})`);
     if (type.kind !== 'BasicType') stub = this.add(`!DIDerivedType(tag: DW_TAG_typedef, baseType: ${stub})`);
-    this.typeStubs.set(type, stub);
+    if (ownSize === undefined) this.typeStubs.set(type, stub);
     return stub;
   }
 }

@@ -1,6 +1,7 @@
 /** The text of a partial compile: the same lines, columns and directives, with a stub for each body that is left out. */
 import { lex } from '@defuse/c-source';
 import { symbolName, type Global } from '@defuse/units';
+import type { Definition } from './definitions';
 import type { Body } from './outline';
 
 const STUB_MARK = 'defuse.blank.';
@@ -24,16 +25,37 @@ export const isScaffolding = (name: string): boolean => name.includes('__defuse_
 /** A stub on a single line would move what follows it. */
 export const canBlank = (text: string, { open, close }: Body): boolean => text.lastIndexOf('\n', close) > open;
 
-function stubText(text: string, { body: { open, close }, number, mayThrow }: Stub): string {
-  const interior = text.slice(open, close);
-  const breaksIn = (from: number, to?: number): string => interior.slice(from, to).replace(/[^\n]+/g, '');
-  let [kept, at] = [`{__asm__("${STUB_MARK}${number}");${mayThrow ? '((void (*)())1)();' : ''}__builtin_trap();`, 0];
-  for (const { kind, text: token, start } of /#|%:/.test(interior) ? lex(interior) : []) {
+/** Only the line breaks and the directives. */
+function emptied(text: string): string {
+  const breaksIn = (from: number, to?: number): string => text.slice(from, to).replace(/[^\n]+/g, '');
+  let [kept, at] = ['', 0];
+  for (const { kind, text: token, start } of /#|%:/.test(text) ? lex(text) : []) {
     if (kind !== 'directive') continue;
     kept += breaksIn(at, start) + token;
     at = start + token.length;
   }
-  return kept + breaksIn(at) + ' '.repeat(close - text.lastIndexOf('\n', close) - 1);
+  return kept + breaksIn(at) + ' '.repeat(text.length - text.lastIndexOf('\n') - 1);
+}
+
+interface Replacement {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+function stubOf(text: string, { body: { open, close }, number, mayThrow }: Stub): Replacement {
+  const code = `{__asm__("${STUB_MARK}${number}");${mayThrow ? '((void (*)())1)();' : ''}__builtin_trap();`;
+  return { start: open, end: close, text: code + emptied(text.slice(open, close)) };
+}
+
+/** Nothing for one that ends among a macro's arguments. */
+function gapOf(text: string, { start, close }: Definition): Replacement[] {
+  const end = (close ?? text.indexOf(';', start)) + 1;
+  if (text[start] === '{') return [{ start, end, text: `;${emptied(text.slice(start + 1, end))}` }];
+  const own = text.slice(start, end);
+  const head = close === undefined ? own : own.slice(0, own.indexOf('{'));
+  const isWhole = head.split('(').length === head.split(')').length && (close || /^[^#/{]*=\s*default\s*;$/.test(own));
+  return isWhole ? [{ start, end, text: emptied(own) }] : [];
 }
 
 /**
@@ -63,14 +85,18 @@ export interface Blanked {
 export function blankText(
   text: string,
   stubs: readonly Stub[],
+  omitted: readonly Definition[],
   first: readonly string[],
   last: readonly string[],
 ): Blanked {
   const pieces: string[] = [];
   let at = 0;
-  for (const stub of stubs) {
-    pieces.push(text.slice(at, stub.body.open), stubText(text, stub));
-    at = stub.body.close;
+  const gaps = omitted.flatMap((definition) => gapOf(text, definition));
+  const closed = new Set(gaps.map(({ end }) => end - 1));
+  const others = stubs.filter(({ body }) => !closed.has(body.close)).map((stub) => stubOf(text, stub));
+  for (const replacement of [...gaps, ...others].sort((left, right) => left.start - right.start)) {
+    pieces.push(text.slice(at, replacement.start), replacement.text);
+    at = replacement.end;
   }
   const opening = forcingText(first, '__defuse_first_');
   return {

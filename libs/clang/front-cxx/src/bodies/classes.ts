@@ -4,7 +4,7 @@
  */
 import { Doubt, wordsOf } from '@defuse/c-source';
 import type { Module } from '@defuse/units';
-import { INCOMPLETE_REFERENCE } from './merge';
+import { INCOMPLETE_REFERENCE } from './references';
 import { mangled, pathOf } from './symbols';
 
 /** The unqualified name of each class that the IR lays out. A template comes once for each instance. */

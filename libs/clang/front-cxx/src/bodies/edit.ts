@@ -65,7 +65,9 @@ export class Lines {
   }
 
   markEdited({ open, close }: Body): void {
-    for (let line = this.at(open), last = this.at(close); line <= last; line++) this.edited.add(line);
+    // A macro such as `TEST` defines more on the line of the brace.
+    const first = this.at(open) + (/^[ \t\r]*\n/.test(this.text.slice(open + 1, open + 80)) ? 1 : 0);
+    for (let line = first, last = this.at(close); line <= last; line++) this.edited.add(line);
   }
 }
 
@@ -75,6 +77,8 @@ export interface Edit {
   readonly backward: Lines;
   /** Present where their lines are to be rewritten in the old code. */
   readonly places?: Places;
+  /** Each identifier of the leading includes, between spaces. */
+  readonly headerWords: string;
 }
 
 interface Mark {
@@ -183,5 +187,5 @@ export function compareVersions(old: Version & { readonly module: Module }, now:
     if (isEdited && before) forward.markEdited(before);
     if (isEdited && after) backward.markEdited(after);
   }
-  return { pairs, forward, backward, places };
+  return { pairs, forward, backward, places, headerWords };
 }

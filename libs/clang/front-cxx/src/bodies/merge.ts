@@ -7,6 +7,7 @@ import { displayName, hasLastingAssembly, identityOfGlobal, isDiscardable } from
 import type { Global, Module, SharedEntry } from '@defuse/units';
 import { numberOfStub } from './blank';
 import { checkOrder, isNumbered, type Dialect } from './order';
+import { INCOMPLETE_REFERENCE } from './references';
 import { isAnonymous, isDeferred, referencesOf, SymbolGraph } from './symbol-graph';
 import { pathOf } from './symbols';
 import { checkDeferred, emittedAhead, isNounwind, type Precedence } from './unwinding';
@@ -24,6 +25,8 @@ export interface Needs {
   readonly callers?: readonly string[];
   /** Each of these should be emitted after those callees, as it was in the whole file. */
   readonly ordered?: readonly (readonly [name: string, callees: readonly string[]])[];
+  /** A definition that was left out may have instantiated a class. */
+  readonly isIncomplete?: boolean;
 }
 
 export class TooNarrow extends Doubt {
@@ -52,9 +55,6 @@ export interface Merged {
 const isSame = (left: Global, right: Global): boolean => identityOfGlobal(left) === identityOfGlobal(right);
 const isStub = (global: Global): boolean => numberOfStub(global) !== undefined;
 const typesIn = ({ declaration }: Global): string => declaration.shared.filter((id) => id[0] === 't').join();
-
-/** A reference to a class that is not complete yet, as a template is until some body needs it. */
-export const INCOMPLETE_REFERENCE = /nonnull align 1(?! dereferenceable)\b/;
 
 /** No builtin stands for these. */
 const UNVARYING = /^"?(?:_Z|llvm\.|__cxa_|__gxx_)/;
@@ -120,8 +120,14 @@ class Merge {
         if (isBody && known && !isSame(old, known)) disordered.push(name);
         continue;
       }
-      const isRedeclared = !global.definition && !dialect.hasExceptions && typesIn(old) === typesIn(global);
-      if (isRedeclared && this.coverage.firstUserOf(name) === 'earlier') continue;
+      const isRedeclared = !global.definition && typesIn(old) === typesIn(global);
+      if (isRedeclared && this.coverage.firstUserOf(name) === 'earlier') {
+        // With exceptions a call depends on its callee's declaration, so the body that makes that must be there.
+        if (!dialect.hasExceptions) continue;
+        throw new TooNarrow(`${displayName(name)} is declared differently among the other bodies`, {
+          declared: [name],
+        });
+      }
       if (isRedeclared) this.needFirstUser(name);
       if (!known || isStub(global) || (global.definition ? !this.coverage.owns(name) : !isRedeclared))
         throw new Doubt(`${displayName(name)} compiles differently, though it was not edited`);
@@ -130,11 +136,11 @@ class Merge {
     }
     if (disordered.length === 0) return;
     const reason = `the code of ${displayName(disordered[0])} depends on the other bodies`;
-    if (!dialect.hasExceptions) throw new Doubt(reason);
+    if (!dialect.hasExceptions) throw new TooNarrow(reason, { isIncomplete: true });
     const ordered = disordered
       .filter((name) => isDeferred(whole.globals.get(name)))
       .map((name) => [name, emittedAhead(whole, before, name)] as const);
-    throw new TooNarrow(reason, { ordered, stubs: this.misleadingStubs() });
+    throw new TooNarrow(reason, { ordered, stubs: this.misleadingStubs(), isIncomplete: true });
   }
 
   /** A function is declared as its first call spells it: `__builtin_printf` cannot throw, and `printf` may. */
@@ -162,11 +168,12 @@ class Merge {
     const { whole, before, after, fresh } = this;
     const stubs: number[] = [];
     for (const [name, global] of after.globals) {
-      if (before.globals.has(name) || whole.globals.has(name)) continue;
+      // Numbered symbols are others in the whole file, which has more of their like.
+      const isPlaced = global.linkage === 'appending' || isNumbered(global);
+      if (before.globals.has(name) || (whole.globals.has(name) && !isPlaced)) continue;
       if (isStub(global)) stubs.push(numberOfStub(global) as number);
       else if (global.definition && !isAnonymous(name)) fresh.set(name, global);
-      if (global.linkage === 'appending' || isNumbered(global))
-        throw new Doubt(`the edit adds ${displayName(name)}, whose place among its like is unknown`);
+      if (isPlaced) throw new Doubt(`the edit adds ${displayName(name)}, whose place among its like is unknown`);
     }
     if (stubs.length > 0) throw new TooNarrow('the edit uses a function for the first time', { stubs });
     for (const global of fresh.values()) {
@@ -252,7 +259,9 @@ class Merge {
       const known = whole.globals.get(name);
       const old = new Set(incompleteCalls(known));
       if (incompleteCalls(global).some((line) => !old.has(line)))
-        throw new Doubt(`${displayName(name)} passes on a class that another body may have instantiated`);
+        throw new TooNarrow(`${displayName(name)} passes on a class that another body may have instantiated`, {
+          isIncomplete: true,
+        });
       const hasAssembly = [global, known].some((each) => each?.traits?.assembly.length);
       if (
         (global.placed && !known) ||
@@ -271,7 +280,7 @@ class Merge {
     if (stubs.length > 0) throw new TooNarrow('it is unclear which functions may throw', { stubs });
     for (const name of changed) {
       const [global, known] = [fresh.get(name), whole.globals.get(name)] as Global[];
-      if (!global.traits) continue;
+      if (global.kind !== 'function') continue;
       if (isDeferred(global)) checkDeferred(name, before, after, merged, this.coverage);
       if (isNounwind(after, global) === isNounwind(whole, known)) continue;
       const reason = `the edit changes whether ${displayName(name)} may throw`;

@@ -6,16 +6,14 @@ import { Doubt, lex, partsOfDirective, wordsOf } from '@defuse/c-source';
 import { keyOf } from '@defuse/graph';
 import { fieldUsesIn, nameOfClass, type Field, type FieldUses } from '../private-fields';
 import { isDirective, isWord, shapeOf, statementsOf, tokensOf, type Statement } from '../statements';
+import { Definitions, START, startFinder, type Definition } from './definitions';
 import { LINE, PLACE, placesIn, withPlacesMarked, type HeaderFacts, type Places } from './places';
+import { nameOfFunction, type Path } from './symbols';
 
-export interface Body {
+export interface Body extends Path {
   /** The offsets of its braces. */
   readonly open: number;
   readonly close: number;
-  /** That of its class for a constructor or a destructor, and empty for an operator. */
-  readonly name: string;
-  /** The class or namespace that its declaration names or lies in, if there is one. */
-  readonly owner?: string;
   /** Its declaration after preprocessing. */
   readonly head: string;
   /** The hash of its tokens after preprocessing. */
@@ -30,6 +28,7 @@ export interface Body {
 export interface Outline {
   /** In the order of the text. */
   readonly bodies: readonly Body[];
+  readonly definitions: readonly Definition[];
   /** The hash of all other declarations, after preprocessing. */
   readonly declarations: string;
   /** Where the last macro outside those bodies begins that expands `__LINE__`, or zero: in a place, or otherwise. */
@@ -49,7 +48,7 @@ export const ASKS_FOR_LINE = /\b__builtin_(?:LINE|source_location)\b/;
 const IS_SEEN_INTO =
   / (?:template|constexpr|consteval|friend|requires|try|_*asm_*) |(?:[(,]|::) _*(?:naked|gnu_inline|target\w*|cpu_dispatch|cpu_specific)_* /;
 /** Those that a macro has put into a string. */
-const MARKS = new RegExp(`${BRACE}\\d+`, 'g');
+const MARKS = new RegExp(`${BRACE}\\d+${START}?`, 'g');
 const EVENT = new RegExp(`\\n(?:# (\\d+) (".*").*)?|${PLACE}|${LINE}|${BRACE}(\\d+)`, 'g');
 const DECLARATOR = /(?: (\w+) ::)?(?: ~)? (operator\b.*?|\w+) \(\)/;
 const ENDS_DECLARATOR = /(?:\(\)|\{\}|const|volatile|override|final|noexcept|&)$|\(\).* -> /;
@@ -58,11 +57,16 @@ const ENDS_DECLARATOR = /(?:\(\)|\{\}|const|volatile|override|final|noexcept|&)$
 export function markedText(text: string, start: number): string {
   const pieces = Object.entries(STAND_INS).map(([name, mark]) => `#undef ${name}\n#define ${name} ${mark}\n`);
   pieces.push(`#line ${text.slice(0, start).split('\n').length}\n`);
+  const beginsDeclaration = startFinder();
   let at = start;
   for (const token of lex(text)) {
     if (token.start < start) continue;
     if (token.kind === 'directive' && /^(?:line|\d+)$/.test(partsOfDirective(token.text)[0] ?? ''))
       throw new Doubt('the file has #line');
+    if (beginsDeclaration(token)) {
+      pieces.push(text.slice(at, token.start), `${BRACE}${token.start}${START} `);
+      at = token.start;
+    }
     if (token.text !== '{' && token.text !== '}') continue;
     const mark = ` ${BRACE}${token.start} `;
     pieces.push(text.slice(at, token.start), token.text === '{' ? `{${mark}` : `${mark}}`);
@@ -81,30 +85,31 @@ function hasDeducedType(head: readonly string[], shape: string): boolean {
   return count > (/ auto [^(]*\(\).* -> /.test(shape) ? 1 : 0);
 }
 
-function bodyOf({ head, body }: Statement, within: Statement | undefined, readsLines: boolean): Body | undefined {
-  const [open, close] = [offsetOf(body[1]), offsetOf(body.at(-2))];
-  const shape = shapeOf(head);
-  const [, qualifier, name] = DECLARATOR.exec(shape) ?? [];
-  if (!(open < close) || !isWord(name) || name === 'catch' || !ENDS_DECLARATOR.test(shape)) return undefined;
+/** Whether a token in a function has an effect on what follows the function. */
+function lasts(token: string): boolean {
+  return isDirective(token) ? !/^#@|^# \d+ ".*"(?: [34])*$/.test(token) : token === 'extern' || token.includes(COUNTER);
+}
+
+/** Of the function that a declaration with this shape defines, unless other code can see into it. */
+function pathOfDeclarator(head: readonly string[], shape: string): Path | undefined {
+  const [, owner, name] = DECLARATOR.exec(shape) ?? [];
+  if (!isWord(name) || name === 'catch' || !ENDS_DECLARATOR.test(shape)) return undefined;
   if (IS_SEEN_INTO.test(` ${head.filter(isCode).join(' ')} `) || hasDeducedType(head, shape)) return undefined;
+  // A member of a specialisation has no `template` before it.
+  const qualified = new RegExp(` ::(?: ~)? ${name.split(' ')[0]}\\b`);
+  if (owner === undefined && qualified.test(shape.slice(0, shape.indexOf(' ()') + 1))) return undefined;
+  return { name: nameOfFunction(name), owner };
+}
+
+function bodyOf({ head, body }: Statement, { name, owner }: Path, readsLines: boolean): Body | undefined {
+  const [open, close] = [offsetOf(body[1]), offsetOf(body.at(-2))];
+  if (!(open < close) || owner === '' || (owner === undefined && name === '') || body.some(lasts)) return undefined;
   // Clang looks for destructors that are empty, and for functions that do nothing but throw.
   if (!body.includes(';') || body.find((token, at) => at > 0 && isCode(token)) === 'throw') return undefined;
-  const lasts = (token: string): boolean =>
-    token === 'extern' || token.includes(COUNTER) || (isDirective(token) && !/^#@|^# \d+ ".*"(?: [34])*$/.test(token));
-  if (body.some(lasts)) return undefined;
-  const owner = qualifier ?? (within && nameOfClass(within));
-  if (owner === '' || (owner === undefined && name.startsWith('operator '))) return undefined;
-  // A member of a specialisation has no `template` before it.
-  if (
-    qualifier === undefined &&
-    new RegExp(` ::(?: ~)? ${name.split(' ')[0]}\\b`).test(shape.slice(0, shape.indexOf(' ()') + 1))
-  )
-    return undefined;
-  const isOperator = /^operator\b/.test(name);
   return {
     open,
     close,
-    name: isOperator ? '' : name,
+    name,
     owner,
     head: head.filter((token) => !isPosition(token)).join(' '),
     code: keyOf(
@@ -113,7 +118,7 @@ function bodyOf({ head, body }: Statement, within: Statement | undefined, readsL
         .join(' ')
         .replace(MARKS, ''),
     ),
-    isFree: !isOperator && owner === undefined,
+    isFree: isWord(name) && owner === undefined,
     hasPlace: body.includes(PLACE),
     readsLine: readsLines || body.some((token) => token !== PLACE && token.includes(LINE)),
   };
@@ -156,11 +161,21 @@ export function outlineOf(output: string, { fields, asksForLine, forPlaces }: He
   );
   const readsLines = asksForLine || ASKS_FOR_LINE.test(expansion);
   const bodies: Body[] = [];
+  const definitions = new Definitions(tokens, lasts);
   const others: string[] = [];
   const read = (statements: readonly Statement[], within: Statement | undefined, isOpaque: boolean): void => {
-    for (const statement of statements) {
+    for (const [at, statement] of statements.entries()) {
       const { kind, head, members } = statement;
-      const body = kind === 'function' && !isOpaque ? bodyOf(statement, within, readsLines) : undefined;
+      const isDefaulted = kind === 'plain' && !within && head.slice(-3).join(' ') === '= default ;';
+      const declarator = isDefaulted ? head.slice(0, -3) : head;
+      const isFunction = (kind === 'function' || isDefaulted) && !isOpaque;
+      const path = isFunction ? pathOfDeclarator(declarator, shapeOf(declarator)) : undefined;
+      const owner = path?.owner ?? (within && nameOfClass(within));
+      const body = path && bodyOf(statement, { ...path, owner }, readsLines);
+      const close = isDefaulted ? undefined : offsetOf(statement.body.at(-2));
+      if (path && !within && owner !== undefined && !Number.isNaN(close))
+        definitions.addQualified(statements, at, { ...path, owner }, close);
+      else if (body?.isFree) definitions.found.push({ name: body.name, start: body.open, close: body.close });
       // A macro may repeat the braces that it is given.
       if (body && body.open <= (bodies.at(-1)?.close ?? 0)) throw new Doubt('a macro repeats or reorders functions');
       if (body) bodies.push(body);
@@ -176,6 +191,7 @@ export function outlineOf(output: string, { fields, asksForLine, forPlaces }: He
   const words = [...wordsOf(expansion)].filter((word) => !word.startsWith(BRACE));
   return structuredClone({
     bodies,
+    definitions: definitions.found,
     declarations: keyOf(others.join('\n').replace(MARKS, '')),
     ...lastLinesRead(expansion, bodies),
     ...(readsLines && { lastReadLine: Number.MAX_SAFE_INTEGER }),

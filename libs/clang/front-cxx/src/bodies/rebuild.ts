@@ -14,6 +14,7 @@ import type { Edit, Lines, Version } from './edit';
 import { mergeModules, TooNarrow, type Merged } from './merge';
 import { withPlacesMoved } from './moved-places';
 import type { Dialect } from './order';
+import { withCompleteReferences } from './references';
 import { Selection, type Side } from './selection';
 import { isAnnotation, isDeferred, SymbolGraph } from './symbol-graph';
 
@@ -79,10 +80,13 @@ class Rebuilder {
         throw new Doubt('the edit reaches too many functions');
       const compile = (side: Side): Promise<Compiled> => compiler.compile(selection.text(side), side);
       const [before, after] = await together(compile('before'), compile('after'));
+      if (selection.lackedAny([before.module, after.module])) continue;
+      const modules = [moved(before, this.edit).module, after.module];
+      const [was, is] = withCompleteReferences(this.old.module, modules, (name) => selection.owns(name));
       try {
-        return this.apply(moved(before, this.edit), after);
+        return this.apply({ ...before, module: was }, { ...after, module: is });
       } catch (error) {
-        if (!(error instanceof TooNarrow) || round === MOST_ROUNDS || !selection.widen(error.needs)) throw error;
+        if (!(error instanceof TooNarrow) || round >= MOST_ROUNDS || !selection.widen(error.needs)) throw error;
       }
     }
   }

@@ -1,8 +1,10 @@
 /** Which bodies the partial compiles are given, and which functions they must emit. Both only grow. */
 import { Doubt, wordsOf } from '@defuse/c-source';
+import type { Module } from '@defuse/units';
 import { blankText, canBlank, type Blanked, type Stub } from './blank';
 import type { Edit, Pair, Version } from './edit';
 import type { Coverage, Needs } from './merge';
+import { Omissions } from './omissions';
 import type { Body, Outline } from './outline';
 import { isDeferred, type SymbolGraph } from './symbol-graph';
 import { mayBelongTo, mayStandFor, pathOf } from './symbols';
@@ -21,6 +23,7 @@ export class Selection implements Coverage {
   /** Those whose code may change. */
   private readonly open: Set<Pair>;
   private readonly ahead: Map<string, readonly string[]>;
+  private readonly omissions: Omissions;
   /** The functions of the whole file that each body may stand for, and the other way round. */
   private readonly symbols = new Map<Pair, string[]>();
   private readonly bodies = new Map<string, Pair[]>();
@@ -44,6 +47,14 @@ export class Selection implements Coverage {
       if (pairs.length > 0) this.bodies.set(name, pairs);
       for (const pair of pairs) this.symbols.set(pair, [...(this.symbols.get(pair) ?? []), name]);
     }
+    // The stub of a constructor or a destructor still has those of its members called.
+    const isStub = (name: string): boolean =>
+      this.bodies
+        .get(name)
+        ?.every(({ before }) => before && before.name !== before.owner && canBlank(versions.before.text, before)) ??
+      false;
+    this.omissions = new Omissions(whole, [outline, versions.after.outline], edit.headerWords, isStub);
+    this.keepShown();
   }
 
   /** The share of the bodies' text that is compiled. */
@@ -86,7 +97,9 @@ export class Selection implements Coverage {
       if (!isEdited || !before || !after) continue;
       const shows = [...renewed].some((name) => mayBelongTo(after, name));
       if (!this.symbols.has(pair) || (before.code !== after.code && !shows))
-        throw new Doubt(`the edit leaves no trace in the code of ${after.name || 'an operator'}`);
+        throw new Doubt(
+          `the edit leaves no trace in the code of ${/^\w/.test(after.name) ? after.name : 'an operator'}`,
+        );
     }
   }
 
@@ -104,7 +117,13 @@ export class Selection implements Coverage {
       if (!body || this.shown.has(pair) || !canBlank(text, body)) return [];
       return [{ body, number, mayThrow: hasExceptions && !globalsOf(pair).every((each) => isNounwind(whole, each)) }];
     });
-    return blankText(text, stubs, this.emittedFirst(side), this.deferredOf(this.shown, side));
+    return blankText(
+      text,
+      stubs,
+      this.omissions.within(this.versions[side].outline),
+      this.emittedFirst(side),
+      this.deferredOf(this.shown, side),
+    );
   }
 
   /** An edited function comes before all its callees but those that are known to precede it. */
@@ -121,7 +140,15 @@ export class Selection implements Coverage {
   }
 
   /** Whether there was anything to add. */
-  widen({ stubs = [], functions = [], words = [], ordered = [], declared = [], callers = [] }: Needs): boolean {
+  widen({
+    stubs = [],
+    functions = [],
+    words = [],
+    ordered = [],
+    declared = [],
+    callers = [],
+    ...needs
+  }: Needs): boolean {
     const measure = (): number => this.shown.size + [...this.ahead.values()].flat().length;
     const size = measure();
     for (const pair of callers.flatMap((name) => this.bodies.get(name) ?? this.userOf(name) ?? [])) {
@@ -148,7 +175,26 @@ export class Selection implements Coverage {
       if (spelled.length > 0 && witnesses.size < MOST_WITNESSES) witnesses.add(pair);
     }
     for (const pair of witnesses) this.shown.add(pair);
-    return measure() > size;
+    this.keepShown();
+    if (measure() > size) return true;
+    const helps = needs.isIncomplete === true && this.omissions.count > 0;
+    if (helps) this.omissions.keepAll();
+    return helps;
+  }
+
+  /** Whether the partial compiles used a definition that they lacked. The next ones have it. */
+  lackedAny(modules: readonly Module[]): boolean {
+    return this.omissions.keepUsedBy(modules);
+  }
+
+  private keepShown(): void {
+    const wordsIn = (pair: Pair, side: Side): Set<string> =>
+      wordsOf(this.versions[side].text.slice(pair[side]?.open ?? 0, pair[side]?.close ?? 0));
+    for (const pair of this.shown) {
+      const old = wordsIn(pair, 'before');
+      const added = [...wordsIn(pair, 'after')].filter((word) => !old.has(word));
+      this.omissions.keepBody((pair.before ?? pair.after) as Body, this.symbols.get(pair) ?? [], added);
+    }
   }
 
   private deferredOf(pairs: Iterable<Pair>, side: Side): string[] {

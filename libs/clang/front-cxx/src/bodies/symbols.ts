@@ -1,10 +1,27 @@
 /** Which symbols a body may stand for, as far as the start of a mangled name says. */
-import type { Body } from './outline';
 
-/** A function's own name, and that of the class or namespace around it. The first is empty for an operator. */
-interface Path {
+/** A function's own name, and that of the class or namespace around it. */
+export interface Path {
+  /** That of its class for a constructor or a destructor. An operator has its sign, or none if it is spelled with words. */
   readonly name: string;
   readonly owner?: string;
+}
+
+const SIGNS = new Map(
+  (
+    'ps + ng - ad & de * co ~ pl + mi - ml * dv / rm % an & or | eo ^ aS = pL += mI -= mL *= dV /= rM %= aN &= oR |= ' +
+    'eO ^= ls << rs >> lS <<= rS >>= eq == ne != lt < gt > le <= ge >= ss <=> nt ! aa && oo || pp ++ mm -- cm , ' +
+    'pm ->* pt -> cl () ix []'
+  )
+    .match(/\S+ \S+/g)
+    ?.map((pair) => pair.split(' ') as [string, string]),
+);
+
+/** `spelled` are the tokens of the name, between spaces. */
+export function nameOfFunction(spelled: string): string {
+  if (!/^operator\b/.test(spelled)) return spelled;
+  const sign = spelled.slice('operator'.length).replaceAll(' ', '');
+  return [...SIGNS.values()].includes(sign) ? sign : '';
 }
 
 /** Undefined for what is local to a function, instantiated from a template, or made up by the compiler. */
@@ -17,7 +34,8 @@ export function pathOf(symbol: string): Path | undefined {
   for (let found; (part.lastIndex = at), (found = part.exec(symbol));) {
     const [whole, length, structor, operator, tag] = found;
     at += whole.length + Number(length ?? tag ?? 0);
-    if (tag === undefined) names.push(structor ? (names.at(-1) ?? '') : symbol.slice(at - Number(length ?? 0), at));
+    if (length !== undefined) names.push(symbol.slice(at - Number(length), at));
+    else if (tag === undefined) names.push((structor ? names.at(-1) : SIGNS.get(operator)) ?? '');
     // The type of a conversion follows its code.
     if (operator === 'cv') return { name: '', owner: names.at(-2) };
     if (!start[1]) break;
@@ -27,14 +45,16 @@ export function pathOf(symbol: string): Path | undefined {
 }
 
 /** It holds for overloads too. */
-export function mayStandFor({ name, owner }: Body, path: Path | undefined): boolean {
+export function mayStandFor({ name, owner }: Path, path: Path | undefined): boolean {
   return path?.name === name && (owner === undefined || path.owner === owner);
 }
 
 export const mangled = (word: string): string => `${word.length}${word}`;
 
 /** Whether the symbol may be the body's function, something local to that, or a template's instance for such a thing. */
-export function mayBelongTo(body: Body, symbol: string): boolean {
-  const word = mangled(body.name || (body.owner ?? ''));
-  return mayStandFor(body, pathOf(symbol)) || (symbol.includes(word) && symbol.includes('Z', symbol.indexOf('Z') + 1));
+export function mayBelongTo(body: Path, symbol: string): boolean {
+  if (mayStandFor(body, pathOf(symbol))) return true;
+  const word = /^\w/.test(body.name) ? body.name : body.owner;
+  const codes = word ? [mangled(word)] : [...SIGNS].flatMap(([code, sign]) => (sign === body.name ? code : []));
+  return codes.some((code) => symbol.includes(code)) && symbol.includes('Z', symbol.indexOf('Z') + 1);
 }
