@@ -209,3 +209,62 @@ test("a preamble goes on top of the project's own precompiled header", async () 
   const { result } = await project.twins.subject.next();
   expect(result).toMatchObject({ frontEndReason: 'a header changed', rebuilt: expect.arrayContaining(['_Z4leafi']) });
 });
+
+const SHAPES = `template <class T> struct Holder { T *held = nullptr; ~Holder() { delete held; } };
+template <class T> struct Pair { T first, second; T sum() const { return first + second; } };
+template <class T> Pair<T> &shared();
+struct Shape { Shape(); virtual ~Shape(); virtual int sides() const; int area() const; int area(long) const; Holder<int> own; };
+struct Square : Shape { Square(); ~Square() override; int sides() const override; };
+int operator-(const Shape &, int);
+int enrol(const char *, int, int (*)());
+#define CASE(name) struct name { static int run(); static int at; }; \\
+  int name::at = enrol(__FILE__, __LINE__, run); int name::run()
+`;
+const DEFINITIONS = `#include "own.h"
+Shape::Shape() {}
+Shape::~Shape() = default;
+int Shape::sides() const { return 0; }
+int Shape::area() const {
+  return shared<long>().sum() + 10;
+}
+inline int Shape::area(long) const { return 1; }
+Square::Square() {}
+Square::~Square() = default;
+int Square::sides() const {
+  return 4;
+}
+int operator-(const Shape &shape, int x) {
+  return shape.sides() - x + 20;
+}
+int later(Pair<long> *pair) {
+  shared<long>();
+  return !pair + 30;
+}
+CASE(First) {
+  return 40;
+}
+CASE(Second) {
+  return 50;
+}
+`;
+
+test.each([
+  ['clang++-14', '-fexceptions'],
+  ['clang++-19', '-fno-exceptions'],
+])('with %s %s, an edit may use the definitions that a partial compile leaves out', async (compiler, flag) => {
+  const files = { 'main.cpp': DEFINITIONS, 'own.h': SHAPES };
+  const project = await Project.start(files, ['-O2', '-g', '-Wall', flag], { compiler, kind: Launcher });
+  await project.edit('main.cpp', '+ 10', '+ 11');
+  for (const [before, after] of [
+    ['x + 20', 'x + 21'],
+    ['return 50', 'enrol("", 0, nullptr);\n  return 51'],
+    ['return 40', 'return (Square() - 2) + 41'],
+    // Only an earlier body has instantiated this class.
+    ['+ 30', '+ 31'],
+    ['return 4;', 'return 4 + (dynamic_cast<const Square *>((const Shape *)this) ? area() : 0);'],
+  ]) {
+    const { result } = await project.edit('main.cpp', before, after);
+    expect([after, result.frontEndReason]).toEqual([after, 'only functions changed']);
+  }
+  await project.stop();
+});

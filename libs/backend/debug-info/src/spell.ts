@@ -1,9 +1,9 @@
-import { addReachable, NONE, Value, type DebugTable } from './table';
+import { EntrySet, NONE, Value, type DebugTable } from './table';
 
 /** A text that two tables share if they differ only in how their entries and files are numbered. */
 export function spellDebugTable({ unit, files, entries, routines, variables, retained }: DebugTable): string {
   const roots = [...routines.flatMap(({ entry, locals }) => [entry, ...locals]), ...variables, ...retained];
-  const order = [...addReachable(entries, new Set(roots))];
+  const { order } = new EntrySet(entries, roots).addReachable();
   const numbers = new Map(order.map((index, number) => [index, number]));
   const renumber = (index: number): number => numbers.get(index) ?? NONE;
   const spelledEntries = order.map((index) => {

@@ -120,21 +120,46 @@ export function attributeOf({ attributes }: Entry, name: number): number | strin
   return undefined;
 }
 
-/** Adds to `found` all that its members lead to. The set's order is a function of the graph's shape alone. */
-export function addReachable(entries: readonly Entry[], found: Set<number>): Set<number> {
-  for (const index of found) {
-    const { parent, children, attributes } = entries[index];
-    if (parent !== NONE) found.add(parent);
-    for (const child of children) found.add(child);
-    for (let at = 0; at < attributes.length; at += 3) {
-      if (attributes[at + 1] === Value.entry) found.add(attributes[at + 2] as number);
-    }
+/** Indexes of entries in the order of their coming. A file has so many that a `Set` would take an edit's time. */
+export class EntrySet {
+  readonly order: number[] = [];
+  private readonly marks: Uint8Array;
+  private followed = 0;
+
+  constructor(
+    private readonly entries: readonly Entry[],
+    first: Iterable<number> = [],
+  ) {
+    this.marks = new Uint8Array(entries.length);
+    for (const index of first) this.add(index);
   }
-  return found;
+
+  has(index: number): boolean {
+    return this.marks[index] === 1;
+  }
+
+  add(index: number): void {
+    if (this.marks[index] === 1) return;
+    this.marks[index] = 1;
+    this.order.push(index);
+  }
+
+  /** Adds all that its members lead to. The order is a function of the graph's shape alone. */
+  addReachable(): this {
+    while (this.followed < this.order.length) {
+      const { parent, children, attributes } = this.entries[this.order[this.followed++]];
+      if (parent !== NONE) this.add(parent);
+      for (const child of children) this.add(child);
+      for (let at = 0; at < attributes.length; at += 3) {
+        if (attributes[at + 1] === Value.entry) this.add(attributes[at + 2] as number);
+      }
+    }
+    return this;
+  }
 }
 
 /** The types that a routine's signature and locals name. */
-export function typesOfRoutine(entries: readonly Entry[], { entry, locals }: Routine, found: Set<number>): void {
+export function typesOfRoutine(entries: readonly Entry[], { entry, locals }: Routine, found: EntrySet): void {
   for (const index of [entry, ...locals]) {
     const { attributes } = entries[index];
     for (let at = 0; at < attributes.length; at += 3) {

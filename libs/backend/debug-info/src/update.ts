@@ -1,6 +1,6 @@
 /** Makes a C file's table from the last build's and from a compile that held only the changed bodies. */
 import { At, Tag } from './dwarf';
-import { addReachable, attributeOf, NONE, pathOf, typesOfRoutine, Value, withSortedLists } from './table';
+import { EntrySet, attributeOf, NONE, pathOf, typesOfRoutine, Value, withSortedLists } from './table';
 import type { DebugTable, Entry, Routine, SourceFile } from './table';
 
 export interface DebugEdit {
@@ -232,9 +232,9 @@ export function updateDebugTable(
 
   const { entries, files } = union;
   if (unsure.length > 0) {
-    const reached = new Set(variables);
+    const reached = new EntrySet(entries, variables);
     for (const routine of routines) typesOfRoutine(entries, routine, reached);
-    addReachable(entries, reached);
+    reached.addReachable();
     const unsettled = unsure
       .filter((index) => !reached.has(index))
       .map((index) => entries[index].name || entries[entries[index].children[0]]?.name);
@@ -292,8 +292,8 @@ function hasUnsettledConstant(before: Source, now: Source, edit: DebugEdit, rene
 }
 
 /** Everything that the compiler may have retained for the sake of a body or a variable that is gone. */
-function touchedByOldBodies({ entries, routines, variables, signatures }: DebugTable, edit: DebugEdit): Set<number> {
-  const touched = new Set<number>();
+function touchedByOldBodies({ entries, routines, variables, signatures }: DebugTable, edit: DebugEdit): EntrySet {
+  const touched = new EntrySet(entries);
   entries.forEach(({ tag, name }, index) => {
     const isLocal =
       tag === Tag.member || tag === Tag.formal_parameter || (tag === Tag.variable && entries[index].listed);
@@ -306,5 +306,5 @@ function touchedByOldBodies({ entries, routines, variables, signatures }: DebugT
   for (const index of variables)
     if (!edit.defines(attributeOf(entries[index], At.location) as string)) touched.add(index);
   for (const [name, types] of signatures) if (edit.mentioned.has(name)) for (const type of types) touched.add(type);
-  return addReachable(entries, touched);
+  return touched.addReachable();
 }

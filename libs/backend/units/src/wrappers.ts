@@ -53,6 +53,9 @@ export function bulkOf(
 
 type Size = typeof LIMIT;
 
+/** An edit hands most definitions on. */
+const largeSlots = new WeakMap<Fragment, boolean>();
+
 export class Wrappers {
   /** Null for a function that is no wrapper. */
   private readonly sizes = new Map<Defined, Size | null>();
@@ -121,13 +124,16 @@ export class Wrappers {
     return this.terms.get(id);
   }
 
-  private hasLargeSlot({ text }: Fragment): boolean {
+  private hasLargeSlot(definition: Fragment): boolean {
+    if (largeSlots.has(definition)) return largeSlots.get(definition) as boolean;
     const isLarge = (type: string): boolean =>
       LARGE_ARRAY.test(type) || (type.match(/(?<=%)t[0-9a-f]{32}(?!\*)/g) ?? []).some(isLargeNamed);
     const isLargeNamed = (id: string): boolean => {
       if (!this.largeTypes.has(id)) this.largeTypes.set(id, isLarge(this.shared[id].text));
       return this.largeTypes.get(id) as boolean;
     };
-    return (text.match(/\n {2}%\d+ = alloca [%[{<].*/g) ?? []).some(isLarge);
+    const found = (definition.text.match(/\n {2}%\d+ = alloca [%[{<].*/g) ?? []).some(isLarge);
+    largeSlots.set(definition, found);
+    return found;
   }
 }

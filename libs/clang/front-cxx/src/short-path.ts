@@ -74,18 +74,25 @@ export function keepSnapshot(
   );
 }
 
+/** The declarations of the bodies whose tokens the other text lacks. */
+function editedBetween({ outline: one }: Version, { outline: other }: Version): Set<string> {
+  const alone = ({ bodies }: Outline, { bodies: others }: Outline): string[] => {
+    const known = new Set(others.map(({ head, code }) => code + head));
+    return bodies.flatMap(({ head, code }) => (known.has(code + head) ? [] : head));
+  };
+  return new Set([...alone(one, other), ...alone(other, one)]);
+}
+
 /** The base serves while the edits stay within the functions that they began in. */
 function chooseBase({ base, latest }: Builds, now: Version, headerWords: string): [Snapshot, Edit] {
-  const recent = compareVersions(latest, now, headerWords);
-  if (base === latest) return [latest, recent];
+  const begun = editedBetween(base, latest);
   try {
-    const edit = compareVersions(base, now, headerWords);
-    const count = ({ pairs }: Edit): number => pairs.filter(({ isEdited }) => isEdited).length;
-    if (count(edit) <= count(compareVersions(base, latest, headerWords))) return [base, edit];
+    if (base !== latest && [...editedBetween(base, now)].every((head) => begun.has(head)))
+      return [base, compareVersions(base, now, headerWords)];
   } catch (error) {
     if (!(error instanceof Doubt)) throw error;
   }
-  return [latest, recent];
+  return [latest, compareVersions(latest, now, headerWords)];
 }
 
 /** The result, or the reason why there is none. */

@@ -37,6 +37,17 @@ test.each([
 });
 
 test.each([
+  ['S::S() : a{1} {} namespace n { S::~S() = default; int f() { return 1; } }', ['S::S', 'S::S', 'f']],
+  ['bool S::operator==(S) const { return 1; } S &S::operator=(S &&) = default;', ['S::==', 'S::=']],
+  ['inline void S::f() { run(); } void S::g(int x = 1) { run(); } [[noreturn]] void S::h() { run(); }', []],
+  ['struct S { void f() { run(); } }; template <class T> void B<T>::f() { run(); }', []],
+  ['void S::f() { extern int x; } void S::g() { run(__defuse_counter); }', []],
+])('in %j, the definitions that can be left out are %j', (text, names) => {
+  const { definitions } = versionOf(text).outline;
+  expect(definitions.map(({ owner, name }) => (owner ? `${owner}::${name}` : name))).toEqual(names);
+});
+
+test.each([
   ['log(__FILE__, __LINE__); n::fail(f<1>(a), __FILE__,\n__LINE__, "x");', ['log', 'fail']],
   ['Trace trace(__FILE__, __LINE__); throw Error(__FILE__, __LINE__);', ['Trace', 'Error']],
   ['log(__FILE__, __LINE__); log(__FILE__, 12);', undefined],

@@ -2,7 +2,7 @@
 import type { ElfSymbol } from '@defuse/elf';
 import { symbolName, unquote } from '@defuse/units';
 import { Tag } from '../dwarf';
-import { addReachable, NONE, typesOfRoutine, type DebugTable, type Routine } from '../table';
+import { EntrySet, NONE, typesOfRoutine, type DebugTable, type Routine } from '../table';
 import type { ConversionType, FunctionCode, PartCode } from './part';
 import type { Positions } from './write-lines';
 
@@ -68,19 +68,18 @@ export class Contents {
    * What is retained comes last, so that retaining something that is reached anyway changes nothing. In C the types
    * of dead functions count too, so that an update of the table can tell what is reached before any code exists.
    */
-  private reach(): Set<number> {
+  private reach(): number[] {
     const { entries, unit, variables, routines, retained } = this.table;
-    const reached = new Set([...variables, ...this.live.keys()]);
+    const reached = new EntrySet(entries, [...variables, ...this.live.keys()]);
     for (const routine of routines) {
       if (unit.isC || this.live.has(routine.entry)) typesOfRoutine(entries, routine, reached);
     }
-    addReachable(entries, reached);
-    const rest = retained.filter((index) => !reached.has(index));
-    for (const index of addReachable(entries, new Set(rest))) reached.add(index);
-    return reached;
+    reached.addReachable();
+    for (const index of retained) reached.add(index);
+    return reached.addReachable().order;
   }
 
-  private place(reached: ReadonlySet<number>): void {
+  private place(reached: readonly number[]): void {
     const { entries } = this.table;
     // An array's bound may be a variable, and only once the functions are written is it known whether that has an entry.
     const arrays: number[] = [];

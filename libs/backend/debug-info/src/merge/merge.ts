@@ -3,7 +3,7 @@
  * and one of the new. What the second gains is added. What it loses may still be held by a body that neither saw.
  */
 import { At, Tag } from '../dwarf';
-import { addReachable, attributeOf, NONE, withSortedLists } from '../table';
+import { EntrySet, attributeOf, NONE, withSortedLists } from '../table';
 import type { DebugTable, Entry, Routine } from '../table';
 import { Conflict, Draft, GONE } from './draft';
 import {
@@ -91,10 +91,12 @@ class Merge {
   private readonly lasting: Matcher;
   private readonly after: Matcher;
   private readonly draft: Draft;
-  private readonly early = new Map<DebugTable, Set<number>>();
+  private readonly early = new Map<DebugTable, EntrySet>();
   /** What the old bodies had the compiler retain or define, and the new ones do not. */
   private readonly released: number[] = [];
   private readonly undefinedClasses: number[] = [];
+  /** The classes that the new bodies may need complete. Only a compile that describes them shows it. */
+  private readonly mayBeNeeded: number[] = [];
 
   constructor(
     private readonly whole: DebugTable,
@@ -121,6 +123,7 @@ class Merge {
     const { whole, draft } = this;
     const taken = this.takeRoutines();
     this.mergeClasses();
+    if (this.mayBeNeeded.length > 0) return this.undecided(this.mayBeNeeded, (name) => `need ${name} complete`);
     const names = new Set(taken.map(({ name }) => name));
     const routines = [
       ...whole.routines.flatMap((each) =>
@@ -132,8 +135,9 @@ class Merge {
     draft.fill();
     const { entries, files } = draft;
     const roots = [...routines.flatMap(({ entry, locals }) => [entry, ...locals]), ...variables, ...retained];
-    const reached = addReachable(entries, new Set(roots));
-    for (const index of reached) if (entries[index] === GONE) throw new Conflict('an edited type is used elsewhere');
+    const reached = new EntrySet(entries, roots).addReachable();
+    for (const index of reached.order)
+      if (entries[index] === GONE) throw new Conflict('an edited type is used elsewhere');
     const risky = draft.declared.find(({ name }) => this.edit.needed.has(name));
     if (risky) throw new Conflict(`another body may need ${risky.name} complete`);
     // An enumeration is retained whenever anything describes it.
@@ -142,7 +146,7 @@ class Merge {
       ...this.released.filter((at) => !stays(at)),
       ...this.undefinedClasses.filter((at) => reached.has(at)),
     ];
-    if (open.length > 0) return this.undecided(open);
+    if (open.length > 0) return this.undecided(open, (name) => `remove the last use of ${name}`);
     return withSortedLists({
       ...whole,
       files,
@@ -214,8 +218,7 @@ class Merge {
     whole.entries.forEach((entry, place) => {
       if (!isClass(entry) || is.has(place)) return;
       if (!isDeclaration(entry) && edit.lost.has(entry.name)) this.undefinedClasses.push(place);
-      if (isDeclaration(entry) && edit.gained.has(entry.name) && !described.has(place))
-        throw new Conflict(`the edit may need ${entry.name} complete`);
+      if (isDeclaration(entry) && edit.gained.has(entry.name) && !described.has(place)) this.mayBeNeeded.push(place);
     });
   }
 
@@ -227,7 +230,10 @@ class Merge {
       const routines = table.routines.filter(
         ({ name }) => !edit.isDeferred(name) && !(table === whole && edited.has(name)),
       );
-      early = addReachable(table.entries, new Set(routines.flatMap(({ entry, locals }) => [entry, ...locals])));
+      early = new EntrySet(
+        table.entries,
+        routines.flatMap(({ entry, locals }) => [entry, ...locals]),
+      ).addReachable();
       this.early.set(table, early);
     }
     return index !== undefined && early.has(index);
@@ -308,7 +314,7 @@ class Merge {
     return [...whole.retained.filter((at) => !ended.has(at)), ...added.map((index) => draft.reserve(index))];
   }
 
-  private undecided(open: readonly number[]): Undecided {
+  private undecided(open: readonly number[], effect: (name: string) => string): Undecided {
     const { entries, routines } = this.whole;
     const wanted = new Set(open);
     const users = new Map<number, string>();
@@ -326,7 +332,7 @@ class Merge {
     ];
     const words = open.flatMap((index) => (users.has(index) ? [] : wordsOf(entries[index]))).filter(Boolean);
     const name = wordsOf(entries[open[0]]).find(Boolean) ?? 'a type';
-    return { reason: `the edit may remove the last use of ${name}`, functions: [...users.values()], words };
+    return { reason: `the edit may ${effect(name)}`, functions: [...users.values()], words };
   }
 }
 

@@ -21,11 +21,13 @@ export interface Pair {
 /** The lines of one text, as the other has them. */
 export class Lines {
   private readonly starts = [0, 0];
-  private readonly others = new Map<number, number>();
+  /** Zero for a line that has none. */
+  private readonly others: Int32Array;
   private readonly edited = new Set<number>();
 
   constructor(private readonly text: string) {
     for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) this.starts.push(at + 1);
+    this.others = new Int32Array(this.starts.length);
   }
 
   at(offset: number): number {
@@ -48,7 +50,7 @@ export class Lines {
 
   /** NaN for a line without code, or within an edited body. */
   lineOf(line: number): number {
-    return this.others.get(line) ?? NaN;
+    return this.others[line] || NaN;
   }
 
   isEdited(line: number): boolean {
@@ -56,12 +58,12 @@ export class Lines {
   }
 
   hasMoved(upTo = Infinity): boolean {
-    return [...this.others].some(([line, other]) => line !== other && line <= upTo);
+    return this.others.some((other, line) => other !== 0 && line !== other && line <= upTo);
   }
 
   link(line: number, other: number): void {
-    if ((this.others.get(line) ?? other) !== other) throw new Doubt(`line ${line} was split or joined`);
-    this.others.set(line, other);
+    if ((this.others[line] || other) !== other) throw new Doubt(`line ${line} was split or joined`);
+    this.others[line] = other;
   }
 
   markEdited({ open, close }: Body): void {

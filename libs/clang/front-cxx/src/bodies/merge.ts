@@ -284,7 +284,7 @@ class Merge {
       if (isDeferred(global)) checkDeferred(name, before, after, merged, this.coverage);
       if (isNounwind(after, global) === isNounwind(whole, known)) continue;
       const reason = `the edit changes whether ${displayName(name)} may throw`;
-      const callers = merged.usersOf(name).filter(({ traits }) => traits);
+      const callers = merged.usersOf(name).filter(({ traits, definition }) => traits && definition?.text.includes(`@${name}(`));
       // Code that is not deferred comes before all that is, and so does not see the change.
       if (isDeferred(global) && callers.some(isDeferred)) throw new Doubt(reason);
       const isCompiled = (caller: Global): boolean => {

@@ -106,17 +106,26 @@ export function checkDeferred(
     (each) => each !== name,
   );
   const ordered = new Set(calls.map(({ callee }) => callee));
-  const surelyThrows = callsOf(after, now.definition).some(({ callee, isInvoke, mayThrow }) => {
-    const global = merged.globals.get(callee);
-    return mayThrow && !isInvoke && !ordered.has(callee) && !(global && isNounwind(merged, global));
-  });
+  const surelyThrows = (graph: SymbolGraph, { definition }: Required<Global>): boolean =>
+    definition.text.includes('\n  resume ') ||
+    callsOf(graph, definition).some(({ callee, isInvoke, mayThrow }) => {
+      const global = merged.globals.get(callee);
+      return mayThrow && !isInvoke && !(global && isNounwind(merged, global));
+    });
+  // Otherwise the order decides whether the function is marked itself, and does so as before if it has the same calls.
+  const uncaught = (graph: SymbolGraph, global: Global): string =>
+    [
+      ...new Set(orderedCalls(graph, global, merged).flatMap(({ callee, isInvoke }) => (isInvoke ? [] : callee))),
+    ].join();
+  const isMarkSure =
+    surelyThrows(after, now) || (!surelyThrows(before, old) && uncaught(before, old) === uncaught(after, now));
   // A callee that only this function leads to comes after it here, so a plain call of it shows that it has no cleanup.
   const unsure = [...ordered].find((callee) =>
     isInvoked.has(callee)
       ? !wasInvoked.has(callee) && merged.usersOf(callee).length > 1
       : earlier.has(callee) && !ahead.includes(callee),
   );
-  if (unsure !== undefined || (!surelyThrows && !now.definition.text.includes('\n  resume ')))
+  if (unsure !== undefined || !isMarkSure)
     throw new Doubt(
       `whether ${displayName(unsure ?? calls[0].callee)} may throw depends on the order of the functions`,
     );
