@@ -1,13 +1,7 @@
 /** The bytes of one entry, on disk and on a server. docs/cache.md describes them. */
 import { createHash, hash } from 'node:crypto';
-import {
-  brotliCompressSync,
-  brotliDecompressSync,
-  constants,
-  deflateRaw,
-  deflateRawSync,
-  inflateRawSync,
-} from 'node:zlib';
+import { brotliCompress, brotliCompressSync, brotliDecompressSync, constants, inflateRawSync } from 'node:zlib';
+import type { BrotliOptions } from 'node:zlib';
 
 /** Part of every folder name and remote key, so that no version meets the entries of a later one. */
 export const formatVersion = 2;
@@ -17,7 +11,7 @@ export const formerVersion = 1;
 
 const magicOf = (version: number): number => 0x44465a00 + version;
 const stored = 0;
-const deflated = 1;
+/** Method 1 is DEFLATE, which only version 1 wrote. */
 const brotli = 2;
 const checksumOffset = 9;
 const headerSize = checksumOffset + 32;
@@ -41,48 +35,35 @@ function checksum(key: string, header: Buffer, payload: Uint8Array): string {
   return hash('sha256', hashInput.subarray(0, start + payload.length));
 }
 
-function seal(key: string, value: Uint8Array, compressed?: Buffer, method = deflated): Buffer {
+function seal(key: string, value: Uint8Array, compressed?: Buffer): Buffer {
   const payload = compressed && compressed.length < value.length ? compressed : value;
   const entry = Buffer.allocUnsafe(headerSize + payload.length);
   entry.writeUInt32BE(magicOf(formatVersion), 0);
-  entry[4] = payload === value ? stored : method;
+  entry[4] = payload === value ? stored : brotli;
   entry.writeUInt32BE(value.length, 5);
   entry.write(checksum(key, entry, payload), checksumOffset, 'hex');
   entry.set(payload, headerSize);
   return entry;
 }
 
+function compression({ length }: Uint8Array, quality: number): BrotliOptions {
+  const params = { [constants.BROTLI_PARAM_QUALITY]: quality, [constants.BROTLI_PARAM_SIZE_HINT]: length };
+  return { params, chunkSize: Math.max(constants.Z_MIN_CHUNK, length >> 2) };
+}
+
 /** Only a large value gives a promise: thousands of small ones should not each wait for a turn of the event loop. */
 export function encodeEntry(key: string, value: Uint8Array, isHot = false): Buffer | Promise<Buffer> {
   if (isHot || value.length <= smallValue) return seal(key, value);
-  const level = constants.Z_BEST_SPEED;
-  if (value.length >= largeValue) {
-    return new Promise((resolve) =>
-      deflateRaw(value, { level, chunkSize: value.length }, (error, compressed) =>
-        resolve(seal(key, value, error ? undefined : compressed)),
-      ),
-    );
-  }
-  // Clearing zlib's default tables takes as long as compressing a small value.
-  const windowBits = Math.min(15, Math.ceil(Math.log2(value.length)));
-  return seal(
-    key,
-    value,
-    deflateRawSync(value, { level, windowBits, memLevel: windowBits - 7, chunkSize: value.length }),
+  const options = compression(value, 4);
+  if (value.length < largeValue) return seal(key, value, brotliCompressSync(value, options));
+  return new Promise((resolve) =>
+    brotliCompress(value, options, (error, compressed) => resolve(seal(key, value, error ? undefined : compressed))),
   );
 }
 
-/**
- * Brotli's window spans a whole block, where DEFLATE's would see only the entry before. Being thorough saves a fifth
- * more, at over twice the time.
- */
+/** Being thorough saves a fifth more, at over twice the time. */
 export function encodeBlock(key: string, value: Buffer, isThorough: boolean): Buffer {
-  const params = {
-    [constants.BROTLI_PARAM_QUALITY]: isThorough ? 5 : 2,
-    [constants.BROTLI_PARAM_LGWIN]: 20,
-    [constants.BROTLI_PARAM_SIZE_HINT]: value.length,
-  };
-  return seal(key, value, brotliCompressSync(value, { params, chunkSize: 128 * 1024 }), brotli);
+  return seal(key, value, brotliCompressSync(value, compression(value, isThorough ? 5 : 2)));
 }
 
 /** Keys do not compress. */

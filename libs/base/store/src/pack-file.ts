@@ -4,8 +4,8 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import type { StoreEntry } from '@defuse/graph';
 import { decodeEntry, encodeBlock, encodeTable } from './entry-format';
 
-/** Reading one entry costs its whole block, about a millisecond. Smaller blocks would repeat more of each other. */
-const blockBytes = 512 * 1024;
+/** Reading one entry costs its whole block, a few milliseconds. Smaller blocks would repeat more of each other. */
+const blockBytes = 2 << 20;
 
 /** Packs of this many entries come from cold builds, and are most of a cache. An edit writes fewer, and waits for them. */
 const manyEntries = 40;

@@ -1,5 +1,5 @@
 /** Builds an object function by function: front end, stages, merge. */
-import { basename, relative, resolve } from 'node:path';
+import { basename, dirname, extname, relative, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Clang, Toolchain } from '@defuse/driver';
 import { hasPreamble } from '@defuse/front-cxx';
@@ -33,6 +33,11 @@ function identityOf({ invocation, cwd }: Clang, toolchain: Toolchain, job: Compi
   return keyOf(CODE_IDENTITY, job.name, toolchain.identity, cwd, invocation.input, ...invocation.flags());
 }
 
+function settingOf({ invocation, cwd }: Clang, toolchain: Toolchain): string {
+  const flags = invocation.flags(({ name }) => name !== '-main-file-name');
+  return keyOf(CODE_IDENTITY, toolchain.identity, cwd, dirname(invocation.input), extname(invocation.input), ...flags);
+}
+
 /**
  * Whether the preprocessor's key is worth its time for a file that was split before. A short front end takes little
  * longer than the preprocessor, and with debug information any edit changes that key.
@@ -54,6 +59,7 @@ function continuityOf(
   const identity = identityOf(clang, toolchain, job);
   return {
     identity,
+    setting: settingOf(clang, toolchain),
     isResident,
     isOneOff: async () => (await session).isOneOff(),
     expectsEdits: () => job.watch?.expectsEdits() ?? false,

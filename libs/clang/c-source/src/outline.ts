@@ -126,7 +126,7 @@ export class Mentions {
   }
 
   private indexIfWorthIt(): ReadonlyMap<string, readonly number[]> | undefined {
-    if (this.index || ++this.questions <= 64) return this.index;
+    if (this.index || ++this.questions <= 16) return this.index;
     const index = new Map<string, number[]>();
     this.items.forEach((item, at) => {
       if (item[0] !== '#') for (const word of wordsOf(item)) if (!index.get(word)?.push(at)) index.set(word, [at]);

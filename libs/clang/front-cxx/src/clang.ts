@@ -7,11 +7,18 @@ import { absolute, contentOf, realPathOf, withScratchFiles, type Finished } from
 import { isRespelled } from './paths';
 import { warningsIn } from './warnings';
 
+export interface Lender {
+  readonly input: string;
+  readonly text: string;
+}
+
 export interface Precompiled {
   /** Where it lies while a build uses it. */
   readonly path: string;
   /** The leading text that it stands for. */
   readonly text: string;
+  /** The file that it was made for, where that is another. */
+  readonly lender?: Lender;
   /** The headers whose paths it spells differently, as the preprocessor spelled them. */
   readonly respelled: readonly string[];
   /** The first line of each warning that it drew. A compile on top of it does not give them again. */
@@ -27,8 +34,8 @@ const ONLY_MARKED_MACROS = ['-Wno-everything', '-Wdeprecated-pragma'];
 const MAKES_ERRORS = /^-(?:Werror.*|pedantic-errors)$/;
 
 /** The leading text is a file of its own. It seems to lie beside the source, so that it finds the same headers. */
-function nameOfPreamble({ invocation }: Clang): string {
-  return `${invocation.input}.preamble`;
+function nameOfPreamble({ invocation }: Clang, input = invocation.input): string {
+  return `${input}.preamble`;
 }
 
 function save(folder: string, name: string, content: string | Buffer): string {
@@ -37,11 +44,17 @@ function save(folder: string, name: string, content: string | Buffer): string {
 }
 
 /** The user's options that `keeps` picks, and those that make the preamble's file appear. */
-function flagsWithOverlay(clang: Clang, folder: string, text: string, keeps?: (option: Option) => boolean): string[] {
+function flagsWithOverlay(
+  clang: Clang,
+  folder: string,
+  text: string,
+  keeps?: (option: Option) => boolean,
+  input = clang.invocation.input,
+): string[] {
   const { invocation, cwd } = clang;
-  const line = Buffer.from(`#line 1 ${JSON.stringify(invocation.input)}\n`).toString('latin1');
+  const line = Buffer.from(`#line 1 ${JSON.stringify(input)}\n`).toString('latin1');
   const copy = save(folder, 'preamble', line + text.replace(/^\xef\xbb\xbf/, ''));
-  const root = { type: 'file', name: resolve(cwd, nameOfPreamble(clang)), 'external-contents': copy };
+  const root = { type: 'file', name: resolve(cwd, nameOfPreamble(clang, input)), 'external-contents': copy };
   const overlay = save(
     folder,
     'overlay',
@@ -143,13 +156,19 @@ function asWarning(flag: string): string[] {
 export function compileRest(
   clang: Clang,
   rest: Rest,
-  { path, text }: Precompiled,
+  { path, text, lender }: Precompiled,
   bridge: string,
 ): Promise<{ ir?: string; diagnostics: Buffer }> {
   const { input } = clang.invocation;
   return clang.withScratch(async (folder) => {
     const output = join(folder, 'output');
-    const flags = flagsWithOverlay(clang, folder, text, ({ name }) => !PRECEDES_SOURCE.test(name));
+    const flags = flagsWithOverlay(
+      clang,
+      folder,
+      lender?.text ?? text,
+      ({ name }) => !PRECEDES_SOURCE.test(name),
+      lender?.input,
+    );
     const { status, stderr } = await clang.run([
       '-cc1',
       ...(rest.isPartial ? [...flags.flatMap(asWarning), '-fno-caret-diagnostics'] : flags),

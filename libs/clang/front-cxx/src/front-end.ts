@@ -1,5 +1,6 @@
 /** The front end for C++: the changed bodies or all, on top of a precompiled preamble. It runs in full until there is one. */
 import { writeFile } from 'node:fs/promises';
+import { basename, dirname } from 'node:path';
 import { ignoreCompileError, type Clang, type SourceRun } from '@defuse/driver';
 import { fullFrontEnd, type Continuity, type FrontEnd, type FrontEndResult, type SourceFile } from '@defuse/front-end';
 import { statOf, together } from '@defuse/sys';
@@ -9,6 +10,7 @@ import { Indexer } from './indexer';
 import { preparePreamble } from './prepare';
 import { keepsFieldsUsed, type FieldUses } from './private-fields';
 import { HAS_ERRORS, moduleOnPreamble } from './rest';
+import { borrowPreamble } from './sharing';
 import { compileChangedBodies, keepSnapshot, outlineFile } from './short-path';
 import { headerHintOf, headersOf, preambleHintOf, type Preamble, type Ready } from './stored-preamble';
 import { preambleOf } from './text';
@@ -20,6 +22,8 @@ const OBSTACLE =
 
 /** For this long after an edit, a file is taken to be worked on. */
 const WORKED_ON_MS = 60 * 60_000;
+/** A checkout writes a folder's files within this time. */
+const CHECKOUT_MS = 60_000;
 
 /** A run on the whole file, beside the compile. It finds what is read, and gives at least the preprocessor's warnings. */
 interface WholeRun extends SourceRun {
@@ -46,7 +50,7 @@ class BuildOnPreamble {
   /** The result, or the reason why there is none. The header is written to `path`. */
   async run(path: string): Promise<FrontEndResult | string> {
     const { clang, source, continuity, preamble } = this;
-    const { plain, respelled, warnings, survey } = this.ready;
+    const { plain, respelled, warnings, lender, survey } = this.ready;
     // The two runs cost more than the full front end, and gain only where somebody waits for the first.
     if (this.hidesWarnings && !continuity.isResident) return 'a preamble could hide a warning';
     const [outline, isWritten] = await together(
@@ -57,7 +61,7 @@ class BuildOnPreamble {
       clang.scope.keep(preambleHintOf(continuity.identity), { ...preamble, ready: undefined });
       return 'the cache has lost the preamble';
     }
-    const header = { path, text: preamble.text, respelled, warnings };
+    const header = { path, text: preamble.text, respelled, warnings, lender };
     const short = this.hidesWarnings
       ? 'blanking could hide a warning'
       : await compileChangedBodies(clang, source, continuity, header, survey, outline);
@@ -85,8 +89,9 @@ class BuildOnPreamble {
     const disagreement = agreeOnWarnings(whole.diagnostics, header.warnings, rest.diagnostics)
       ? undefined
       : 'a preamble changes the diagnostics';
-    const reason = isChecked ? disagreement : whyNotShown(whole.diagnostics, rest.diagnostics);
-    const needsCheck = isChecked ? needsWholeFile(whole.diagnostics, rest.diagnostics) : reason !== undefined;
+    const lender = header.lender && basename(header.lender.input);
+    const reason = isChecked ? disagreement : whyNotShown(whole.diagnostics, rest.diagnostics, lender);
+    const needsCheck = isChecked ? needsWholeFile(whole.diagnostics, rest.diagnostics, lender) : reason !== undefined;
     if (needsCheck !== this.ready.isChecked) this.keep({ isChecked: needsCheck });
     if (fieldUses !== undefined) this.keep({ fieldUses });
     if (reason !== undefined) return reason;
@@ -134,6 +139,13 @@ function askForPreamble(
   });
 }
 
+/** `isEdited` says that Defuse has seen the source with other bytes. */
+function isWorkedOn({ path }: SourceFile, isEdited: boolean): boolean {
+  const savedAt = statOf(path)?.mtimeMs ?? 0;
+  const checkedOutAt = statOf(dirname(path))?.birthtimeMs || Infinity;
+  return Date.now() - savedAt < WORKED_ON_MS && (isEdited || savedAt - checkedOutAt > CHECKOUT_MS);
+}
+
 /** Whether the builds with this identity have left one whose headers are untouched. */
 export async function hasPreamble({ scope }: Clang, identity: string): Promise<boolean> {
   const known = await scope.recall(preambleHintOf(identity));
@@ -150,19 +162,20 @@ export const cxxFrontEnd: FrontEnd = async (clang, source, continuity) => {
   const known = await scope.recall(hint);
   const isRepeated = known?.text === text && !scope.inputs.snapshot().isTouched(known.headers);
   if (isRepeated && known.refusal !== undefined) return fullFrontEnd(clang, known.refusal);
-  if (isRepeated && known.ready) {
-    const build = new BuildOnPreamble(clang, source, continuity, known, known.ready);
+  const hash = scope.inputs.hashOf(source.path);
+  const origin = known?.origin ?? hash;
+  const preamble = isRepeated && known.ready ? known : await borrowPreamble(clang, continuity, { text, origin });
+  if (preamble?.ready) {
+    if (preamble !== known) scope.keep(hint, preamble);
+    const build = new BuildOnPreamble(clang, source, continuity, preamble, preamble.ready);
     const outcome = await withHeaderFile(clang, (path) => build.run(path));
     return typeof outcome === 'string' ? fullFrontEnd(clang, outcome) : outcome;
   }
   if (scope.isUnderWay(hint.key)) return fullFrontEnd(clang, 'the preamble is being built');
   const change = known?.text === text ? 'a header changed' : 'the leading includes changed';
   const building = fullFrontEnd(clang, !known || isRepeated ? 'the file has no preamble yet' : change);
-  const hash = scope.inputs.hashOf(source.path);
-  const origin = known?.origin ?? hash;
-  const isWorkedOn = origin !== hash && Date.now() - (statOf(source.path)?.mtimeMs ?? 0) < WORKED_ON_MS;
   // A preamble costs more than a compile, and pays only for a file that is being edited.
-  if (isRepeated || (isWorkedOn && continuity.isResident) || continuity.expectsEdits())
+  if (isRepeated || (continuity.isResident && isWorkedOn(source, origin !== hash)) || continuity.expectsEdits())
     askForPreamble(source, { text, origin }, building, continuity);
   if (!isRepeated) scope.keep(hint, { text, origin, headers: headersOf(await building, source) });
   return building;

@@ -10,6 +10,7 @@ import type { Compiled } from './bodies/rebuild';
 import { precompile, type Precompiled } from './clang';
 import { Indexer } from './indexer';
 import { moduleOnPreamble } from './rest';
+import { lendPreamble } from './sharing';
 import { keepSnapshot, outlineFile } from './short-path';
 import { headerHintOf, headersOf, preambleHintOf, type Preamble, type Ready } from './stored-preamble';
 import { surveyPreamble, type Survey } from './survey';
@@ -89,4 +90,5 @@ export async function preparePreamble(
   scope.keep(headerHintOf(ready.plain), bytes);
   keepSnapshot(clang, source, continuity, outline, { ...expected, classes: proof.classes });
   keep({ ready });
+  lendPreamble(clang, continuity, { text, origin, headers, ready });
 }

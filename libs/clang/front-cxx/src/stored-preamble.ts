@@ -19,7 +19,7 @@ export interface Preamble {
 }
 
 /** A preamble that has been built and proved. */
-export interface Ready extends Pick<Precompiled, 'respelled' | 'warnings'> {
+export interface Ready extends Pick<Precompiled, 'respelled' | 'warnings' | 'lender'> {
   /** The key of the precompiled header. */
   readonly plain: string;
   readonly survey: Survey;
@@ -43,6 +43,7 @@ export function headerHintOf(key: string): Hint<Buffer> {
   return { key: keyOf('precompiled header', key), format: () => format };
 }
 
+/** `identity` is a file's, or that of all which start alike. */
 export function preambleHintOf(identity: string): Hint<Preamble> {
   return plainHint(
     keyOf('preamble', identity),

@@ -1,11 +1,12 @@
 /** Asks clang what state the leading includes leave, and decides whether the rest of the file can be compiled on it. */
+import { extname } from 'node:path';
 import { wordsOf } from '@defuse/c-source';
 import type { Clang } from '@defuse/driver';
 import { putBlob } from '@defuse/graph';
 import { together } from '@defuse/sys';
 import { scanModule } from '@defuse/units';
 import { ASKS_FOR_LINE, type Headers } from './bodies/outline';
-import { headerFactsOf } from './bodies/places';
+import { headerFactsOf, stringsIn } from './bodies/places';
 import { compileAlone, macrosAfter, preprocessAlone } from './clang';
 import { describingText, readImports, type Imports } from './imports';
 import { readPragmas } from './pragmas';
@@ -26,6 +27,8 @@ export interface Survey extends Headers {
   readonly numbersLocally: boolean;
   /** An edit of a body may leave a macro of the leading text unused, and that would draw a warning. */
   readonly watchesMacros: boolean;
+  /** The headers hold a string that may be the name of a source like this one. */
+  readonly namesSource: boolean;
   /** The keys of two texts: the directives that define the macros, and all identifiers, between spaces. */
   readonly macros: string;
   readonly words: string;
@@ -93,6 +96,9 @@ export async function surveyPreamble(clang: Clang, text: string): Promise<Survey
     numbersLocally: ir.includes('__defuse_bvEN3$_0') && ir.includes('__defuse_avEN3$_0'),
     asksForLine: ASKS_FOR_LINE.test(preprocessed.output),
     forPlaces: structuredClone(headerFactsOf(tokens.slice(0, -2), tokens.at(-2) ?? '')),
+    namesSource: stringsIn(tokens.slice(0, -2)).some(([string]) =>
+      [extname(invocation.input), '.preamble'].some((end) => string.endsWith(end)),
+    ),
     watchesMacros: [...flags, ...pragmas.warnings].some((flag) => /^-W(?:error=)?unused-macros$/.test(flag)),
     macros: await put(macros),
     words: await put(` ${[...wordsOf(preprocessed.output)].join(' ')} `),

@@ -34,19 +34,21 @@ export function agreeOnWarnings(whole: Buffer, ofPreamble: readonly string[], on
 
 /**
  * Why the diagnostics on top of a preamble cannot be shown as they are, if they cannot.
- * `whole` are from a run on the whole file, if only of the preprocessor.
+ * `whole` are from a run on the whole file, if only of the preprocessor. `lender` is the name of the other file that the
+ * preamble was made for.
  */
-export function whyNotShown(whole: Buffer, onPreamble: Buffer): string | undefined {
+export function whyNotShown(whole: Buffer, onPreamble: Buffer, lender?: string): string | undefined {
   // Clang highlights no source on top of a precompiled header.
   if (onPreamble.includes('\x1b[')) return 'the file has its first warnings in colour';
   const found = new Set(warningsIn(onPreamble));
   const isLost = warningsIn(whole).some((line) => !found.has(line));
-  return isLost || COUNTED_BY_RUN.test(onPreamble.toString('latin1'))
+  const namesLender = lender !== undefined && onPreamble.includes(lender);
+  return isLost || namesLender || COUNTED_BY_RUN.test(onPreamble.toString('latin1'))
     ? 'the file has a warning that a preamble would change'
     : undefined;
 }
 
 /** `whole` are the full diagnostics of the whole file. */
-export function needsWholeFile(whole: Buffer, onPreamble: Buffer): boolean {
-  return !whole.equals(onPreamble) || whyNotShown(whole, onPreamble) !== undefined;
+export function needsWholeFile(whole: Buffer, onPreamble: Buffer, lender?: string): boolean {
+  return !whole.equals(onPreamble) || whyNotShown(whole, onPreamble, lender) !== undefined;
 }

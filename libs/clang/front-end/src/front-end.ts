@@ -35,6 +35,8 @@ export class SourceFile {
 export interface Continuity {
   /** Covers the file, its output, the compiler and the flags. Builds with one identity may lean on each other. */
   readonly identity: string;
+  /** Covers the compiler, the flags, and the folder and the extension of the file. */
+  readonly setting: string;
   /** Whether this process will serve the next build too. */
   readonly isResident: boolean;
   /** Whether this machine is unlikely to build the file again. */

@@ -24,18 +24,22 @@ const PLAIN_STRING = /^"([ !#-[\]-~]+)"$/;
 const GIVES_FILE = /^__builtin_(?:FILE|FILE_NAME|source_location)$/;
 const BEFORE_EXPRESSION = /^(?:return|new|throw|else|do|co_\w+|template|not|and|or)$/;
 
-/** Where each string ends that is the file's name, however it is cut into literals. */
-function endsOfName(tokens: readonly string[], file: string): number[] {
-  const ends: number[] = [];
+/** Each string, however it is cut into literals, and where it ends. */
+export function stringsIn(tokens: readonly string[]): [string: string, end: number][] {
+  const strings: [string, number][] = [];
   let joined = '';
   tokens.forEach((token, at) => {
-    if (!token.endsWith('"')) return;
+    if (!token.endsWith('"') || isDirective(token)) return;
     joined += token.replace(/^\w*R"[^(]*\(([^]*)\)[^)]*"$|^\w*"([^]*)"$/, '$1$2');
-    if (tokens[at + 1]?.endsWith('"')) return;
-    if (joined === file) ends.push(at);
+    if (tokens[at + 1]?.endsWith('"') && !isDirective(tokens[at + 1])) return;
+    strings.push([joined, at]);
     joined = '';
   });
-  return ends;
+  return strings;
+}
+
+function endsOfName(tokens: readonly string[], file: string): number[] {
+  return stringsIn(tokens).flatMap(([string, end]) => (string === file ? end : []));
 }
 
 /** Those declared `constexpr` or with a condition on their arguments, those of lambdas, and some others. */
