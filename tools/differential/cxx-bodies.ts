@@ -31,6 +31,9 @@ const MADE_UP = [
   '  { static thread_local idioms::Scope own(x); idioms::sink(&own); }',
   '  { static const unsigned &kept = x + 1; idioms::sink(&kept); }',
   '  idioms::sink("text");',
+  // These draw warnings.
+  '  x += (char)1000 + (signed char){1} / 0;',
+  '  { int unused; char narrow = 1000 +\n    1; }',
   '  idioms::sink(__func__);',
 ];
 /** Like GoogleTest's `TEST`. */

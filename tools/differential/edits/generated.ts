@@ -165,13 +165,30 @@ export function generateCxx(random: Random, library: Library): Generated {
     'using shapes::Counter, shapes::take, shapes::MOST, shapes::mix;',
     'using namespace shapes;',
     ...IDIOM_DECLARATIONS,
+    'struct Tally : Base { Tally(); virtual ~Tally(); unsigned size() const override; idioms::Box<short> box; };',
+    'inline int enrol(const char *, int line, unsigned (*run)(unsigned)) { return __builtin_printf("%u ", run(line)); }',
+    '#define CASE(name) struct name { static unsigned run(unsigned); static int at; }; \\',
+    '  int name::at = enrol(__FILE__, __LINE__, run); unsigned name::run(unsigned x)',
   ];
   const guard = [
     '  struct Guard { unsigned &x; ~Guard() { x++; } };',
     '  { Guard guard{x}; __builtin_printf("guarded"); }',
   ];
   const throws = ['#if __cpp_exceptions', '  try { if (x % 2) throw x; } catch (unsigned y) { x += y; }', '#endif'];
+  const definitionOf = (head: string, term: string): string[] => [
+    `${head} {`,
+    ...statements(random, [term]),
+    '  return x;',
+    '}',
+  ];
   const code = [
+    // A partial compile leaves these out, unless it uses them.
+    'Tally::Tally() : box(2) {}',
+    'Tally::~Tally() = default;',
+    ...definitionOf('unsigned Tally::size() const', 'box.get()').toSpliced(1, 0, '  unsigned x = 1;'),
+    ...definitionOf('unsigned operator<<(const Tally &tally, unsigned x)', 'tally.size()'),
+    ...definitionOf('CASE(First)', '(Tally() << x)'),
+    ...definitionOf('CASE(Second)', 'scale(x)'),
     '__attribute__((visibility("default"))) unsigned Counter::next(unsigned x) {',
     '  x += stride + 1;',
     '  count += x + 2;',
@@ -185,7 +202,7 @@ export function generateCxx(random: Random, library: Library): Generated {
     ...(library.code ?? []),
     ...functions(
       random,
-      ['mix(x)', 'scale(x)', 'scale<unsigned long>(x)', 'counter.next(x)', 'counter.size()'],
+      ['mix(x)', 'scale(x)', 'scale<unsigned long>(x)', 'counter.next(x)', 'counter.size()', 'Tally().size()'],
       [
         ...library.specials,
         ...library.specials,

@@ -74,6 +74,8 @@ const EDITS: [before: string, after: string, way: RegExp][] = [
   ['twice(x) + calls', 'x + calls', /last use of _Z5twiceIiE/],
   ['+ 40', '+ Lazy<int>::value', /global_ctors|__cxx_global_var_init|_GLOBAL__/],
   ['y + 61', 'y / 0', /changes the warnings/],
+  ['  return x / 0;', '  x++;\n  return x / 0;', SHORT],
+  ['x / 0', '(x + 1) / 0', /changes the warnings/],
   ['int warned(int x)', 'long warned(int x)', /a declaration changed at line/],
 ];
 

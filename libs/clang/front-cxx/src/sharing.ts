@@ -32,10 +32,11 @@ export async function borrowPreamble(
   const { headers, ready } = (await scope.recall(sharedHintOf(continuity, own.text))) ?? {};
   if (!headers || !ready?.lender || scope.inputs.snapshot().isTouched(headers)) return undefined;
   if (scope.local.retain([ready.plain, ready.survey.macros, ready.survey.words]).length > 0) return undefined;
+  const lender = ready.lender.input === input && ready.lender.text === own.text ? undefined : ready.lender;
   const { forPlaces } = ready.survey;
   const [theirs, name] = [basename(ready.lender.input), basename(input)];
   const isPlain = forPlaces?.file.endsWith(theirs) && /^[\w.+-]+$/.test(name);
   const renamed =
     forPlaces && isPlain ? { ...forPlaces, file: forPlaces.file.slice(0, -theirs.length) + name } : undefined;
-  return { ...own, headers, ready: { ...ready, survey: { ...ready.survey, forPlaces: renamed } } };
+  return { ...own, headers, ready: { ...ready, lender, survey: { ...ready.survey, forPlaces: renamed } } };
 }

@@ -22,7 +22,7 @@ function findingsIn(diagnostics: Buffer, path: string, lines: Lines, side: 'old'
   const places = placesIn(path);
   const move = (digits: string): string => {
     const line = Number(digits);
-    const other = lines.lineOf(line);
+    const other = lines.twinOf(line);
     return Number.isNaN(other) ? side : String(side === 'old' ? other : line);
   };
   const found = diagnostics.toString('latin1').replace(COLOUR, '').match(FINDING) ?? [];
@@ -32,8 +32,8 @@ function findingsIn(diagnostics: Buffer, path: string, lines: Lines, side: 'old'
 
 function moved(diagnostics: string, path: string, { forward, backward }: Edit): string {
   const move = (digits: string): number => {
-    const [line, other] = [Number(digits), forward.lineOf(Number(digits))];
-    const isKept = !forward.isEdited(line) && forward.textOf(line) === backward.textOf(other);
+    const [line, other] = [Number(digits), forward.twinOf(Number(digits))];
+    const isKept = !Number.isNaN(other) && forward.textOf(line) === backward.textOf(other);
     if (!isKept || (line !== other && Math.max(line, other) > WIDEST))
       throw new Doubt(`a diagnostic shows line ${line}, which the edit touches`);
     return other;
@@ -69,7 +69,7 @@ export function diagnosticsAfter(whole: string, before: Buffer, after: Buffer, p
     whole !== '' && (/ at .*:\w+:\d+\)/.test(finding) || whole.includes(MESSAGE.exec(finding)?.[0] ?? ''));
   if (added.length > 0 || [...was].some((finding) => !is.has(finding) && isReal(finding))) {
     const words = added.flatMap((finding) => /^.*?:\d+:\d+: warning: unused \w+ '(\w+)'/.exec(finding)?.[1] ?? []);
-    throw new TooNarrow('the edit changes the warnings, or touches a function that has one', { words });
+    throw new TooNarrow('the edit changes the warnings, or touches a statement that has one', { words });
   }
   return whole === '' ? '' : moved(whole, path, edit);
 }

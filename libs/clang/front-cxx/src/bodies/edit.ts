@@ -24,6 +24,7 @@ export class Lines {
   /** Zero for a line that has none. */
   private readonly others: Int32Array;
   private readonly edited = new Set<number>();
+  private readonly twins = new Map<number, number>();
 
   constructor(private readonly text: string) {
     for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) this.starts.push(at + 1);
@@ -53,6 +54,11 @@ export class Lines {
     return this.others[line] || NaN;
   }
 
+  /** Like `lineOf`, but also for the statements that an edit left as they were at either end of its body. */
+  twinOf(line: number): number {
+    return this.twins.get(line) ?? this.lineOf(line);
+  }
+
   isEdited(line: number): boolean {
     return this.edited.has(line);
   }
@@ -64,6 +70,27 @@ export class Lines {
   link(line: number, other: number): void {
     if ((this.others[line] || other) !== other) throw new Doubt(`line ${line} was split or joined`);
     this.others[line] = other;
+  }
+
+  /** `other` holds the body as `twin`. */
+  findTwins(body: Body, other: Lines, twin: Body): void {
+    const [first, last, otherFirst, otherLast] = [
+      this.at(body.open),
+      this.at(body.close),
+      other.at(twin.open),
+      other.at(twin.close),
+    ];
+    const shortest = Math.min(last - first, otherLast - otherFirst);
+    const isAlike = (line: number, shift: number): boolean => this.textOf(line) === other.textOf(line + shift);
+    const endsStatement = (line: number): boolean => /[;{}]\s*$/.test(this.textOf(line));
+    const [above, below] = [otherFirst - first, otherLast - last];
+    let [end, start] = [first, last];
+    while (end - first < shortest && isAlike(end, above)) end++;
+    while (end - first + last - start < shortest && isAlike(start, below)) start--;
+    while (end > first && !endsStatement(end - 1)) end--;
+    while (start < last && !(endsStatement(start) && /[;{}]\s*$/.test(other.textOf(start + below)))) start++;
+    for (let line = first; line < end; line++) this.twins.set(line, line + above);
+    for (let line = last; line > start; line--) this.twins.set(line, line + below);
   }
 
   markEdited({ open, close }: Body): void {
@@ -188,6 +215,9 @@ export function compareVersions(old: Version & { readonly module: Module }, now:
   for (const { before, after, isEdited } of pairs) {
     if (isEdited && before) forward.markEdited(before);
     if (isEdited && after) backward.markEdited(after);
+    if (!isEdited || !before || !after) continue;
+    forward.findTwins(before, backward, after);
+    backward.findTwins(after, forward, before);
   }
   return { pairs, forward, backward, places, headerWords };
 }

@@ -111,7 +111,13 @@ class Merge {
   private takeChanged(): void {
     const { whole, before, after, dialect } = this;
     const disordered: string[] = [];
-    for (const [name, global] of after.globals) {
+    // A declaration that differs explains why its callers do.
+    const all = [...after.globals.values()];
+    for (const global of [
+      ...all.filter(({ definition }) => !definition),
+      ...all.filter(({ definition }) => definition),
+    ]) {
+      const { name } = global;
       const [old, known] = [before.globals.get(name), whole.globals.get(name)];
       if (!old) continue;
       if (isSame(old, global)) {
@@ -129,7 +135,7 @@ class Merge {
         });
       }
       if (isRedeclared) this.needFirstUser(name);
-      if (!known || isStub(global) || (global.definition ? !this.coverage.owns(name) : !isRedeclared))
+      if (!known || isStub(global) || !(global.definition ? this.coverage.owns(name) : isRedeclared))
         throw new Doubt(`${displayName(name)} compiles differently, though it was not edited`);
       if (!isSame(old, known)) disordered.push(name);
       this.fresh.set(name, global);
@@ -284,7 +290,9 @@ class Merge {
       if (isDeferred(global)) checkDeferred(name, before, after, merged, this.coverage);
       if (isNounwind(after, global) === isNounwind(whole, known)) continue;
       const reason = `the edit changes whether ${displayName(name)} may throw`;
-      const callers = merged.usersOf(name).filter(({ traits, definition }) => traits && definition?.text.includes(`@${name}(`));
+      const callers = merged
+        .usersOf(name)
+        .filter(({ traits, definition }) => traits && definition?.text.includes(`@${name}(`));
       // Code that is not deferred comes before all that is, and so does not see the change.
       if (isDeferred(global) && callers.some(isDeferred)) throw new Doubt(reason);
       const isCompiled = (caller: Global): boolean => {
