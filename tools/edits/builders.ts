@@ -58,8 +58,7 @@ export class Launcher extends Builder {
     const { folder, source, compiler, flags, output = OUTPUT } = this.setting;
     const report = join(folder, 'report.jsonl');
     rmSync(report, { force: true });
-    const args = [defuseCommand, compiler, ...flags, '-c', source, '-o', output];
-    const { stderr, status } = run(process.execPath, args, {
+    const { stderr, status } = run(defuseCommand, [compiler, ...flags, '-c', source, '-o', output], {
       cwd: folder,
       env: { ...this.env, DEFUSE_REPORT: report },
     });

@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { splitCommand } from '@defuse/sys';
 import { run, runOk } from '@defuse/testing';
 
 /** Lines by their subjects. A fact is `firm` if every optimiser must keep its subject. */
@@ -58,6 +59,8 @@ export interface Setting {
 export class ObjectComparer {
   /** Many edits leave both objects as they were. */
   private readonly agreed = new Set<string>();
+  /** By object. Asking the driver takes as long as the link. */
+  private readonly links = new Map<string, string[]>();
 
   constructor(private readonly setting: Setting) {}
 
@@ -98,7 +101,11 @@ export class ObjectComparer {
 
   private behaviourOf(object: string): string {
     const program = `${object}.program`;
-    const linked = run('clang++-19', ['-fuse-ld=lld', '-no-pie', object, ...this.setting.libraries, '-o', program]);
+    const flags = ['-###', '-fuse-ld=lld', '-no-pie', object, ...this.setting.libraries, '-o', program];
+    if (!this.links.has(object))
+      this.links.set(object, splitCommand(run('clang++-19', flags).stderr.trim().split('\n').at(-1) ?? '') ?? []);
+    const [linker, ...args] = this.links.get(object) as string[];
+    const linked = run(linker, args);
     if (linked.status !== 0) throw new Error(`${object} does not link:\n${linked.stderr}`);
     const { status, stdout } = run(program, [], { cwd: dirname(object), timeout: 60_000 });
     return `${stdout}status ${status}`;

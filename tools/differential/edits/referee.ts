@@ -2,7 +2,15 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { run, scratchFolder, type Ran } from '@defuse/testing';
-import { Launcher, OUTPUT, Watcher, type Build, type Builder, type BuildSetting } from '../../edits/builders';
+import {
+  Launcher,
+  OUTPUT,
+  ServedLauncher,
+  Watcher,
+  type Build,
+  type Builder,
+  type BuildSetting,
+} from '../../edits/builders';
 import { firstDifference, type Compared } from '../../edits/twins';
 import { ObjectComparer } from './objects';
 import type { Program } from './programs';
@@ -10,6 +18,8 @@ import type { Program } from './programs';
 const [CLANG_OUTPUT, CLEAN_OUTPUT] = ['clang.o', 'clean.o'];
 /** The watcher gets this long, and as many times what the others took, which allows for a loaded machine. */
 const PATIENCE = { ms: 20_000, times: 10 };
+/** One reference in this many is built from an empty cache, in a process of its own. */
+const FROM_NOTHING = 5;
 
 export interface Verdict extends Partial<Compared> {
   /** By plain clang. */
@@ -19,7 +29,9 @@ export interface Verdict extends Partial<Compared> {
 export class Referee {
   private readonly subject: Builder;
   private readonly objects: ObjectComparer;
-  private readonly referenceCache = scratchFolder();
+  private readonly reference: Builder;
+  private readonly caches = [scratchFolder(), scratchFolder()];
+  private count = 0;
   private last?: Build;
   private waiting?: Promise<Build>;
 
@@ -30,6 +42,7 @@ export class Referee {
   ) {
     const { flags } = setting;
     this.subject = new kind(setting);
+    this.reference = new ServedLauncher(this.referenceSetting(this.caches[0]));
     this.objects = new ObjectComparer({
       isOptimised: !flags.includes('-O0'),
       hasDebugInfo: flags.includes('-g'),
@@ -38,19 +51,18 @@ export class Referee {
   }
 
   /**
-   * Builds the project as it now stands. The reference for a heavy program goes through the full front end, but finds
-   * its own earlier functions in its cache until `isLast`. `mustBuild` says that a watcher cannot have ignored the edit.
+   * Builds the project as it now stands. The reference goes through the full front end, with a cache of its own. That is
+   * empty every few times, for a heavy program only at `isLast`. `mustBuild` says that a watcher cannot have ignored the edit.
    */
   async judge(mustBuild: boolean, isLast: boolean): Promise<Verdict> {
-    const { folder, compiler, flags, source, variables } = this.setting;
+    const { folder, compiler, flags, source } = this.setting;
     const started = Date.now();
     const clang = run(compiler, [...flags, '-c', source, '-o', CLANG_OUTPUT], { cwd: folder });
     const compiles = clang.status === 0;
-    if (isLast || !this.program.isHeavy) rmSync(this.referenceCache, { recursive: true, force: true });
-    const reference = { ...variables, DEFUSE_CACHE_DIR: this.referenceCache, DEFUSE_FRONT_END: 'full' };
-    const clean = compiles
-      ? await new Launcher({ ...this.setting, variables: reference, output: CLEAN_OUTPUT }).next()
-      : undefined;
+    const isFromNothing = isLast || (!this.program.isHeavy && ++this.count % FROM_NOTHING === 0);
+    rmSync(this.caches[1], { recursive: true, force: true });
+    const reference = isFromNothing ? new Launcher(this.referenceSetting(this.caches[1])) : this.reference;
+    const clean = compiles ? await reference.next() : undefined;
     if (clean && !clean.result.ok) return { compiles, difference: `the clean build fails: ${clean.result.error}` };
 
     // A watcher need not build after an edit that changes nothing, so its last build counts until it disagrees.
@@ -70,7 +82,13 @@ export class Referee {
   async stop(): Promise<void> {
     this.waiting?.catch(() => undefined);
     await this.subject.stop();
-    rmSync(this.referenceCache, { recursive: true, force: true });
+    await this.reference.stop();
+    for (const cache of this.caches) rmSync(cache, { recursive: true, force: true });
+  }
+
+  private referenceSetting(cache: string): BuildSetting {
+    const variables = { ...this.setting.variables, DEFUSE_CACHE_DIR: cache, DEFUSE_FRONT_END: 'full' };
+    return { ...this.setting, variables, output: CLEAN_OUTPUT };
   }
 
   private async nextBuild(limit: number): Promise<Build | undefined> {

@@ -261,12 +261,24 @@ test.each([
     ['x + 20', 'x + 21'],
     ['return 50', 'enrol("", 0, nullptr);\n  return 51'],
     ['return 40', 'return (Square() - 2) + 41'],
-    // Only an earlier body has instantiated this class.
-    ['+ 30', '+ 31'],
+    // Only an earlier body has instantiated this class. With typed pointers, that shows in the types themselves.
+    ...(compiler.endsWith('14') ? [] : [['+ 30', '+ 31']]),
     ['return 4;', 'return 4 + (dynamic_cast<const Square *>((const Shape *)this) ? area() : 0);'],
   ]) {
     const { result } = await project.edit('main.cpp', before, after);
     expect([after, result.frontEndReason]).toEqual([after, 'only functions changed']);
   }
+  await project.stop();
+});
+
+test('a new variable does not depend on which body described its class first', async () => {
+  const header = 'template <class T> struct Span { Span(); T from, to; };\nvoid sink(void *);\n';
+  const main =
+    '#include "own.h"\nvoid a() {\n  Span<int> *none = 0;\n  sink(none);\n}\n' +
+    'int b(Span<int> &span) {\n  return span.from + 1;\n}\n';
+  const project = await Project.start({ 'main.cpp': main, 'own.h': header }, ['-O2', '-g'], { kind: Launcher });
+  await project.edit('main.cpp', '+ 1', '+ 2');
+  const { result } = await project.edit('main.cpp', 'return span', 'Span<int> copy = span;\n  return copy.to * span');
+  expect(result.frontEnd).toBe('short');
   await project.stop();
 });

@@ -67,7 +67,7 @@ class Texts {
 
   static compress(texts: readonly (string | undefined)[]): Buffer {
     const bytes = toJson(texts);
-    const params = { [constants.BROTLI_PARAM_QUALITY]: 2, [constants.BROTLI_PARAM_SIZE_HINT]: bytes.length };
+    const params = { [constants.BROTLI_PARAM_QUALITY]: 4, [constants.BROTLI_PARAM_SIZE_HINT]: bytes.length };
     return brotliCompressSync(bytes, { params });
   }
 

@@ -35,7 +35,7 @@ function functionNote({ records, inputName }: Subject): FunctionNote {
   const inputs = simplifyRecord(records)?.inputs ?? '';
   const named = (role: RegExp): string[] => [...inputs.matchAll(role)].map((match) => match[1]);
   return {
-    stages: records.map(({ stage, ms, key }) => ({ stage, ms, key })),
+    stages: records.map(({ stage, ms, key }) => ({ stage, ms, key: stage === 'inline' ? undefined : key })),
     inputName,
     inlines: named(/^inlines\t(.*)\t/gm),
     calls: named(/^calls\t(.*)\t/gm),

@@ -80,7 +80,7 @@ export class Lines {
       other.at(twin.open),
       other.at(twin.close),
     ];
-    const shortest = Math.min(last - first, otherLast - otherFirst);
+    const shortest = 1 + Math.min(last - first, otherLast - otherFirst);
     const isAlike = (line: number, shift: number): boolean => this.textOf(line) === other.textOf(line + shift);
     const endsStatement = (line: number): boolean => /[;{}]\s*$/.test(this.textOf(line));
     const [above, below] = [otherFirst - first, otherLast - last];

@@ -1,8 +1,9 @@
 /** Finds a source's places in its IR, by the string that is its name, and gives them other lines. */
 import { Doubt } from '@defuse/c-source';
-import { displayName, listItems, movedFunction, moveOf, NAME } from '@defuse/units';
+import { displayName, listItems, movedFunction, moveOf } from '@defuse/units';
 import type { Fragment, Global, Module } from '@defuse/units';
 import type { LineMap } from '@defuse/debug-info';
+import { callSitesIn } from './calls';
 import type { Places } from './places';
 import { isAnonymous, referencesOf } from './symbol-graph';
 import { mangled, pathOf } from './symbols';
@@ -17,7 +18,6 @@ interface Operand {
   readonly end: number;
 }
 
-const CALL = new RegExp(`\\n {2}(?:%\\d+ = )?(?:call|invoke) [^@\\n]*@(${NAME})\\(.*`, 'g');
 const INTEGER = /^i32 (?:noundef )?(?:signext )?(\d+)$/;
 const MAKES_STRING = /^_ZNSt\w*12basic_stringIc\w*C[12]\w*PKc/;
 const valueOf = (item: string): string => item.slice(item.lastIndexOf(' ') + 1);
@@ -26,7 +26,8 @@ const valueOf = (item: string): string => item.slice(item.lastIndexOf(' ') + 1);
 function readOperands({ text }: Fragment, name: string): Operand[] | undefined {
   const operands: Operand[] = [];
   const [counts, strings] = [new Map<string, number>(), new Set<string>()];
-  for (const { 0: instruction, 1: callee, index: start } of text.matchAll(CALL)) {
+  for (const { instruction, callee, start } of callSitesIn(text)) {
+    if (callee === '') continue;
     const call = counts.get(callee) ?? 0;
     counts.set(callee, call + 1);
     if (strings.size === 0 && !instruction.includes(name)) continue;

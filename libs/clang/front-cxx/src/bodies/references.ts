@@ -3,39 +3,46 @@
  * until some body needs it. Where a partial compile knows less of a call than the whole file did, a body that it lacks
  * had completed the class by then, and still does.
  */
-import { fingerprint, NAME, type Fragment, type Global, type Module } from '@defuse/units';
+import { fingerprint, type Fragment, type Global, type Module } from '@defuse/units';
+import { callSitesIn, type CallSite } from './calls';
 import { SymbolGraph } from './symbol-graph';
 
 /** A reference to a class that is not complete yet. */
 export const INCOMPLETE_REFERENCE = /nonnull align 1(?! dereferenceable)\b/;
 const REFERENCE = /nonnull align \d+(?: dereferenceable\(\d+\))?/g;
-const CALL = new RegExp(`^(?:define|declare| {2}(?:%\\d+ = )?(?:call|invoke)) [^@\\n]*@(${NAME})\\(.*`, 'gm');
 
-/** By callee, or for the function's own signature by the empty name: each of its references as the whole file has it. */
+/** By callee, and for the function's own signature: each reference as the whole file has it. */
 type Knowledge = ReadonlyMap<string, readonly string[]>;
 
-const calleeIn = (line: string, name: string): string => (line[0] === ' ' ? name : '');
+const SIGNATURE = '@';
+
+function sitesIn({ text }: Fragment): Omit<CallSite, 'isInvoke'>[] {
+  const signature = { callee: SIGNATURE, instruction: text.split('\n', 1)[0], start: 0 };
+  return [signature, ...callSitesIn(text).filter(({ callee }) => callee !== '')];
+}
 
 function knowledgeOf(partial: Fragment, whole: Fragment): Knowledge {
-  const [own, known] = [partial, whole].map(({ text }) => [...text.matchAll(CALL)]);
-  const lacking = own.flatMap(([line, name], at) =>
-    INCOMPLETE_REFERENCE.test(line) && known[at]?.[1] === name
-      ? [[calleeIn(line, name), known[at][0].match(REFERENCE) ?? []] as const]
+  const known = sitesIn(whole);
+  const lacking = sitesIn(partial).flatMap(({ callee, instruction }, at) =>
+    INCOMPLETE_REFERENCE.test(instruction) && known[at]?.callee === callee
+      ? [[callee, known[at].instruction.match(REFERENCE) ?? []] as const]
       : [],
   );
   return new Map(lacking);
 }
 
 function completed(fragment: Fragment, knowledge: Knowledge): Fragment {
-  const text = fragment.text.replace(CALL, (line, name: string) => {
-    const known = [...(knowledge.get(calleeIn(line, name)) ?? [])];
-    if (known.length !== line.match(REFERENCE)?.length) return line;
-    return line.replace(
-      REFERENCE,
-      (own) => (INCOMPLETE_REFERENCE.test(own) ? known.shift() : (known.shift(), own)) as string,
-    );
-  });
-  return text === fragment.text ? fragment : { ...fragment, text, hash: fingerprint(fragment.shared.join('') + text) };
+  let [text, copied] = ['', 0];
+  for (const { callee, instruction, start } of sitesIn(fragment)) {
+    const known = knowledge.get(callee);
+    if (!known || known.length !== instruction.match(REFERENCE)?.length) continue;
+    let at = -1;
+    const complete = (own: string): string => (at++, INCOMPLETE_REFERENCE.test(own) ? known[at] : own);
+    text += fragment.text.slice(copied, start) + instruction.replace(REFERENCE, complete);
+    copied = start + instruction.length;
+  }
+  text += fragment.text.slice(copied);
+  return { ...fragment, text, hash: fingerprint(fragment.shared.join('') + text) };
 }
 
 /** The two partial compiles' modules, with what the whole file knows in the functions that `picks`. */

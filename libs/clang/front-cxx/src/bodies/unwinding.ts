@@ -3,13 +3,11 @@
  * it emits later need no landing pad. So a function's code depends on which of its callees came before it.
  */
 import { Doubt } from '@defuse/c-source';
-import { displayName, NAME, SHARED, type Fragment, type Global, type Module } from '@defuse/units';
+import { displayName, SHARED, type Fragment, type Global, type Module } from '@defuse/units';
+import { callSitesIn, type CallSite } from './calls';
 import { isDeferred, referencesOf, type SymbolGraph } from './symbol-graph';
 
-interface Call {
-  /** Empty for a call through a pointer. */
-  readonly callee: string;
-  readonly isInvoke: boolean;
+interface Call extends CallSite {
   /** The callee's declaration allows it to throw. */
   readonly mayThrow: boolean;
 }
@@ -22,8 +20,6 @@ export interface Precedence {
   aheadOf(name: string): readonly string[];
 }
 
-const CALL = /^ {2}(?:%\d+ = )?(?:\w*tail )?(call|invoke) (.*)/gm;
-const CALLEE = new RegExp(`@(${NAME})\\(|"[^"]*"`, 'g');
 const CALL_ATTRIBUTES = new RegExp(`\\) #${SHARED}(\\d+)(?:,|$)`);
 
 const saysNounwind = ({ shared }: Module, id: string | undefined): boolean =>
@@ -37,10 +33,9 @@ export function isNounwind({ module }: SymbolGraph, { declaration }: Global): bo
 }
 
 function callsOf({ module }: SymbolGraph, { text, shared }: Fragment): Call[] {
-  return [...text.matchAll(CALL)].map(([, opcode, operands]) => ({
-    callee: [...operands.matchAll(CALLEE)].find(([, name]) => name)?.[1] ?? '',
-    isInvoke: opcode === 'invoke',
-    mayThrow: !saysNounwind(module, shared[Number(CALL_ATTRIBUTES.exec(operands)?.[1])]),
+  return callSitesIn(text).map((site) => ({
+    ...site,
+    mayThrow: !saysNounwind(module, shared[Number(CALL_ATTRIBUTES.exec(site.instruction)?.[1])]),
   }));
 }
 
