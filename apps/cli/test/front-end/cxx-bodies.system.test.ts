@@ -282,3 +282,18 @@ test('a new variable does not depend on which body described its class first', a
   expect(result.frontEnd).toBe('short');
   await project.stop();
 });
+
+test('with clang 22, a new load of a reference does not depend on which body completed its class', async () => {
+  const header = 'template <class T> struct Cell { T value; };\nstruct Link { Cell<long> &cell; };\n';
+  const main =
+    '#include "own.h"\nlong a(Link *link) {\n  return link->cell.value;\n}\n' +
+    'long b(Link *link) {\n  return !link + 1;\n}\n';
+  const project = await Project.start({ 'main.cpp': main, 'own.h': header }, ['-O2'], {
+    compiler: 'clang++-22',
+    kind: Launcher,
+  });
+  await project.edit('main.cpp', '+ 1', '+ 2');
+  const { result } = await project.edit('main.cpp', '!link + 2', '(long)__builtin_addressof(link->cell) & 7');
+  expect(result.frontEnd).toBe('short');
+  await project.stop();
+});

@@ -22,6 +22,7 @@ export {
 export { movedFunction, moveOf } from './moved-lines';
 export { extractPiece, summarisePiece, type Piece, type PieceSummary } from './piece';
 export { Planner, type Simplified, type SimplifyPlan, type UnitPlan } from './planner';
+export { withoutReferenceAlignments } from './reference-loads';
 export { withoutReportedLines } from './report-notes';
 export { scanModule, type ScannedModule } from './scan';
 export {

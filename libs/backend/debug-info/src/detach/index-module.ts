@@ -5,6 +5,7 @@ import {
   NAME,
   outsideStrings,
   Unsplittable,
+  withoutReferenceAlignments,
   withoutReportedLines,
   type IndexMemo,
   type Module,
@@ -66,7 +67,7 @@ interface Attachments {
 
 /** Stands in for `indexModule`. It throws `Unsplittable` for debug information that it could not put back. */
 export function indexWithDebugInfo(given: ScannedModule, memo?: IndexMemo): IndexedModule {
-  const { scanned, notes } = withoutReportedLines(given);
+  const { scanned, notes } = withoutReportedLines(withoutReferenceAlignments(given));
   const indexed = detach(scanned, memo);
   return notes ? { ...indexed, module: { ...indexed.module, notes } } : indexed;
 }
