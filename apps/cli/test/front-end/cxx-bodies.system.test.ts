@@ -297,3 +297,13 @@ test('with clang 22, a new load of a reference does not depend on which body com
   expect(result.frontEnd).toBe('short');
   await project.stop();
 });
+
+test('a new warning is printed where an edited function had to be emitted first', async () => {
+  const main = '#include "own.h"\ninline int a(int x) {\n  return x + 1;\n}\nint b(int x) {\n  return a(x);\n}\n';
+  const header = '#include <cstdio>\n#pragma once\n';
+  const project = await Project.start({ 'main.cpp': main, 'own.h': header }, ['-O0', '-g'], { kind: Launcher });
+  await project.edit('main.cpp', '+ 1', '+ 2');
+  const { diagnostics } = await project.edit('main.cpp', '+ 2', '/ 0');
+  expect(diagnostics).toContain('division by zero');
+  await project.stop();
+});

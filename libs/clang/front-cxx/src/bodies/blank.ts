@@ -5,6 +5,10 @@ import type { Definition } from './definitions';
 import type { Body } from './outline';
 
 const STUB_MARK = 'defuse.blank.';
+const SILENCE = {
+  begin: '#pragma clang diagnostic push\n#pragma clang diagnostic ignored "-Weverything"',
+  end: '#pragma clang diagnostic pop',
+};
 
 export interface Stub {
   readonly body: Body;
@@ -72,11 +76,11 @@ function forcingText(forced: readonly string[], prefix: string): string {
   );
   const uses = forced.map((_, at) => `${prefix}use${at}`).join();
   const list = `__attribute__((__nodebug__)) void *(*${prefix}forced[])() = {${uses}};`;
-  return `\n\n#pragma clang diagnostic ignored "-Weverything"\n${lines.join('\n')}\n${list}\n`;
+  return `\n${lines.join('\n')}\n${list}\n`;
 }
 
 export interface Blanked {
-  /** It is read before the text, as a file of its own. */
+  /** It is read before the text, as a system header. */
   readonly prelude: string;
   readonly text: string;
 }
@@ -98,9 +102,10 @@ export function blankText(
     pieces.push(text.slice(at, replacement.start), replacement.text);
     at = replacement.end;
   }
-  const opening = forcingText(first, '__defuse_first_');
+  const closing = forcingText(last, '__defuse_last_');
   return {
-    prelude: opening && `\n#pragma clang diagnostic push${opening}#pragma clang diagnostic pop\n`,
-    text: pieces.join('') + text.slice(at) + forcingText(last, '__defuse_last_'),
+    // On top of a preamble, a pragma here could silence the whole file.
+    prelude: forcingText(first, '__defuse_first_'),
+    text: pieces.join('') + text.slice(at) + (closing && `\n\n${SILENCE.begin}${closing}${SILENCE.end}\n`),
   };
 }
