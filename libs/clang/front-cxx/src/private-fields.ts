@@ -4,7 +4,7 @@
  * field that nothing names, once all the functions of its class and of its friends are defined.
  */
 import { keyOf } from '@defuse/graph';
-import { isDirective, isWord, shapeOf, statementsOf, walk, type Statement } from './statements';
+import { codeOf, isWord, shapeOf, statementsOf, walk, type Statement } from './statements';
 
 const NO_FIELD = /^ (?:static|typedef|using|friend|template|static_assert)\b/;
 const DECLARED = / (?!(?:const|volatile|override|final|noexcept|operator)\b)([^\s(]+)(?= (?:[;,=]|: |\[\]|\{\}))/g;
@@ -41,7 +41,7 @@ function namesDeclaredBy({ head }: Statement): string[] {
 /** The names that a member function surely takes from its class, if it has such members: no local hides a first use. */
 function namesUsedBy({ head, body }: Statement): string[] {
   const [seen, used] = [new Set(head), [] as string[]];
-  const code = body.filter((token) => !isDirective(token));
+  const code = codeOf(body);
   for (const [at, token] of code.entries()) {
     if (DEFINES_TYPE.test(token)) break;
     const [earlier, before, after] = [code[at - 2], code[at - 1], code[at + 1]];
@@ -137,7 +137,7 @@ function placesOfNames({ head, body }: Statement, names: ReadonlySet<string>): [
 
 /** `tokens` are preprocessed. */
 export function fieldUsesIn(fields: readonly Field[], tokens: readonly string[]): FieldUses {
-  const all = fields.length === 0 ? [] : [...walk(statementsOf(tokens.filter((token) => !isDirective(token))))];
+  const all = fields.length === 0 ? [] : [...walk(statementsOf(codeOf(tokens)))];
   // A class of the file's own may have the name of one in the headers.
   const own = new Set(all.flatMap(([each]) => (each.kind === 'class' ? nameOfClass(each) : [])));
   const used = new Set(all.flatMap(([each, owner]) => fieldsUsedBy(each, owner)));

@@ -85,9 +85,10 @@ function editedBetween({ outline: one }: Version, { outline: other }: Version): 
 
 /** The base serves while the edits stay within the functions that they began in. */
 function chooseBase({ base, latest }: Builds, now: Version, headerWords: string): [Snapshot, Edit] {
+  if (base === latest) return [latest, compareVersions(latest, now, headerWords)];
   const begun = editedBetween(base, latest);
   try {
-    if (base !== latest && [...editedBetween(base, now)].every((head) => begun.has(head)))
+    if ([...editedBetween(base, now)].every((head) => begun.has(head)))
       return [base, compareVersions(base, now, headerWords)];
   } catch (error) {
     if (!(error instanceof Doubt)) throw error;

@@ -20,6 +20,7 @@ const SCOPE = / namespace\b| extern "[^"]*"$|^(?: [A-Z][A-Z_\d]+(?: \(\))?)+$/;
 const INITIALISER = /(?<! operator(?: \W)*) = |\(\).* : .*(?:\w|<>)$/;
 
 export const isDirective = (token: string): boolean => token.length > 1 && (token[0] === '#' || token.startsWith('%:'));
+export const codeOf = (tokens: readonly string[]): string[] => tokens.filter((token) => !isDirective(token));
 export const isWord = (token: string | undefined): boolean => /^[A-Za-z_$\x80-\xff][^"]*$/.test(token ?? '');
 
 /** Without comments, and with `::` and `->` whole. */

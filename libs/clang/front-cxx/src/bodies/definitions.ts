@@ -1,7 +1,7 @@
 /** Finds the definitions whose text can go, so that all that remains means the same unless it uses them. */
 import type { Token } from '@defuse/c-source';
 import { nameOfClass } from '../private-fields';
-import { isDirective, shapeOf, type Statement } from '../statements';
+import { codeOf, shapeOf, type Statement } from '../statements';
 import type { Path } from './symbols';
 
 export interface Definition extends Path {
@@ -36,7 +36,6 @@ export function startFinder(): (token: Token) => boolean {
   };
 }
 
-const codeOf = (tokens: readonly string[]): string[] => tokens.filter((token) => !isDirective(token));
 const tokensIn = ({ head, members, body }: Statement): string[] => [...head, ...members.flatMap(tokensIn), ...body];
 
 function addsToDeclaration({ head }: Statement): boolean {

@@ -82,13 +82,13 @@ export class Lines {
     ];
     const shortest = 1 + Math.min(last - first, otherLast - otherFirst);
     const isAlike = (line: number, shift: number): boolean => this.textOf(line) === other.textOf(line + shift);
-    const endsStatement = (line: number): boolean => /[;{}]\s*$/.test(this.textOf(line));
+    const endsStatement = (lines: Lines, line: number): boolean => /[;{}]\s*$/.test(lines.textOf(line));
     const [above, below] = [otherFirst - first, otherLast - last];
     let [end, start] = [first, last];
     while (end - first < shortest && isAlike(end, above)) end++;
     while (end - first + last - start < shortest && isAlike(start, below)) start--;
-    while (end > first && !endsStatement(end - 1)) end--;
-    while (start < last && !(endsStatement(start) && /[;{}]\s*$/.test(other.textOf(start + below)))) start++;
+    while (end > first && !endsStatement(this, end - 1)) end--;
+    while (start < last && !(endsStatement(this, start) && endsStatement(other, start + below))) start++;
     for (let line = first; line < end; line++) this.twins.set(line, line + above);
     for (let line = last; line > start; line--) this.twins.set(line, line + below);
   }

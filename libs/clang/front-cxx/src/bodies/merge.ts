@@ -8,7 +8,7 @@ import type { Global, Module, SharedEntry } from '@defuse/units';
 import { numberOfStub } from './blank';
 import { checkOrder, isNumbered, type Dialect } from './order';
 import { INCOMPLETE_REFERENCE } from './references';
-import { isAnonymous, isDeferred, referencesOf, SymbolGraph } from './symbol-graph';
+import { isAnonymous, isDeferred, isEager, referencesOf, SymbolGraph } from './symbol-graph';
 import { pathOf } from './symbols';
 import { checkDeferred, emittedAhead, isNounwind, type Precedence } from './unwinding';
 
@@ -99,10 +99,9 @@ class Merge {
     this.dropRemoved();
     const merged = this.assemble();
     this.checkUses(merged);
-    const eager = [...fresh.keys(), ...this.dropped].filter((name) => {
-      const global = (fresh.get(name) ?? whole.globals.get(name)) as Global;
-      return global.definition && !isDeferred(global);
-    });
+    const eager = [...fresh.keys(), ...this.dropped].filter((name) =>
+      isEager(fresh.get(name) ?? whole.globals.get(name)),
+    );
     checkOrder({ whole, merged, before, after }, [...new Set([...changed, ...eager])], dialect);
     if (dialect.hasExceptions) this.checkUnwinding(changed, merged);
     return { module: merged.module, renewed: new Set([...fresh.keys()].filter((name) => fresh.get(name)?.definition)) };

@@ -5,7 +5,7 @@
 import type { Global, Module } from '@defuse/units';
 import type { Definition } from './definitions';
 import type { Outline } from './outline';
-import { isDeferred, referencesOf, type SymbolGraph } from './symbol-graph';
+import { isEager, referencesOf, type SymbolGraph } from './symbol-graph';
 import { mayStandFor, pathOf, type Path } from './symbols';
 
 /** All definitions of one name, which symbols do not tell apart. */
@@ -18,7 +18,6 @@ interface Family extends Path {
 const OF_A_CLASS = /^("?)_ZT[VITS]/;
 const COMES_WITH_OTHERS = /^"?_ZT[VITSChvc]/;
 const keyOf = ({ name, owner }: Path): string => `${owner} ${name}`;
-const isEager = (global: Global | undefined): boolean => !!global?.definition && !isDeferred(global);
 
 function byKey(definitions: readonly Definition[]): Map<string, Definition[]> {
   const groups = new Map<string, Definition[]>();

@@ -5,7 +5,7 @@
 import { Doubt, lex, partsOfDirective, wordsOf } from '@defuse/c-source';
 import { keyOf } from '@defuse/graph';
 import { fieldUsesIn, nameOfClass, type Field, type FieldUses } from '../private-fields';
-import { isDirective, isWord, shapeOf, statementsOf, tokensOf, type Statement } from '../statements';
+import { codeOf, isDirective, isWord, shapeOf, statementsOf, tokensOf, type Statement } from '../statements';
 import { Definitions, START, startFinder, type Definition } from './definitions';
 import { LINE, PLACE, placesIn, withPlacesMarked, type HeaderFacts, type Places } from './places';
 import { nameOfFunction, type Path } from './symbols';
@@ -94,7 +94,7 @@ function lasts(token: string): boolean {
 function pathOfDeclarator(head: readonly string[], shape: string): Path | undefined {
   const [, owner, name] = DECLARATOR.exec(shape) ?? [];
   if (!isWord(name) || name === 'catch' || !ENDS_DECLARATOR.test(shape)) return undefined;
-  if (IS_SEEN_INTO.test(` ${head.filter(isCode).join(' ')} `) || hasDeducedType(head, shape)) return undefined;
+  if (IS_SEEN_INTO.test(` ${codeOf(head).join(' ')} `) || hasDeducedType(head, shape)) return undefined;
   // A member of a specialisation has no `template` before it.
   const qualified = new RegExp(` ::(?: ~)? ${name.split(' ')[0]}\\b`);
   if (owner === undefined && qualified.test(shape.slice(0, shape.indexOf(' ()') + 1))) return undefined;

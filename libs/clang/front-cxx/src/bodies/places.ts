@@ -2,7 +2,7 @@
  * A place is `__FILE__, __LINE__` among the arguments of a call, as in `assert`, `TEST` and most logging. Where the
  * callee cannot run at compile time, clang decides nothing by the line, and only passes it on.
  */
-import { isDirective, isWord } from '../statements';
+import { codeOf, isDirective, isWord } from '../statements';
 
 /** What the leading includes say. */
 export interface HeaderFacts {
@@ -63,7 +63,7 @@ function evaluatedIn(tokens: readonly string[]): Set<string> {
 
 /** `tokens` are those of the preprocessed leading text, and `literal` is what `__FILE__` gave after it. */
 export function headerFactsOf(tokens: readonly string[], literal: string): HeaderFacts | undefined {
-  const [file, code] = [PLAIN_STRING.exec(literal)?.[1], tokens.filter((token) => !isDirective(token))];
+  const [file, code] = [PLAIN_STRING.exec(literal)?.[1], codeOf(tokens)];
   if (file === undefined || code.some((token) => GIVES_FILE.test(token)) || endsOfName(code, file).length > 0)
     return undefined;
   return { file, evaluated: ` ${[...evaluatedIn(code)].filter(isWord).join(' ')} ` };
@@ -93,7 +93,7 @@ export function withPlacesMarked(expansion: string, { file }: HeaderFacts): stri
 
 /** `tokens` are those of `withPlacesMarked`. */
 export function placesIn(tokens: readonly string[], { file, evaluated }: HeaderFacts): Places | undefined {
-  const code = tokens.filter((token) => !isDirective(token));
+  const code = codeOf(tokens);
   const [callees, own] = [new Set<string>(), evaluatedIn(code)];
   for (const end of endsOfName(code, file)) {
     const callee = code[end + 2] === PLACE ? calleeOf(code, end) : undefined;

@@ -104,8 +104,7 @@ export class Selection implements Coverage {
   }
 
   code(side: Side): string {
-    const { text } = this.versions[side];
-    return [...this.shown].map((pair) => text.slice(pair[side]?.open ?? 0, pair[side]?.close ?? 0)).join('\n');
+    return [...this.shown].map((pair) => this.textOf(pair, side)).join('\n');
   }
 
   text(side: Side): Blanked {
@@ -147,7 +146,7 @@ export class Selection implements Coverage {
     ordered = [],
     declared = [],
     callers = [],
-    ...needs
+    isIncomplete = false,
   }: Needs): boolean {
     const measure = (): number => this.shown.size + [...this.ahead.values()].flat().length;
     const size = measure();
@@ -170,14 +169,13 @@ export class Selection implements Coverage {
     }
     const wanted = new Set(words);
     for (const pair of wanted.size > 0 ? this.hidden(this.edit.pairs) : []) {
-      const { open, close } = pair.before as Body;
-      const spelled = [...wordsOf(this.versions.before.text.slice(open, close))].filter((word) => wanted.delete(word));
+      const spelled = [...wordsOf(this.textOf(pair, 'before'))].filter((word) => wanted.delete(word));
       if (spelled.length > 0 && witnesses.size < MOST_WITNESSES) witnesses.add(pair);
     }
     for (const pair of witnesses) this.shown.add(pair);
     this.keepShown();
     if (measure() > size) return true;
-    const helps = needs.isIncomplete === true && this.omissions.count > 0;
+    const helps = isIncomplete && this.omissions.count > 0;
     if (helps) this.omissions.keepAll();
     return helps;
   }
@@ -187,12 +185,15 @@ export class Selection implements Coverage {
     return this.omissions.keepUsedBy(modules);
   }
 
+  /** Empty on a side that lacks the body. */
+  private textOf(pair: Pair, side: Side): string {
+    return this.versions[side].text.slice(pair[side]?.open ?? 0, pair[side]?.close ?? 0);
+  }
+
   private keepShown(): void {
-    const wordsIn = (pair: Pair, side: Side): Set<string> =>
-      wordsOf(this.versions[side].text.slice(pair[side]?.open ?? 0, pair[side]?.close ?? 0));
     for (const pair of this.shown) {
-      const old = wordsIn(pair, 'before');
-      const added = [...wordsIn(pair, 'after')].filter((word) => !old.has(word));
+      const old = wordsOf(this.textOf(pair, 'before'));
+      const added = [...wordsOf(this.textOf(pair, 'after'))].filter((word) => !old.has(word));
       this.omissions.keepBody((pair.before ?? pair.after) as Body, this.symbols.get(pair) ?? [], added);
     }
   }

@@ -6,6 +6,8 @@ export const isAnonymous = (name: string): boolean => name.startsWith('.c.');
 export const referencesOf = (global: Global | undefined): readonly string[] => global?.definition?.references ?? [];
 /** Clang emits it at the end of the file, once something has named it. */
 export const isDeferred = (global: Global | undefined): boolean => !!global?.definition && isDiscardable(global);
+/** Clang emits it whether or not anything names it. */
+export const isEager = (global: Global | undefined): boolean => !!global?.definition && !isDiscardable(global);
 
 /** The list of annotated things, or one of its strings. No object holds them. */
 export function isAnnotation({ name, placed, linkage, definition }: Global): boolean {
@@ -56,9 +58,8 @@ export class SymbolGraph {
 
   /** What the definitions that must be emitted lead to. */
   named(): ReadonlySet<string> {
-    const isRoot = (global: Global): boolean => !!global.definition && !isDiscardable(global);
     return (this.reached ??= this.closureOf(
-      this.module.globals.filter(isRoot).flatMap((each) => [each.name, ...referencesOf(each)]),
+      this.module.globals.filter(isEager).flatMap((each) => [each.name, ...referencesOf(each)]),
     ));
   }
 

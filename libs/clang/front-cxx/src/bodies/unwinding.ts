@@ -5,7 +5,7 @@
 import { Doubt } from '@defuse/c-source';
 import { displayName, SHARED, type Fragment, type Global, type Module } from '@defuse/units';
 import { callSitesIn, type CallSite } from './calls';
-import { isDeferred, referencesOf, type SymbolGraph } from './symbol-graph';
+import { isDeferred, isEager, referencesOf, type SymbolGraph } from './symbol-graph';
 
 interface Call extends CallSite {
   /** The callee's declaration allows it to throw. */
@@ -93,7 +93,7 @@ export function checkDeferred(
       .join();
   if (spell(before, old) === spell(after, now)) return;
   const [wasInvoked, isInvoked] = [invokedBy(before, old, merged), invokedBy(after, now, merged)];
-  const roots = after.module.globals.filter((each) => each.definition && !isDeferred(each));
+  const roots = after.module.globals.filter(isEager);
   const scaffolding = after.module.globals.filter((each) => !after.globals.has(each.name));
   const [first, ahead] = [precedence.emittedFirst('after'), precedence.aheadOf(name)];
   const earlier = after.closureOf(
