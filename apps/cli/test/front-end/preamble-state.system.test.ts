@@ -13,14 +13,15 @@ async function settle(project: Project): Promise<Compared> {
     const build = await project.edit('main.cpp', `assert(${constant}`, `assert(${constant + 1}`);
     // Headers that hold only directives give the tokens of an earlier case.
     if (build.result.cached) continue;
-    if (!/no preamble yet|being built|changed$/.test(wayOf(build).replace('unchanged', ''))) return build;
+    if (!/no preamble yet|being built|(?:header|includes) changed/.test(wayOf(build))) return build;
   }
   throw new Error('no preamble was built');
 }
 
 const wayOf = ({ result }: Compared): string => (result.ok ? `${result.frontEnd}: ${result.frontEndReason}` : 'failed');
+/** The declaration after it rules the short path out, which needs no preamble. */
 const append = (project: Project, text: string): Promise<Compared> =>
-  project.save('main.cpp', `${project.read('main.cpp')}${text}\n`);
+  project.save('main.cpp', `${project.read('main.cpp')}${text}\nstatic_assert(true, "");\n`);
 
 /** Either way, the compile is on top of the preamble. */
 const PREAMBLE = /^(?:preamble|short)/;

@@ -1,7 +1,7 @@
 export { indexWithDebugInfo, type IndexedModule } from './detach/index-module';
 export { linkDebugInfo } from './link/link';
 export { isReplacedSection } from './link/read-part';
-export type { LineMap } from './merge/matcher';
+export { definesClass, type LineMap } from './merge/matcher';
 export { mergeDebugTables, type BodyEdit } from './merge/merge';
 export { spellDebugTable } from './spell';
 export { placeInSource, type DebugTable } from './table';

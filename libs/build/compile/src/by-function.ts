@@ -53,6 +53,7 @@ function continuityOf(
   job: CompileJob,
   session: Promise<StoreSession>,
   services: Services,
+  wasBuilt: boolean,
 ): Continuity {
   const { cwd, scope } = clang;
   const { background, spareTime, isResident } = services;
@@ -60,6 +61,8 @@ function continuityOf(
   return {
     identity,
     setting: settingOf(clang, toolchain),
+    major: toolchain.major,
+    wasBuilt,
     isResident,
     isOneOff: async () => (await session).isOneOff(),
     expectsEdits: () => job.watch?.expectsEdits() ?? false,
@@ -81,6 +84,7 @@ export async function compileByFunction(
   toolchain: Toolchain,
   job: CompileJob,
   services: Services,
+  wasSplit: boolean,
   confirm?: (sources: readonly string[]) => void,
 ): Promise<Product> {
   // Whatever ends this build also ends the jobs that it has queued.
@@ -94,7 +98,7 @@ export async function compileByFunction(
   const hint = previousBuildOf(job.name);
   try {
     const [front, backEnd, previous, session] = await together(
-      runFrontEnd(clang, toolchain, continuityOf(clang, toolchain, job, opening, services), workers.pool),
+      runFrontEnd(clang, toolchain, continuityOf(clang, toolchain, job, opening, services, wasSplit), workers.pool),
       backEndFor(clang, toolchain, job.pipeline, workers),
       // The compiler starts first, and runs meanwhile.
       nextTurn().then(() => scope.recall(hint)),

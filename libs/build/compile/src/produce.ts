@@ -36,7 +36,7 @@ export async function produce(
     : await (
         await byFunction()
       )
-        .compileByFunction(clang, toolchain, job, services, confirm)
+        .compileByFunction(clang, toolchain, job, services, wasSplit, confirm)
         .catch((error) => whole(fallbackFor(error, clang, toolchain)));
 
   if (wasSplit !== (product.summary.mode === 'functions')) scope.keep(hint, !wasSplit);

@@ -1,10 +1,10 @@
 /** What a C file's build leaves for the short front end of the next, and how that is stored. */
 import type { Content, Definition, Outline, Snapshot } from '@defuse/c-source';
 import type { DebugTable } from '@defuse/debug-info';
-import { beginsChunk, bulkyList, ChunkedList, jsonList, keyOf } from '@defuse/graph';
+import { StoredModule, type ModuleHead } from '@defuse/front-end';
+import { beginsChunk, ChunkedList, jsonList, keyOf } from '@defuse/graph';
 import type { ChunkKeys, Hint, HintFormat, ListFormat, LocalTier, Store } from '@defuse/graph';
 import type { Reads } from '@defuse/inputs';
-import type { Global, Module } from '@defuse/units';
 
 export interface PreviousBuild extends Snapshot {
   readonly debug?: DebugTable;
@@ -24,23 +24,14 @@ interface Head {
   readonly reads: Reads;
   readonly sources: readonly string[];
   readonly diagnostics: string;
-  readonly module: Omit<Module, 'globals' | 'shared'>;
+  readonly module: ModuleHead;
   readonly outline: Omit<Outline, 'items' | 'definitions'>;
   readonly paths: readonly string[];
   readonly positions: readonly Position[];
   /** Each text's path, and how many pieces it has. */
   readonly texts: readonly (readonly [string, number])[];
-  readonly chunks: Record<'globals' | 'tables' | 'items' | 'contents' | 'pieces', ChunkKeys>;
+  readonly chunks: Record<'items' | 'contents' | 'pieces', ChunkKeys>;
 }
-
-const GLOBALS = bulkyList<Global>(({ name }) => name, {
-  split: (global) =>
-    global.traits
-      ? [global.definition?.text, { ...global, definition: { ...global.definition, text: undefined } }]
-      : [undefined, global],
-  holderOf: ({ traits, definition }) => traits && definition,
-  field: 'text',
-});
 
 const PIECES: ListFormat<string> = {
   begins: () => true,
@@ -59,12 +50,7 @@ function piecesOf(path: string, text: string, definitions: readonly Definition[]
 const BYTES_PER_CHARACTER = 6;
 
 class Format implements HintFormat<PreviousBuild | Refusal, Head | Refusal> {
-  private readonly globals = new ChunkedList(GLOBALS);
-  /** The module's shared entries, and its debug information if it has any. */
-  private readonly tables = new ChunkedList<Module['shared'] | DebugTable>({
-    ...jsonList(() => ''),
-    begins: () => true,
-  });
+  private readonly module = new StoredModule();
   private readonly items = new ChunkedList(jsonList<string>((item) => item));
   private readonly contents = new ChunkedList(jsonList<Content>(({ name }) => name));
   private readonly pieces = new ChunkedList(PIECES);
@@ -77,7 +63,7 @@ class Format implements HintFormat<PreviousBuild | Refusal, Head | Refusal> {
 
   async write(last: PreviousBuild | Refusal, store: LocalTier): Promise<Head | Refusal> {
     if ('reason' in last) return last;
-    const { globals, shared, ...module } = last.module;
+    const module = await this.module.save(store, last);
     const { items, definitions, ...outline } = last.outline;
     const paths = [...new Set(definitions.flatMap(({ path }) => path ?? []))];
     const numbers = new Map<string | undefined, number>(paths.map((path, number) => [path, number]));
@@ -87,8 +73,6 @@ class Format implements HintFormat<PreviousBuild | Refusal, Head | Refusal> {
     });
     const texts = [...last.texts].map(([path, text]) => [path, piecesOf(path, text, definitions)] as const);
     const chunks = {
-      tables: await this.tables.save(store, last.debug ? [shared, last.debug] : [shared]),
-      globals: await this.globals.save(store, globals),
       items: await this.items.save(store, items),
       contents: await this.contents.save(
         store,
@@ -116,13 +100,11 @@ class Format implements HintFormat<PreviousBuild | Refusal, Head | Refusal> {
   async read(head: Head | Refusal, store: Store): Promise<PreviousBuild | Refusal | undefined> {
     if ('reason' in head) return head;
     const { reads, sources, diagnostics, chunks, paths } = head;
-    const globals = await this.globals.load(store, chunks.globals);
-    const tables = await this.tables.load(store, chunks.tables);
+    const indexed = await this.module.load(store, head.module);
     const items = await this.items.load(store, chunks.items);
     const contents = await this.contents.load(store, chunks.contents);
     const pieces = await this.pieces.load(store, chunks.pieces);
-    if (!globals || !tables || !items || !contents || !pieces) return undefined;
-    const [shared, debug] = tables as [Module['shared'], DebugTable?];
+    if (!indexed || !items || !contents || !pieces) return undefined;
     const definitions = head.positions.map(([path, firstLine, openLine, closeLine, start, end], index): Definition => {
       const span = start === undefined ? undefined : { start, end: end as number };
       return { content: contents[index], path: paths[path], firstLine, openLine, closeLine, span };
@@ -132,9 +114,8 @@ class Format implements HintFormat<PreviousBuild | Refusal, Head | Refusal> {
       reads,
       sources,
       diagnostics,
-      debug,
       texts,
-      module: { ...head.module, globals, shared },
+      ...indexed,
       outline: { ...head.outline, items, definitions },
     };
   }

@@ -1,10 +1,12 @@
-/** Runs clang on a file's leading text alone, and on the rest of the file on top of a precompiled header of that. */
+/** Runs clang on parts of a file: on its leading text, on the rest on top of a precompiled header, and on other texts. */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { Doubt } from '@defuse/c-source';
 import type { Clang, Option } from '@defuse/driver';
 import { EMIT_IR } from '@defuse/front-end';
 import { absolute, contentOf, realPathOf, withScratchFiles, type Finished } from '@defuse/sys';
 import { isRespelled } from './paths';
+import { showPendingList } from './pending';
 import { warningsIn } from './warnings';
 
 export interface Lender {
@@ -23,6 +25,8 @@ export interface Precompiled {
   readonly respelled: readonly string[];
   /** The first line of each warning that it drew. A compile on top of it does not give them again. */
   readonly warnings: readonly string[];
+  /** Where it lists its pending instantiations, if it has any. */
+  readonly pendingList?: number;
 }
 
 /** A precompiled header holds their effect, and what the leading text made of it. A second time would undo that. */
@@ -43,6 +47,22 @@ function save(folder: string, name: string, content: string | Buffer): string {
   return join(folder, name);
 }
 
+/** Texts to be read in the place of files, by the paths of those. */
+export type Replacements = ReadonlyMap<string, string>;
+
+/** Unlike `-remap-file`, it has no effect on how clang 14 spells the other files of a folder. */
+function overlay({ cwd }: Clang, folder: string, texts: Replacements): string[] {
+  const roots = [...texts].map(([path, text], at) => ({
+    type: 'file',
+    name: resolve(cwd, path),
+    'external-contents': save(folder, `text${at}`, text),
+  }));
+  return [
+    '-ivfsoverlay',
+    save(folder, 'overlay', Buffer.from(JSON.stringify({ version: 0, 'use-external-names': false, roots }))),
+  ];
+}
+
 /** The user's options that `keeps` picks, and those that make the preamble's file appear. */
 function flagsWithOverlay(
   clang: Clang,
@@ -51,17 +71,11 @@ function flagsWithOverlay(
   keeps?: (option: Option) => boolean,
   input = clang.invocation.input,
 ): string[] {
-  const { invocation, cwd } = clang;
+  const { invocation } = clang;
   const line = Buffer.from(`#line 1 ${JSON.stringify(input)}\n`).toString('latin1');
-  const copy = save(folder, 'preamble', line + text.replace(/^\xef\xbb\xbf/, ''));
-  const root = { type: 'file', name: resolve(cwd, nameOfPreamble(clang, input)), 'external-contents': copy };
-  const overlay = save(
-    folder,
-    'overlay',
-    Buffer.from(JSON.stringify({ version: 0, 'use-external-names': false, roots: [root] })),
-  );
+  const texts = new Map([[nameOfPreamble(clang, input), line + text.replace(/^\xef\xbb\xbf/, '')]]);
   const flags = invocation.flags((option) => option.name !== '-clear-ast-before-backend' && (keeps?.(option) ?? true));
-  return [...flags, '-ivfsoverlay', overlay, '-x', 'c++'];
+  return [...flags, ...overlay(clang, folder, texts), '-x', 'c++'];
 }
 
 /** The preprocessor's output, with `first` read before any other file. Errors do not stop it. */
@@ -95,16 +109,21 @@ export function macrosAfter(clang: Clang, text: string): Promise<string> {
   });
 }
 
-/** Preprocesses a text in the place of the file's. One that `standsAlone` defines every macro itself. */
-export function expand(clang: Clang, text: string, standsAlone: boolean): Promise<Finished> {
+/** Preprocesses marked texts. A source that `standsAlone` defines every macro itself. Throws `Doubt`. */
+export async function expand(clang: Clang, texts: Replacements, standsAlone = false): Promise<string> {
   const { invocation } = clang;
-  return clang.withScratch((folder) => {
-    const flags = invocation.flags(
-      ({ name }) => !CHANGES_WARNINGS.test(name) && !(standsAlone && PRECEDES_SOURCE.test(name)),
-    );
-    const remapping = ['-remap-file', `${invocation.input};${save(folder, 'source', text)}`];
-    const action = [...(standsAlone ? ['-undef'] : []), ...ONLY_MARKED_MACROS, '-Wundef', '-E', '-o', '-'];
-    return clang.run(['-cc1', ...flags, ...remapping, ...action, '-x', 'c++', invocation.input]);
+  const flags = invocation.flags(
+    ({ name }) => !CHANGES_WARNINGS.test(name) && !(standsAlone && PRECEDES_SOURCE.test(name)),
+  );
+  const action = [...(standsAlone ? ['-undef'] : []), ...ONLY_MARKED_MACROS, '-Wundef', '-E'];
+  return clang.withScratch(async (folder) => {
+    const output = join(folder, 'output');
+    const given = [...overlay(clang, folder, texts), '-o', output, '-x', 'c++', invocation.input];
+    const { status, stderr } = await clang.run(['-cc1', ...flags, ...action, ...given]);
+    if (status !== 0) throw new Doubt('the preprocessor reports errors');
+    if (stderr.includes("'__defuse_")) throw new Doubt('a directive depends on a line number or a counter');
+    if (stderr.includes('has been marked as')) throw new Doubt('the file uses a deprecated macro');
+    return readFileSync(output, 'latin1');
   });
 }
 
@@ -145,6 +164,8 @@ export function withHeaderFile<Result>({ scope }: Clang, work: (path: string) =>
 export interface Rest {
   readonly text: string;
   readonly isPartial: boolean;
+  /** With this, the compile is lean, and it is applied to the IR. Compiles that run at one time must agree in that. */
+  readonly mend?: (ir: string) => string;
 }
 
 function asWarning(flag: string): string[] {
@@ -152,16 +173,65 @@ function asWarning(flag: string): string[] {
   return flag === '-Werror' ? [] : [flag.replace('-Werror=', '-W').replace('-errors', '').replace('-Werror-', '-W')];
 }
 
+const forPartial = (flags: readonly string[]): string[] => [...flags.flatMap(asWarning), '-fno-caret-diagnostics'];
+
+export interface Run {
+  /** Absent if there are errors. */
+  readonly ir?: string;
+  readonly diagnostics: Buffer;
+}
+
+/**
+ * A partial compile that reads the headers, after the `prelude`. Given the compiler's version, it also gives its time
+ * trace. The caller must see to it that the headers are unchanged.
+ */
+export function compileInPlace(
+  clang: Clang,
+  texts: Replacements,
+  prelude: string,
+  tracedIn?: number,
+): Promise<Run & { trace?: Buffer }> {
+  const { invocation } = clang;
+  return clang.withScratch(async (folder) => {
+    const [output, trace] = [join(folder, 'output'), join(folder, 'output.json')];
+    const tracing = tracedIn
+      ? [tracedIn < 16 ? '-ftime-trace' : `-ftime-trace=${trace}`, '-ftime-trace-granularity=0']
+      : [];
+    const { status, stderr } = await clang.run([
+      '-cc1',
+      ...forPartial(invocation.flags()),
+      ...(prelude === '' ? [] : ['-include', save(folder, 'prelude', `#pragma GCC system_header\n${prelude}`)]),
+      ...[
+        ...overlay(clang, folder, texts),
+        ...tracing,
+        '-emit-llvm',
+        ...EMIT_IR,
+        '-o',
+        output,
+        '-x',
+        'c++',
+        invocation.input,
+      ],
+    ]);
+    return {
+      ir: status === 0 ? readFileSync(output, 'latin1') : undefined,
+      diagnostics: stderr,
+      trace: contentOf(trace),
+    };
+  });
+}
+
 /** `bridge` is read between the header and the rest. The caller must see to it that the header's inputs are unchanged. */
 export function compileRest(
   clang: Clang,
   rest: Rest,
-  { path, text, lender }: Precompiled,
+  { path, text, lender, pendingList }: Precompiled,
   bridge: string,
-): Promise<{ ir?: string; diagnostics: Buffer }> {
+): Promise<Run> {
   const { input } = clang.invocation;
   return clang.withScratch(async (folder) => {
     const output = join(folder, 'output');
+    if (pendingList !== undefined) showPendingList(path, pendingList, !rest.mend);
     const flags = flagsWithOverlay(
       clang,
       folder,
@@ -171,7 +241,7 @@ export function compileRest(
     );
     const { status, stderr } = await clang.run([
       '-cc1',
-      ...(rest.isPartial ? [...flags.flatMap(asWarning), '-fno-caret-diagnostics'] : flags),
+      ...(rest.isPartial ? forPartial(flags) : flags),
       ...['-include-pch', path, '-fno-validate-pch', `-preamble-bytes=${text.length},1`],
       ...['-include', save(folder, 'bridge', bridge), '-remap-file', `${input};${save(folder, 'source', rest.text)}`],
       ...['-emit-llvm', ...EMIT_IR, '-o', output, input],

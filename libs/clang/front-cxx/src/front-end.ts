@@ -1,20 +1,23 @@
-/** The front end for C++: the changed bodies or all, on top of a precompiled preamble. It runs in full until there is one. */
+/** The front end for C++: the changed bodies or all, on top of a precompiled preamble once there is one. */
 import { writeFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { ignoreCompileError, type Clang, type SourceRun } from '@defuse/driver';
 import { fullFrontEnd, type Continuity, type FrontEnd, type FrontEndResult, type SourceFile } from '@defuse/front-end';
 import { statOf, together } from '@defuse/sys';
 import type { Outline } from './bodies/outline';
+import { buildOf, buildsHintOf, keepBuild } from './builds';
 import { withHeaderFile, type Precompiled } from './clang';
+import { outlineOnPreamble, preambleGround } from './grounds';
 import { Indexer } from './indexer';
 import { preparePreamble } from './prepare';
 import { keepsFieldsUsed, type FieldUses } from './private-fields';
 import { HAS_ERRORS, moduleOnPreamble } from './rest';
 import { borrowPreamble } from './sharing';
-import { compileChangedBodies, keepSnapshot, outlineFile } from './short-path';
+import { compileChangedBodies, orReason } from './short-path';
 import { headerHintOf, headersOf, preambleHintOf, type Preamble, type Ready } from './stored-preamble';
 import { preambleOf } from './text';
 import { agreeOnWarnings, HIDDEN_WARNING, needsWholeFile, UNUSED_FIELD, whyNotShown } from './warnings';
+import { compileInFull, compileWithoutPreamble } from './without-preamble';
 
 /** These bring state of their own that is not surveyed, or print paths in ways that cannot be restored. */
 const OBSTACLE =
@@ -50,23 +53,30 @@ class BuildOnPreamble {
   /** The result, or the reason why there is none. The header is written to `path`. */
   async run(path: string): Promise<FrontEndResult | string> {
     const { clang, source, continuity, preamble } = this;
-    const { plain, respelled, warnings, lender, survey } = this.ready;
+    const { plain, respelled, warnings, lender, pendingList, survey } = this.ready;
     // The two runs cost more than the full front end, and gain only where somebody waits for the first.
     if (this.hidesWarnings && !continuity.isResident) return 'a preamble could hide a warning';
     const [outline, isWritten] = await together(
-      outlineFile(clang, source, preamble.text, survey),
+      orReason(clang, () => outlineOnPreamble(clang, source.text, survey)),
       clang.scope.recall(headerHintOf(plain)).then((bytes) => bytes && writeFile(path, bytes).then(() => true)),
     );
     if (!isWritten) {
       clang.scope.keep(preambleHintOf(continuity.identity), { ...preamble, ready: undefined });
       return 'the cache has lost the preamble';
     }
-    const header = { path, text: preamble.text, respelled, warnings, lender };
-    const short = this.hidesWarnings
-      ? 'blanking could hide a warning'
-      : await compileChangedBodies(clang, source, continuity, header, survey, outline);
+    const header = { path, text: preamble.text, respelled, warnings, lender, pendingList };
+    const short = typeof outline === 'string' ? outline : await this.compileChangedBodies(header, outline);
     // Only the full front end gives all errors, so a compile of all bodies would be in vain.
     return typeof short === 'string' && short !== HAS_ERRORS ? this.compileAllBodies(header, outline, short) : short;
+  }
+
+  private async compileChangedBodies(header: Precompiled, outline: Outline): Promise<FrontEndResult | string> {
+    const { clang, source, continuity } = this;
+    const builds = await clang.scope.recall(buildsHintOf(continuity.identity));
+    if (!builds || clang.scope.inputs.snapshot().isTouched(builds.latest.headers))
+      return 'the file has no earlier build with these headers';
+    const ground = preambleGround(clang, header, this.ready.survey, [source.text, outline]);
+    return orReason(clang, () => compileChangedBodies(clang, source, continuity, builds, ground));
   }
 
   private async compileAllBodies(
@@ -96,7 +106,7 @@ class BuildOnPreamble {
     if (fieldUses !== undefined) this.keep({ fieldUses });
     if (reason !== undefined) return reason;
     const result = { ...rest, diagnostics: (isChecked ? whole : rest).diagnostics, reads, sources, dependencies };
-    keepSnapshot(clang, source, continuity, outline, result);
+    await keepBuild(clang, continuity.identity, buildOf(source, result, outline), true);
     return { ...result, choice: { frontEnd: 'preamble', frontEndReason: why } };
   }
 
@@ -156,12 +166,15 @@ export const cxxFrontEnd: FrontEnd = async (clang, source, continuity) => {
   const { invocation, scope } = clang;
   const obstacle = invocation.options.find(({ name }) => OBSTACLE.test(name))?.name;
   if (obstacle) return fullFrontEnd(clang, `with ${obstacle}, there is no preamble`);
-  const text = invocation.input.includes(';') ? '' : preambleOf(source.text);
-  if (text === '') return fullFrontEnd(clang, 'the file has no leading includes');
+  if (invocation.input.includes(';')) return fullFrontEnd(clang, "the file's name cannot be given to the compiler");
+  const withoutPreamble = (reason: string): Promise<FrontEndResult> =>
+    compileWithoutPreamble(clang, source, continuity, reason);
+  const text = preambleOf(source.text);
+  if (text === '') return withoutPreamble('the file has no leading includes');
   const hint = preambleHintOf(continuity.identity);
   const known = await scope.recall(hint);
   const isRepeated = known?.text === text && !scope.inputs.snapshot().isTouched(known.headers);
-  if (isRepeated && known.refusal !== undefined) return fullFrontEnd(clang, known.refusal);
+  if (isRepeated && known.refusal !== undefined) return withoutPreamble(known.refusal);
   const hash = scope.inputs.hashOf(source.path);
   const origin = known?.origin ?? hash;
   const preamble = isRepeated && known.ready ? known : await borrowPreamble(clang, continuity, { text, origin });
@@ -169,11 +182,11 @@ export const cxxFrontEnd: FrontEnd = async (clang, source, continuity) => {
     if (preamble !== known) scope.keep(hint, preamble);
     const build = new BuildOnPreamble(clang, source, continuity, preamble, preamble.ready);
     const outcome = await withHeaderFile(clang, (path) => build.run(path));
-    return typeof outcome === 'string' ? fullFrontEnd(clang, outcome) : outcome;
+    return typeof outcome === 'string' ? compileInFull(clang, source, continuity, outcome) : outcome;
   }
-  if (scope.isUnderWay(hint.key)) return fullFrontEnd(clang, 'the preamble is being built');
+  if (scope.isUnderWay(hint.key)) return withoutPreamble('the preamble is being built');
   const change = known?.text === text ? 'a header changed' : 'the leading includes changed';
-  const building = fullFrontEnd(clang, !known || isRepeated ? 'the file has no preamble yet' : change);
+  const building = withoutPreamble(!known || isRepeated ? 'the file has no preamble yet' : change);
   // A preamble costs more than a compile, and pays only for a file that is being edited.
   if (isRepeated || (continuity.isResident && isWorkedOn(source, origin !== hash)) || continuity.expectsEdits())
     askForPreamble(source, { text, origin }, building, continuity);

@@ -12,7 +12,7 @@ const LOCAL =
 const IGNORED =
   /^(?:$|(?:omp|acc|warning|(?:end)?region|interface|implementation|ivdep|(?:nv|diag)_\w+|GCC (?:ivdep|novector|target|optimize|(?:push|pop|reset)_options))\b)/;
 /** Severities are kept, for each place and for what follows. The stack of earlier ones is not. */
-const SEVERITY = /^(?:GCC|clang) diagnostic (?:ignored|warning|error|fatal) (.*)/;
+const SEVERITY = /^(?:GCC|clang) diagnostic (?:ignored|warning|error|fatal) /;
 const FLOATING_POINT = /^(?:STDC (?:FP_CONTRACT|FENV_ACCESS|FENV_ROUND|CX_LIMITED_RANGE)|clang fp|float_control)\b/;
 
 /** State that one form of a pragma begins and another ends. Where it `nests`, each beginning needs an end of its own. */
@@ -38,9 +38,7 @@ const REGIONS = [
 ];
 
 export interface Pragmas {
-  /** The warnings whose severity some pragma sets, as options. */
-  readonly warnings: readonly string[];
-  /** One of them stays set for what follows. */
+  /** The severity of some warning stays set for what follows. */
   readonly leavesSeverity: boolean;
 }
 
@@ -59,24 +57,21 @@ function* pragmasIn(statements: readonly Statement[]): Generator<[pragma: string
 export function readPragmas(statements: readonly Statement[]): Pragmas | string {
   const depths = new Map<string | undefined, number>();
   const isOpen = (name: string | undefined): boolean => (depths.get(name) ?? 0) > 0;
-  const warnings: string[] = [];
   let leavesSeverity = false;
   for (const [pragma, isInBody] of pragmasIn(statements)) {
     const region = REGIONS.find(({ begins, ends }) => begins.test(pragma) || ends.test(pragma));
-    const severity = SEVERITY.exec(pragma);
     // Floating-point modes go back at the end of a block, and all but the method of evaluation with their stack.
     const isUndone = isInBody || (isOpen('float_control') && !pragma.includes('eval_method'));
     if (region) {
       const { name, begins, nests, within } = region;
       const depth = nests ? (depths.get(name) ?? 0) : 0;
       if (!isOpen(within)) depths.set(name, Math.max(0, depth + (begins.test(pragma) ? 1 : -1)));
-    } else if (severity) {
-      if (!pragma.includes(' ignored ')) warnings.push(severity[1].slice(1, -1));
+    } else if (SEVERITY.test(pragma)) {
       leavesSeverity ||= !isOpen('diagnostic');
     } else if (!LOCAL.test(pragma) && !IGNORED.test(pragma) && !(FLOATING_POINT.test(pragma) && isUndone)) {
       return `a preamble would lose #pragma ${/^(?:(?:GCC|clang|STDC) )?\S+/.exec(pragma)?.[0]}`;
     }
   }
   const open = REGIONS.find(({ name }) => isOpen(name));
-  return open ? `the leading includes leave #pragma ${open.name} open` : { warnings, leavesSeverity };
+  return open ? `the leading includes leave #pragma ${open.name} open` : { leavesSeverity };
 }

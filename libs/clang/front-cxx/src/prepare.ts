@@ -7,11 +7,14 @@ import { keyOf, putBlob } from '@defuse/graph';
 import { together } from '@defuse/sys';
 import { identityOfGlobal, Unsplittable } from '@defuse/units';
 import type { Compiled } from './bodies/rebuild';
+import { buildOf, keepBuild } from './builds';
 import { precompile, type Precompiled } from './clang';
+import { outlineOnPreamble } from './grounds';
 import { Indexer } from './indexer';
+import { findPendingList } from './pending';
 import { moduleOnPreamble } from './rest';
 import { lendPreamble } from './sharing';
-import { keepSnapshot, outlineFile } from './short-path';
+import { orReason } from './short-path';
 import { headerHintOf, headersOf, preambleHintOf, type Preamble, type Ready } from './stored-preamble';
 import { surveyPreamble, type Survey } from './survey';
 import { agreeOnWarnings, needsWholeFile, UNUSED_FIELD } from './warnings';
@@ -74,13 +77,14 @@ export async function preparePreamble(
   if (typeof survey === 'string') return keep({ refusal: survey });
   const [proof, outline] = await together(
     prove(clang, source, plain, survey, expected, new Indexer(clang, continuity)),
-    outlineFile(clang, source, text, survey),
+    orReason(clang, () => outlineOnPreamble(clang, source.text, survey)),
   );
   if (typeof proof === 'string') return keep({ refusal: proof });
   const leavesNoField = typeof outline !== 'string' && !UNUSED_FIELD.test(expected.diagnostics.toString());
   const bytes = await readFile(path);
   const ready: Ready = {
     plain: await putBlob(scope.local, bytes, true),
+    pendingList: findPendingList(bytes),
     respelled: plain.respelled,
     warnings: structuredClone(plain.warnings),
     survey,
@@ -88,7 +92,12 @@ export async function preparePreamble(
     fieldUses: leavesNoField ? outline.fieldUses : undefined,
   };
   scope.keep(headerHintOf(ready.plain), bytes);
-  keepSnapshot(clang, source, continuity, outline, { ...expected, classes: proof.classes });
+  await keepBuild(
+    clang,
+    continuity.identity,
+    buildOf(source, { ...expected, ...proof, diagnostics: expected.diagnostics }, outline),
+    true,
+  );
   keep({ ready });
   lendPreamble(clang, continuity, { text, origin, headers, ready });
 }

@@ -22,6 +22,11 @@ function reasonOfFailure(diagnostics: Buffer): string {
   return diagnostics.includes('pop_macro') ? 'the file may pop a macro that a header pushed' : HAS_ERRORS;
 }
 
+export function compiledOf(ir: string, diagnostics: Buffer): Compiled {
+  const scanned = scanModule(ir);
+  return { ...indexWithDebugInfo(scanned), diagnostics, classes: classesIn(scanned.types) };
+}
+
 /** The module, or the reason why there is none. */
 export async function moduleOnPreamble(
   clang: Clang,
@@ -35,7 +40,7 @@ export async function moduleOnPreamble(
   if (run.ir === undefined) return reasonOfFailure(run.diagnostics);
   if (hasNumberedTypes && NUMBERED_TYPE.test(run.ir))
     return 'both the headers and the file have unnamed types, which are numbered';
-  const ir = restorePaths(run.ir, header.respelled, clang);
+  const ir = restorePaths(rest.mend?.(run.ir) ?? run.ir, header.respelled, clang);
   if (ir === undefined) return "the code holds a header's path";
   const diagnostics = restoreDiagnostics(run.diagnostics, header.respelled, clang);
   const scanned = scanModule(ir);

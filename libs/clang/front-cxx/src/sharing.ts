@@ -1,14 +1,13 @@
 /** Files of one folder that have the same flags and the same leading directives share one preamble. */
 import { basename } from 'node:path';
-import { lex } from '@defuse/c-source';
 import type { Clang } from '@defuse/driver';
 import type { Continuity } from '@defuse/front-end';
 import { keyOf, type Hint } from '@defuse/graph';
 import { preambleHintOf, type Preamble, type Ready } from './stored-preamble';
+import { directivesOf } from './text';
 
 function sharedHintOf({ setting }: Continuity, text: string): Hint<Preamble> {
-  const directives = [...lex(text)].flatMap((token) => (token.kind === 'directive' ? token.text : []));
-  return preambleHintOf(keyOf(setting, ...directives));
+  return preambleHintOf(keyOf(setting, ...directivesOf(text)));
 }
 
 /** Offers a proved preamble to other files, unless it may show whose it is. */

@@ -19,7 +19,7 @@ export interface Preamble {
 }
 
 /** A preamble that has been built and proved. */
-export interface Ready extends Pick<Precompiled, 'respelled' | 'warnings' | 'lender'> {
+export interface Ready extends Pick<Precompiled, 'respelled' | 'warnings' | 'lender' | 'pendingList'> {
   /** The key of the precompiled header. */
   readonly plain: string;
   readonly survey: Survey;

@@ -1,32 +1,27 @@
 /** Asks clang what state the leading includes leave, and decides whether the rest of the file can be compiled on it. */
 import { extname } from 'node:path';
-import { wordsOf } from '@defuse/c-source';
 import type { Clang } from '@defuse/driver';
 import { putBlob } from '@defuse/graph';
 import { together } from '@defuse/sys';
 import { scanModule } from '@defuse/units';
-import { ASKS_FOR_LINE, type Headers } from './bodies/outline';
+import type { Leanness } from './bodies/lean';
+import type { Headers } from './bodies/outline';
 import { headerFactsOf, stringsIn } from './bodies/places';
 import { compileAlone, macrosAfter, preprocessAlone } from './clang';
+import { surveyHeaders, wordsIn, type HeaderSurvey } from './headers';
 import { describingText, readImports, type Imports } from './imports';
 import { readPragmas } from './pragmas';
-import { readPrivateFields } from './private-fields';
 import { statementsOf, tokensOf } from './statements';
-import { enablesFieldWarning, HIDDEN_WARNING } from './warnings';
 
 /** What a precompiled header lacks, and how each compile on top of it makes up for that. */
-export interface Survey extends Headers {
+export interface Survey extends Headers, HeaderSurvey, Leanness {
   /** The text that clang reads between the preamble and the rest. */
   readonly bridge: string;
   readonly imports: Imports;
   /** The full front end has given out numbers for unnamed types, and would go on from there. */
   readonly hasNumberedTypes: boolean;
-  /** A warning is on that only a run on the whole file can give. */
-  readonly hidesWarnings: boolean;
   /** Each function numbers its own unnamed types, and not the file. */
   readonly numbersLocally: boolean;
-  /** An edit of a body may leave a macro of the leading text unused, and that would draw a warning. */
-  readonly watchesMacros: boolean;
   /** The headers hold a string that may be the name of a source like this one. */
   readonly namesSource: boolean;
   /** The keys of two texts: the directives that define the macros, and all identifiers, between spaces. */
@@ -59,6 +54,15 @@ const placesInSection = (tokens: readonly string[]): boolean =>
     (token, at) => /^(?:__)?section(?:__)?$/.test(token) && tokens[at + 1] === '(' && tokens[at + 2]?.[0] === '"',
   );
 
+/** It may give too many. */
+function friendsIn(tokens: readonly string[]): string {
+  const names = new Set<string>();
+  for (let at = tokens.indexOf('friend'); at >= 0; at = tokens.indexOf('friend', at + 1))
+    for (let end = at; end < tokens.length && tokens[end] !== ';'; end++)
+      if (tokens[end + 1] === '(' || tokens[end + 1] === ')') names.add(tokens[end]);
+  return structuredClone(` ${[...names].join(' ')} `);
+}
+
 /** A string is the reason why the file gets no preamble. */
 export async function surveyPreamble(clang: Clang, text: string): Promise<Survey | string> {
   const { invocation } = clang;
@@ -69,8 +73,7 @@ export async function surveyPreamble(clang: Clang, text: string): Promise<Survey
   );
   if (ir === undefined || preprocessed.output === '') return 'the leading includes do not compile on their own';
   const tokens = tokensOf(preprocessed.output);
-  const statements = statementsOf(tokens);
-  const pragmas = readPragmas(statements);
+  const pragmas = readPragmas(statementsOf(tokens));
   if (typeof pragmas === 'string') return pragmas;
   // Clang forgets what each section holds, and with that the error for a conflict.
   if (placesInSection(tokens)) return 'the leading includes name a section';
@@ -82,8 +85,6 @@ export async function surveyPreamble(clang: Clang, text: string): Promise<Survey
     return 'the headers expand __COUNTER__, and some are precompiled';
   const imports = readImports(scanModule(ir));
   if (!imports) return 'a using-declaration in a header leads to a type without a name';
-  const flags = invocation.has('-w') ? [] : invocation.options.map(({ name }) => name);
-  const warnsOfFields = enablesFieldWarning(flags) || enablesFieldWarning(pragmas.warnings);
   const bridge = [
     '#pragma GCC system_header\n',
     SPOILS_TIMESTAMP,
@@ -94,18 +95,16 @@ export async function surveyPreamble(clang: Clang, text: string): Promise<Survey
   const put = (content: string): Promise<string> => putBlob(clang.scope.local, Buffer.from(content, 'latin1'), true);
   return {
     numbersLocally: ir.includes('__defuse_bvEN3$_0') && ir.includes('__defuse_avEN3$_0'),
-    asksForLine: ASKS_FOR_LINE.test(preprocessed.output),
+    friends: friendsIn(tokens),
+    ...surveyHeaders(preprocessed.output, invocation),
     forPlaces: structuredClone(headerFactsOf(tokens.slice(0, -2), tokens.at(-2) ?? '')),
     namesSource: stringsIn(tokens.slice(0, -2)).some(([string]) =>
       [extname(invocation.input), '.preamble'].some((end) => string.endsWith(end)),
     ),
-    watchesMacros: [...flags, ...pragmas.warnings].some((flag) => /^-W(?:error=)?unused-macros$/.test(flag)),
     macros: await put(macros),
-    words: await put(` ${[...wordsOf(preprocessed.output)].join(' ')} `),
+    words: await put(wordsIn(preprocessed.output)),
     bridge: bridge.join(''),
     imports,
     hasNumberedTypes: !ir.includes(FIRST_NUMBER),
-    hidesWarnings: [...flags, ...pragmas.warnings].some((flag) => HIDDEN_WARNING.test(flag)),
-    fields: warnsOfFields ? structuredClone(readPrivateFields(statements, invocation.has('-Wsystem-headers'))) : [],
   };
 }

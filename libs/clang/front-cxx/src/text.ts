@@ -3,6 +3,10 @@ import { lex, partsOfDirective } from '@defuse/c-source';
 
 const HARMLESS = new Set(['include', 'define', 'undef', 'if', 'ifdef', 'ifndef', 'elif', 'else', 'endif', 'error', '']);
 
+export function directivesOf(text: string): string[] {
+  return [...lex(text)].flatMap((token) => (token.kind === 'directive' ? token.text : []));
+}
+
 /** The leading directives, up to the last `#include` or the end of the conditional around it. Empty if there is none. */
 export function preambleOf(text: string): string {
   let [end, depth, includes] = [0, 0, false];

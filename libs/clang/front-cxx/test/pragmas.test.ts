@@ -15,7 +15,7 @@ test.each([
   ' namespace n { template <class T> T f(T x) {\nclang fp contract(fast)\nGCC unroll 4\nomp simd\n } }',
   ' const char *text = R"(\n#pragma weak x\n)";',
 ])('a preamble can hold %j', (lines) => {
-  expect(read(lines)).toEqual({ warnings: [], leavesSeverity: false });
+  expect(read(lines)).toEqual({ leavesSeverity: false });
 });
 
 test.each([
@@ -38,6 +38,6 @@ test.each([
   expect(read(lines)).toContain(reason);
 });
 
-test('the warnings that pragmas turn on are listed', () => {
-  expect(read('GCC diagnostic error "-Wunused"')).toEqual({ warnings: ['-Wunused'], leavesSeverity: true });
+test('a severity that stays set is noted', () => {
+  expect(read('GCC diagnostic error "-Wunused"')).toEqual({ leavesSeverity: true });
 });

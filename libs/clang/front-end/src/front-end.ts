@@ -37,6 +37,10 @@ export interface Continuity {
   readonly identity: string;
   /** Covers the compiler, the flags, and the folder and the extension of the file. */
   readonly setting: string;
+  /** The compiler's version. */
+  readonly major: number;
+  /** Whether the file's last build was by function too. */
+  readonly wasBuilt: boolean;
   /** Whether this process will serve the next build too. */
   readonly isResident: boolean;
   /** Whether this machine is unlikely to build the file again. */

@@ -3,10 +3,12 @@
 import { NONE, Value, type DebugTable, type Entry, type Routine, type SourceFile } from '../table';
 import {
   AMBIGUOUS,
+  editedFilesOf,
   isClass,
+  isComposite,
   isDeclaration,
+  isInstance,
   isMemberFunction,
-  mainFilesOf,
   movedName,
   type LineMap,
   type Matcher,
@@ -32,7 +34,9 @@ export class Draft {
   readonly files: SourceFile[];
   /** The classes that are new to the table, and only declared. */
   readonly declared: Entry[] = [];
-  private readonly isMain: readonly boolean[];
+  /** What was copied or changed, and would be described in another way if more had been instantiated. */
+  readonly instantiated: Entry[] = [];
+  private readonly isEditedFile: readonly boolean[];
   private readonly copies = new Map<number, number>();
   private readonly unfilled: number[] = [];
 
@@ -43,10 +47,10 @@ export class Draft {
     private readonly lines: LineMap,
     checksum: string,
   ) {
-    this.isMain = mainFilesOf(whole);
-    this.files = whole.files.map((file, at) => (this.isMain[at] && file.checksum ? { ...file, checksum } : file));
+    this.isEditedFile = editedFilesOf(whole, lines);
+    this.files = whole.files.map((file, at) => (this.isEditedFile[at] && file.checksum ? { ...file, checksum } : file));
     this.entries = whole.entries.map((entry) => {
-      const line = entry.line !== 0 && this.isMain[entry.file] ? lines.lineOf(entry.line) : entry.line;
+      const line = entry.line !== 0 && this.isEditedFile[entry.file] ? lines.lineOf(entry.line) : entry.line;
       const name = movedName(entry.name, lines);
       if (name === undefined || Number.isNaN(line)) return GONE;
       return line === entry.line && name === entry.name ? entry : { ...entry, line, name };
@@ -56,9 +60,9 @@ export class Draft {
   /** A routine of the whole file, on its new lines. */
   moved(routine: Routine): Routine {
     const { positions } = routine;
-    if (!positions.some((value, at) => at % 2 === 0 && this.isMain[value])) return routine;
+    if (!positions.some((value, at) => at % 2 === 0 && this.isEditedFile[value])) return routine;
     const moved = positions.map((value, at) =>
-      at % 2 === 1 && this.isMain[positions[at - 1]] ? this.lines.lineOf(value) : value,
+      at % 2 === 1 && this.isEditedFile[positions[at - 1]] ? this.lines.lineOf(value) : value,
     );
     if (moved.some(Number.isNaN)) throw new Conflict('a function that was not compiled has code on an edited line');
     return { ...routine, positions: moved };
@@ -89,9 +93,10 @@ export class Draft {
     const isLate = members.some(
       (each, at) => at > 0 && (each.file !== members[at - 1].file || each.line < members[at - 1].line),
     );
-    if (!isLate || this.isMain[entries[place].file])
+    if (!isLate || this.isEditedFile[entries[place].file])
       throw new Conflict(`the line of ${name} depends on when it is instantiated`);
     this.entries[place] = { ...entries[place], file: this.file(file), line };
+    this.instantiated.push(entries[place]);
   }
 
   routine({ name, key, entry, positions, locals }: Routine): Routine {
@@ -131,6 +136,8 @@ export class Draft {
       entry.children = children.map((child) => this.copies.get(child) ?? this.add(child));
       this.entries[this.copies.get(next) as number] = entry;
       if (isClass(entry) && isDeclaration(entry)) this.declared.push(entry);
+      const mayVary = isComposite(entry) && (isDeclaration(entry) || isInstance(this.fresh.table.entries, next));
+      if (mayVary && !this.fresh.isOfEdit(next)) this.instantiated.push(entry);
     }
   }
 

@@ -21,12 +21,27 @@ export const isDeclaration = (entry: Entry): boolean => attributeOf(entry, At.de
 export const isDefinedClass = (entry: Entry): boolean => isClass(entry) && !isDeclaration(entry);
 /** In a template, its declaration moves to its definition once that is instantiated. So its place does not identify it. */
 export const isMemberFunction = (entry: Entry): boolean => entry.tag === Tag.subprogram && isDeclaration(entry);
-const isComposite = (entry: Entry): boolean => isClass(entry) || entry.tag === Tag.enumeration_type;
+export const isComposite = (entry: Entry): boolean => isClass(entry) || entry.tag === Tag.enumeration_type;
 
-/** Takes the lines of the main file from one text to another. */
+export function definesClass({ entries }: DebugTable, name: string): boolean {
+  return entries.some((entry) => entry.name === name && isDefinedClass(entry));
+}
+
+/** The instance of a template, or a class within one. */
+export function isInstance(entries: readonly Entry[], index: number): boolean {
+  return (
+    index !== NONE &&
+    isClass(entries[index]) &&
+    (entries[index].name.includes('<') || isInstance(entries, entries[index].parent))
+  );
+}
+
+/** Takes the lines of the edited file from one text to another. */
 export interface LineMap {
-  /** The main file's, without its folder, which an option may spell in another way. */
+  /** Without its folder, which an option may spell in another way. */
   readonly fileName: string;
+  /** It is not the main file, and no other has its name. */
+  readonly isHeader?: boolean;
   /** NaN for a line that the other text lacks. */
   lineOf(line: number): number;
   /** Whether the line is part of an edited body. */
@@ -46,9 +61,10 @@ export function movedName(name: string, lines: LineMap): string | undefined {
   return isLost ? undefined : moved;
 }
 
-export function mainFilesOf({ files }: DebugTable): boolean[] {
+/** For each of the table's files, whether it is the edited one. */
+export function editedFilesOf({ files }: DebugTable, { fileName, isHeader }: LineMap): boolean[] {
   const main = pathOf(files[0]);
-  return files.map((file) => pathOf(file) === main);
+  return files.map((file) => (isHeader ? `/${file.name}`.endsWith(`/${fileName}`) : pathOf(file) === main));
 }
 
 function firstReference({ attributes }: Entry): number {
@@ -96,7 +112,7 @@ export class Catalogue {
 export class Matcher {
   private readonly matches: Int32Array;
   private readonly routines: ReadonlyMap<number, Routine>;
-  private readonly isMain: readonly boolean[];
+  readonly isEditedFile: readonly boolean[];
   private readonly whole: DebugTable;
 
   /** The `edited` functions match nothing, and so does all that is made from their local types. */
@@ -108,7 +124,7 @@ export class Matcher {
   ) {
     this.matches = new Int32Array(table.entries.length).fill(UNKNOWN);
     this.routines = new Map(table.routines.map((routine) => [routine.entry, routine]));
-    this.isMain = mainFilesOf(table);
+    this.isEditedFile = editedFilesOf(table, lines);
     this.whole = catalogue.table;
   }
 
@@ -129,8 +145,16 @@ export class Matcher {
   isAtSamePlace(entry: Entry, other: Entry): boolean {
     if (entry.line === 0 || other.line === 0) return entry.line === other.line;
     const [file, otherFile] = [this.table.files[entry.file], this.whole.files[other.file]];
-    const line = this.isMain[entry.file] ? this.lines.lineOf(entry.line) : entry.line;
+    const line = this.isEditedFile[entry.file] ? this.lines.lineOf(entry.line) : entry.line;
     return line === other.line && file.name === otherFile.name && file.directory === otherFile.directory;
+  }
+
+  /** Whether it is a type of an edited body, an instance for one, or lies within such. */
+  isOfEdit(index: number): boolean {
+    if (index === NONE) return false;
+    const { name, parent } = this.table.entries[index];
+    const isEdited = this.edited.has(this.routines.get(index)?.name ?? '');
+    return isEdited || movedName(name, this.lines) === undefined || this.isOfEdit(parent);
   }
 
   private search(entry: Entry): number {

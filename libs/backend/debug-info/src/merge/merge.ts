@@ -8,11 +8,12 @@ import type { DebugTable, Entry, Routine } from '../table';
 import { Conflict, Draft, GONE } from './draft';
 import {
   Catalogue,
+  editedFilesOf,
   isClass,
   isDeclaration,
   isDefinedClass,
+  isInstance,
   isMemberFunction,
-  mainFilesOf,
   Matcher,
   type LineMap,
 } from './matcher';
@@ -26,6 +27,8 @@ export interface BodyEdit {
   readonly checksum: string;
   /** The functions whose code is new. */
   readonly renewed: ReadonlySet<string>;
+  /** The partial compiles may lack instances that no function of the file leads to. */
+  readonly lacksInstances: boolean;
   /** Whether the module still defines a function or variable. */
   defines(name: string): boolean;
   /** Whether the new bodies' compile gave the function the code that the module has for it. */
@@ -69,18 +72,15 @@ function classesOf(matcher: Matcher, picks: (entry: Entry) => boolean): Map<numb
 }
 
 /** What a class says of a member depends on whether that was instantiated by then: a function's place, a constant's value. */
-function membersOf({ entries, files }: DebugTable, index: number, lines?: LineMap): string[] {
+function membersOf(
+  { entries }: DebugTable,
+  index: number,
+  lines?: LineMap,
+  isEditedFile: readonly boolean[] = [],
+): string[] {
   const spell = ({ file, line, attributes }: Entry): string =>
-    `${attributes.length} ${lines && files[file]?.name === files[0].name ? lines.lineOf(line) : line}`;
+    `${attributes.length} ${lines && isEditedFile[file] ? lines.lineOf(line) : line}`;
   return entries[index].children.map((child) => spell(entries[child]));
-}
-
-function isInstance(entries: readonly Entry[], index: number): boolean {
-  return (
-    index !== NONE &&
-    isClass(entries[index]) &&
-    (entries[index].name.includes('<') || isInstance(entries, entries[index].parent))
-  );
 }
 
 class Merge {
@@ -107,10 +107,10 @@ class Merge {
     const { forward, backward } = edit;
     this.catalogue = catalogues.get(whole) ?? new Catalogue(whole);
     catalogues.set(whole, this.catalogue);
-    const isMain = mainFilesOf(whole);
+    const isEditedFile = editedFilesOf(whole, forward);
     const isEdited = ({ name, positions }: Routine): boolean =>
       edit.renewed.has(name) ||
-      positions.some((line, at) => at % 2 === 1 && isMain[positions[at - 1]] && forward.isEdited(line));
+      positions.some((line, at) => at % 2 === 1 && isEditedFile[positions[at - 1]] && forward.isEdited(line));
     this.edited = new Set(whole.routines.filter(isEdited).map(({ name }) => name));
     const unmoved = { ...forward, lineOf: (line: number): number => line };
     this.before = new Matcher(this.catalogue, before, { ...unmoved, isEdited: () => false }, new Set());
@@ -133,6 +133,8 @@ class Merge {
     ];
     const [variables, retained] = [this.mergeVariables(), this.mergeRetained()];
     draft.fill();
+    if (this.edit.lacksInstances && draft.instantiated.length > 0)
+      throw new Conflict(`${draft.instantiated[0].name} depends on what the file instantiates`);
     const { entries, files } = draft;
     const roots = [...routines.flatMap(({ entry, locals }) => [entry, ...locals]), ...variables, ...retained];
     const reached = new EntrySet(entries, roots).addReachable();
@@ -244,7 +246,10 @@ class Merge {
     const { whole, before, after, draft } = this;
     const { name, children } = whole.entries[place];
     const conflict = (): Conflict => new Conflict(`the members of ${name} depend on when it is described`);
-    const [known, members] = [membersOf(whole, place), membersOf(after.table, index, this.edit.backward)];
+    const [known, members] = [
+      membersOf(whole, place),
+      membersOf(after.table, index, this.edit.backward, after.isEditedFile),
+    ];
     const isEarly = this.isEarly(after.table, index);
     const mayDiffer = isEarly
       ? known.join() !== members.join()

@@ -30,7 +30,7 @@ export const isScaffolding = (name: string): boolean => name.includes('__defuse_
 export const canBlank = (text: string, { open, close }: Body): boolean => text.lastIndexOf('\n', close) > open;
 
 /** Only the line breaks and the directives. */
-function emptied(text: string): string {
+export function emptied(text: string): string {
   const breaksIn = (from: number, to?: number): string => text.slice(from, to).replace(/[^\n]+/g, '');
   let [kept, at] = ['', 0];
   for (const { kind, text: token, start } of /#|%:/.test(text) ? lex(text) : []) {

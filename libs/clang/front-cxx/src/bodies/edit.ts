@@ -166,7 +166,7 @@ function endOfMacro(marks: readonly Mark[], lines: Lines, line: number): number 
 }
 
 /** A function may come or go if nothing else in the other text or in the headers has its name. */
-export function compareVersions(old: Version & { readonly module: Module }, now: Version, headerWords: string): Edit {
+export function compareVersions(old: Version & { readonly module?: Module }, now: Version, headerWords: string): Edit {
   const strangers = ({ outline }: Version, other: Version): Body[] => {
     const known = new Set(other.outline.bodies.map(({ name }) => name));
     const isUnknown = (word: string): boolean => !other.outline.words.includes(word) && !headerWords.includes(word);
@@ -195,7 +195,7 @@ export function compareVersions(old: Version & { readonly module: Module }, now:
   const isAlike = olds.length === news.length && olds.every(({ head }, at) => head === news[at].head);
   if (!isAlike || old.outline.declarations !== now.outline.declarations) throw new Doubt('a declaration changed');
   const { lastPlace, lastReadLine, places: spelled } = old.outline;
-  const places = spelled && forward.hasMoved() && showsPlaces(old.module, spelled) ? spelled : undefined;
+  const places = spelled && old.module && forward.hasMoved() && showsPlaces(old.module, spelled) ? spelled : undefined;
   if (forward.hasMoved(endOfMacro(was, forward, Math.max(lastReadLine, places ? 0 : lastPlace))))
     throw new Doubt('a declaration that expands __LINE__ moved');
   const pairs: Pair[] = olds.map((before, at) => {

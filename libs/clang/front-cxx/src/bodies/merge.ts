@@ -6,6 +6,7 @@ import { Doubt } from '@defuse/c-source';
 import { displayName, hasLastingAssembly, identityOfGlobal, isDiscardable } from '@defuse/units';
 import type { Global, Module, SharedEntry } from '@defuse/units';
 import { numberOfStub } from './blank';
+import { checkLean, type Leanness } from './lean';
 import { checkOrder, isNumbered, type Dialect } from './order';
 import { INCOMPLETE_REFERENCE } from './references';
 import { isAnonymous, isDeferred, isEager, referencesOf, SymbolGraph } from './symbol-graph';
@@ -86,6 +87,7 @@ class Merge {
     private readonly after: SymbolGraph,
     private readonly coverage: Coverage,
     private readonly dialect: Dialect,
+    private readonly leanness?: Leanness,
   ) {}
 
   run(): Merged {
@@ -98,6 +100,7 @@ class Merge {
     this.takeAdded();
     this.dropRemoved();
     const merged = this.assemble();
+    if (this.leanness) checkLean({ whole, merged, before, after }, this.leanness, dialect.hasExceptions);
     this.checkUses(merged);
     const eager = [...fresh.keys(), ...this.dropped].filter((name) =>
       isEager(fresh.get(name) ?? whole.globals.get(name)),
@@ -134,7 +137,11 @@ class Merge {
         });
       }
       if (isRedeclared) this.needFirstUser(name);
-      if (!known || isStub(global) || !(global.definition ? this.coverage.owns(name) : isRedeclared))
+      if (
+        !known ||
+        isStub(global) ||
+        !(global.definition ? this.coverage.owns(name) : isRedeclared && !known.definition)
+      )
         throw new Doubt(`${displayName(name)} compiles differently, though it was not edited`);
       if (!isSame(old, known)) disordered.push(name);
       this.fresh.set(name, global);
@@ -201,6 +208,7 @@ class Merge {
       return (
         isSame(named, known) || (!this.dialect.hasExceptions && this.coverage.firstUserOf(known.name) === 'earlier')
       );
+    if (this.leanness && !named.definition && known.traits && isDeferred(known)) return true;
     // Clang lends a virtual table for the optimiser's sake where the inline functions in it are emitted.
     return named.definition
       ? known.definition !== undefined
@@ -286,7 +294,7 @@ class Merge {
     for (const name of changed) {
       const [global, known] = [fresh.get(name), whole.globals.get(name)] as Global[];
       if (global.kind !== 'function') continue;
-      if (isDeferred(global)) checkDeferred(name, before, after, merged, this.coverage);
+      if (isDeferred(global)) checkDeferred(name, { whole, merged, before, after }, this.coverage);
       if (isNounwind(after, global) === isNounwind(whole, known)) continue;
       const reason = `the edit changes whether ${displayName(name)} may throw`;
       const callers = merged
@@ -300,11 +308,20 @@ class Merge {
       };
       const missing = isDeferred(global) ? [] : callers.filter((caller) => !isCompiled(caller));
       if (missing.length > 0) throw new TooNarrow(reason, { callers: missing.map((caller) => caller.name) });
+      // The order may now decide whether a caller is marked, also where it came out as before.
+      for (const caller of callers.filter((each) => isDeferred(each) && whole.globals.has(each.name)))
+        checkDeferred(caller.name, { whole, merged, before, after }, this.coverage);
     }
   }
 }
 
-/** Throws `Doubt`. */
-export function mergeModules([whole, before, after]: readonly Module[], coverage: Coverage, dialect: Dialect): Merged {
-  return new Merge(SymbolGraph.of(whole), SymbolGraph.of(before), SymbolGraph.of(after), coverage, dialect).run();
+/** Throws `Doubt`. `leanness` is given where the partial compiles were lean. */
+export function mergeModules(
+  modules: readonly Module[],
+  coverage: Coverage,
+  dialect: Dialect,
+  leanness?: Leanness,
+): Merged {
+  const [whole, before, after] = modules.map((module) => SymbolGraph.of(module));
+  return new Merge(whole, before, after, coverage, dialect, leanness).run();
 }

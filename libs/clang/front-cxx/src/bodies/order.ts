@@ -1,7 +1,7 @@
 /** An edit that changes what a body names changes when clang emits that, and all that it leads to. Mostly that does not show. */
 import { Doubt } from '@defuse/c-source';
 import { displayName, hasLastingAssembly, isLocal, type Global } from '@defuse/units';
-import { isAnonymous, isDeferred, referencesOf, type SymbolGraph } from './symbol-graph';
+import { isAnonymous, isDeferred, referencesOf, type Graphs, type SymbolGraph } from './symbol-graph';
 import { orderedCalls } from './unwinding';
 
 export interface Dialect {
@@ -29,9 +29,6 @@ function displaced(was: readonly string[], is: readonly string[]): string[] {
     ...(first < 0 ? [] : stayed.slice(first)),
   ];
 }
-
-/** The whole file and the partial compile, each without the edit and with it. */
-type Graphs = Readonly<Record<'whole' | 'merged' | 'before' | 'after', SymbolGraph>>;
 
 /** A use such as `(void)&f` leaves no code, and shows only in what the partial compiles emit, and when. */
 function displacedUnseen({ whole, merged, before, after }: Graphs, seen: readonly string[]): Set<string> {

@@ -40,6 +40,7 @@ export interface Outline {
   readonly fieldUses: FieldUses;
 }
 
+const BYTE_ORDER_MARK = '\xef\xbb\xbf';
 const [BRACE, COUNTER, CLOCK] = ['at', 'counter', 'clock'].map((name) => `__defuse_${name}`);
 const STAND_INS = { __LINE__: LINE, __COUNTER__: COUNTER, __DATE__: CLOCK, __TIME__: CLOCK, __TIMESTAMP__: CLOCK };
 /** A default argument can hand these to a caller that does not spell them. */
@@ -58,7 +59,7 @@ export function markedText(text: string, start: number): string {
   const pieces = Object.entries(STAND_INS).map(([name, mark]) => `#undef ${name}\n#define ${name} ${mark}\n`);
   pieces.push(`#line ${text.slice(0, start).split('\n').length}\n`);
   const beginsDeclaration = startFinder();
-  let at = start;
+  let at = Math.max(start, text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0);
   for (const token of lex(text)) {
     if (token.start < start) continue;
     if (token.kind === 'directive' && /^(?:line|\d+)$/.test(partsOfDirective(token.text)[0] ?? ''))
@@ -125,7 +126,7 @@ function bodyOf({ head, body }: Statement, { name, owner }: Path, readsLines: bo
 }
 
 /** The preprocessor prints a macro's expansion on the line where it begins. */
-function lastLinesRead(expansion: string, bodies: readonly Body[]): Pick<Outline, 'lastPlace' | 'lastReadLine'> {
+export function lastLinesRead(expansion: string, bodies: readonly Body[]): Pick<Outline, 'lastPlace' | 'lastReadLine'> {
   const closers = new Map(bodies.map(({ open, close }) => [open, close]));
   const source = /^# 1 (".*")/.exec(expansion)?.[1];
   const last = { lastPlace: 0, lastReadLine: 0 };

@@ -15,6 +15,9 @@ export function isAnnotation({ name, placed, linkage, definition }: Global): boo
   return isString || name === 'llvm.global.annotations';
 }
 
+/** The whole file and the partial compile, each without the edit and with it. */
+export type Graphs = Readonly<Record<'whole' | 'merged' | 'before' | 'after', SymbolGraph>>;
+
 const graphs = new WeakMap<Module, SymbolGraph>();
 
 export class SymbolGraph {

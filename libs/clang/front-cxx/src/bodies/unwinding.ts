@@ -5,7 +5,7 @@
 import { Doubt } from '@defuse/c-source';
 import { displayName, SHARED, type Fragment, type Global, type Module } from '@defuse/units';
 import { callSitesIn, type CallSite } from './calls';
-import { isDeferred, isEager, referencesOf, type SymbolGraph } from './symbol-graph';
+import { isDeferred, isEager, referencesOf, type Graphs, type SymbolGraph } from './symbol-graph';
 
 interface Call extends CallSite {
   /** The callee's declaration allows it to throw. */
@@ -49,6 +49,13 @@ export function orderedCalls(graph: SymbolGraph, { traits, definition }: Global,
   return callsOf(graph, definition).filter(({ callee, mayThrow }) => mayThrow && isMarked(callee));
 }
 
+/** What keeps the function from being marked: its callees that may throw, and the empty name for anything else. */
+export function throwersIn(graph: SymbolGraph, definition: Fragment): string[] {
+  const calls = callsOf(graph, definition).filter(({ mayThrow, callee }) => mayThrow && !callee.startsWith('llvm.'));
+  const names = calls.map(({ callee, isInvoke }) => (isInvoke ? '' : callee));
+  return definition.text.includes('\n  resume ') ? [...names, ''] : names;
+}
+
 const invokedBy = (graph: SymbolGraph, global: Global, marks: SymbolGraph): Set<string> =>
   new Set(orderedCalls(graph, global, marks).flatMap(({ callee, isInvoke }) => (isInvoke ? callee : [])));
 
@@ -76,13 +83,7 @@ export function emittedAhead(whole: SymbolGraph, partial: SymbolGraph, name: str
  * Throws unless a deferred function has in the partial compile the code that it would have in the whole file. Its old
  * body is known to have. `merged` says which callees end up marked.
  */
-export function checkDeferred(
-  name: string,
-  before: SymbolGraph,
-  after: SymbolGraph,
-  merged: SymbolGraph,
-  precedence: Precedence,
-): void {
+export function checkDeferred(name: string, { whole, merged, before, after }: Graphs, precedence: Precedence): void {
   const [old, now] = [before.globals.get(name), after.globals.get(name)] as Required<Global>[];
   const calls = orderedCalls(after, now, merged);
   if (calls.length === 0) return;
@@ -91,7 +92,6 @@ export function checkDeferred(
     callsOf(graph, definition)
       .flatMap(({ callee, isInvoke }) => (callee.startsWith('llvm.') ? [] : `${isInvoke} ${callee}`))
       .join();
-  if (spell(before, old) === spell(after, now)) return;
   const [wasInvoked, isInvoked] = [invokedBy(before, old, merged), invokedBy(after, now, merged)];
   const roots = after.module.globals.filter(isEager);
   const scaffolding = after.module.globals.filter((each) => !after.globals.has(each.name));
@@ -101,11 +101,11 @@ export function checkDeferred(
     (each) => each !== name,
   );
   const ordered = new Set(calls.map(({ callee }) => callee));
-  const surelyThrows = (graph: SymbolGraph, { definition }: Required<Global>): boolean =>
+  const surelyThrows = (graph: SymbolGraph, { definition }: Required<Global>, marks: SymbolGraph): boolean =>
     definition.text.includes('\n  resume ') ||
     callsOf(graph, definition).some(({ callee, isInvoke, mayThrow }) => {
-      const global = merged.globals.get(callee);
-      return mayThrow && !isInvoke && !(global && isNounwind(merged, global));
+      const global = marks.globals.get(callee);
+      return mayThrow && !isInvoke && !(global && isNounwind(marks, global));
     });
   // Otherwise the order decides whether the function is marked itself, and does so as before if it has the same calls.
   const uncaught = (graph: SymbolGraph, global: Global): string =>
@@ -113,7 +113,10 @@ export function checkDeferred(
       ...new Set(orderedCalls(graph, global, merged).flatMap(({ callee, isInvoke }) => (isInvoke ? [] : callee))),
     ].join();
   const isMarkSure =
-    surelyThrows(after, now) || (!surelyThrows(before, old) && uncaught(before, old) === uncaught(after, now));
+    surelyThrows(after, now, merged) ||
+    uncaught(after, now) === '' ||
+    (!surelyThrows(before, old, whole) && uncaught(before, old) === uncaught(after, now));
+  if (isMarkSure && spell(before, old) === spell(after, now)) return;
   // A callee that only this function leads to comes after it here, so a plain call of it shows that it has no cleanup.
   const unsure = [...ordered].find((callee) =>
     isInvoked.has(callee)

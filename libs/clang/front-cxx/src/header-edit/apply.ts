@@ -1,0 +1,212 @@
+/** Applies an edit of a header to one file's last build. The probes have not seen what follows the header there. */
+import { posix } from 'node:path';
+import { Doubt, wordsOf } from '@defuse/c-source';
+import { definesClass } from '@defuse/debug-info';
+import { displayName, identityOfGlobal, type Module } from '@defuse/units';
+import { mayNeed } from '../bodies/classes';
+import { tableAfter } from '../bodies/debug-table';
+import { diagnosticsAfter } from '../bodies/diagnostics';
+import type { Edit } from '../bodies/edit';
+import { mergeModules, type Merged } from '../bodies/merge';
+import type { Dialect } from '../bodies/order';
+import type { Body } from '../bodies/outline';
+import type { Side } from '../bodies/selection';
+import { isAnonymous, isEager, referencesOf, SymbolGraph } from '../bodies/symbol-graph';
+import { mayBelongTo, mayStandFor, pathOf } from '../bodies/symbols';
+import { checkFields, checkMovable } from '../bodies/unseen';
+import type { Build } from '../builds';
+import { UNUSED_FIELD } from '../warnings';
+import type { Context } from './context';
+import { withMarks } from './marks';
+import type { Finding } from './probe';
+
+const KEEPS = /^llvm\.(?:compiler\.)?used$/;
+const ALIAS = /\btypedef\b([^;{]*?)(\w+)\s*;|\busing\s+(\w+)\s*=([^;]*);/g;
+const SIDES = ['before', 'after'] as const;
+const NO_DIAGNOSTICS = Buffer.alloc(0);
+
+const spells = (text: string, word: string): boolean => new RegExp(`\\b${word.replaceAll('$', '\\$&')}\\b`).test(text);
+
+/** The words, and those that typedefs and aliases of these names spell. */
+function withAliased(words: readonly string[], text: string): string {
+  const all = new Set(words);
+  const aliases = words.length === 0 ? [] : [...text.matchAll(ALIAS)];
+  for (const word of all) {
+    for (const [, defined, name, alias, type] of aliases)
+      if ((name ?? alias) === word) for (const each of wordsOf(defined ?? type)) all.add(each);
+  }
+  return [...all].join(' ');
+}
+
+class Application {
+  private readonly whole: SymbolGraph;
+
+  constructor(
+    private readonly old: Build,
+    private readonly finding: Finding,
+    private readonly context: Context,
+    private readonly texts: Readonly<Record<Side, string>>,
+    private readonly dialect: Dialect & { readonly warnsOfFields: boolean },
+  ) {
+    this.whole = SymbolGraph.of(old.module);
+  }
+
+  run(): Build {
+    const { old, finding, context, texts } = this;
+    const { edit, probes, outlines } = finding;
+    checkFields(old.diagnostics, outlines.before.fieldUses, outlines.after.fieldUses);
+    this.checkNames();
+    const isEmitted = this.isEmitted();
+    const merged = isEmitted ? this.merge() : this.unchanged();
+    const [was, is] = SIDES.map((side) => this.needsOf(side));
+    const file = { path: context.path, isHeader: true, text: texts.after, lacksInstances: true, was, is };
+    const debug = old.debug && tableAfter(old, merged, isEmitted ? probes : undefined, edit, file);
+    const isTruncated = (name: string): boolean =>
+      finding.truncated.some((each) => posix.basename(each) === posix.basename(name));
+    if (
+      debug?.files
+        .slice(old.debug?.files.length)
+        .some(({ name }) => isTruncated(Buffer.from(name, 'latin1').toString()))
+    )
+      throw new Doubt('the edit is the first to describe something of a file that includes the header');
+    return {
+      ...old,
+      module: merged.module,
+      debug,
+      diagnostics: diagnosticsAfter(
+        old.diagnostics,
+        probes.before.diagnostics,
+        probes.after.diagnostics,
+        context.path,
+        edit,
+      ),
+      classes: [...new Set([...old.classes, ...probes.after.classes])],
+    };
+  }
+
+  /** Of what came or went. */
+  private checkNames(): void {
+    const { old, context } = this;
+    const { edit, declarations, forced, probes } = this.finding;
+    const helpers = edit.pairs.flatMap((pair) =>
+      pair.before && pair.after ? [] : SIDES.flatMap((side) => (pair[side] ? { side, body: pair[side] } : [])),
+    );
+    const lone = helpers.find(
+      ({ side, body }) => !probes[side].module.globals.some(({ name }) => mayStandFor(body, pathOf(name))),
+    );
+    if (lone) throw new Doubt(`no edited body calls ${lone.body.name}`);
+    const names = [
+      ...helpers.map(({ body }) => body.name),
+      ...SIDES.flatMap((side) => declarations?.[side].names ?? []),
+    ];
+    const used = names.find((name) => spells(context.others, name));
+    if (used !== undefined) throw new Doubt(`the file spells ${used}`);
+    if (!declarations) return;
+    const { before, after } = declarations;
+    // A field is warned of once all members of its class are defined, and none of them uses it.
+    if (UNUSED_FIELD.test(old.diagnostics) || (this.dialect.warnsOfFields && before.owners.length + before.bodies > 0))
+      throw new Doubt('the edit may change which private fields are unused');
+    const { debug } = old;
+    if (!debug || debug.unit.linesOnly) return;
+    const owner = [...before.owners, ...after.owners].find((name) => definesClass(debug, name));
+    if (owner !== undefined) throw new Doubt(`the debug information lists the members of ${owner}`);
+    if (SIDES.some((side) => declarations[side].hidesNeeds || declarations[side].bodies > forced[side].length))
+      throw new Doubt('it is unclear which classes a declaration needs complete');
+  }
+
+  private symbolsOf(body: Body, side: Side): string[] {
+    const kept = this.finding.probes[side].module.globals.filter(({ name }) => KEEPS.test(name)).flatMap(referencesOf);
+    const symbols = kept.filter((name) => mayStandFor(body, pathOf(name)));
+    // The number of an unnamed type may be another in the whole file.
+    if (symbols.length === 0 || symbols.some((name) => name.includes('$_')))
+      throw new Doubt(`the edit leaves no trace in the code of ${/^\w/.test(body.name) ? body.name : 'an operator'}`);
+    return symbols;
+  }
+
+  /** Whether the file has code for the edited bodies. It need not have each variant of a constructor or a destructor. */
+  private isEmitted(): boolean {
+    const { forced, declarations } = this.finding;
+    const has = (name: string): boolean => this.whole.globals.has(name);
+    const answers = SIDES.flatMap((side) =>
+      forced[side].flatMap((body) => {
+        const symbols = this.symbolsOf(body, side);
+        return body.name === body.owner && forced[side].length === 1 ? symbols.some(has) : symbols.map(has);
+      }),
+    );
+    if (answers.includes(true) && (answers.includes(false) || declarations))
+      throw new Doubt('the file uses only some of the edited functions');
+    return answers.includes(true);
+  }
+
+  private unchanged(): Merged {
+    const [before, after] = SIDES.map((side) => {
+      const { module } = this.finding.probes[side];
+      const graph = SymbolGraph.of(module);
+      const roots = module.globals.filter((each) => isEager(each) && !KEEPS.test(each.name)).map(({ name }) => name);
+      const spelled = (name: string): string => {
+        const global = graph.globals.get(name);
+        return global ? `${name} ${isEager(global) ? identityOfGlobal(global) : ''}` : name;
+      };
+      return [module.header.hash, module.trailer.hash, ...[...graph.closureOf(roots)].map(spelled)].join();
+    });
+    if (before !== after) throw new Doubt('the edit changes what each file that includes the header emits');
+    return { module: this.old.module, renewed: new Set() };
+  }
+
+  private merge(): Merged {
+    const { whole, finding, context } = this;
+    const owns = (name: string): boolean => finding.forced.after.some((body) => mayBelongTo(body, name));
+    const spare = new Set(
+      finding.forced.after.flatMap((body) => this.symbolsOf(body, 'after')).filter((name) => !whole.globals.has(name)),
+    );
+    const probes = SIDES.map((side): Module => {
+      const { module } = finding.probes[side];
+      return { ...module, globals: module.globals.filter(({ name }) => !spare.has(name)) };
+    });
+    const coverage = { owns, firstUserOf: () => 'hidden' as const, emittedFirst: () => [], aheadOf: () => [] };
+    const merged = mergeModules([whole.module, ...withMarks(whole, probes, owns)], coverage, this.dialect);
+    for (const { name, definition } of merged.module.globals) {
+      if (whole.globals.has(name) || isAnonymous(name) || name.startsWith('llvm.') || (definition && owns(name)))
+        continue;
+      // What follows the header may define it, or change how it is instantiated.
+      const word = pathOf(name)?.name ?? '';
+      if (!/^\w/.test(word) || (!definition && spells(context.suffix, word)))
+        throw new Doubt(`the edit is the first to use ${displayName(name)}`);
+    }
+    return merged;
+  }
+
+  private needsOf(side: Side): Set<string> {
+    const { probes, forced, declarations } = this.finding;
+    if (!this.old.debug) return new Set();
+    const bodies = forced[side].map(({ open, close }) => this.texts[side].slice(open, close));
+    const code = [...bodies, withAliased(declarations?.[side].needs ?? [], this.context.prefix)].join('\n');
+    return mayNeed(probes[side].classes, probes[side].module, code);
+  }
+}
+
+function checkPlaces({ module, diagnostics }: Build, edit: Edit, { path }: Context): void {
+  checkMovable(module, edit, path);
+  const countOf = (name: string): number => ` ${diagnostics}`.split(`${name}:`).length;
+  if (countOf(posix.basename(path)) !== countOf(path))
+    throw new Doubt('the diagnostics spell the header in another way');
+}
+
+/** For an edit that changes no token. Throws `Doubt`. */
+export function applyMove(old: Build, edit: Edit, context: Context, text: string): Build {
+  const { path } = context;
+  checkPlaces(old, edit, context);
+  const file = { path, isHeader: true, text, lacksInstances: true, was: new Set<string>(), is: new Set<string>() };
+  return {
+    ...old,
+    debug: old.debug && tableAfter(old, { module: old.module, renewed: new Set() }, undefined, edit, file),
+    diagnostics: diagnosticsAfter(old.diagnostics, NO_DIAGNOSTICS, NO_DIAGNOSTICS, path, edit),
+  };
+}
+
+/** Throws `Doubt`. */
+export function applyFinding(...given: ConstructorParameters<typeof Application>): Build {
+  const [old, { edit }, context] = given;
+  checkPlaces(old, edit, context);
+  return new Application(...given).run();
+}

@@ -1,0 +1,123 @@
+/**
+ * What an edit of a header does, shown by two compiles of a file up to the header's end: one with the old text and one
+ * with the new. Clang is made to emit the edited bodies, and to list the templates that it instantiates.
+ */
+import { Doubt, lex } from '@defuse/c-source';
+import type { Clang } from '@defuse/driver';
+import { together } from '@defuse/sys';
+import { compareVersions, type Edit } from '../bodies/edit';
+import { ASKS_FOR_LINE, lastLinesRead, outlineOf, type Body, type Outline } from '../bodies/outline';
+import type { Compiled } from '../bodies/rebuild';
+import type { Side } from '../bodies/selection';
+import { compileInPlace, type Replacements } from '../clang';
+import { fieldsIn } from '../headers';
+import { compiledOf, HAS_ERRORS } from '../rest';
+import { contextOf, type Context } from './context';
+import { withoutHunk, type Texts } from './hunk';
+import { compareDeclarations, type Declarations } from './unused';
+
+type Sides<Each> = Readonly<Record<Side, Each>>;
+
+/** It holds for every file that has the same text up to the header's end. */
+export interface Finding {
+  readonly edit: Edit;
+  readonly probes: Sides<Compiled>;
+  readonly outlines: Sides<Outline>;
+  /** Those that were made to be emitted. */
+  readonly forced: Sides<readonly Body[]>;
+  /** Present where declarations came or went, and no body was edited. */
+  readonly declarations?: Sides<Declarations>;
+  /** The files that were cut short, whose checksums are wrong in the probes. */
+  readonly truncated: readonly string[];
+}
+
+interface TraceEvent {
+  readonly name: string;
+  readonly ts: number;
+  readonly args?: { readonly detail?: string };
+}
+
+const FORCES = '[[gnu::used]]';
+const sides = <Each>(make: (side: Side) => Each): Sides<Each> => ({ before: make('before'), after: make('after') });
+
+/** Where each line went, between texts with the same tokens. `context` is that of the second. Throws `Doubt`. */
+export function compareTokens({ before, after }: Texts, { own, prefix }: Context): Edit {
+  const lastReadLine = ASKS_FOR_LINE.test(prefix) ? Number.MAX_SAFE_INTEGER : lastLinesRead(own, []).lastReadLine;
+  const outline = (): Outline => ({ ...outlineOf('', { fields: [], asksForLine: false }), lastReadLine });
+  const { forward, backward, ...rest } = compareVersions(
+    { text: after, outline: outline() },
+    { text: before, outline: outline() },
+    '',
+  );
+  return { ...rest, forward: backward, backward: forward };
+}
+
+/** The attribute goes on an earlier line where it can, so that the columns stay. */
+function withForced(text: string, bodies: readonly Body[]): string {
+  const opens = new Set(bodies.map(({ open }) => open));
+  let [forced, copied, start, last] = ['', 0, 0, ''];
+  for (const { kind, text: token, start: at } of lex(text)) {
+    if (kind === 'comment') continue;
+    if (opens.has(at)) [forced, copied] = [`${forced}${text.slice(copied, start)}${FORCES}`, start];
+    const isLabel = token === ':' && /^(?:public|protected|private)$/.test(last);
+    if (kind === 'directive' || isLabel || /^[;{}]$/.test(token))
+      start = at + token.length + Number(kind === 'directive');
+    last = token;
+  }
+  return forced + text.slice(copied);
+}
+
+/** In the order of their ends and of their beginnings, which together show what each one asked for. */
+function instantiationsIn(trace: Buffer | undefined): string {
+  if (!trace) throw new Doubt('the compiler does not say what it instantiates');
+  const { traceEvents } = JSON.parse(trace.toString()) as { traceEvents: TraceEvent[] };
+  const ended = traceEvents.filter(({ name }) => name.startsWith('Instantiate'));
+  const begun = ended.toReversed().sort((left, right) => left.ts - right.ts);
+  return [...ended, ...begun].map(({ args }) => args?.detail?.replace(/:\d+:\d+\)/g, ')')).join('\n');
+}
+
+function compare(
+  texts: Texts,
+  contexts: Sides<Context>,
+  outlines: Sides<Outline>,
+): Pick<Finding, 'edit' | 'forced' | 'declarations'> {
+  const versions = sides((side) => ({ text: texts[side], outline: outlines[side] }));
+  try {
+    const edit = compareVersions(versions.before, versions.after, '');
+    const edited = edit.pairs.filter(({ before, after, isEdited }) => isEdited && before && after);
+    if (edited.length > 0) return { edit, forced: sides((side) => edited.map((pair) => pair[side] as Body)) };
+  } catch (error) {
+    if (!(error instanceof Doubt)) throw error;
+  }
+  const declarations = compareDeclarations(sides((side) => contexts[side].own));
+  const rest = withoutHunk(texts);
+  const forced = sides((side) => outlines[side].bodies.filter(({ open }) => rest[side][open] !== '{'));
+  return { edit: compareTokens(rest, contexts.after), forced, declarations };
+}
+
+/** `context` is that of the new text, and `truncated` ends the file after the header. Throws `Doubt`. */
+export async function probeEdit(
+  clang: Clang,
+  major: number,
+  path: string,
+  texts: Texts,
+  context: Context,
+  truncated: Replacements,
+): Promise<Finding> {
+  const contexts = { before: await contextOf(clang, path, texts.before, truncated), after: context };
+  const fields = Object.values(contexts).flatMap(({ prefix }) =>
+    fieldsIn(prefix.replace(/\b__defuse_at\w+/g, ''), clang.invocation),
+  );
+  const headers = { fields: fields.map(({ name }) => ({ name })), asksForLine: ASKS_FOR_LINE.test(context.prefix) };
+  const outlines = sides((side) => outlineOf(contexts[side].own, headers));
+  const compared = compare(texts, contexts, outlines);
+  const compile = (side: Side) =>
+    compileInPlace(clang, new Map([...truncated, [path, withForced(texts[side], compared.forced[side])]]), '', major);
+  const [before, after] = await together(compile('before'), compile('after'));
+  if (before.ir === undefined) throw new Doubt('the file does not compile up to the end of the header');
+  if (after.ir === undefined) throw new Doubt(HAS_ERRORS);
+  if (instantiationsIn(before.trace) !== instantiationsIn(after.trace))
+    throw new Doubt('the edit changes which templates are instantiated, or when');
+  const probes = { before: compiledOf(before.ir, before.diagnostics), after: compiledOf(after.ir, after.diagnostics) };
+  return { ...compared, probes, outlines, truncated: [...truncated.keys()] };
+}
