@@ -14,13 +14,16 @@ import {
   digestOf,
   findPendingList,
   headerFactsOf,
+  instancesAfter,
+  instantiationsIn,
   markedText,
   outlineOf,
   rebuild,
   showPendingList,
   tokensOf,
+  tracing,
 } from '@defuse/front-cxx';
-import type { Compiled, Snapshot } from '@defuse/front-cxx';
+import type { Compiled, Manner, Snapshot } from '@defuse/front-cxx';
 import { Random, run, runOk, scratchFolder } from '@defuse/testing';
 import { scanModule } from '@defuse/units';
 import { IDIOM_DECLARATIONS, IDIOMS, LIBRARY_HEADERS, LIBRARY_IDIOMS } from '../edits/idioms';
@@ -29,7 +32,7 @@ import { CASE, MADE_UP, Program } from './cxx/program';
 import { countWay, flagsOf, report, runPrograms, type Summary } from './cxx/runs';
 
 const [SOURCE, INCLUDE] = ['main.cpp', '#include "idioms.h"\n'];
-const EMIT = ['-S', '-emit-llvm', '-Xclang', '-disable-llvm-passes', '-fdiscard-value-names', '-o', '-'];
+const EMIT = ['-S', '-emit-llvm', '-Xclang', '-disable-llvm-passes', '-fdiscard-value-names', '-o'];
 
 /** The back end draws facts of the whole file from these. */
 function usesIn({ module }: Snapshot): string {
@@ -79,14 +82,32 @@ async function editProgram(seed: number, count: number, summary: Summary): Promi
     showPendingList(join(cwd, 'lean.pch'), pendingList, false);
   }
   let wasLean = false;
-  const compile = (text: string, prelude = '', mend?: (ir: string) => string): Compiled => {
+  const compile = (text: string, prelude = '', { mend, isTraced }: Manner = {}): Compiled => {
     const library = isPrecompiled ? ['-include-pch', mend ? 'lean.pch' : 'all.pch'] : [];
     wasLean = !!mend;
     const first = prelude === '' ? [] : ['-include', save(prelude, 'prelude.h')];
-    const { status, stdout, stderr } = run(compiler, [...flags, ...library, ...first, ...EMIT, save(text)], { cwd });
+    const output = join(cwd, 'output');
+    const [traces, trace] = tracing(version, output);
+    const given = [
+      ...library,
+      ...first,
+      ...(isTraced ? traces.flatMap((each) => ['-Xclang', each]) : []),
+      ...EMIT,
+      output,
+    ];
+    const { status, stderr } = run(compiler, [...flags, ...given, save(text)], { cwd });
     if (status !== 0) throw new Error(`seed ${seed} does not compile in ${cwd}:\n${stderr}`);
-    const scanned = scanModule(mend?.(stdout) ?? stdout);
-    return { ...indexWithDebugInfo(scanned), diagnostics: Buffer.from(stderr), classes: classesIn(scanned.types) };
+    const ir = readFileSync(output, 'latin1');
+    const [scanned, made] = [
+      scanModule(mend?.(ir) ?? ir),
+      isTraced ? instantiationsIn(readFileSync(trace)) : undefined,
+    ];
+    return {
+      ...indexWithDebugInfo(scanned),
+      diagnostics: Buffer.from(stderr),
+      classes: classesIn(scanned.types),
+      made,
+    };
   };
   const build = (): Snapshot => {
     const text = INCLUDE + program.text;
@@ -95,16 +116,25 @@ async function editProgram(seed: number, count: number, summary: Summary): Promi
       [...flags, '-imacros', 'idioms.h', '-w', '-E', save(markedText(text, INCLUDE.length))],
       { cwd },
     );
-    const whole = compile(text);
-    return { ...whole, text, outline: outlineOf(expansion, headers), diagnostics: whole.diagnostics.toString() };
+    const [whole, outline] = [
+      compile(text, '', { isTraced: text.includes('template') }),
+      outlineOf(expansion, headers),
+    ];
+    return {
+      ...whole,
+      text,
+      outline,
+      instances: instancesAfter(outline, whole.made ?? []),
+      diagnostics: whole.diagnostics.toString(),
+    };
   };
   const partial = {
     path: SOURCE,
     hasExceptions,
     numbersLocally: version > 14,
     leanness: pendingList === undefined ? undefined : { friends: ' peek ' },
-    compile: async ({ text, prelude }: { text: string; prelude: string }, _: string, mend?: (ir: string) => string) =>
-      compile(text, prelude, mend),
+    compile: async ({ text, prelude }: { text: string; prelude: string }, _: string, manner: Manner) =>
+      compile(text, prelude, manner),
   };
   let last = build();
   for (let step = 1; step <= count; step++) {
@@ -116,6 +146,7 @@ async function editProgram(seed: number, count: number, summary: Summary): Promi
       const edit = compareVersions(last, now, '');
       const found = await rebuild(last, now, edit, partial);
       if (edit.places) way = 'short, with places moved';
+      if (edit.pairs.some(({ isEdited, after }) => isEdited && after?.template)) way = 'short, of a template';
       if (wasLean) way += ', lean';
       if (
         digestOf(found) !== digestOf(expected) ||

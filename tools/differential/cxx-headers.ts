@@ -30,7 +30,7 @@ const KINDS = [
   ],
   ['struct H# {};\ninline unsigned operator<<(H#, unsigned x) {', '}', '(H#() << x)'],
   ['namespace n# {\ninline unsigned get(unsigned x) {', '}\n}', 'n#::get(x)'],
-  ['template <class T> T h#(T x) {', '}', 'h#(x)'],
+  ['template <typename T> T h#(T x) {', '}', 'h#(x)'],
 ];
 /** What these mean depends on what a source has before the header, or after it. */
 const IN_CONTEXT = [

@@ -19,7 +19,7 @@ int enrol(const char *, int, Case *(*)());
 #define CASE(n) static_assert(n + 1, ""); class Case##n : public Case { unsigned run(unsigned) override; static const int at; }; \\
   const int Case##n::at = enrol(__FILE__, __LINE__, makeCase<Case##n>); unsigned Case##n::run(unsigned x)`;
 
-/** How function `#` is opened, closed and called. Clang emits each kind at another time. The first four are free. */
+/** How function `#` is opened, closed and called, with a value of some type for `@`. Clang emits each kind at another time. The first four are free. */
 export const KINDS = [
   ['unsigned f#(unsigned x) {', '}', 'f#(x)'],
   ['unsigned f#(unsigned x) {', '}', 'f#(x)'],
@@ -66,7 +66,30 @@ export const KINDS = [
   ['struct S# {};\nunsigned operator<<(S#, unsigned x) {', '}', '(S#() << x)'],
   ['struct S# { unsigned operator()(unsigned) const; };\nunsigned S#::operator()(unsigned x) const {', '}', 'S#()(x)'],
   ['template <class T> T f#(T x) {', '}', 'f#(x)'],
+  ['template <class T> unsigned f#(T, unsigned x) {', '}', 'f#(@, x)'],
+  ['template <class T> unsigned f#(T, unsigned x) {', '}\ntemplate unsigned f#(long, unsigned);', 'f#(@, x)'],
+  ['template <class T> struct S# { S#(T) {}\nunsigned get(unsigned x) {', '} };', 'S#(@).get(x)'],
+  [
+    'template <class T> struct S# { unsigned y; S#(T, unsigned); };\ntemplate <class T> S#<T>::S#(T, unsigned x) : y(x) {',
+    '} ',
+    'S#(@, x).y',
+  ],
+  [
+    'template <class T> struct S# { S#(T) {} virtual unsigned get(unsigned); };\ntemplate <class T> unsigned S#<T>::get(unsigned x) {',
+    '}',
+    '(S#(@), x)',
+  ],
+  ['struct S# {};\ntemplate <class T> unsigned operator<<(S#, T x) {', '}', '(S#() << x)'],
   ['struct S# { inline unsigned get(unsigned); };\nusing A# = S#;\nunsigned A#::get(unsigned x) {', '}', 'S#().get(x)'],
+];
+
+/** What each of these does depends on a template's argument. */
+const DEPENDENT = [
+  '  x += sizeof(T);',
+  '  x += 8 / (sizeof(T) - 1);',
+  '  x += idioms::Box<T>(1).twice();',
+  '  if constexpr (sizeof(T) == 1) x += idioms::Box<T>::made;',
+  '  { static T kept = T(x); idioms::sink(&kept); }',
 ];
 
 interface Definition {
@@ -92,7 +115,7 @@ export class Program {
       const { lines } = this.add(at, random.pick(kinds));
       for (let more = random.between(0, 3); more > 0; more--) lines.push(this.statement(at));
     }
-    const calls = this.functions.flatMap(({ kind }) => (random.chance(0.7) ? `  x += ${kind[2]};` : []));
+    const calls = this.functions.flatMap((each) => (random.chance(0.7) ? `  x += ${this.call(each)};` : []));
     this.add(this.functions.length, kinds[0]).lines.push(...calls);
   }
 
@@ -130,8 +153,12 @@ export class Program {
     } else if (at + 1 < functions.length && !this.pinned.includes(functions[at])) {
       functions.splice(at, 1);
       for (const other of functions)
-        other.lines.splice(0, Infinity, ...other.lines.filter((each) => !each.includes(kind[2])));
+        other.lines.splice(0, Infinity, ...other.lines.filter((each) => !each.includes(kind[2].split('@')[0])));
     }
+  }
+
+  private call({ kind }: Definition): string {
+    return kind[2].includes('@') ? kind[2].replace('@', this.random.pick(['1', '1L', "'1'", '1.0'])) : kind[2];
   }
 
   private add(at: number, kind: readonly string[]): Definition {
@@ -140,9 +167,14 @@ export class Program {
     return this.functions[at];
   }
 
-  statement(at = 0): string {
+  statement(at = -1): string {
     const { random } = this;
-    if (at > 0 && random.chance(0.2)) return `  x += ${this.functions[random.between(0, at - 1)].kind[2]};`;
+    if (at > 0 && random.chance(0.2)) {
+      const call = this.call(this.functions[random.between(0, at - 1)]);
+      return `  ${random.pick(['', '', '', 'if (false) '])}x += ${call};`;
+    }
+    if (/^template <class T>/.test(this.functions[at]?.kind[0] ?? '') && random.chance(0.3))
+      return random.pick(DEPENDENT);
     return random.chance(0.8) ? random.pick(this.idioms) : random.pick(['', `  x ^= ${random.between(1, 99)};`]);
   }
 }

@@ -1,11 +1,19 @@
 /** What a C++ file's builds leave for the short path of later ones, and how that is stored. */
 import type { IndexedModule } from '@defuse/debug-info';
 import type { Clang } from '@defuse/driver';
-import { StoredModule, type FrontEndResult, type ModuleHead, type SourceFile } from '@defuse/front-end';
+import {
+  StoredModule,
+  type Continuity,
+  type FrontEndResult,
+  type ModuleHead,
+  type SourceFile,
+} from '@defuse/front-end';
 import { getJson, keyOf, putBlob, type Hint, type HintFormat, type LocalTier, type Store } from '@defuse/graph';
 import type { Reads } from '@defuse/inputs';
+import { instancesAfter, templatesIn } from './bodies/instances';
 import type { Outline } from './bodies/outline';
 import type { Compiled, Snapshot } from './bodies/rebuild';
+import type { Rest } from './clang';
 import { keepHeaderTexts } from './header-edit/texts';
 import { headersOf } from './stored-preamble';
 
@@ -72,16 +80,24 @@ export function buildsHintOf(identity: string): Hint<Builds> {
   return { key: keyOf('previous C++ builds', identity), format: () => new Format() };
 }
 
+/** What a compile of all bodies is given. It is traced if the file has templates that could be edited. */
+export function allBodiesOf({ text }: SourceFile, outline: Outline | string, { major }: Continuity): Rest {
+  const hasTemplates = typeof outline !== 'string' && templatesIn(outline).length > 0;
+  return { text, isPartial: false, tracedIn: hasTemplates ? major : undefined };
+}
+
 /** `result` is of a compile of all bodies. */
 export function buildOf(
   source: SourceFile,
-  result: Omit<FrontEndResult, 'choice'> & Pick<Compiled, 'classes'>,
+  result: Omit<FrontEndResult, 'choice'> & Pick<Compiled, 'classes' | 'made'>,
   outline?: Outline | string,
 ): Build {
-  const { module, debug, classes, sources } = result;
+  const { module, debug, classes, sources, made } = result;
+  const known = typeof outline === 'string' ? undefined : outline;
   return {
     ...{ text: source.text, module, debug, classes, sources },
-    outline: typeof outline === 'string' ? undefined : outline,
+    outline: known,
+    instances: known && made && instancesAfter(known, made),
     headers: headersOf(result, source),
     diagnostics: result.diagnostics.toString('latin1'),
     dependencies: result.dependencies?.toString('latin1'),

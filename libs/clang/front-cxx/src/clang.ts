@@ -7,6 +7,7 @@ import { EMIT_IR } from '@defuse/front-end';
 import { absolute, contentOf, realPathOf, withScratchFiles, type Finished } from '@defuse/sys';
 import { isRespelled } from './paths';
 import { showPendingList } from './pending';
+import { instantiationsIn, tracing, type Instantiation } from './trace';
 import { warningsIn } from './warnings';
 
 export interface Lender {
@@ -164,8 +165,10 @@ export function withHeaderFile<Result>({ scope }: Clang, work: (path: string) =>
 export interface Rest {
   readonly text: string;
   readonly isPartial: boolean;
-  /** With this, the compile is lean, and it is applied to the IR. Compiles that run at one time must agree in that. */
+  /** With this, the compile is lean, and it is applied to the IR. */
   readonly mend?: (ir: string) => string;
+  /** The compiler's version, where the compile is to be traced. */
+  readonly tracedIn?: number;
 }
 
 function asWarning(flag: string): string[] {
@@ -179,46 +182,32 @@ export interface Run {
   /** Absent if there are errors. */
   readonly ir?: string;
   readonly diagnostics: Buffer;
+  readonly made?: readonly Instantiation[];
 }
 
-/**
- * A partial compile that reads the headers, after the `prelude`. Given the compiler's version, it also gives its time
- * trace. The caller must see to it that the headers are unchanged.
- */
-export function compileInPlace(
-  clang: Clang,
-  texts: Replacements,
-  prelude: string,
-  tracedIn?: number,
-): Promise<Run & { trace?: Buffer }> {
-  const { invocation } = clang;
+/** `tracedIn` is the compiler's version, where the run is to list what it instantiates. */
+function emitIr(clang: Clang, tracedIn: number | undefined, flagsIn: (folder: string) => string[]): Promise<Run> {
   return clang.withScratch(async (folder) => {
-    const [output, trace] = [join(folder, 'output'), join(folder, 'output.json')];
-    const tracing = tracedIn
-      ? [tracedIn < 16 ? '-ftime-trace' : `-ftime-trace=${trace}`, '-ftime-trace-granularity=0']
-      : [];
-    const { status, stderr } = await clang.run([
-      '-cc1',
-      ...forPartial(invocation.flags()),
-      ...(prelude === '' ? [] : ['-include', save(folder, 'prelude', `#pragma GCC system_header\n${prelude}`)]),
-      ...[
-        ...overlay(clang, folder, texts),
-        ...tracing,
-        '-emit-llvm',
-        ...EMIT_IR,
-        '-o',
-        output,
-        '-x',
-        'c++',
-        invocation.input,
-      ],
-    ]);
+    const output = join(folder, 'output');
+    const [options, trace] = tracedIn === undefined ? [[]] : tracing(tracedIn, output);
+    const action = [...options, '-emit-llvm', ...EMIT_IR, '-o', output, clang.invocation.input];
+    const { status, stderr: diagnostics } = await clang.run(['-cc1', ...flagsIn(folder), ...action]);
+    if (status !== 0) return { diagnostics };
     return {
-      ir: status === 0 ? readFileSync(output, 'latin1') : undefined,
-      diagnostics: stderr,
-      trace: contentOf(trace),
+      ir: readFileSync(output, 'latin1'),
+      diagnostics,
+      made: trace === undefined ? undefined : instantiationsIn(contentOf(trace)),
     };
   });
+}
+
+/** A partial compile that reads the headers, after the `prelude`. The caller must see to it that they are unchanged. */
+export function compileInPlace(clang: Clang, texts: Replacements, prelude: string, tracedIn?: number): Promise<Run> {
+  return emitIr(clang, tracedIn, (folder) => [
+    ...forPartial(clang.invocation.flags()),
+    ...(prelude === '' ? [] : ['-include', save(folder, 'prelude', `#pragma GCC system_header\n${prelude}`)]),
+    ...[...overlay(clang, folder, texts), '-x', 'c++'],
+  ]);
 }
 
 /** `bridge` is read between the header and the rest. The caller must see to it that the header's inputs are unchanged. */
@@ -228,10 +217,8 @@ export function compileRest(
   { path, text, lender, pendingList }: Precompiled,
   bridge: string,
 ): Promise<Run> {
-  const { input } = clang.invocation;
-  return clang.withScratch(async (folder) => {
-    const output = join(folder, 'output');
-    if (pendingList !== undefined) showPendingList(path, pendingList, !rest.mend);
+  if (pendingList !== undefined) showPendingList(path, pendingList, !rest.mend);
+  return emitIr(clang, rest.tracedIn, (folder) => {
     const flags = flagsWithOverlay(
       clang,
       folder,
@@ -239,13 +226,11 @@ export function compileRest(
       ({ name }) => !PRECEDES_SOURCE.test(name),
       lender?.input,
     );
-    const { status, stderr } = await clang.run([
-      '-cc1',
+    return [
       ...(rest.isPartial ? forPartial(flags) : flags),
       ...['-include-pch', path, '-fno-validate-pch', `-preamble-bytes=${text.length},1`],
-      ...['-include', save(folder, 'bridge', bridge), '-remap-file', `${input};${save(folder, 'source', rest.text)}`],
-      ...['-emit-llvm', ...EMIT_IR, '-o', output, input],
-    ]);
-    return { ir: status === 0 ? readFileSync(output, 'latin1') : undefined, diagnostics: stderr };
+      ...['-include', save(folder, 'bridge', bridge)],
+      ...['-remap-file', `${clang.invocation.input};${save(folder, 'source', rest.text)}`],
+    ];
   });
 }

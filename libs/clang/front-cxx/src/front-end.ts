@@ -5,7 +5,7 @@ import { ignoreCompileError, type Clang, type SourceRun } from '@defuse/driver';
 import { fullFrontEnd, type Continuity, type FrontEnd, type FrontEndResult, type SourceFile } from '@defuse/front-end';
 import { statOf, together } from '@defuse/sys';
 import type { Outline } from './bodies/outline';
-import { buildOf, buildsHintOf, keepBuild } from './builds';
+import { allBodiesOf, buildOf, buildsHintOf, keepBuild } from './builds';
 import { withHeaderFile, type Precompiled } from './clang';
 import { outlineOnPreamble, preambleGround } from './grounds';
 import { Indexer } from './indexer';
@@ -85,7 +85,7 @@ class BuildOnPreamble {
     why: string,
   ): Promise<FrontEndResult | string> {
     const { clang, source, continuity, preamble } = this;
-    const text = { text: source.text, isPartial: false };
+    const text = allBodiesOf(source, outline, continuity);
     const [whole, rest] = await together(
       this.runOnWhole(typeof outline === 'string' ? undefined : outline.fieldUses).catch(ignoreCompileError),
       moduleOnPreamble(clang, text, header, this.ready.survey, new Indexer(clang, continuity)),

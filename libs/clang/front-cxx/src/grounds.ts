@@ -59,8 +59,11 @@ export function preambleGround(
     leanness: canBeLean ? survey : undefined,
     words: () => textOf(clang, survey.words),
     outline: async (text) => (text === today ? outline : outlineOnPreamble(clang, text, survey)),
-    compile: ({ prelude, text }, mend) =>
-      moduleOnPreamble(clang, { text, isPartial: true, mend }, header, { ...survey, bridge: survey.bridge + prelude }),
+    compile: ({ prelude, text }, { mend, tracedIn }) =>
+      moduleOnPreamble(clang, { text, isPartial: true, mend, tracedIn }, header, {
+        ...survey,
+        bridge: survey.bridge + prelude,
+      }),
   };
 }
 
@@ -78,9 +81,14 @@ export async function headerGround(clang: Clang, continuity: Continuity, texts: 
     numbersLocally: numbersLocally(continuity),
     words: async () => wordsIn(leading),
     outline: async (text) => outlineOf(expansions[texts.indexOf(text)][1], { ...survey, forPlaces }),
-    async compile({ prelude, text }) {
-      const { ir, diagnostics } = await compileInPlace(clang, new Map([[invocation.input, text]]), prelude);
-      return ir === undefined ? HAS_ERRORS : compiledOf(ir, diagnostics);
+    async compile({ prelude, text }, { tracedIn }) {
+      const { ir, diagnostics, made } = await compileInPlace(
+        clang,
+        new Map([[invocation.input, text]]),
+        prelude,
+        tracedIn,
+      );
+      return ir === undefined ? HAS_ERRORS : { ...compiledOf(ir, diagnostics), made };
     },
   };
 }

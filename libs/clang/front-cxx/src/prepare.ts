@@ -7,8 +7,8 @@ import { keyOf, putBlob } from '@defuse/graph';
 import { together } from '@defuse/sys';
 import { identityOfGlobal, Unsplittable } from '@defuse/units';
 import type { Compiled } from './bodies/rebuild';
-import { buildOf, keepBuild } from './builds';
-import { precompile, type Precompiled } from './clang';
+import { allBodiesOf, buildOf, keepBuild } from './builds';
+import { precompile, type Precompiled, type Rest } from './clang';
 import { outlineOnPreamble } from './grounds';
 import { Indexer } from './indexer';
 import { findPendingList } from './pending';
@@ -35,18 +35,16 @@ export function digestOf({ module, debug }: IndexedModule): string {
 /** Why the file does not compile on top of the header to what the build got, or else what it gives there. */
 async function prove(
   clang: Clang,
-  source: SourceFile,
+  rest: Rest,
   header: Precompiled,
   survey: Survey,
   expected: FrontEndResult,
   indexer: Indexer,
 ): Promise<Compiled | string> {
-  const found = await moduleOnPreamble(clang, { text: source.text, isPartial: false }, header, survey, indexer).catch(
-    (error) => {
-      if (!(error instanceof Unsplittable)) throw error;
-      return error.message;
-    },
-  );
+  const found = await moduleOnPreamble(clang, rest, header, survey, indexer).catch((error) => {
+    if (!(error instanceof Unsplittable)) throw error;
+    return error.message;
+  });
   if (typeof found === 'string') return found;
   if (!agreeOnWarnings(expected.diagnostics, header.warnings, found.diagnostics))
     return 'a preamble changes the diagnostics';
@@ -75,9 +73,14 @@ export async function preparePreamble(
     return keep({ refusal: 'not all that the compiler reads is known' });
   if (typeof plain === 'string') return keep({ refusal: plain });
   if (typeof survey === 'string') return keep({ refusal: survey });
-  const [proof, outline] = await together(
-    prove(clang, source, plain, survey, expected, new Indexer(clang, continuity)),
-    orReason(clang, () => outlineOnPreamble(clang, source.text, survey)),
+  const outline = await orReason(clang, () => outlineOnPreamble(clang, source.text, survey));
+  const proof = await prove(
+    clang,
+    allBodiesOf(source, outline, continuity),
+    plain,
+    survey,
+    expected,
+    new Indexer(clang, continuity),
   );
   if (typeof proof === 'string') return keep({ refusal: proof });
   const leavesNoField = typeof outline !== 'string' && !UNUSED_FIELD.test(expected.diagnostics.toString());

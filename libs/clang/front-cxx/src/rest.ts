@@ -44,12 +44,12 @@ export async function moduleOnPreamble(
   if (ir === undefined) return "the code holds a header's path";
   const diagnostics = restoreDiagnostics(run.diagnostics, header.respelled, clang);
   const scanned = scanModule(ir);
-  const classes = classesIn(scanned.types);
+  const [classes, { made }] = [classesIn(scanned.types), run];
   // With debug information an edit renumbers the metadata of every later function, so the last index is of no use.
-  if (!hasDebugInfo && indexer) return { ...indexer.index(ir), diagnostics, classes };
+  if (!hasDebugInfo && indexer) return { ...indexer.index(ir), diagnostics, classes, made };
   // Nothing is taken from a partial compile's imports. It only has to describe the types that they lead to.
   const described = rest.isPartial ? scanned : restoreImports(scanned, imports);
   return described
-    ? { ...indexWithDebugInfo(described), diagnostics, classes }
+    ? { ...indexWithDebugInfo(described), diagnostics, classes, made }
     : 'it is unclear what a using-declaration in a header names';
 }

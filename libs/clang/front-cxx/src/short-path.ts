@@ -7,6 +7,7 @@ import { compareVersions, type Edit, type Version } from './bodies/edit';
 import type { Outline } from './bodies/outline';
 import { rebuild, type Compiled, type Compiler } from './bodies/rebuild';
 import { buildsHintOf, resultOf, type Build, type Builds } from './builds';
+import type { Rest } from './clang';
 import type { HeaderSurvey } from './headers';
 import { HAS_ERRORS } from './rest';
 import { HIDDEN_WARNING } from './warnings';
@@ -21,7 +22,7 @@ export interface Ground extends Pick<Compiler, 'leanness' | 'numbersLocally'> {
   /** Of a text of the file. Throws `Doubt`. */
   outline(text: string): Promise<Outline>;
   /** The module, or the reason why there is none. */
-  compile(blanked: Blanked, mend?: (ir: string) => string): Promise<Compiled | string>;
+  compile(blanked: Blanked, manner: Pick<Rest, 'mend' | 'tracedIn'>): Promise<Compiled | string>;
 }
 
 type Outlined = Build & Version;
@@ -74,7 +75,7 @@ function chooseBase(base: Outlined, latest: Outlined, now: Version, headerWords:
 export async function compileChangedBodies(
   clang: Clang,
   source: SourceFile,
-  { identity }: Continuity,
+  { identity, major }: Continuity,
   builds: Builds,
   ground: Ground,
 ): Promise<FrontEndResult> {
@@ -92,9 +93,10 @@ export async function compileChangedBodies(
     hasExceptions: invocation.has('-fexceptions'),
     numbersLocally: ground.numbersLocally,
     leanness: ground.leanness,
-    async compile(blanked, side, mend) {
-      const key = `${ground.name} ${!mend} ${blanked.prelude}${blanked.text}`;
-      const partial = builds.partials.get(key) ?? (await ground.compile(blanked, mend));
+    async compile(blanked, side, { mend, isTraced }) {
+      const key = `${ground.name} ${!mend} ${isTraced} ${blanked.prelude}${blanked.text}`;
+      const partial =
+        builds.partials.get(key) ?? (await ground.compile(blanked, { mend, tracedIn: isTraced ? major : undefined }));
       if (typeof partial === 'string')
         throw new Doubt(partial === HAS_ERRORS && side === 'before' ? 'the file does not compile with stubs' : partial);
       partials.set(key, partial);

@@ -15,7 +15,15 @@ import {
 } from './matcher';
 
 /** A full compile might describe something in another way. */
-export class Conflict extends Error {}
+export class Conflict extends Error {
+  /** Compiling other bodies that spell these `words` may settle it. */
+  constructor(
+    message: string,
+    readonly words: readonly string[] = [],
+  ) {
+    super(message);
+  }
+}
 
 /** Takes the place of an entry that no longer exists. Nothing may lead to it. */
 export const GONE: Entry = {

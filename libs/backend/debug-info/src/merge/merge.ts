@@ -289,7 +289,7 @@ class Merge {
     if (
       this.catalogue.find(parent, key).some((at) => whole.entries[at].tag === Tag.variable && at !== after.match(index))
     )
-      throw new Conflict(`${entry.name || 'a static member'} has both a value and a place`);
+      throw new Conflict(`${entry.name || 'a static member'} has both a value and a place`, [entry.name]);
   }
 
   private mergeRetained(): number[] {
@@ -353,6 +353,6 @@ export function mergeDebugTables(
     return new Merge(whole, before, after, edit).run();
   } catch (error) {
     if (!(error instanceof Conflict)) throw error;
-    return { reason: `in the debug information, ${error.message}`, functions: [], words: [] };
+    return { reason: `in the debug information, ${error.message}`, functions: [], words: error.words };
   }
 }

@@ -26,8 +26,9 @@ export function numberOfStub({ traits }: Global): number | undefined {
 /** Whether the global is part of what `blankText` adds. */
 export const isScaffolding = (name: string): boolean => name.includes('__defuse_');
 
-/** A stub on a single line would move what follows it. */
-export const canBlank = (text: string, { open, close }: Body): boolean => text.lastIndexOf('\n', close) > open;
+/** A stub on a single line would move what follows it. What a template names is seen only in its instances. */
+export const canBlank = (text: string, { open, close, template }: Body): boolean =>
+  template === undefined && text.lastIndexOf('\n', close) > open;
 
 /** Only the line breaks and the directives. */
 export function emptied(text: string): string {

@@ -65,7 +65,12 @@ export class Definitions {
   ) {}
 
   /** The statement at `at` defines a function under a qualified name. */
-  addQualified(statements: readonly Statement[], at: number, path: Required<Path>, close?: number): void {
+  addQualified(
+    statements: readonly Statement[],
+    at: number,
+    path: Path & { readonly owner: string },
+    close?: number,
+  ): void {
     const beginsAt = (index: number): number => Number(MARKS_START.exec(statements[index]?.head[0] ?? '')?.[1]);
     let first = at - 1;
     while (first >= 0 && statements[first].kind !== 'function' && Number.isNaN(beginsAt(first))) first--;

@@ -1,5 +1,5 @@
 /**
- * Finds the function bodies that no other code can see into. Each brace of the source is marked with its offset, and
+ * Finds the function bodies that no other code can see into, but to instantiate them. Each brace of the source is marked with its offset, and
  * the preprocessor's output then shows which of them enclose such a body, whatever macros and conditionals do.
  */
 import { Doubt, lex, partsOfDirective, wordsOf } from '@defuse/c-source';
@@ -45,13 +45,14 @@ const [BRACE, COUNTER, CLOCK] = ['at', 'counter', 'clock'].map((name) => `__defu
 const STAND_INS = { __LINE__: LINE, __COUNTER__: COUNTER, __DATE__: CLOCK, __TIME__: CLOCK, __TIMESTAMP__: CLOCK };
 /** A default argument can hand these to a caller that does not spell them. */
 export const ASKS_FOR_LINE = /\b__builtin_(?:LINE|source_location)\b/;
-/** Other code may evaluate such a function, instantiate it, or take its type or its variants from it. */
+/** Other code may evaluate such a function, or take its type or its variants from it. */
 const IS_SEEN_INTO =
-  / (?:template|constexpr|consteval|friend|requires|try|_*asm_*) |(?:[(,]|::) _*(?:naked|gnu_inline|target\w*|cpu_dispatch|cpu_specific)_* /;
+  / (?:constexpr|consteval|friend|requires|try|_*asm_*) |(?:[(,]|::) _*(?:naked|gnu_inline|target\w*|cpu_dispatch|cpu_specific)_* /;
 /** Those that a macro has put into a string. */
 const MARKS = new RegExp(`${BRACE}\\d+${START}?`, 'g');
 const EVENT = new RegExp(`\\n(?:# (\\d+) (".*").*)?|${PLACE}|${LINE}|${BRACE}(\\d+)`, 'g');
 const DECLARATOR = /(?: (\w+) ::)?(?: ~)? (operator\b.*?|\w+) \(\)/;
+const TEMPLATE_CLASS = / (\w+) <>(?: :: \w+(?: <>)?)* ::(?: ~)? (?:operator\b.*?|\w+) \(\)/;
 const ENDS_DECLARATOR = /(?:\(\)|\{\}|const|volatile|override|final|noexcept|&)$|\(\).* -> /;
 
 /** What the preprocessor is given in place of the text from `start` on. */
@@ -92,19 +93,30 @@ function lasts(token: string): boolean {
 }
 
 /** Of the function that a declaration with this shape defines, unless other code can see into it. */
-function pathOfDeclarator(head: readonly string[], shape: string): Path | undefined {
+function pathOfDeclarator(head: readonly string[], spelled: string): Path | undefined {
+  const isTemplate = head.includes('template');
+  const outermost = isTemplate ? TEMPLATE_CLASS.exec(spelled)?.[1] : undefined;
+  const shape = isTemplate ? spelled.replaceAll(' <> ::', ' ::') : spelled;
   const [, owner, name] = DECLARATOR.exec(shape) ?? [];
   if (!isWord(name) || name === 'catch' || !ENDS_DECLARATOR.test(shape)) return undefined;
   if (IS_SEEN_INTO.test(` ${codeOf(head).join(' ')} `) || hasDeducedType(head, shape)) return undefined;
   // A member of a specialisation has no `template` before it.
   const qualified = new RegExp(` ::(?: ~)? ${name.split(' ')[0]}\\b`);
   if (owner === undefined && qualified.test(shape.slice(0, shape.indexOf(' ()') + 1))) return undefined;
-  return { name: nameOfFunction(name), owner };
+  const own = nameOfFunction(name);
+  return isTemplate ? { name: own, owner, template: outermost ?? own } : { name: own, owner };
 }
 
-function bodyOf({ head, body }: Statement, { name, owner }: Path, readsLines: boolean): Body | undefined {
+/** The outermost template of a class that is one, or lies in one. */
+function templateOfClass(statement: Statement): string {
+  const [declarator] = shapeOf(statement.head).split(' : ');
+  return / (?!template\b)(\w+) <>/.exec(declarator)?.[1] ?? nameOfClass(statement);
+}
+
+function bodyOf({ head, body }: Statement, { name, owner, template }: Path, readsLines: boolean): Body | undefined {
   const [open, close] = [offsetOf(body[1]), offsetOf(body.at(-2))];
-  if (!(open < close) || owner === '' || (owner === undefined && name === '') || body.some(lasts)) return undefined;
+  if (!(open < close) || owner === '' || template === '' || (owner === undefined && name === '') || body.some(lasts))
+    return undefined;
   // Clang looks for destructors that are empty, and for functions that do nothing but throw.
   if (!body.includes(';') || body.find((token, at) => at > 0 && isCode(token)) === 'throw') return undefined;
   return {
@@ -112,6 +124,7 @@ function bodyOf({ head, body }: Statement, { name, owner }: Path, readsLines: bo
     close,
     name,
     owner,
+    ...(template !== undefined && { template }),
     head: head.filter((token) => !isPosition(token)).join(' '),
     code: keyOf(
       body
@@ -119,7 +132,7 @@ function bodyOf({ head, body }: Statement, { name, owner }: Path, readsLines: bo
         .join(' ')
         .replace(MARKS, ''),
     ),
-    isFree: isWord(name) && owner === undefined,
+    isFree: isWord(name) && owner === undefined && template === undefined,
     hasPlace: body.includes(PLACE),
     readsLine: readsLines || body.some((token) => token !== PLACE && token.includes(LINE)),
   };
@@ -164,7 +177,12 @@ export function outlineOf(output: string, { fields, asksForLine, forPlaces }: He
   const bodies: Body[] = [];
   const definitions = new Definitions(tokens, lasts);
   const others: string[] = [];
-  const read = (statements: readonly Statement[], within: Statement | undefined, isOpaque: boolean): void => {
+  const read = (
+    statements: readonly Statement[],
+    within: Statement | undefined,
+    isOpaque: boolean,
+    template?: string,
+  ): void => {
     for (const [at, statement] of statements.entries()) {
       const { kind, head, members } = statement;
       const isDefaulted = kind === 'plain' && !within && head.slice(-3).join(' ') === '= default ;';
@@ -172,9 +190,9 @@ export function outlineOf(output: string, { fields, asksForLine, forPlaces }: He
       const isFunction = (kind === 'function' || isDefaulted) && !isOpaque;
       const path = isFunction ? pathOfDeclarator(declarator, shapeOf(declarator)) : undefined;
       const owner = path?.owner ?? (within && nameOfClass(within));
-      const body = path && bodyOf(statement, { ...path, owner }, readsLines);
+      const body = path && bodyOf(statement, { ...path, owner, template: template ?? path.template }, readsLines);
       const close = isDefaulted ? undefined : offsetOf(statement.body.at(-2));
-      if (path && !within && owner !== undefined && !Number.isNaN(close))
+      if (path && !within && path.template === undefined && owner !== undefined && !Number.isNaN(close))
         definitions.addQualified(statements, at, { ...path, owner }, close);
       else if (body?.isFree) definitions.found.push({ name: body.name, start: body.open, close: body.close });
       // A macro may repeat the braces that it is given.
@@ -183,8 +201,9 @@ export function outlineOf(output: string, { fields, asksForLine, forPlaces }: He
       const spelled = [...head, ...(body ? [] : statement.body)].filter((token) => !isPosition(token)).join(' ');
       if (!body?.isFree && spelled !== '') others.push(spelled);
       if (members.length === 0) continue;
-      const isPlain = kind === 'class' ? !head.includes('template') : /\b(?:namespace|extern)\b/.test(spelled);
-      read(members, kind === 'class' ? statement : undefined, isOpaque || !isPlain);
+      const isPlain = kind === 'class' || /\b(?:namespace|extern)\b/.test(spelled);
+      const own = head.includes('template') ? templateOfClass(statement) : undefined;
+      read(members, kind === 'class' ? statement : undefined, isOpaque || !isPlain, template ?? own);
       others.push('}');
     }
   };

@@ -2,11 +2,14 @@
 import { Doubt } from '@defuse/c-source';
 import type { IndexedModule } from '@defuse/debug-info';
 import { together } from '@defuse/sys';
+import { displayName } from '@defuse/units';
+import type { Instantiation } from '../trace';
 import type { Blanked } from './blank';
 import { checkInstances, mayNeed } from './classes';
 import { tableAfter } from './debug-table';
 import { diagnosticsAfter } from './diagnostics';
 import type { Edit, Version } from './edit';
+import { checkMade, instancesAfter, type Instances } from './instances';
 import { withBaseVariants, type Leanness } from './lean';
 import { mergeModules, TooNarrow } from './merge';
 import { withPlacesMoved } from './moved-places';
@@ -21,11 +24,21 @@ export interface Snapshot extends Version, IndexedModule {
   /** With one byte to a character. */
   readonly diagnostics: string;
   readonly classes: readonly string[];
+  /** Absent where they are not known. */
+  readonly instances?: Instances;
 }
 
 export interface Compiled extends IndexedModule {
   readonly diagnostics: Buffer;
   readonly classes: readonly string[];
+  /** Present where the compile was traced. */
+  readonly made?: readonly Instantiation[];
+}
+
+export interface Manner {
+  /** With this, a compile is lean, and it is applied to the IR. Compiles that run at one time must agree in that. */
+  readonly mend?: (ir: string) => string;
+  readonly isTraced?: boolean;
 }
 
 export interface Compiler extends Dialect {
@@ -33,8 +46,8 @@ export interface Compiler extends Dialect {
   readonly path: string;
   /** Present where a compile can be lean. */
   readonly leanness?: Leanness;
-  /** With this text in the place of the file's. With `mend`, it is lean, and that is applied to its IR. Throws `Doubt`. */
-  compile(blanked: Blanked, side: Side, mend?: (ir: string) => string): Promise<Compiled>;
+  /** With this text in the place of the file's. Throws `Doubt`. */
+  compile(blanked: Blanked, side: Side, manner: Manner): Promise<Compiled>;
 }
 
 const MOST_ROUNDS = { lean: 2, usual: 4 };
@@ -56,7 +69,15 @@ class Rebuilder {
     private readonly compiler: Compiler,
   ) {
     const versions = { before: old, after: now };
-    this.selection = new Selection(SymbolGraph.of(old.module), versions, edit, compiler.hasExceptions);
+    this.selection = new Selection(
+      SymbolGraph.of(old.module),
+      versions,
+      edit,
+      compiler.hasExceptions,
+      old.instances?.unlisted,
+    );
+    if (this.selection.templates.length > 0 && !old.instances)
+      throw new Doubt("the instances of the file's templates are not known");
   }
 
   async run(): Promise<Snapshot> {
@@ -72,10 +93,12 @@ class Rebuilder {
   private async runRounds(leanness?: Leanness): Promise<Snapshot> {
     const { selection, compiler } = this;
     const mend = leanness && ((ir: string): string => withBaseVariants(ir, SymbolGraph.of(this.old.module)));
+    const isTraced = selection.templates.length > 0;
     for (let round = 1; ; round++) {
       if (selection.count > MOST.bodies && selection.share() > MOST.share)
         throw new Doubt('the edit reaches too many functions');
-      const compile = (side: Side): Promise<Compiled> => compiler.compile(selection.text(side), side, mend);
+      const compile = (side: Side): Promise<Compiled> =>
+        compiler.compile(selection.text(side), side, { mend, isTraced });
       const [before, after] = await together(compile('before'), compile('after'));
       if (selection.lackedAny([before.module, after.module])) continue;
       const modules = [moved(before, this.edit).module, after.module];
@@ -95,6 +118,7 @@ class Rebuilder {
 
   private apply(before: Compiled, after: Compiled, leanness?: Leanness): Snapshot {
     const { old, now, edit, compiler } = this;
+    const instances = this.instancesAfter(before, after);
     const merged = mergeModules([old.module, before.module, after.module], this.selection, compiler, leanness);
     // Debug information says itself which functions lie on the edited lines.
     if (!old.debug) this.selection.checkCompiled(merged.renewed);
@@ -116,7 +140,28 @@ class Rebuilder {
       debug,
       diagnostics: diagnosticsAfter(old.diagnostics, before.diagnostics, after.diagnostics, compiler.path, edit),
       classes: [...new Set([...old.classes, ...after.classes])],
+      instances,
     };
+  }
+
+  private instancesAfter(before: Compiled, after: Compiled): Instances | undefined {
+    const { old, now, edit, selection } = this;
+    if (!old.instances) return undefined;
+    const { names, unlisted } = old.instances;
+    if (selection.templates.length === 0) {
+      const edited = edit.pairs.flatMap((pair) => (pair.isEdited && pair.after ? pair.after.head : []));
+      return { names, unlisted: [...new Set([...unlisted, ...edited])] };
+    }
+    const functions = selection.instances.filter(
+      (name) => !SymbolGraph.of(before.module).globals.get(name)?.definition,
+    );
+    if (functions.length > 0)
+      throw new TooNarrow(`it is unclear which body asks for ${displayName(functions[0])}`, {
+        functions,
+        isIncomplete: true,
+      });
+    checkMade(old.instances, selection.templates, before.made ?? []);
+    return instancesAfter(now.outline, after.made ?? [], names);
   }
 }
 

@@ -7,12 +7,13 @@ import type { Coverage, Needs } from './merge';
 import { Omissions } from './omissions';
 import type { Body, Outline } from './outline';
 import { isDeferred, type SymbolGraph } from './symbol-graph';
-import { mayBelongTo, mayStandFor, pathOf } from './symbols';
+import { mayBeInstanceOf, mayBelongTo, mayStandFor, pathOf } from './symbols';
 import { isNounwind } from './unwinding';
 
 export type Side = 'before' | 'after';
 
 const MOST_WITNESSES = 4;
+const isTemplate = ({ before }: Pair): boolean => before?.template !== undefined;
 const sizeOf = (body: Body | undefined): number => (body ? body.close - body.open : 0);
 
 /** What earlier edits of a text have shown of its order of emission, which saves the next one a round. */
@@ -33,17 +34,22 @@ export class Selection implements Coverage {
     private readonly versions: Readonly<Record<Side, Version>>,
     private readonly edit: Edit,
     private readonly hasExceptions: boolean,
+    unlisted: readonly string[] = [],
   ) {
     this.shown = new Set(edit.pairs.filter(({ isEdited }) => isEdited));
     this.open = new Set(this.shown);
     const { outline } = versions.before;
     this.ahead = new Map([...(knownAhead.get(outline) ?? [])].filter(([name]) => this.owns(name)));
     knownAhead.set(outline, this.ahead);
+    const templates = [...this.open].filter(isTemplate);
     const byName = new Map<string | undefined, Pair[]>();
-    for (const pair of edit.pairs) byName.set(pair.before?.name, [...(byName.get(pair.before?.name) ?? []), pair]);
+    for (const pair of edit.pairs.filter((each) => !isTemplate(each)))
+      byName.set(pair.before?.name, [...(byName.get(pair.before?.name) ?? []), pair]);
     for (const { name, traits } of whole.globals.values()) {
       const path = traits && pathOf(name);
-      const pairs = (path && byName.get(path.name)?.filter(({ before }) => mayStandFor(before as Body, path))) ?? [];
+      const pairs = path
+        ? (byName.get(path.name)?.filter(({ before }) => mayStandFor(before as Body, path)) ?? [])
+        : templates.filter(({ before }) => traits && mayBeInstanceOf(before as Body, name));
       if (pairs.length > 0) this.bodies.set(name, pairs);
       for (const pair of pairs) this.symbols.set(pair, [...(this.symbols.get(pair) ?? []), name]);
     }
@@ -54,7 +60,20 @@ export class Selection implements Coverage {
         ?.every(({ before }) => before && before.name !== before.owner && canBlank(versions.before.text, before)) ??
       false;
     this.omissions = new Omissions(whole, [outline, versions.after.outline], edit.headerWords, isStub);
+    for (const pair of templates.length > 0 ? edit.pairs : [])
+      if (unlisted.includes(pair.before?.head ?? '')) this.shown.add(pair);
+    for (const pair of this.witnessesOf(this.instances, Infinity)) this.shown.add(pair);
     this.keepShown();
+  }
+
+  /** The edited ones. */
+  get templates(): Body[] {
+    return [...this.open].filter(isTemplate).map(({ before }) => before as Body);
+  }
+
+  /** The whole file's functions that may come of those. */
+  get instances(): string[] {
+    return [...this.open].filter(isTemplate).flatMap((pair) => this.symbols.get(pair) ?? []);
   }
 
   /** The share of the bodies' text that is compiled. */
@@ -157,16 +176,7 @@ export class Selection implements Coverage {
     for (const pair of declared.flatMap((name) => this.firstOtherUser(name) ?? [])) this.shown.add(pair);
     for (const number of stubs) this.shown.add(this.edit.pairs[number]);
     for (const [name, callees] of ordered) this.ahead.set(name, [...new Set([...this.aheadOf(name), ...callees])]);
-    const witnesses = new Set<Pair>();
-    const covered = (): Set<string> =>
-      this.whole.closureOf(
-        [...witnesses].flatMap((pair) => this.symbols.get(pair) ?? []),
-        (name) => this.bodies.get(name)?.some((pair) => witnesses.has(pair)) ?? true,
-      );
-    for (const name of functions) {
-      const witness = witnesses.size < MOST_WITNESSES && !covered().has(name) && this.userOf(name);
-      if (witness) witnesses.add(witness);
-    }
+    const witnesses = this.witnessesOf(functions, MOST_WITNESSES);
     const wanted = new Set(words);
     for (const pair of wanted.size > 0 ? this.hidden(this.edit.pairs) : []) {
       const spelled = [...wordsOf(this.textOf(pair, 'before'))].filter((word) => wanted.delete(word));
@@ -185,6 +195,22 @@ export class Selection implements Coverage {
     return this.omissions.keepUsedBy(modules);
   }
 
+  /** Bodies that lead to the functions. */
+  private witnessesOf(functions: readonly string[], most: number): Set<Pair> {
+    const witnesses = new Set<Pair>();
+    let covered = new Set<string>();
+    for (const name of functions) {
+      const witness = witnesses.size < most && !covered.has(name) && this.userOf(name);
+      if (!witness) continue;
+      witnesses.add(witness);
+      covered = this.whole.closureOf(
+        [...witnesses].flatMap((pair) => this.symbols.get(pair) ?? []),
+        (each) => this.bodies.get(each)?.some((pair) => witnesses.has(pair) || isTemplate(pair)) ?? true,
+      );
+    }
+    return witnesses;
+  }
+
   /** Empty on a side that lacks the body. */
   private textOf(pair: Pair, side: Side): string {
     return this.versions[side].text.slice(pair[side]?.open ?? 0, pair[side]?.close ?? 0);
@@ -199,7 +225,8 @@ export class Selection implements Coverage {
   }
 
   private deferredOf(pairs: Iterable<Pair>, side: Side): string[] {
-    const names = [...pairs].flatMap((pair) => (pair[side] && this.symbols.get(pair)) ?? []);
+    // An instance is emitted once it is made, whatever names it.
+    const names = [...pairs].flatMap((pair) => (pair[side] && !isTemplate(pair) ? (this.symbols.get(pair) ?? []) : []));
     return [...new Set(names)].filter((name) => isDeferred(this.whole.globals.get(name)));
   }
 
@@ -232,7 +259,9 @@ export class Selection implements Coverage {
         picks,
       );
       if (found) return found;
-      const users = level.flatMap((each) => (this.bodies.has(each) ? [] : this.whole.usersOf(each)));
+      const users = level.flatMap((each) =>
+        this.bodies.get(each)?.some((pair) => !isTemplate(pair)) ? [] : this.whole.usersOf(each),
+      );
       level = users.flatMap((user) => (seen.has(user.name) ? [] : (seen.add(user.name), user.name)));
     }
     return undefined;

@@ -5,6 +5,8 @@ export interface Path {
   /** That of its class for a constructor or a destructor. An operator has its sign, or none if it is spelled with words. */
   readonly name: string;
   readonly owner?: string;
+  /** Of a template, or a member of one: the name that its symbols spell before their first template arguments. */
+  readonly template?: string;
 }
 
 const SIGNS = new Map(
@@ -24,8 +26,8 @@ export function nameOfFunction(spelled: string): string {
   return [...SIGNS.values()].includes(sign) ? sign : '';
 }
 
-/** Undefined for what is local to a function, instantiated from a template, or made up by the compiler. */
-export function pathOf(symbol: string): Path | undefined {
+/** As far as its first template arguments. If it has some, `template` is the name before them. */
+function leadingPathOf(symbol: string): Path | undefined {
   const start = /^"?_Z(N[VKROH]*)?/.exec(symbol);
   if (!start) return /^\w+$/.test(symbol) ? { name: symbol } : undefined;
   const names: string[] = [];
@@ -40,8 +42,22 @@ export function pathOf(symbol: string): Path | undefined {
     if (operator === 'cv') return { name: '', owner: names.at(-2) };
     if (!start[1]) break;
   }
-  const isWhole = names.length > 0 && (start[1] ? /^E/.test(symbol.slice(at)) : symbol[at] !== 'I');
-  return isWhole ? { name: names.at(-1) as string, owner: names.at(-2) } : undefined;
+  const [name, owner] = [names.at(-1), names.at(-2)];
+  if (name === undefined) return undefined;
+  if (symbol[at] === 'I') return { name, owner, template: name };
+  return !start[1] || symbol[at] === 'E' ? { name, owner } : undefined;
+}
+
+/** Undefined for what is local to a function, instantiated from a template, or made up by the compiler. */
+export function pathOf(symbol: string): Path | undefined {
+  const path = leadingPathOf(symbol);
+  return path?.template === undefined ? path : undefined;
+}
+
+/** It holds for overloads too, and for all members of a class template that are named by no word. */
+export function mayBeInstanceOf({ template, name }: Path, symbol: string): boolean {
+  const spellsName = name === template || !/^\w/.test(name) || symbol.includes(mangled(name));
+  return template !== undefined && spellsName && leadingPathOf(symbol)?.template === template;
 }
 
 /** It holds for overloads too. */
@@ -53,7 +69,7 @@ export const mangled = (word: string): string => `${word.length}${word}`;
 
 /** Whether the symbol may be the body's function, something local to that, or a template's instance for such a thing. */
 export function mayBelongTo(body: Path, symbol: string): boolean {
-  if (mayStandFor(body, pathOf(symbol))) return true;
+  if (body.template === undefined ? mayStandFor(body, pathOf(symbol)) : mayBeInstanceOf(body, symbol)) return true;
   const word = /^\w/.test(body.name) ? body.name : body.owner;
   const codes = word ? [mangled(word)] : [...SIGNS].flatMap(([code, sign]) => (sign === body.name ? code : []));
   return codes.some((code) => symbol.includes(code)) && symbol.includes('Z', symbol.indexOf('Z') + 1);

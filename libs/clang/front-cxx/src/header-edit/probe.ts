@@ -9,7 +9,7 @@ import { compareVersions, type Edit } from '../bodies/edit';
 import { ASKS_FOR_LINE, lastLinesRead, outlineOf, type Body, type Outline } from '../bodies/outline';
 import type { Compiled } from '../bodies/rebuild';
 import type { Side } from '../bodies/selection';
-import { compileInPlace, type Replacements } from '../clang';
+import { compileInPlace, type Replacements, type Run } from '../clang';
 import { fieldsIn } from '../headers';
 import { compiledOf, HAS_ERRORS } from '../rest';
 import { contextOf, type Context } from './context';
@@ -29,12 +29,6 @@ export interface Finding {
   readonly declarations?: Sides<Declarations>;
   /** The files that were cut short, whose checksums are wrong in the probes. */
   readonly truncated: readonly string[];
-}
-
-interface TraceEvent {
-  readonly name: string;
-  readonly ts: number;
-  readonly args?: { readonly detail?: string };
 }
 
 const FORCES = '[[gnu::used]]';
@@ -68,12 +62,9 @@ function withForced(text: string, bodies: readonly Body[]): string {
 }
 
 /** In the order of their ends and of their beginnings, which together show what each one asked for. */
-function instantiationsIn(trace: Buffer | undefined): string {
-  if (!trace) throw new Doubt('the compiler does not say what it instantiates');
-  const { traceEvents } = JSON.parse(trace.toString()) as { traceEvents: TraceEvent[] };
-  const ended = traceEvents.filter(({ name }) => name.startsWith('Instantiate'));
-  const begun = ended.toReversed().sort((left, right) => left.ts - right.ts);
-  return [...ended, ...begun].map(({ args }) => args?.detail?.replace(/:\d+:\d+\)/g, ')')).join('\n');
+function spellInstances({ made = [] }: Run): string {
+  const begun = made.toReversed().sort((left, right) => left.began - right.began);
+  return [...made, ...begun].map(({ name }) => name).join('\n');
 }
 
 function compare(
@@ -91,7 +82,9 @@ function compare(
   }
   const declarations = compareDeclarations(sides((side) => contexts[side].own));
   const rest = withoutHunk(texts);
-  const forced = sides((side) => outlines[side].bodies.filter(({ open }) => rest[side][open] !== '{'));
+  const forced = sides((side) =>
+    outlines[side].bodies.filter(({ open, template }) => template === undefined && rest[side][open] !== '{'),
+  );
   return { edit: compareTokens(rest, contexts.after), forced, declarations };
 }
 
@@ -111,12 +104,14 @@ export async function probeEdit(
   const headers = { fields: fields.map(({ name }) => ({ name })), asksForLine: ASKS_FOR_LINE.test(context.prefix) };
   const outlines = sides((side) => outlineOf(contexts[side].own, headers));
   const compared = compare(texts, contexts, outlines);
-  const compile = (side: Side) =>
+  if (compared.forced.after.some(({ template }) => template !== undefined))
+    throw new Doubt("a template's instances may lie anywhere after it");
+  const compile = (side: Side): Promise<Run> =>
     compileInPlace(clang, new Map([...truncated, [path, withForced(texts[side], compared.forced[side])]]), '', major);
   const [before, after] = await together(compile('before'), compile('after'));
   if (before.ir === undefined) throw new Doubt('the file does not compile up to the end of the header');
   if (after.ir === undefined) throw new Doubt(HAS_ERRORS);
-  if (instantiationsIn(before.trace) !== instantiationsIn(after.trace))
+  if (spellInstances(before) !== spellInstances(after))
     throw new Doubt('the edit changes which templates are instantiated, or when');
   const probes = { before: compiledOf(before.ir, before.diagnostics), after: compiledOf(after.ir, after.diagnostics) };
   return { ...compared, probes, outlines, truncated: [...truncated.keys()] };
