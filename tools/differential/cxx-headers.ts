@@ -115,7 +115,8 @@ const MEMBERS = [
   '  typedef int new#;',
   '  enum { NEW# };',
 ];
-const COMMENTS = ['', '// A remark.', '/* One\n   more. */', '// Ré\xadsumé', '/* /* nested */', '// \\\n'];
+const COMMENTS = ['', '', '// A remark.', '// Another.', '/* One\n   more. */', '/** \\param none */', '// Résumé'];
+const ODD_COMMENTS = ['/* /* nested */', '// \\\n'];
 
 class Header {
   private readonly program: Program;
@@ -170,7 +171,8 @@ class Header {
     const [list, at] = [lists[name], random.between(0, lists[name].length)];
     const kinds = name === 'above' || random.chance(0.2) ? COMMENTS : name === 'below' ? DECLARATIONS : MEMBERS;
     if (at < list.length && random.chance(0.5)) list.splice(at, 1);
-    else list.splice(at, 0, random.pick(kinds).replaceAll('#', String(++this.count)));
+    else
+      list.splice(at, 0, random.pick(random.chance(0.02) ? ODD_COMMENTS : kinds).replaceAll('#', String(++this.count)));
   }
 }
 
@@ -207,7 +209,10 @@ class Source {
 async function editProgram(seed: number, count: number, summary: Summary): Promise<void> {
   const random = new Random(Math.imul(seed + 1, 0x9e3779b1));
   const [folder, compiler] = [scratchFolder(), `clang++-${random.pick([14, 19, 19, 22])}`];
-  const flags = [...flagsOf(random, random.chance(0.5)), ...random.pick([[], [], ['-gdwarf-4'], ['-Wshadow']])];
+  const flags = [
+    ...flagsOf(random, random.chance(0.5)),
+    ...random.pick([[], [], ['-gdwarf-4'], ['-Wshadow'], ['-Wdocumentation']]),
+  ];
   const save = (name: string, text: string): void => writeFileSync(join(folder, name), text);
   const header = new Header(random);
   const sources = ['a.cpp', 'b.cpp'].map((name) => new Source(random, name, header.calls));

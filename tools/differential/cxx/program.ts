@@ -61,6 +61,8 @@ export const KINDS = [
     '}',
     'S#::get(x)',
   ],
+  ['struct S# {\nfriend unsigned operator<<(S#, unsigned x) {', '} };', '(S#() << x)'],
+  ['struct S# {\nfriend unsigned get(S#, unsigned x) {', '} };', 'get(S#(), x)'],
   ['CASE(#) {', '}', 'x'],
   ['namespace {\nCASE(#) {', '}\n}', 'x'],
   ['struct S# {};\nunsigned operator<<(S#, unsigned x) {', '}', '(S#() << x)'],

@@ -7,6 +7,7 @@ import { keyOf, putBlob } from '@defuse/graph';
 import { together } from '@defuse/sys';
 import { identityOfGlobal, Unsplittable } from '@defuse/units';
 import type { Compiled } from './bodies/rebuild';
+import { isAnnotation } from './bodies/symbol-graph';
 import { allBodiesOf, buildOf, keepBuild } from './builds';
 import { precompile, type Precompiled, type Rest } from './clang';
 import { outlineOnPreamble } from './grounds';
@@ -19,10 +20,11 @@ import { headerHintOf, headersOf, preambleHintOf, type Preamble, type Ready } fr
 import { surveyPreamble, type Survey } from './survey';
 import { agreeOnWarnings, needsWholeFile, UNUSED_FIELD } from './warnings';
 
-/** Free of the order of the globals, where that does not reach the object. */
+/** Free of annotations and of the order of the globals, where those do not reach the object. */
 export function digestOf({ module, debug }: IndexedModule): string {
-  const globals = module.globals.map((global) => `${global.name} ${identityOfGlobal(global)}`);
-  const placed = module.globals.flatMap(({ name, placed, traits }) => (placed || traits?.assembly.length ? name : []));
+  const held = module.globals.filter((global) => !isAnnotation(global));
+  const globals = held.map((global) => `${global.name} ${identityOfGlobal(global)}`);
+  const placed = held.flatMap(({ name, placed, traits }) => (placed || traits?.assembly.length ? name : []));
   return keyOf(
     module.header.hash,
     module.trailer.hash,

@@ -4,7 +4,7 @@
  * field that nothing names, once all the functions of its class and of its friends are defined.
  */
 import { keyOf } from '@defuse/graph';
-import { codeOf, isWord, shapeOf, statementsOf, walk, type Statement } from './statements';
+import { codeOf, isWord, shapeOf, walk, type Statement } from './statements';
 
 const NO_FIELD = /^ (?:static|typedef|using|friend|template|static_assert)\b/;
 const DECLARED = / (?!(?:const|volatile|override|final|noexcept|operator)\b)([^\s(]+)(?= (?:[;,=]|: |\[\]|\{\}))/g;
@@ -53,11 +53,15 @@ function namesUsedBy({ head, body }: Statement): string[] {
   return used;
 }
 
-function fieldsUsedBy(statement: Statement, owner: Statement | undefined): string[] {
+function fieldsUsedBy(
+  statement: Statement,
+  owner: Statement | undefined,
+  matters = (_: string): boolean => true,
+): string[] {
   if (statement.kind !== 'function') return [];
   const shape = shapeOf(statement.head);
   const name = owner ? !shape.includes(' friend ') && nameOfClass(owner) : MEMBER_FUNCTION.exec(shape)?.[1];
-  return name ? namesUsedBy(statement).map((field) => `${name}::${field}`) : [];
+  return name && matters(name) ? namesUsedBy(statement).map((field) => `${name}::${field}`) : [];
 }
 
 export interface Field {
@@ -115,7 +119,8 @@ export interface FieldUses {
 /** Marks a place that may declare something of that name, which would hide the field from then on. */
 const MAY_DECLARE = '!';
 
-function placesOfNames({ head, body }: Statement, names: ReadonlySet<string>): [name: string, place: string][] {
+function placesOfNames({ head, body: given }: Statement, names: ReadonlySet<string>): [name: string, place: string][] {
+  const body = names.size > 0 && given.some((token) => names.has(token)) ? codeOf(given) : [];
   const counts = new Map<string, number>();
   return body.flatMap((token, at) => {
     if (!names.has(token)) return [];
@@ -135,12 +140,16 @@ function placesOfNames({ head, body }: Statement, names: ReadonlySet<string>): [
   });
 }
 
-/** `tokens` are preprocessed. */
-export function fieldUsesIn(fields: readonly Field[], tokens: readonly string[]): FieldUses {
-  const all = fields.length === 0 ? [] : [...walk(statementsOf(codeOf(tokens)))];
+/** `statements` are preprocessed. */
+export function fieldUsesIn(fields: readonly Field[], statements: readonly Statement[]): FieldUses {
+  const all = (fields.length === 0 ? [] : [...walk(statements)]).flatMap(([each, owner]) => {
+    const head = codeOf(each.head);
+    return head.length === 0 ? [] : [[{ ...each, head }, owner] as const];
+  });
+  const known = new Set(fields.map(({ name }) => classOfField(name)));
   // A class of the file's own may have the name of one in the headers.
   const own = new Set(all.flatMap(([each]) => (each.kind === 'class' ? nameOfClass(each) : [])));
-  const used = new Set(all.flatMap(([each, owner]) => fieldsUsedBy(each, owner)));
+  const used = new Set(all.flatMap(([each, owner]) => fieldsUsedBy(each, owner, (name) => known.has(name))));
   const heads = all.map(([{ head }]) => head);
   const named = new Set(
     heads.flatMap((head) =>
@@ -150,7 +159,6 @@ export function fieldUsesIn(fields: readonly Field[], tokens: readonly string[])
     ),
   );
   // A name that is no known class's may be an alias of one.
-  const known = new Set(fields.map(({ name }) => classOfField(name)));
   const aliased = new Set([...named].flatMap((pair) => (known.has(pair.split(' ')[0]) ? [] : pair.split(' ')[1])));
   const open = fields.flatMap(({ name, waitsFor }) => {
     const mayWarn = waitsFor === undefined || named.has(`${classOfField(name)} ${waitsFor}`) || aliased.has(waitsFor);

@@ -104,3 +104,5 @@ export function* walk(statements: readonly Statement[], owner?: Statement): Gene
     yield* walk(statement.members, statement.kind === 'class' ? statement : undefined);
   }
 }
+
+export const tokensIn = ({ head, members, body }: Statement): string[] => head.concat(members.flatMap(tokensIn), body);

@@ -32,6 +32,7 @@ async function compileShort(
   source: SourceFile,
   continuity: Continuity,
   builds: Builds,
+  reason: string,
 ): Promise<FrontEndResult | undefined> {
   const { latest } = builds;
   if (latest.headers.volatile.length > 0) return undefined;
@@ -44,7 +45,8 @@ async function compileShort(
   const ground = await headerGround(clang, continuity, latest.outline ? [source.text] : [source.text, latest.text]);
   const isRenewed = clang.scope.inputs.snapshot().isTouched(latest.headers);
   const known = isRenewed ? buildsFrom({ ...latest, headers: verdict.reads }) : builds;
-  return compileChangedBodies(clang, source, continuity, known, ground);
+  const short = await compileChangedBodies(clang, source, continuity, known, ground);
+  return { ...short, choice: { ...short.choice, frontEndReason: `${reason}, and ${short.choice.frontEndReason}` } };
 }
 
 /** `reason` is why there is no preamble. */
@@ -55,7 +57,7 @@ export async function compileWithoutPreamble(
   reason: string,
 ): Promise<FrontEndResult> {
   const builds = await clang.scope.recall(buildsHintOf(continuity.identity));
-  const short = builds && (await orReason(clang, () => compileShort(clang, source, continuity, builds)));
+  const short = builds && (await orReason(clang, () => compileShort(clang, source, continuity, builds, reason)));
   if (typeof short === 'object') return short;
   return compileInFull(clang, source, continuity, short === undefined ? reason : `${reason}, and ${short}`);
 }

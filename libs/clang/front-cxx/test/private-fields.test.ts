@@ -31,7 +31,8 @@ test('the private fields of its own headers are found, less those that the heade
   ]);
 });
 
-const usesIn = (rest: string): FieldUses => fieldUsesIn(known, tokensOf(`${rest}\nvoid Counter::helper(int) const {}`));
+const usesIn = (rest: string): FieldUses =>
+  fieldUsesIn(known, statementsOf(tokensOf(`${rest}\nvoid Counter::helper(int) const {}`)));
 
 /** Whether taking a use out of one function is known to be harmless, beside this other function. */
 function isHarmless(other: string): boolean {
@@ -61,7 +62,9 @@ test.each([
 });
 
 test('a class draws no warning in a file that leaves one of its functions undefined', () => {
-  expect(Object.keys(fieldUsesIn(known, tokensOf('void Counter::edited() {}')).open)).toEqual(['Inner::inner']);
+  expect(Object.keys(fieldUsesIn(known, statementsOf(tokensOf('void Counter::edited() {}'))).open)).toEqual([
+    'Inner::inner',
+  ]);
 });
 
 test('a body may gain uses of a field, but not a name that hides it', () => {

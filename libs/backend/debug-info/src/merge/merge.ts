@@ -39,7 +39,7 @@ export interface BodyEdit {
   readonly gained: ReadonlySet<string>;
   readonly lost: ReadonlySet<string>;
   /** The same for all bodies of the old text. */
-  readonly needed: ReadonlySet<string>;
+  needed(): ReadonlySet<string>;
 }
 
 /** Why there is no table. Compiling bodies that lead to these functions, or that spell these words, may settle it. */
@@ -140,7 +140,8 @@ class Merge {
     const reached = new EntrySet(entries, roots).addReachable();
     for (const index of reached.order)
       if (entries[index] === GONE) throw new Conflict('an edited type is used elsewhere');
-    const risky = draft.declared.find(({ name }) => this.edit.needed.has(name));
+    const needed = draft.declared.length > 0 ? this.edit.needed() : undefined;
+    const risky = draft.declared.find(({ name }) => needed?.has(name));
     if (risky) throw new Conflict(`another body may need ${risky.name} complete`);
     // An enumeration is retained whenever anything describes it.
     const stays = (index: number): boolean => entries[index].tag === Tag.enumeration_type && reached.has(index);

@@ -5,7 +5,7 @@
 import { Doubt, wordsOf } from '@defuse/c-source';
 import type { Module } from '@defuse/units';
 import { INCOMPLETE_REFERENCE } from './references';
-import { mangled, pathOf } from './symbols';
+import { mangled, pathOfGlobal } from './symbols';
 
 /** The unqualified name of each class that the IR lays out. A template comes once for each instance. */
 export function classesIn(types: ReadonlyMap<string, string>): string[] {
@@ -17,7 +17,7 @@ export function classesIn(types: ReadonlyMap<string, string>): string[] {
 
 /** The names of all classes that may have been needed, among other words. `code` is the text that was compiled. */
 export function mayNeed(classes: readonly string[], { globals }: Module, code = ''): Set<string> {
-  return new Set([...classes, ...globals.flatMap(({ name }) => pathOf(name)?.owner ?? []), ...wordsOf(code)]);
+  return new Set([...classes, ...globals.flatMap((global) => pathOfGlobal(global)?.owner ?? []), ...wordsOf(code)]);
 }
 
 /** Throws if the edit may be the first or the last to instantiate a class that other code takes by reference. */

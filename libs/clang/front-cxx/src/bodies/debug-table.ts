@@ -52,7 +52,7 @@ export function tableAfter(
     isDeferred: (name) => [module, old.module].some((each) => isDeferred(SymbolGraph.of(each).globals.get(name))),
     gained: new Set([...is].filter((name) => !was.has(name))),
     lost: new Set([...was].filter((name) => !is.has(name))),
-    needed: mayNeed(old.classes, old.module),
+    needed: () => mayNeed(old.classes, old.module),
   });
   if ('reason' in table) throw new TooNarrow(table.reason, table);
   return table;

@@ -1,7 +1,7 @@
 /** Finds the definitions whose text can go, so that all that remains means the same unless it uses them. */
 import type { Token } from '@defuse/c-source';
 import { nameOfClass } from '../private-fields';
-import { codeOf, shapeOf, type Statement } from '../statements';
+import { codeOf, shapeOf, tokensIn, type Statement } from '../statements';
 import type { Path } from './symbols';
 
 export interface Definition extends Path {
@@ -35,8 +35,6 @@ export function startFinder(): (token: Token) => boolean {
     return begins;
   };
 }
-
-const tokensIn = ({ head, members, body }: Statement): string[] => [...head, ...members.flatMap(tokensIn), ...body];
 
 function addsToDeclaration({ head }: Statement): boolean {
   const code = codeOf(head);
@@ -80,7 +78,8 @@ export class Definitions {
     if (leading.some((token) => MARKS_BRACE.test(token) || this.lasts(token)) || own.some(this.lasts)) return;
     const definition = { ...path, start: beginsAt(first), close };
     if (codeOf(leading).length === 0) return void this.found.push(definition);
-    const isAlone = [...leading, ...own].filter((token) => token === path.owner).length === this.countOf(path.owner);
+    const countIn = (tokens: readonly string[]): number => tokens.filter((token) => token === path.owner).length;
+    const isAlone = countIn(leading) + countIn(own) === this.countOf(path.owner);
     if (isAlone && close && before.some(({ kind }) => kind === 'class') && declareOnlyClass(before, path.owner))
       this.found.push({ ...definition, bringsClass: true });
   }

@@ -6,7 +6,7 @@ import type { Global, Module } from '@defuse/units';
 import type { Definition } from './definitions';
 import type { Outline } from './outline';
 import { isEager, referencesOf, type SymbolGraph } from './symbol-graph';
-import { mayStandFor, pathOf, type Path } from './symbols';
+import { mayStandFor, pathOf, pathOfGlobal, type Path } from './symbols';
 
 /** All definitions of one name, which symbols do not tell apart. */
 interface Family extends Path {
@@ -44,14 +44,15 @@ export class Omissions {
       return is.get(key)?.length === all.length && !isKnownElsewhere ? [{ name, owner, bringsClass, symbols: [] }] : [];
     });
     for (const family of families) this.byName.set(family.name, [...(this.byName.get(family.name) ?? []), family]);
-    for (const { name, definition } of whole.globals.values())
-      if (definition) for (const { symbols } of this.familiesOf(pathOf(name))) symbols.push(name);
+    for (const global of whole.globals.values())
+      if (global.definition) for (const { symbols } of this.familiesOf(pathOfGlobal(global))) symbols.push(global.name);
     for (const family of families) {
       if (family.bringsClass || family.symbols.some((name) => isEager(whole.globals.get(name))))
         this.omitted.set(keyOf(family), family);
     }
-    const staysAnyway = ({ name }: Global): boolean =>
-      !COMES_WITH_OTHERS.test(name) && !this.familiesOf(pathOf(name)).some((each) => this.omitted.has(keyOf(each)));
+    const staysAnyway = (global: Global): boolean =>
+      !COMES_WITH_OTHERS.test(global.name) &&
+      !this.familiesOf(pathOfGlobal(global)).some((each) => this.omitted.has(keyOf(each)));
     this.reach(
       [...whole.globals.values()]
         .filter(isEager)
@@ -116,7 +117,7 @@ export class Omissions {
       if (!global?.definition || this.reached.has(name)) continue;
       this.reached.add(name);
       if (isEager(global)) {
-        const families = this.familiesOf(pathOf(name)).filter(({ bringsClass }) => !bringsClass);
+        const families = this.familiesOf(pathOfGlobal(global)).filter(({ bringsClass }) => !bringsClass);
         pending.push(name.replace(OF_A_CLASS, '$1_ZTV'), ...families.flatMap((family) => this.keep(family)));
       }
       if (!this.isStub(name)) for (const each of referencesOf(global)) pending.push(each);

@@ -47,7 +47,7 @@ const STAND_INS = { __LINE__: LINE, __COUNTER__: COUNTER, __DATE__: CLOCK, __TIM
 export const ASKS_FOR_LINE = /\b__builtin_(?:LINE|source_location)\b/;
 /** Other code may evaluate such a function, or take its type or its variants from it. */
 const IS_SEEN_INTO =
-  / (?:constexpr|consteval|friend|requires|try|_*asm_*) |(?:[(,]|::) _*(?:naked|gnu_inline|target\w*|cpu_dispatch|cpu_specific)_* /;
+  / (?:constexpr|consteval|requires|try|_*asm_*) |(?:[(,]|::) _*(?:naked|gnu_inline|target\w*|cpu_dispatch|cpu_specific)_* /;
 /** Those that a macro has put into a string. */
 const MARKS = new RegExp(`${BRACE}\\d+${START}?`, 'g');
 const EVENT = new RegExp(`\\n(?:# (\\d+) (".*").*)?|${PLACE}|${LINE}|${BRACE}(\\d+)`, 'g');
@@ -80,7 +80,7 @@ export function markedText(text: string, start: number): string {
 /** A mark passes for a directive, which the reader of statements steps over. */
 const offsetOf = (token: string | undefined): number => (token?.startsWith('#@') ? Number(token.slice(2)) : NaN);
 const isCode = (token: string): boolean => !isDirective(token);
-const isPosition = (token: string): boolean => /^#[@ ]\d/.test(token);
+const isPosition = (token: string): boolean => token[0] === '#' && /^#[@ ]\d/.test(token);
 
 function hasDeducedType(head: readonly string[], shape: string): boolean {
   const count = head.filter((token) => token === 'auto').length;
@@ -132,7 +132,7 @@ function bodyOf({ head, body }: Statement, { name, owner, template }: Path, read
         .join(' ')
         .replace(MARKS, ''),
     ),
-    isFree: isWord(name) && owner === undefined && template === undefined,
+    isFree: isWord(name) && owner === undefined && template === undefined && !head.includes('friend'),
     hasPlace: body.includes(PLACE),
     readsLine: readsLines || body.some((token) => token !== PLACE && token.includes(LINE)),
   };
@@ -188,8 +188,13 @@ export function outlineOf(output: string, { fields, asksForLine, forPlaces }: He
       const isDefaulted = kind === 'plain' && !within && head.slice(-3).join(' ') === '= default ;';
       const declarator = isDefaulted ? head.slice(0, -3) : head;
       const isFunction = (kind === 'function' || isDefaulted) && !isOpaque;
-      const path = isFunction ? pathOfDeclarator(declarator, shapeOf(declarator)) : undefined;
-      const owner = path?.owner ?? (within && nameOfClass(within));
+      // The symbol of a friend names neither its class nor that class's arguments.
+      const isFriend = head.includes('friend');
+      const path =
+        isFunction && !(isFriend && template !== undefined)
+          ? pathOfDeclarator(declarator, shapeOf(declarator))
+          : undefined;
+      const owner = path?.owner ?? (within && !isFriend ? nameOfClass(within) : undefined);
       const body = path && bodyOf(statement, { ...path, owner, template: template ?? path.template }, readsLines);
       const close = isDefaulted ? undefined : offsetOf(statement.body.at(-2));
       if (path && !within && path.template === undefined && owner !== undefined && !Number.isNaN(close))
@@ -207,7 +212,8 @@ export function outlineOf(output: string, { fields, asksForLine, forPlaces }: He
       others.push('}');
     }
   };
-  read(statementsOf(tokens), undefined, false);
+  const all = statementsOf(tokens);
+  read(all, undefined, false);
   const words = [...wordsOf(expansion)].filter((word) => !word.startsWith(BRACE));
   return structuredClone({
     bodies,
@@ -217,6 +223,6 @@ export function outlineOf(output: string, { fields, asksForLine, forPlaces }: He
     ...(readsLines && { lastReadLine: Number.MAX_SAFE_INTEGER }),
     places: forPlaces && expansion !== output ? placesIn(tokens, forPlaces) : undefined,
     words: ` ${words.join(' ')} `,
-    fieldUses: fieldUsesIn(fields, tokens),
+    fieldUses: fieldUsesIn(fields, all),
   });
 }

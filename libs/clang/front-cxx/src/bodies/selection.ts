@@ -7,7 +7,7 @@ import type { Coverage, Needs } from './merge';
 import { Omissions } from './omissions';
 import type { Body, Outline } from './outline';
 import { isDeferred, type SymbolGraph } from './symbol-graph';
-import { mayBeInstanceOf, mayBelongTo, mayStandFor, pathOf } from './symbols';
+import { mayBeInstanceOf, mayBelongTo, mayStandFor, pathOfGlobal } from './symbols';
 import { isNounwind } from './unwinding';
 
 export type Side = 'before' | 'after';
@@ -45,8 +45,9 @@ export class Selection implements Coverage {
     const byName = new Map<string | undefined, Pair[]>();
     for (const pair of edit.pairs.filter((each) => !isTemplate(each)))
       byName.set(pair.before?.name, [...(byName.get(pair.before?.name) ?? []), pair]);
-    for (const { name, traits } of whole.globals.values()) {
-      const path = traits && pathOf(name);
+    for (const global of whole.globals.values()) {
+      const { name, traits } = global;
+      const path = traits && pathOfGlobal(global);
       const pairs = path
         ? (byName.get(path.name)?.filter(({ before }) => mayStandFor(before as Body, path)) ?? [])
         : templates.filter(({ before }) => traits && mayBeInstanceOf(before as Body, name));

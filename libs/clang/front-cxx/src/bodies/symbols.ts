@@ -54,6 +54,14 @@ export function pathOf(symbol: string): Path | undefined {
   return path?.template === undefined ? path : undefined;
 }
 
+const paths = new WeakMap<object, Path | undefined>();
+
+/** An edit hands most globals on, and each is asked about several times. */
+export function pathOfGlobal(global: { readonly name: string }): Path | undefined {
+  if (!paths.has(global)) paths.set(global, pathOf(global.name));
+  return paths.get(global);
+}
+
 /** It holds for overloads too, and for all members of a class template that are named by no word. */
 export function mayBeInstanceOf({ template, name }: Path, symbol: string): boolean {
   const spellsName = name === template || !/^\w/.test(name) || symbol.includes(mangled(name));

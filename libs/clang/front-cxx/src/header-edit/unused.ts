@@ -5,7 +5,7 @@
 import { Doubt } from '@defuse/c-source';
 import type { Side } from '../bodies/selection';
 import { nameOfClass } from '../private-fields';
-import { codeOf, isDirective, isWord, shapeOf, statementsOf, tokensOf, type Statement } from '../statements';
+import { codeOf, isDirective, isWord, shapeOf, statementsOf, tokensIn, tokensOf, type Statement } from '../statements';
 
 export interface Declarations {
   /** Those that they declare. */
@@ -35,7 +35,6 @@ const FUNCTION = /^[^(=:]*(?::: [^(=:]+)*(?<! ::| ~) (\w+) \(\)/;
 const ENUMERATION = /^ enum( class| struct)?(?: (\w+))?(?: : [\w :]+)? \{\} ;$/;
 const VARIABLE = /^ (?:using (\w+) = [^,]*|[^(=,]*[\w>*&] (\w+)(?: \[\])*(?: = [^,]*| \{\})?) ;$/;
 
-const tokensIn = ({ head, members, body }: Statement): string[] => [...head, ...members.flatMap(tokensIn), ...body];
 const bodiesIn = ({ kind, members }: Statement): number =>
   members.reduce((sum, each) => sum + bodiesIn(each), Number(kind === 'function'));
 
