@@ -1,6 +1,7 @@
 /**
  * Seeded edits to the bodies of a C++ file that is being worked on, through the launcher with default settings, beside ccache.
- * Usage: npx tsx tools/bench/cxx-edits.ts [FILE]… [--flags='-O2 -g'] [--edits COUNT] [--seed SEED]
+ * Usage: npx tsx tools/bench/cxx-edits.ts [FILE]… [--flags='-O2 -g'] [--edits COUNT] [--seed SEED] [--header]
+ * `--header` has three edits of one of the file's headers in place of those.
  */
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,15 +10,20 @@ import { removeScratchFolders, scratchFolder } from '@defuse/testing';
 import { GOOGLETEST } from '../differential/projects/sources';
 import { SourceEditor } from '../edits';
 import { Checkout } from './replay/checkout';
-import { PROJECTS } from './replay/projects';
-import { compilesOf } from './replay/steps';
+import { PROJECTS, type HeaderEdit } from './replay/projects';
+import { compilesOf, headerSteps } from './replay/steps';
 import { Contestant, reportingDefuse } from './support/contestants';
 import { printTable, seconds, times } from './support/table';
 import { median, timedOnMachine } from './support/timing';
 
 const CLANG = 'clang++-19';
 const { values, positionals } = parseArgs({
-  options: { flags: { type: 'string' }, edits: { type: 'string' }, seed: { type: 'string' } },
+  options: {
+    flags: { type: 'string' },
+    edits: { type: 'string' },
+    seed: { type: 'string' },
+    header: { type: 'boolean' },
+  },
   allowPositionals: true,
 });
 const added = (values.flags ?? '-O2 -g').split(' ');
@@ -25,12 +31,15 @@ const added = (values.flags ?? '-O2 -g').split(' ');
 interface Subject {
   readonly source: string;
   readonly flags: readonly string[];
+  /** The header's path starts here. */
+  readonly root?: string;
+  readonly headerEdit?: HeaderEdit;
 }
 
 function ofProject(project: string, name: string): Subject {
   const { tree } = new Checkout(PROJECTS[project], new Contestant('ccache'), 'RelWithDebInfo');
   const [{ file, flags }] = compilesOf(tree).filter(({ file }) => file.endsWith(`/${name}`));
-  return { source: file, flags };
+  return { source: file, flags, root: tree.source, headerEdit: PROJECTS[project].headerEdit };
 }
 
 function ofGoogleTest(name: string): Subject {
@@ -59,6 +68,17 @@ function measure(name: string, ccache: Contestant, defuse: Contestant): string[]
   const compile = ({ launcher, env }: Contestant, variables: NodeJS.ProcessEnv = {}): number =>
     timedOnMachine(launcher, [CLANG, ...flags, '-c', source, '-o', 'out.o'], { cwd, env: { ...env, ...variables } })
       .wall;
+  const title = `\`${name}\`, \`${added.join(' ')}\``;
+  if (values.header) {
+    compile(defuse);
+    const cells = headerSteps(subject.headerEdit).map((step) => {
+      step.apply(subject.root as string);
+      const [theirs, ours] = [compile(ccache), compile(defuse)];
+      console.error(`${name}, ${step.name}: ${defuse.takeResults().at(-1)?.frontEndReason}`);
+      return `${seconds(theirs)} / ${seconds(ours)} (${times(theirs / ours)})`;
+    });
+    return [title, ...cells];
+  }
   const editor = new SourceEditor({ compiler: CLANG, flags, source, seed: Number(values.seed ?? 1) });
   const edit = (): number => (writeFileSync(source, editor.next().contents), compile(defuse));
   const misses = [compile(ccache)];
@@ -75,7 +95,7 @@ function measure(name: string, ccache: Contestant, defuse: Contestant): string[]
   const miss = (misses[0] + misses[1]) / 2;
   const beside = (wall: number): string => `${seconds(wall)} (${times(miss / wall)})`;
   const short = `${walls.length - detours.length} of ${walls.length}`;
-  return [`\`${name}\`, \`${added.join(' ')}\``, seconds(miss), beside(first), beside(median(walls)), short];
+  return [title, seconds(miss), beside(first), beside(median(walls)), short];
 }
 
 const rows = (positionals.length > 0 ? positionals : Object.keys(SUBJECTS)).map((name) => {
@@ -87,4 +107,7 @@ const rows = (positionals.length > 0 ? positionals : Object.keys(SUBJECTS)).map(
     removeScratchFolders();
   }
 });
-printTable(['Time (times faster)', 'ccache', 'The first edit', 'Later edits, median', 'Short front end'], rows);
+const columns = values.header
+  ? ['A comment', 'An unused declaration', 'An inline body']
+  : ['ccache', 'The first edit', 'Later edits, median', 'Short front end'];
+printTable(['Time (times faster)', ...columns], rows);

@@ -1,7 +1,7 @@
 /**
  * Replays real patches through a project's own build tool, with its own flags and default settings, beside ccache.
  * Usage: npx tsx tools/bench/replay.ts [libxml2] [poppler] [redis] [ninja] [--configuration NAME]… [--edited] [--header]
- * `--edited` adds a row for DEFUSE_SPLIT=edited. `--header` has one edit of a header in place of the steps.
+ * `--edited` adds a row for DEFUSE_SPLIT=edited. `--header` has three edits of a header in place of the steps.
  */
 import { parseArgs } from 'node:util';
 import type { BuildResult } from '@defuse/compile';
@@ -52,7 +52,7 @@ function replay(name: string, configuration: Configuration, contestants: readonl
 
   const [walls, results] = [checkouts.map((): number[] => []), [] as BuildResult[]];
   const steps = project.edited ? seededEdits(project.edited, own.tree) : patchesOf(project).replayed;
-  for (const step of values.header ? headerSteps(project) : steps) {
+  for (const step of values.header ? headerSteps(project.headerEdit) : steps) {
     const timings = checkouts.map((checkout) => (step.apply(checkout.tree.source), checkout.build()));
     const compiled = own.contestant.takeResults().filter(({ reason }) => reason !== 'nothing is compiled');
     if (compiled.length === 0) continue;

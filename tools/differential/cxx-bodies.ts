@@ -23,7 +23,7 @@ import {
   tokensOf,
   tracing,
 } from '@defuse/front-cxx';
-import type { Compiled, Manner, Snapshot } from '@defuse/front-cxx';
+import type { Compiled, Snapshot } from '@defuse/front-cxx';
 import { Random, run, runOk, scratchFolder } from '@defuse/testing';
 import { scanModule } from '@defuse/units';
 import { IDIOM_DECLARATIONS, IDIOMS, LIBRARY_HEADERS, LIBRARY_IDIOMS } from '../edits/idioms';
@@ -82,7 +82,7 @@ async function editProgram(seed: number, count: number, summary: Summary): Promi
     showPendingList(join(cwd, 'lean.pch'), pendingList, false);
   }
   let wasLean = false;
-  const compile = (text: string, prelude = '', { mend, isTraced }: Manner = {}): Compiled => {
+  const compile = (text: string, prelude: string, isTraced: boolean, mend?: (ir: string) => string): Compiled => {
     const library = isPrecompiled ? ['-include-pch', mend ? 'lean.pch' : 'all.pch'] : [];
     wasLean = !!mend;
     const first = prelude === '' ? [] : ['-include', save(prelude, 'prelude.h')];
@@ -116,10 +116,7 @@ async function editProgram(seed: number, count: number, summary: Summary): Promi
       [...flags, '-imacros', 'idioms.h', '-w', '-E', save(markedText(text, INCLUDE.length))],
       { cwd },
     );
-    const [whole, outline] = [
-      compile(text, '', { isTraced: text.includes('template') }),
-      outlineOf(expansion, headers),
-    ];
+    const [whole, outline] = [compile(text, '', text.includes('template')), outlineOf(expansion, headers)];
     return {
       ...whole,
       text,
@@ -133,8 +130,8 @@ async function editProgram(seed: number, count: number, summary: Summary): Promi
     hasExceptions,
     numbersLocally: version > 14,
     leanness: pendingList === undefined ? undefined : { friends: ' peek ' },
-    compile: async ({ text, prelude }: { text: string; prelude: string }, _: string, manner: Manner) =>
-      compile(text, prelude, manner),
+    compile: async ({ text, prelude }: { text: string; prelude: string }, _: string, mend?: (ir: string) => string) =>
+      compile(text, prelude, true, mend),
   };
   let last = build();
   for (let step = 1; step <= count; step++) {

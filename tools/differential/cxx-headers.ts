@@ -14,10 +14,10 @@ import { CASE, MADE_UP, Program } from './cxx/program';
 import { countWay, flagsOf, report, runPrograms, type Summary } from './cxx/runs';
 
 const KINDS = [
-  ['inline unsigned h#(unsigned x) {', '}', 'h#(x)'],
-  ['inline unsigned h#(unsigned x)\n{', '}', 'h#(x)'],
-  ['static inline unsigned h#(unsigned x) {', '}', 'h#(x)'],
-  ['__attribute__((always_inline)) inline unsigned h#(unsigned x) {', '}', 'h#(x)'],
+  ['inline unsigned q#(unsigned x) {', '}', 'q#(x)'],
+  ['inline unsigned q#(unsigned x)\n{', '}', 'q#(x)'],
+  ['static inline unsigned q#(unsigned x) {', '}', 'q#(x)'],
+  ['__attribute__((always_inline)) inline unsigned q#(unsigned x) {', '}', 'q#(x)'],
   ['struct H# {\nunsigned get(unsigned x) const {', '}\n};', 'H#().get(x)'],
   ['class H# {\nunsigned own = 1;\npublic:\nunsigned get(unsigned x) const { x += own;', '}\n};', 'H#().get(x)'],
   ['struct H# { unsigned y;\nH#(unsigned x) : y(x) {', '}\n}; ', 'H#(x).y'],
@@ -30,7 +30,7 @@ const KINDS = [
   ],
   ['struct H# {};\ninline unsigned operator<<(H#, unsigned x) {', '}', '(H#() << x)'],
   ['namespace n# {\ninline unsigned get(unsigned x) {', '}\n}', 'n#::get(x)'],
-  ['template <typename T> T h#(T x) {', '}', 'h#(x)'],
+  ['template <typename T> T q#(T x) {', '}', 'q#(x)'],
 ];
 /** What these mean depends on what a source has before the header, or after it. */
 const IN_CONTEXT = [

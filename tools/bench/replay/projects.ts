@@ -16,6 +16,9 @@ export interface Tree {
   readonly env: NodeJS.ProcessEnv;
 }
 
+/** An edit of an inline body in a header that most files include, and the start of a declaration there. */
+export type HeaderEdit = readonly [path: string, before: string, after: string, declaration: string];
+
 export interface Project {
   /** Debian's source package. */
   readonly package: string;
@@ -26,8 +29,7 @@ export interface Project {
   use(tree: Tree): string;
   /** For a project without patches of its own: the sources that get seeded edits. */
   readonly edited?: RegExp;
-  /** An edit of an inline body in a header that most files include. */
-  readonly headerEdit?: readonly [path: string, before: string, after: string];
+  readonly headerEdit?: HeaderEdit;
 }
 
 const JOBS = `-j${availableParallelism()}`;
@@ -81,6 +83,7 @@ export const PROJECTS: Readonly<Record<string, Project>> = {
       ...['BOOST', 'QT5', 'QT6', 'GLIB', 'CPP', 'LIBCURL'].map((name) => `ENABLE_${name}=OFF`),
       ...['LIBOPENJPEG', 'CMS'].map((name) => `ENABLE_${name}=none`),
     ]),
+    headerEdit: ['goo/gmem.h', 'if (count == 0) {', 'if (count == 0 && size != 0) {', '/// Same as malloc'],
     use({ build, env }) {
       runOk('ninja', ['pdftoppm'], { cwd: build, env });
       writeFileSync(join(build, 'shape.pdf'), PDF);
@@ -107,7 +110,12 @@ export const PROJECTS: Readonly<Record<string, Project>> = {
     package: 'ninja-build',
     ...withCmake('ninja', ['BUILD_TESTING=OFF']),
     edited: /\/src\/(?!.*(?:lexer|depfile_parser|browse))[^/]*\.cc$/,
-    headerEdit: ['src/string_piece.h', 'return len_ ? std::string', 'return len_ && str_ ? std::string'],
+    headerEdit: [
+      'src/string_piece.h',
+      'return len_ ? std::string',
+      'return len_ && str_ ? std::string',
+      'struct StringPiece {',
+    ],
     use: ({ build }) => runOk('./ninja', ['-t', 'rules'], { cwd: build }),
   },
 };

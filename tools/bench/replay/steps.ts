@@ -5,7 +5,7 @@ import { splitCommand } from '@defuse/sys';
 import { Random, runOk } from '@defuse/testing';
 import { debianPatches } from '../../differential/projects/sources';
 import { SourceEditor } from '../../edits';
-import type { Project, Tree } from './projects';
+import type { HeaderEdit, Project, Tree } from './projects';
 
 export interface Step {
   readonly name: string;
@@ -25,12 +25,18 @@ export function patchesOf(project: Project): { packaging: Step[]; replayed: Step
   return { packaging: steps.slice(0, first), replayed: steps.slice(first) };
 }
 
-export function headerSteps({ headerEdit, package: name }: Project): Step[] {
-  if (!headerEdit) throw new Error(`${name} has no header edit`);
-  const [path, before, after] = headerEdit;
-  const apply = (root: string): void =>
-    writeFileSync(join(root, path), readFileSync(join(root, path), 'utf8').replace(before, after));
-  return [{ name: path, apply }];
+export function headerSteps(edit: HeaderEdit | undefined): Step[] {
+  if (!edit) throw new Error('the project has no header edit');
+  const [path, before, after, declaration] = edit;
+  const step = (name: string, old: string, now: string): Step => ({
+    name,
+    apply: (root) => writeFileSync(join(root, path), readFileSync(join(root, path), 'utf8').replace(old, now)),
+  });
+  return [
+    step('a comment', declaration, `// A remark.\n${declaration}`),
+    step('an unused declaration', declaration, `int notYetUsed(int);\n${declaration}`),
+    step('an inline body', before, after),
+  ];
 }
 
 /** From the build's compilation database. The flags leave out the input and the output. */

@@ -115,6 +115,15 @@ export function pathOf({ directory, name }: SourceFile): string {
   return posix.isAbsolute(name) ? posix.normalize(name) : posix.join(directory, name);
 }
 
+/** The functions whose lines in the main file begin by `last` and go on to `first`. */
+export function functionsAround({ routines, files }: DebugTable, first: number, last: number): string[] {
+  const isMain = files.map((file) => pathOf(file) === pathOf(files[0]));
+  return routines.flatMap(({ name, positions }) => {
+    const lines = positions.filter((_, at) => at % 2 === 1 && isMain[positions[at - 1]]);
+    return lines.some((line) => line <= last) && lines.some((line) => line >= first) ? name : [];
+  });
+}
+
 export function attributeOf({ attributes }: Entry, name: number): number | string | undefined {
   for (let at = 0; at < attributes.length; at += 3) if (attributes[at] === name) return attributes[at + 2];
   return undefined;

@@ -3,7 +3,7 @@ export { compareVersions } from './bodies/edit';
 export { instancesAfter } from './bodies/instances';
 export { markedText, outlineOf } from './bodies/outline';
 export { headerFactsOf } from './bodies/places';
-export { rebuild, type Compiled, type Manner, type Snapshot } from './bodies/rebuild';
+export { rebuild, type Compiled, type Snapshot } from './bodies/rebuild';
 export { cxxFrontEnd, hasPreamble } from './front-end';
 export { findPendingList, showPendingList } from './pending';
 export { digestOf } from './prepare';

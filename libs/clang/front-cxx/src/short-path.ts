@@ -93,10 +93,9 @@ export async function compileChangedBodies(
     hasExceptions: invocation.has('-fexceptions'),
     numbersLocally: ground.numbersLocally,
     leanness: ground.leanness,
-    async compile(blanked, side, { mend, isTraced }) {
-      const key = `${ground.name} ${!mend} ${isTraced} ${blanked.prelude}${blanked.text}`;
-      const partial =
-        builds.partials.get(key) ?? (await ground.compile(blanked, { mend, tracedIn: isTraced ? major : undefined }));
+    async compile(blanked, side, mend) {
+      const key = `${ground.name} ${!mend} ${blanked.prelude}${blanked.text}`;
+      const partial = builds.partials.get(key) ?? (await ground.compile(blanked, { mend, tracedIn: major }));
       if (typeof partial === 'string')
         throw new Doubt(partial === HAS_ERRORS && side === 'before' ? 'the file does not compile with stubs' : partial);
       partials.set(key, partial);

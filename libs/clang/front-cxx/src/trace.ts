@@ -6,6 +6,8 @@ export interface Instantiation {
   readonly name: string;
   readonly isFunction: boolean;
   readonly began: number;
+  /** At the end of the file. */
+  readonly isLate: boolean;
 }
 
 interface TraceEvent {
@@ -24,9 +26,15 @@ export function tracing(major: number, output: string): [options: string[], path
 export function instantiationsIn(trace: Buffer | undefined): Instantiation[] {
   if (!trace) throw new Doubt('the compiler does not say what it instantiates');
   const { traceEvents } = JSON.parse(trace.toString()) as { traceEvents: TraceEvent[] };
+  const end = traceEvents.findLast(({ name }) => name === 'PerformPendingInstantiations')?.ts ?? Infinity;
   return traceEvents.flatMap(({ name: kind, ts, args }) =>
     kind.startsWith('Instantiate')
-      ? { name: args?.detail?.replace(/:\d+:\d+\)/g, ')') ?? '', isFunction: kind === 'InstantiateFunction', began: ts }
+      ? {
+          name: args?.detail?.replace(/:\d+:\d+\)/g, ')') ?? '',
+          isFunction: kind === 'InstantiateFunction',
+          began: ts,
+          isLate: ts >= end,
+        }
       : [],
   );
 }

@@ -39,7 +39,7 @@ async function compileShort(
   const verdict = clang.scope.inputs.snapshot().verify(latest.headers);
   if (verdict.change)
     return latest.text === source.text ? compileHeaderEdit(clang, continuity, latest, verdict.change) : undefined;
-  if (!gainsOnSourceEdit(latest)) return undefined;
+  if (!gainsOnSourceEdit(latest, source.text)) return undefined;
   if (directivesOf(latest.text).join('\n') !== directivesOf(source.text).join('\n'))
     throw new Doubt('a directive changed');
   const ground = await headerGround(clang, continuity, latest.outline ? [source.text] : [source.text, latest.text]);

@@ -35,10 +35,10 @@ export interface BodyEdit {
   hasSameCode(name: string): boolean;
   /** Whether clang emits the function at the end of the file. */
   isDeferred(name: string): boolean;
-  /** Names of classes that the bodies may need complete, though they describe no such class: only now, or no more. */
-  readonly gained: ReadonlySet<string>;
-  readonly lost: ReadonlySet<string>;
-  /** The same for all bodies of the old text. */
+  /** Whether the bodies may need a class of this name complete, though they do not describe it: only now, or no more. */
+  isGained(name: string): boolean;
+  isLost(name: string): boolean;
+  /** The names of those that any body of the old text may need. */
   needed(): ReadonlySet<string>;
 }
 
@@ -216,12 +216,11 @@ class Merge {
       if (isInstance(whole.entries, place)) this.mergeInstance(place, old, index);
     }
     for (const place of was.keys()) if (!is.has(place)) this.undefinedClasses.push(place);
-    if (edit.gained.size + edit.lost.size === 0) return;
     const described = classesOf(after, isClass);
     whole.entries.forEach((entry, place) => {
       if (!isClass(entry) || is.has(place)) return;
-      if (!isDeclaration(entry) && edit.lost.has(entry.name)) this.undefinedClasses.push(place);
-      if (isDeclaration(entry) && edit.gained.has(entry.name) && !described.has(place)) this.mayBeNeeded.push(place);
+      if (!isDeclaration(entry) && edit.isLost(entry.name)) this.undefinedClasses.push(place);
+      if (isDeclaration(entry) && edit.isGained(entry.name) && !described.has(place)) this.mayBeNeeded.push(place);
     });
   }
 

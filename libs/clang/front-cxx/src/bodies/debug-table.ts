@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import { mergeDebugTables, type DebugTable, type IndexedModule, type LineMap } from '@defuse/debug-info';
-import { mayNeed } from './classes';
+import { mayDescribe, mayNeed, type Completions } from './classes';
 import type { Edit, Lines } from './edit';
 import { TooNarrow, type Merged } from './merge';
 import type { Side } from './selection';
@@ -18,6 +18,7 @@ export interface EditedFile {
   /** The names of the classes that the old and the new code may need complete. */
   readonly was: ReadonlySet<string>;
   readonly is: ReadonlySet<string>;
+  readonly completions?: Completions;
 }
 
 /** Without `partials`, no code changed. Throws `TooNarrow`. */
@@ -26,7 +27,7 @@ export function tableAfter(
   { module, renewed }: Merged,
   partials: Readonly<Record<Side, IndexedModule>> | undefined,
   { forward, backward }: Edit,
-  { path, isHeader, text, lacksInstances, was, is }: EditedFile,
+  { path, isHeader, text, lacksInstances, was, is, completions }: EditedFile,
 ): DebugTable {
   const whole = old.debug as DebugTable;
   const empty = { ...whole, entries: [], routines: [], variables: [], retained: [] };
@@ -50,8 +51,8 @@ export function tableAfter(
       return own === kept;
     },
     isDeferred: (name) => [module, old.module].some((each) => isDeferred(SymbolGraph.of(each).globals.get(name))),
-    gained: new Set([...is].filter((name) => !was.has(name))),
-    lost: new Set([...was].filter((name) => !is.has(name))),
+    isGained: (name) => (is.has(name) && !was.has(name)) || mayDescribe(completions?.gained ?? [], name),
+    isLost: (name) => (was.has(name) && !is.has(name)) || mayDescribe(completions?.lost ?? [], name),
     needed: () => mayNeed(old.classes, old.module),
   });
   if ('reason' in table) throw new TooNarrow(table.reason, table);

@@ -63,6 +63,11 @@ export class Lines {
     return this.edited.has(line);
   }
 
+  /** Those of the edited bodies that the other text lacks. */
+  get changedText(): string {
+    return [...this.edited].flatMap((line) => (this.twins.has(line) ? [] : this.textOf(line))).join('');
+  }
+
   hasMoved(upTo = Infinity): boolean {
     return this.others.some((other, line) => other !== 0 && line !== other && line <= upTo);
   }

@@ -5,7 +5,7 @@ import { together } from '@defuse/sys';
 import { displayName } from '@defuse/units';
 import type { Instantiation } from '../trace';
 import type { Blanked } from './blank';
-import { checkInstances, mayNeed } from './classes';
+import { checkInstances, completionsOf, mayNeed } from './classes';
 import { tableAfter } from './debug-table';
 import { diagnosticsAfter } from './diagnostics';
 import type { Edit, Version } from './edit';
@@ -17,7 +17,7 @@ import type { Dialect } from './order';
 import { withCompleteReferences } from './references';
 import { Selection, type Side } from './selection';
 import { SymbolGraph } from './symbol-graph';
-import { checkEnd, checkFields, checkMovable } from './unseen';
+import { checkEnd, checkFields, checkMovable, checkOperands } from './unseen';
 
 /** One build of a C++ file, as a later one needs it. */
 export interface Snapshot extends Version, IndexedModule {
@@ -35,24 +35,19 @@ export interface Compiled extends IndexedModule {
   readonly made?: readonly Instantiation[];
 }
 
-export interface Manner {
-  /** With this, a compile is lean, and it is applied to the IR. Compiles that run at one time must agree in that. */
-  readonly mend?: (ir: string) => string;
-  readonly isTraced?: boolean;
-}
-
 export interface Compiler extends Dialect {
   /** The source as diagnostics spell it, with one byte to a character. */
   readonly path: string;
   /** Present where a compile can be lean. */
   readonly leanness?: Leanness;
-  /** With this text in the place of the file's. Throws `Doubt`. */
-  compile(blanked: Blanked, side: Side, manner: Manner): Promise<Compiled>;
+  /**
+   * A traced compile with this text in the place of the file's. With `mend` it is lean, and that is applied to its IR.
+   * Those that run at one time agree in that. Throws `Doubt`.
+   */
+  compile(blanked: Blanked, side: Side, mend?: (ir: string) => string): Promise<Compiled>;
 }
 
 const MOST_ROUNDS = { lean: 2, usual: 4 };
-/** Beyond both of these, two partial compiles cost more than one of the whole file. */
-const MOST = { share: 0.4, bodies: 8 };
 
 /** The old code, as it would be on the new lines. */
 function moved<Old extends IndexedModule>(old: Old, { places, forward }: Edit): Old {
@@ -93,12 +88,9 @@ class Rebuilder {
   private async runRounds(leanness?: Leanness): Promise<Snapshot> {
     const { selection, compiler } = this;
     const mend = leanness && ((ir: string): string => withBaseVariants(ir, SymbolGraph.of(this.old.module)));
-    const isTraced = selection.templates.length > 0;
     for (let round = 1; ; round++) {
-      if (selection.count > MOST.bodies && selection.share() > MOST.share)
-        throw new Doubt('the edit reaches too many functions');
-      const compile = (side: Side): Promise<Compiled> =>
-        compiler.compile(selection.text(side), side, { mend, isTraced });
+      if (selection.isTooWide()) throw new Doubt('the edit reaches too many functions');
+      const compile = (side: Side): Promise<Compiled> => compiler.compile(selection.text(side), side, mend);
       const [before, after] = await together(compile('before'), compile('after'));
       if (selection.lackedAny([before.module, after.module])) continue;
       const modules = [moved(before, this.edit).module, after.module];
@@ -121,7 +113,8 @@ class Rebuilder {
     const instances = this.instancesAfter(before, after);
     const merged = mergeModules([old.module, before.module, after.module], this.selection, compiler, leanness);
     // Debug information says itself which functions lie on the edited lines.
-    if (!old.debug) this.selection.checkCompiled(merged.renewed);
+    this.selection.checkCompiled(old.debug ? undefined : merged.renewed);
+    const completions = completionsOf(before.made ?? [], after.made ?? []);
     const needs = (partial: Compiled, side: Side): Set<string> =>
       mayNeed(partial.classes, partial.module, this.selection.code(side));
     const debug =
@@ -130,10 +123,11 @@ class Rebuilder {
         path: compiler.path,
         text: now.text,
         lacksInstances: !!leanness,
+        completions,
         was: needs(before, 'before'),
         is: needs(after, 'after'),
       });
-    checkInstances(before.classes, after.classes, merged.module);
+    checkInstances(before.classes, after.classes, completions, merged.module);
     return {
       ...now,
       module: merged.module,
@@ -169,6 +163,7 @@ class Rebuilder {
 export function rebuild(old: Snapshot, now: Version, edit: Edit, compiler: Compiler): Promise<Snapshot> {
   checkMovable(old.module, edit, compiler.path);
   checkEnd(old.text, now.text);
+  if (old.debug) checkOperands(edit);
   checkFields(old.diagnostics, old.outline.fieldUses, now.outline.fieldUses);
   return new Rebuilder(moved(old, edit), now, edit, compiler).run();
 }

@@ -13,6 +13,8 @@ import { isNounwind } from './unwinding';
 export type Side = 'before' | 'after';
 
 const MOST_WITNESSES = 4;
+/** Either is too much beyond both its count and its share of the file. */
+const MOST = { bodies: { count: 8, share: 0.4 }, functions: { count: 300, share: 0.6 } };
 const isTemplate = ({ before }: Pair): boolean => before?.template !== undefined;
 const sizeOf = (body: Body | undefined): number => (body ? body.close - body.open : 0);
 
@@ -77,14 +79,14 @@ export class Selection implements Coverage {
     return [...this.open].filter(isTemplate).flatMap((pair) => this.symbols.get(pair) ?? []);
   }
 
-  /** The share of the bodies' text that is compiled. */
-  share(): number {
+  /** Whether two partial compiles would cost more than one of all bodies. */
+  isTooWide(): boolean {
     const total = (pairs: Iterable<Pair>): number => [...pairs].reduce((sum, { after }) => sum + sizeOf(after), 0);
-    return total(this.shown) / total(this.edit.pairs);
-  }
-
-  get count(): number {
-    return this.shown.size;
+    const functions = this.whole.countBehind([...this.shown].flatMap((pair) => this.symbols.get(pair) ?? []));
+    return (
+      (this.shown.size > MOST.bodies.count && total(this.shown) > MOST.bodies.share * total(this.edit.pairs)) ||
+      (functions > MOST.functions.count && functions > MOST.functions.share * this.whole.functionCount)
+    );
   }
 
   firstUserOf(name: string): 'earlier' | 'shown' | 'hidden' {
@@ -109,13 +111,13 @@ export class Selection implements Coverage {
 
   /**
    * Throws unless each edited body shows in the new code. A symbol that is not recognised as the body's would be missing
-   * from both partial compiles, and keep its old code.
+   * from both partial compiles, and keep its old code. Without `renewed`, it need only have code.
    */
-  checkCompiled(renewed: ReadonlySet<string>): void {
+  checkCompiled(renewed?: ReadonlySet<string>): void {
     for (const pair of this.edit.pairs) {
       const { before, after, isEdited } = pair;
       if (!isEdited || !before || !after) continue;
-      const shows = [...renewed].some((name) => mayBelongTo(after, name));
+      const shows = !renewed || [...renewed].some((name) => mayBelongTo(after, name));
       if (!this.symbols.has(pair) || (before.code !== after.code && !shows))
         throw new Doubt(
           `the edit leaves no trace in the code of ${/^\w/.test(after.name) ? after.name : 'an operator'}`,

@@ -66,6 +66,19 @@ export class SymbolGraph {
     ));
   }
 
+  get functionCount(): number {
+    return this.module.globals.filter(({ traits }) => traits).length;
+  }
+
+  /** About how many functions a partial compile emits for these: the inline ones and the instances that they lead to. */
+  countBehind(names: readonly string[]): number {
+    const own = new Set(names);
+    const isShared = (name: string): boolean => this.globals.get(name)?.linkage.endsWith('_odr') ?? false;
+    return [...this.closureOf(names, (name) => own.has(name) || isShared(name))].filter(
+      (name) => this.globals.get(name)?.traits,
+    ).length;
+  }
+
   closureOf(names: Iterable<string>, follows: (name: string) => boolean = () => true): Set<string> {
     const reached = new Set([...names].filter(follows));
     for (const name of reached)

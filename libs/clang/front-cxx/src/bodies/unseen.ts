@@ -34,3 +34,11 @@ export function checkFields(diagnostics: string, was: FieldUses, is: FieldUses):
   if (!keepsFieldsUsed(was, is) || mayEndWarning)
     throw new Doubt('the edit may change which private fields are unused');
 }
+
+const UNEVALUATED = /\b(?:sizeof|_*alignof_*|decltype|typeid|noexcept)\s*(?:\*|\([^)]*(?:[*(.[]|->)).*/g;
+
+/** Such an operand may need a class complete that it does not name, and leaves no code. The class is then described. */
+export function checkOperands({ forward, backward }: Edit): void {
+  const [was, is] = [forward, backward].map(({ changedText }) => changedText.match(UNEVALUATED)?.join());
+  if (was !== is) throw new Doubt('it is unclear which classes an unevaluated operand needs complete');
+}

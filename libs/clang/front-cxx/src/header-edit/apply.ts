@@ -1,7 +1,7 @@
 /** Applies an edit of a header to one file's last build. The probes have not seen what follows the header there. */
 import { posix } from 'node:path';
 import { Doubt, wordsOf } from '@defuse/c-source';
-import { definesClass } from '@defuse/debug-info';
+import { definesClass, type IndexedModule } from '@defuse/debug-info';
 import { displayName, identityOfGlobal, type Module } from '@defuse/units';
 import { mayNeed } from '../bodies/classes';
 import { tableAfter } from '../bodies/debug-table';
@@ -9,11 +9,11 @@ import { diagnosticsAfter } from '../bodies/diagnostics';
 import type { Edit } from '../bodies/edit';
 import { mergeModules, type Merged } from '../bodies/merge';
 import type { Dialect } from '../bodies/order';
-import type { Body } from '../bodies/outline';
+import { ASKS_FOR_LINE, type Body } from '../bodies/outline';
 import type { Side } from '../bodies/selection';
 import { isAnonymous, isEager, referencesOf, SymbolGraph } from '../bodies/symbol-graph';
 import { mayBelongTo, mayStandFor, pathOf } from '../bodies/symbols';
-import { checkFields, checkMovable } from '../bodies/unseen';
+import { checkFields, checkMovable, checkOperands } from '../bodies/unseen';
 import type { Build } from '../builds';
 import { UNUSED_FIELD } from '../warnings';
 import type { Context } from './context';
@@ -56,11 +56,12 @@ class Application {
     const { edit, probes, outlines } = finding;
     checkFields(old.diagnostics, outlines.before.fieldUses, outlines.after.fieldUses);
     this.checkNames();
-    const isEmitted = this.isEmitted();
-    const merged = isEmitted ? this.merge() : this.unchanged();
+    if (old.debug) checkOperands(edit);
+    const partials = this.isEmitted() ? this.partials() : undefined;
+    const merged = partials ? this.merge(partials) : this.unchanged();
     const [was, is] = SIDES.map((side) => this.needsOf(side));
     const file = { path: context.path, isHeader: true, text: texts.after, lacksInstances: true, was, is };
-    const debug = old.debug && tableAfter(old, merged, isEmitted ? probes : undefined, edit, file);
+    const debug = old.debug && tableAfter(old, merged, partials, edit, file);
     const isTruncated = (name: string): boolean =>
       finding.truncated.some((each) => posix.basename(each) === posix.basename(name));
     if (
@@ -153,9 +154,11 @@ class Application {
     return { module: this.old.module, renewed: new Set() };
   }
 
-  private merge(): Merged {
-    const { whole, finding, context } = this;
-    const owns = (name: string): boolean => finding.forced.after.some((body) => mayBelongTo(body, name));
+  private readonly owns = (name: string): boolean => this.finding.forced.after.some((body) => mayBelongTo(body, name));
+
+  /** The probes, with the edited functions as the whole file would have them. */
+  private partials(): Record<Side, IndexedModule> {
+    const { whole, finding, owns } = this;
     const spare = new Set(
       finding.forced.after.flatMap((body) => this.symbolsOf(body, 'after')).filter((name) => !whole.globals.has(name)),
     );
@@ -163,8 +166,14 @@ class Application {
       const { module } = finding.probes[side];
       return { ...module, globals: module.globals.filter(({ name }) => !spare.has(name)) };
     });
+    const [before, after] = withMarks(whole, probes, owns);
+    return { before: { ...finding.probes.before, module: before }, after: { ...finding.probes.after, module: after } };
+  }
+
+  private merge({ before, after }: Record<Side, IndexedModule>): Merged {
+    const { whole, context, owns } = this;
     const coverage = { owns, firstUserOf: () => 'hidden' as const, emittedFirst: () => [], aheadOf: () => [] };
-    const merged = mergeModules([whole.module, ...withMarks(whole, probes, owns)], coverage, this.dialect);
+    const merged = mergeModules([whole.module, before.module, after.module], coverage, this.dialect);
     for (const { name, definition } of merged.module.globals) {
       if (whole.globals.has(name) || isAnonymous(name) || name.startsWith('llvm.') || (definition && owns(name)))
         continue;
@@ -185,8 +194,10 @@ class Application {
   }
 }
 
-function checkPlaces({ module, diagnostics }: Build, edit: Edit, { path }: Context): void {
+function checkPlaces({ module, diagnostics }: Build, edit: Edit, { path, suffix }: Context): void {
   checkMovable(module, edit, path);
+  if (edit.forward.hasMoved() && ASKS_FOR_LINE.test(suffix))
+    throw new Doubt('a template of the header may be asked for its line');
   const countOf = (name: string): number => ` ${diagnostics}`.split(`${name}:`).length;
   if (countOf(posix.basename(path)) !== countOf(path))
     throw new Doubt('the diagnostics spell the header in another way');

@@ -93,20 +93,18 @@ class HeaderEdit {
     return count >= SHARERS;
   }
 
-  /** Files share a finding if they read the same bytes up to the header's end, and have no code of their own by then. */
+  /** Files share a finding if they read the same bytes up to the header's end, but for their own comments. */
   private async find(context: Context): Promise<Finding> {
     const { clang, continuity, path, texts } = this;
     const truncated = truncation(clang, context);
-    const leading = truncated.get(clang.invocation.input) ?? '';
-    const isBare = !new RegExp(`^# \\d+ "${context.includers[0].path.replace(/\W/g, '\\$&')}".*\\n+[^#\\n]`, 'm').test(
-      context.prefix,
-    );
+    const [leading = ''] = truncated.values();
     const hashes = filesIn(this.old.headers);
     const names = new Set(Array.from(context.prefix.matchAll(/^# 1 "(.*)" 1/gm), ([, name]) => name));
     const read = [...names].map((name) => `${name} ${hashes.get(absolute(clang.cwd, name))}`);
     const tokens = context.prefix.replace(/^# \d+ ".*\n|^\n/gm, '');
-    const own = isBare ? directivesOf(leading) : [clang.invocation.input, leading];
-    const hint = findingHintOf(keyOf('probes', continuity.setting, texts.before, texts.after, tokens, ...read, ...own));
+    const hint = findingHintOf(
+      keyOf('probes', continuity.setting, texts.before, texts.after, tokens, ...read, ...directivesOf(leading)),
+    );
     let found = await clang.scope.recall(hint);
     if (found === undefined) {
       found = await orReason(clang, () => probeEdit(clang, continuity.major, path, texts, context, truncated));
@@ -145,7 +143,7 @@ export async function compileHeaderEdit(
   }).run();
   if (!edited) return undefined;
   const [build, reason] = edited;
-  checkUntouched(clang, build);
+  checkUntouched(clang, { headers: mergeReads([build.headers, inputs.reads()]) });
   await keepBuild(clang, continuity.identity, build, !continuity.isResident);
   return resultOf(clang, build, reason);
 }
