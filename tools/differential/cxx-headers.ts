@@ -39,6 +39,8 @@ const IN_CONTEXT = [
   '  x += later(x);',
   '  { idioms::Scope scope(x); x += later(x); }',
   '  x += LEVEL;',
+  '  x += __LINE__;',
+  '  x += __LINE__;',
   '  if (LATE_CONSTANT) x++;',
   '  { Late *late = nullptr; idioms::sink(late); }',
   '  takeLate(*findLate());',
@@ -122,6 +124,7 @@ class Header {
   private readonly program: Program;
   private readonly lists = {
     above: [] as string[],
+    between: [] as string[],
     below: [] as string[],
     members: [] as string[],
     kept: [] as string[],
@@ -139,7 +142,7 @@ class Header {
   }
 
   get text(): string {
-    const { above, below, members, kept } = this.lists;
+    const { above, between, below, members, kept } = this.lists;
     const classes = [
       'class Members {',
       '  int spare;',
@@ -158,6 +161,7 @@ class Header {
       ...above,
       ...DECLARED,
       ...classes,
+      ...between,
       this.program.text,
       ...below,
       '',
@@ -167,9 +171,9 @@ class Header {
   edit(): void {
     const { random, lists } = this;
     if (random.chance(0.55)) return this.program.edit();
-    const name = random.pick(['above', 'below', 'below', 'below', 'members', 'kept'] as const);
+    const name = random.pick(['above', 'between', 'below', 'below', 'members', 'kept'] as const);
     const [list, at] = [lists[name], random.between(0, lists[name].length)];
-    const kinds = name === 'above' || random.chance(0.2) ? COMMENTS : name === 'below' ? DECLARATIONS : MEMBERS;
+    const kinds = name === 'above' || random.chance(0.2) ? COMMENTS : /^be/.test(name) ? DECLARATIONS : MEMBERS;
     if (at < list.length && random.chance(0.5)) list.splice(at, 1);
     else
       list.splice(at, 0, random.pick(random.chance(0.02) ? ODD_COMMENTS : kinds).replaceAll('#', String(++this.count)));

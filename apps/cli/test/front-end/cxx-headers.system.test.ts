@@ -92,7 +92,7 @@ test('an error in a header is reported as clang does, and a new process goes on 
 });
 
 test('a moved __LINE__ in a header is compiled again, also with CRLF and a byte order mark', async () => {
-  const saved = `\ufeff${HEADER.replace('+ 10', '+ __LINE__').replaceAll('\n', '\r\n')}`;
+  const saved = `\ufeff${HEADER.replace('+ 10', '+ __LINE__').replace('/ 20', '/ __LINE__').replaceAll('\n', '\r\n')}`;
   const project = await Project.start({ ...FILES, 'own.h': saved }, ['-O1', '-g', '-w']);
   expect((await project.edit('own.h', '// The end.', '// Below.\r\n')).result.frontEndReason).toMatch(/comments/);
   const { result } = await project.edit('own.h', 'class Till', '// Above.\r\nclass Till');
@@ -100,6 +100,7 @@ test('a moved __LINE__ in a header is compiled again, also with CRLF and a byte 
     frontEndReason: "only a header's functions changed",
     rebuilt: expect.arrayContaining([expect.stringContaining('run')]),
   });
+  expect((await project.edit('own.h', 'class Till', 'void fresh();\r\nclass Till')).result.frontEnd).toBe('short');
   await project.stop();
 });
 

@@ -11,7 +11,7 @@ const MS = { header: 2, function: 0.75 };
 /** Reading so few twice costs nothing. */
 const FEW_HEADERS = 20;
 /** In readings of all headers. An edit of one source has a second core for its second compile, and a header's has not. */
-const READINGS = { sourceEdit: 1.6, storing: 2.2, headerEdit: 0.5 };
+const READINGS = { sourceEdit: 1.6, storing: 2.2, headerEdit: 1.2 };
 
 /** `emitted` is how many functions the partial compiles would emit. */
 function gains({ sources, module }: Build, headers: number, emitted = 0): boolean {

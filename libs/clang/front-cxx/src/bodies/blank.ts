@@ -31,7 +31,7 @@ export const canBlank = (text: string, { open, close, template }: Body): boolean
   template === undefined && text.lastIndexOf('\n', close) > open;
 
 /** Only the line breaks and the directives. */
-export function emptied(text: string): string {
+function emptied(text: string): string {
   const breaksIn = (from: number, to?: number): string => text.slice(from, to).replace(/[^\n]+/g, '');
   let [kept, at] = ['', 0];
   for (const { kind, text: token, start } of /#|%:/.test(text) ? lex(text) : []) {

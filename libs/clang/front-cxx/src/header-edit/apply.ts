@@ -58,7 +58,8 @@ class Application {
     this.checkNames();
     if (old.debug) checkOperands(edit);
     const partials = this.isEmitted() ? this.partials() : undefined;
-    const merged = partials ? this.merge(partials) : this.unchanged();
+    if (!partials || finding.declarations) this.checkEager();
+    const merged = partials ? this.merge(partials) : { module: old.module, renewed: new Set<string>() };
     const [was, is] = SIDES.map((side) => this.needsOf(side));
     const file = { path: context.path, isHeader: true, text: texts.after, lacksInstances: true, was, is };
     const debug = old.debug && tableAfter(old, merged, partials, edit, file);
@@ -88,7 +89,7 @@ class Application {
   /** Of what came or went. */
   private checkNames(): void {
     const { old, context } = this;
-    const { edit, declarations, forced, probes } = this.finding;
+    const { edit, declarations, probes } = this.finding;
     const helpers = edit.pairs.flatMap((pair) =>
       pair.before && pair.after ? [] : SIDES.flatMap((side) => (pair[side] ? { side, body: pair[side] } : [])),
     );
@@ -111,7 +112,7 @@ class Application {
     if (!debug || debug.unit.linesOnly) return;
     const owner = [...before.owners, ...after.owners].find((name) => definesClass(debug, name));
     if (owner !== undefined) throw new Doubt(`the debug information lists the members of ${owner}`);
-    if (SIDES.some((side) => declarations[side].hidesNeeds || declarations[side].bodies > forced[side].length))
+    if (SIDES.some((side) => declarations[side].hidesNeeds))
       throw new Doubt('it is unclear which classes a declaration needs complete');
   }
 
@@ -126,20 +127,28 @@ class Application {
 
   /** Whether the file has code for the edited bodies. It need not have each variant of a constructor or a destructor. */
   private isEmitted(): boolean {
-    const { forced, declarations } = this.finding;
+    const { forced, edit } = this.finding;
     const has = (name: string): boolean => this.whole.globals.has(name);
+    const textOf = (body: Body | undefined, side: Side): string => this.texts[side].slice(body?.open, body?.close);
+    const hasOnlyMoved = (body: Body): boolean =>
+      edit.pairs.some(
+        ({ before, after }) => [before, after].includes(body) && textOf(before, 'before') === textOf(after, 'after'),
+      );
     const answers = SIDES.flatMap((side) =>
       forced[side].flatMap((body) => {
         const symbols = this.symbolsOf(body, side);
-        return body.name === body.owner && forced[side].length === 1 ? symbols.some(has) : symbols.map(has);
+        const isAlone =
+          forced[side].filter(({ name, owner }) => name === body.name && owner === body.owner).length === 1;
+        const own = body.name === body.owner && isAlone ? [symbols.some(has)] : symbols.map(has);
+        return hasOnlyMoved(body) ? own.filter(Boolean) : own;
       }),
     );
-    if (answers.includes(true) && (answers.includes(false) || declarations))
+    if (answers.includes(true) && answers.includes(false))
       throw new Doubt('the file uses only some of the edited functions');
     return answers.includes(true);
   }
 
-  private unchanged(): Merged {
+  private checkEager(): void {
     const [before, after] = SIDES.map((side) => {
       const { module } = this.finding.probes[side];
       const graph = SymbolGraph.of(module);
@@ -151,7 +160,6 @@ class Application {
       return [module.header.hash, module.trailer.hash, ...[...graph.closureOf(roots)].map(spelled)].join();
     });
     if (before !== after) throw new Doubt('the edit changes what each file that includes the header emits');
-    return { module: this.old.module, renewed: new Set() };
   }
 
   private readonly owns = (name: string): boolean => this.finding.forced.after.some((body) => mayBelongTo(body, name));
@@ -174,7 +182,7 @@ class Application {
     const { whole, context, owns } = this;
     const coverage = { owns, firstUserOf: () => 'hidden' as const, emittedFirst: () => [], aheadOf: () => [] };
     const merged = mergeModules([whole.module, before.module, after.module], coverage, this.dialect);
-    for (const { name, definition } of merged.module.globals) {
+    for (const { name, definition } of SymbolGraph.of(merged.module).globals.values()) {
       if (whole.globals.has(name) || isAnonymous(name) || name.startsWith('llvm.') || (definition && owns(name)))
         continue;
       // What follows the header may define it, or change how it is instantiated.

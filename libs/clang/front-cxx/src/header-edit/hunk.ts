@@ -1,7 +1,6 @@
 /** Compares two texts of a header by their lines of code. */
 import { isUtf8 } from 'node:buffer';
 import { commentsOf, lex } from '@defuse/c-source';
-import { emptied } from '../bodies/blank';
 import type { Side } from '../bodies/selection';
 
 export type Texts = Readonly<Record<Side, string>>;
@@ -33,7 +32,7 @@ function codeLinesOf(text: string): CodeLine[] {
   return spans.map(([start, end]) => ({ start, end, text: text.slice(text.lastIndexOf('\n', start) + 1, end) }));
 }
 
-/** Both texts without their lines of code from the first that differs to the last. All others keep their places. */
+/** Both texts with spaces for their lines of code from the first that differs to the last. */
 export function withoutHunk(texts: Texts): Texts {
   const [was, is] = [codeLinesOf(texts.before), codeLinesOf(texts.after)];
   const shortest = Math.min(was.length, is.length);
@@ -46,7 +45,7 @@ export function withoutHunk(texts: Texts): Texts {
   const cut = (text: string, lines: readonly CodeLine[]): string => {
     if (above + below === lines.length) return text;
     const [{ start }, { end }] = [lines[above], lines[lines.length - 1 - below]];
-    return text.slice(0, start) + emptied(text.slice(start, end)) + text.slice(end);
+    return text.slice(0, start) + text.slice(start, end).replace(/[^\n]/g, ' ') + text.slice(end);
   };
   return { before: cut(texts.before, was), after: cut(texts.after, is) };
 }

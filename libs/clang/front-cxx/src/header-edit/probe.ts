@@ -25,7 +25,7 @@ export interface Finding {
   readonly outlines: Sides<Outline>;
   /** Those that were made to be emitted. */
   readonly forced: Sides<readonly Body[]>;
-  /** Present where declarations came or went, and no body was edited. */
+  /** Present where declarations came or went. Other bodies have then only moved. */
   readonly declarations?: Sides<Declarations>;
   /** The files that were cut short, whose checksums are wrong in the probes. */
   readonly truncated: readonly string[];
@@ -67,25 +67,37 @@ function spellInstances({ made = [] }: Run): string {
   return [...made, ...begun].map(({ name }) => name).join('\n');
 }
 
+function editedIn({ pairs }: Edit, side: Side): Body[] {
+  return pairs.flatMap((pair) => (pair.isEdited && pair.before && pair.after ? (pair[side] as Body) : []));
+}
+
 function compare(
   texts: Texts,
   contexts: Sides<Context>,
   outlines: Sides<Outline>,
 ): Pick<Finding, 'edit' | 'forced' | 'declarations'> {
-  const versions = sides((side) => ({ text: texts[side], outline: outlines[side] }));
   try {
-    const edit = compareVersions(versions.before, versions.after, '');
-    const edited = edit.pairs.filter(({ before, after, isEdited }) => isEdited && before && after);
-    if (edited.length > 0) return { edit, forced: sides((side) => edited.map((pair) => pair[side] as Body)) };
+    const { before, after } = sides((side) => ({ text: texts[side], outline: outlines[side] }));
+    const edit = compareVersions(before, after, '');
+    if (editedIn(edit, 'after').length > 0) return { edit, forced: sides((side) => editedIn(edit, side)) };
   } catch (error) {
     if (!(error instanceof Doubt)) throw error;
   }
   const declarations = compareDeclarations(sides((side) => contexts[side].own));
   const rest = withoutHunk(texts);
-  const forced = sides((side) =>
-    outlines[side].bodies.filter(({ open, template }) => template === undefined && rest[side][open] !== '{'),
-  );
-  return { edit: compareTokens(rest, contexts.after), forced, declarations };
+  const stays = (side: Side, { open }: Body): boolean => rest[side][open] === '{';
+  // The bodies that stay may still move, and hold their lines.
+  const { before, after } = sides((side) => ({
+    text: rest[side],
+    outline: { ...outlines[side], bodies: outlines[side].bodies.filter((body) => stays(side, body)), declarations: '' },
+  }));
+  const edit = compareVersions(before, after, '');
+  const forced = sides((side) => {
+    const own = outlines[side].bodies.filter((body) => body.template === undefined && !stays(side, body));
+    declarations[side].hidesNeeds ||= declarations[side].bodies > own.length;
+    return [...own, ...editedIn(edit, side)];
+  });
+  return { edit, forced, declarations };
 }
 
 /** `context` is that of the new text, and `truncated` ends the file after the header. Throws `Doubt`. */
