@@ -104,6 +104,18 @@ test('a moved __LINE__ in a header is compiled again, also with CRLF and a byte 
   await project.stop();
 });
 
+test('what only the rest of the file shows is not missed: a counter, and a specialisation that comes too late', async () => {
+  const files = {
+    'main.cpp': '#include "own.h"\ntemplate <> int width<char>() { return __COUNTER__; }\n',
+    'own.h':
+      '#define NEXT __COUNTER__\ntemplate <class T> int width();\n\ninline int idle() {\n  return 1;\n}\n// The end.\n',
+  };
+  const project = await Project.start(files, ['-O1', '-g']);
+  expect((await project.edit('own.h', '// The end.', 'const int fresh = NEXT;')).result.frontEnd).toBe('full');
+  expect((await project.edit('own.h', 'return 1', 'return width<char>()')).diagnostics).toMatch(/after instantiation/);
+  await project.stop();
+});
+
 test('files that start alike share the compiles of a header, and one with other surroundings has its own', async () => {
   const [folder, cache] = [scratchFolder(), scratchFolder()];
   const body = (name: string): string => `#include "own.h"\nint ${name}() { return pick(); }\n`;

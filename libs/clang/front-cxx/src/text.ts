@@ -1,10 +1,16 @@
 /** What the text of a C++ file says about its preamble. Texts hold one byte to a character. */
-import { lex, partsOfDirective } from '@defuse/c-source';
+import { Doubt, lex, partsOfDirective } from '@defuse/c-source';
 
 const HARMLESS = new Set(['include', 'define', 'undef', 'if', 'ifdef', 'ifndef', 'elif', 'else', 'endif', 'error', '']);
 
 export function directivesOf(text: string): string[] {
   return [...lex(text)].flatMap((token) => (token.kind === 'directive' ? token.text : []));
+}
+
+/** Throws `Doubt` unless the texts have the same ones, and as many operators that change the preprocessor's state. */
+export function checkDirectives(old: string, now: string): void {
+  const [was, is] = [old, now].map((text) => [...directivesOf(text), text.match(/_Pragma\b|__COUNTER__/g)].join('\n'));
+  if (was !== is) throw new Doubt('a directive changed');
 }
 
 /** The leading directives, up to the last `#include` or the end of the conditional around it. Empty if there is none. */

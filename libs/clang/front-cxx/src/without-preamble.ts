@@ -1,5 +1,4 @@
 /** A build that has no preamble to stand on: a short one where that is sure and gains, or else the full front end. */
-import { Doubt } from '@defuse/c-source';
 import type { Clang } from '@defuse/driver';
 import { EMIT_IR, type Continuity, type FrontEndResult, type SourceFile } from '@defuse/front-end';
 import { buildOf, buildsFrom, buildsHintOf, keepBuild, type Builds } from './builds';
@@ -8,7 +7,7 @@ import { headerGround } from './grounds';
 import { compileHeaderEdit } from './header-edit/short-path';
 import { compiledOf } from './rest';
 import { compileChangedBodies, orReason } from './short-path';
-import { directivesOf } from './text';
+import { checkDirectives } from './text';
 
 /** It keeps the build for the short path. `reason` is why no faster one applies. */
 export async function compileInFull(
@@ -40,8 +39,7 @@ async function compileShort(
   if (verdict.change)
     return latest.text === source.text ? compileHeaderEdit(clang, continuity, latest, verdict.change) : undefined;
   if (!gainsOnSourceEdit(latest, source.text)) return undefined;
-  if (directivesOf(latest.text).join('\n') !== directivesOf(source.text).join('\n'))
-    throw new Doubt('a directive changed');
+  checkDirectives(latest.text, source.text);
   const ground = await headerGround(clang, continuity, latest.outline ? [source.text] : [source.text, latest.text]);
   const isRenewed = clang.scope.inputs.snapshot().isTouched(latest.headers);
   const known = isRenewed ? buildsFrom({ ...latest, headers: verdict.reads }) : builds;

@@ -41,7 +41,8 @@ export interface Outline {
 }
 
 const BYTE_ORDER_MARK = '\xef\xbb\xbf';
-const [BRACE, COUNTER, CLOCK] = ['at', 'counter', 'clock'].map((name) => `__defuse_${name}`);
+const BRACE = '__defuse_at';
+export const [COUNTER, CLOCK] = ['counter', 'clock'].map((name) => `__defuse_${name}`);
 const STAND_INS = { __LINE__: LINE, __COUNTER__: COUNTER, __DATE__: CLOCK, __TIME__: CLOCK, __TIMESTAMP__: CLOCK };
 /** A default argument can hand these to a caller that does not spell them. */
 export const ASKS_FOR_LINE = /\b__builtin_(?:LINE|source_location)\b/;
@@ -76,6 +77,8 @@ export function markedText(text: string, start: number): string {
   }
   return pieces.join('') + text.slice(at);
 }
+
+export const withoutMarks = (expansion: string): string => expansion.replace(MARKS, '');
 
 /** A mark passes for a directive, which the reader of statements steps over. */
 const offsetOf = (token: string | undefined): number => (token?.startsWith('#@') ? Number(token.slice(2)) : NaN);

@@ -2,7 +2,7 @@
 import { Doubt, lex, partsOfDirective } from '@defuse/c-source';
 import type { Clang } from '@defuse/driver';
 import { absolute } from '@defuse/sys';
-import { markedText } from '../bodies/outline';
+import { CLOCK, markedText } from '../bodies/outline';
 import { expand, type Replacements } from '../clang';
 
 /** All texts are the preprocessor's output. */
@@ -76,6 +76,7 @@ export async function contextOf(
   if (first?.end === undefined || !IS_PLAIN.test(first.path))
     throw new Doubt('the header cannot be given to the compiler');
   if (later.some((each) => /^(?!# \d).*\S/m.test(textOf(each)))) throw new Doubt('the header is read more than once');
+  if (textOf(first).includes(CLOCK)) throw new Doubt('the header reads the clock');
   const { end } = first;
   const includers: Includer[] = [];
   for (let inner = first; inner.parent; inner = inner.parent) {

@@ -5,10 +5,13 @@
 import { Doubt, lex } from '@defuse/c-source';
 import type { Clang } from '@defuse/driver';
 import { together } from '@defuse/sys';
+import { displayName, type Global } from '@defuse/units';
 import { compareVersions, type Edit } from '../bodies/edit';
-import { ASKS_FOR_LINE, lastLinesRead, outlineOf, type Body, type Outline } from '../bodies/outline';
+import { ASKS_FOR_LINE, lastLinesRead, outlineOf, withoutMarks, type Body, type Outline } from '../bodies/outline';
 import type { Compiled } from '../bodies/rebuild';
 import type { Side } from '../bodies/selection';
+import { SymbolGraph } from '../bodies/symbol-graph';
+import { pathOf } from '../bodies/symbols';
 import { compileInPlace, type Replacements, type Run } from '../clang';
 import { fieldsIn } from '../headers';
 import { compiledOf, HAS_ERRORS } from '../rest';
@@ -67,6 +70,16 @@ function spellInstances({ made = [] }: Run): string {
   return [...made, ...begun].map(({ name }) => name).join('\n');
 }
 
+/** A later explicit specialisation of an instance is an error once the header has used that. The library has none. */
+function checkSpecialisable({ before, after }: Sides<Compiled>): void {
+  const isNew = ({ name, definition }: Global): boolean =>
+    !definition && !SymbolGraph.of(before.module).globals.has(name);
+  const used = after.module.globals
+    .filter(isNew)
+    .find(({ name }) => /^"?_Z(?!N?K?S[tsaiod]|[nd][wal]|T)/.test(name) && !pathOf(name));
+  if (used) throw new Doubt(`the edit is the first to use ${displayName(used.name)}`);
+}
+
 function editedIn({ pairs }: Edit, side: Side): Body[] {
   return pairs.flatMap((pair) => (pair.isEdited && pair.before && pair.after ? (pair[side] as Body) : []));
 }
@@ -110,9 +123,7 @@ export async function probeEdit(
   truncated: Replacements,
 ): Promise<Finding> {
   const contexts = { before: await contextOf(clang, path, texts.before, truncated), after: context };
-  const fields = Object.values(contexts).flatMap(({ prefix }) =>
-    fieldsIn(prefix.replace(/\b__defuse_at\w+/g, ''), clang.invocation),
-  );
+  const fields = Object.values(contexts).flatMap(({ prefix }) => fieldsIn(withoutMarks(prefix), clang.invocation));
   const headers = { fields: fields.map(({ name }) => ({ name })), asksForLine: ASKS_FOR_LINE.test(context.prefix) };
   const outlines = sides((side) => outlineOf(contexts[side].own, headers));
   const compared = compare(texts, contexts, outlines);
@@ -126,5 +137,6 @@ export async function probeEdit(
   if (spellInstances(before) !== spellInstances(after))
     throw new Doubt('the edit changes which templates are instantiated, or when');
   const probes = { before: compiledOf(before.ir, before.diagnostics), after: compiledOf(after.ir, after.diagnostics) };
+  checkSpecialisable(probes);
   return { ...compared, probes, outlines, truncated: [...truncated.keys()] };
 }

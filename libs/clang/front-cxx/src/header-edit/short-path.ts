@@ -12,7 +12,7 @@ import { gainsOnHeaderEdit } from '../costs';
 import { numbersLocally } from '../grounds';
 import { surveyWarnings, warningsOf } from '../headers';
 import { checkOptions, checkUntouched, orReason } from '../short-path';
-import { directivesOf } from '../text';
+import { checkDirectives, directivesOf } from '../text';
 import { enablesFieldWarning } from '../warnings';
 import { applyFinding, applyMove } from './apply';
 import { contextOf, truncation, type Context } from './context';
@@ -47,8 +47,7 @@ class HeaderEdit {
   async run(): Promise<[Build, string] | undefined> {
     const { clang, old, path, texts } = this;
     const { invocation } = clang;
-    if (directivesOf(texts.before).join('\n') !== directivesOf(texts.after).join('\n'))
-      throw new Doubt('a directive changed');
+    checkDirectives(texts.before, texts.after);
     const isMove = differOnlyInComments(texts);
     if (!isMove && !(await this.isWorthProbing())) return undefined;
     checkOptions(clang);
@@ -56,6 +55,8 @@ class HeaderEdit {
     if (old.sources.filter((each) => basename(each) === basename(path)).length > 1)
       throw new Doubt(`the file includes two headers called ${basename(path)}`);
     const context = await contextOf(clang, path, texts.after);
+    if (invocation.has('-include-pch') && context.includers.some((each) => each.path.startsWith('<')))
+      throw new Doubt('the header may be precompiled');
     const warnings = warningsOf(context.prefix + context.suffix, invocation);
     const { hidesWarnings, watchesMacros } = surveyWarnings(warnings.flat());
     if (hidesWarnings || watchesMacros) throw new Doubt('a warning needs the whole file');

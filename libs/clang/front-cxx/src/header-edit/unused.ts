@@ -3,6 +3,7 @@
  * spell those, no look-up can find them.
  */
 import { Doubt } from '@defuse/c-source';
+import { COUNTER, withoutMarks } from '../bodies/outline';
 import type { Side } from '../bodies/selection';
 import { nameOfClass } from '../private-fields';
 import { codeOf, isDirective, isWord, shapeOf, statementsOf, tokensIn, tokensOf, type Statement } from '../statements';
@@ -102,6 +103,8 @@ function read(placed: readonly Placed[]): Declarations {
       definesOthers ||
       isStatic ||
       tokens.some(isDirective) ||
+      tokens.includes('extern', statement.head.length) ||
+      spelled.includes(COUNTER) ||
       HAS_MORE_EFFECT.test(` ${spelled} `)
     )
       throw new Doubt('a declaration changed');
@@ -124,7 +127,7 @@ function read(placed: readonly Placed[]): Declarations {
 /** `texts` are preprocessed. Throws `Doubt` unless the two differ only in such declarations, in one place. */
 export function compareDeclarations(texts: Readonly<Record<Side, string>>): Record<Side, Declarations> {
   const statements = (text: string): Statement[] => {
-    const tokens = tokensOf(text.replace(/\b__defuse_at\w+/g, ''));
+    const tokens = tokensOf(withoutMarks(text));
     return statementsOf(
       tokens.filter((token) => !/^# \d+ ".*"(?: [34])*$/.test(token)).map((token) => token.replace(/^# \d+ /, '# ')),
     );
