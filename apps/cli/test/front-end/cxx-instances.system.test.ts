@@ -130,3 +130,32 @@ static int forty = 40;
   expect((await project.edit('main.cpp', '  use(&x);\n', '')).result.frontEndReason).toMatch(/may throw/);
   await project.stop();
 });
+
+test('with clang 22, virtual tables are described in one order whichever is used first', async () => {
+  const classes = ['A', 'B'].map((name) => `struct ${name} { virtual int get() { return 1; } };\n`).join('');
+  const text = `#include "own.h"\n${classes}int early() {\n  return 1 + 1;\n}\nint late() {\n  return A().get() + B().get();\n}\nstatic int forty = 40;\n`;
+  const project = await Project.start({ ...FILES, 'main.cpp': text }, ['-O0', '-g', '-fno-exceptions'], {
+    compiler: 'clang++-22',
+    kind: Launcher,
+  });
+  await project.edit('main.cpp', '= 40', '= 41');
+  await expectWays(project, [['1 + 1', 'B().get()', /^short/]]);
+});
+
+test('a function is declared as the first of all deferred functions spells it', async () => {
+  const text = `#include "own.h"
+extern "C" int printf(const char *, ...);
+inline int loud() { return __builtin_printf("a%d", 1); }
+int first = loud();
+static int leaf() {
+  return 30;
+}
+int last() {
+  return leaf();
+}
+static int forty = 40;
+`;
+  const project = await Project.start({ ...FILES, 'main.cpp': text }, ['-O0'], { kind: Launcher });
+  await project.edit('main.cpp', '= 40', '= 41');
+  await expectWays(project, [['30', 'printf("b%d", 2)', /how printf is declared/]]);
+});

@@ -3,6 +3,7 @@
  * read-only once made. Strings hold one byte to a character. Indexes never reach the object.
  */
 import { posix } from 'node:path';
+import { At } from './dwarf';
 
 /** Where an index names nothing. */
 export const NONE = -1;
@@ -186,7 +187,10 @@ export function withSortedLists(table: DebugTable): DebugTable {
     if (index === NONE) return '';
     const entry = entries[index];
     const first = entry.children.length > 0 ? entries[entry.children[0]].name : '';
-    return `${entry.name} ${entry.tag} ${first} ${files[entry.file]?.name} ${label(entry.parent)}`;
+    const own = `${entry.name} ${entry.tag} ${first} ${files[entry.file]?.name} ${label(entry.parent)}`;
+    // A static member or a virtual table has no name or line of its own.
+    const declaration = attributeOf(entry, At.specification) as number | undefined;
+    return declaration === undefined ? own : `${own} ${label(declaration)}`;
   };
   const sorted = (list: readonly number[]): number[] =>
     [...new Set(list)].sort(

@@ -137,6 +137,7 @@ class Merge {
         });
       }
       if (isRedeclared) this.needFirstUser(name);
+      if (isRedeclared) this.checkFirstUser(name);
       if (
         !known ||
         isStub(global) ||
@@ -161,6 +162,14 @@ class Merge {
       throw new TooNarrow(`${displayName(name)} may be declared differently among the other bodies`, {
         declared: [name],
       });
+  }
+
+  /** Among deferred functions, the partial compiles have an order of their own. */
+  private checkFirstUser(name: string): void {
+    const { whole, after, coverage } = this;
+    const others = whole.usersOf(name).filter((user) => !coverage.owns(user.name));
+    if (others.length > 0 && after.usersOf(name).every(isDeferred))
+      throw new Doubt(`how ${displayName(name)} is declared depends on the order of the functions`);
   }
 
   /** Those that the fresh functions call, and that differ from their bodies in whether they may throw. */
