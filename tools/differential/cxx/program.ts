@@ -62,7 +62,7 @@ export const KINDS = [
     'S#::get(x)',
   ],
   ['struct S# {\nfriend unsigned operator<<(S#, unsigned x) {', '} };', '(S#() << x)'],
-  ['struct S# {\nfriend unsigned get(S#, unsigned x) {', '} };', 'get(S#(), x)'],
+  ['struct S# {\nfriend unsigned reach(S#, unsigned x) {', '} };', 'reach(S#(), x)'],
   ['CASE(#) {', '}', 'x'],
   ['namespace {\nCASE(#) {', '}\n}', 'x'],
   ['struct S# {};\nunsigned operator<<(S#, unsigned x) {', '}', '(S#() << x)'],
