@@ -10,8 +10,8 @@ import type { Build } from './builds';
 const MS = { header: 2, function: 0.75 };
 /** Reading so few twice costs nothing. */
 const FEW_HEADERS = 20;
-/** In readings of all headers. An edit of one source has a second core for its second compile, and a header's has not. */
-const READINGS = { sourceEdit: 1.6, storing: 2.2, headerEdit: 1.2 };
+/** In readings of all headers. It allows for the attempts that end in a doubt, and so are wasted. */
+const READINGS = { sourceEdit: 2.6, headerEdit: 1.2 };
 
 /** `emitted` is how many functions the partial compiles would emit. */
 function gains({ sources, module }: Build, headers: number, emitted = 0): boolean {
@@ -41,5 +41,5 @@ export function gainsOnHeaderEdit(build: Build, read: number): boolean {
 
 /** Whether a file's first edit would gain enough to be worth the room in the cache. */
 export function isWorthStoring(build: Build): boolean {
-  return gains(build, READINGS.storing * Math.max(build.sources.length, 10 * FEW_HEADERS));
+  return gains(build, READINGS.sourceEdit * Math.max(build.sources.length, 10 * FEW_HEADERS));
 }

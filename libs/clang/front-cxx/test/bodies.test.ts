@@ -27,13 +27,23 @@ test.each([
   ],
   ['auto f() -> int { return 1; } extern "C" { void g() { run(); } }', ['f', 'g']],
   ['constexpr int f() { return 1; } auto g() { return 1; } void h(auto x) { run(); }', []],
-  ['template <class T> struct S { void f() { run(); } }; template <> void g<int>() { run(); }', []],
+  ['template <class T> struct S { friend void f(S) { run(); } }; template <> void g<int>() { run(); }', []],
+  ['struct S { friend void f(S) { run(); } };', ['f']],
   ['void Trait<int>::f() { run(); } std::vector<int>::iterator n::g() { run(); }', ['g']],
   ['void f(Node *target) { run(); } __attribute__((target("avx"))) void g() { run(); }', ['f']],
   ['S::~S() {} void f() { throw 1; } void g() { extern int x; }', []],
   ['int a(1), b{2}; auto c = [] { return 1; }; void f() try { run(); } catch (...) { run(); }', []],
 ])('in %j, the bodies that no other code sees into are %j', (text, names) => {
   expect(versionOf(text).outline.bodies.map(({ name }) => name)).toEqual(names);
+});
+
+test.each([
+  ['template <class T> void f(T) { run(); } struct S { template <class T> void g(T) { run(); } };', ['f', 'g']],
+  ['template <class T> struct S : Base<T> { struct Inner { void f() { run(); } }; };', ['S']],
+  ['template <class T> std::vector<T>::iterator S<T>::Inner::f() { run(); }', ['S']],
+  ['template <class T> S<T>::~S() { run(); } void f() { run(); }', ['S', undefined]],
+])('in %j, the outermost templates of the bodies are %j', (text, names) => {
+  expect(versionOf(text).outline.bodies.map(({ template }) => template)).toEqual(names);
 });
 
 test.each([

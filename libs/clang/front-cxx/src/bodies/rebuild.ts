@@ -89,7 +89,7 @@ class Rebuilder {
     const { selection, compiler } = this;
     const mend = leanness && ((ir: string): string => withBaseVariants(ir, SymbolGraph.of(this.old.module)));
     for (let round = 1; ; round++) {
-      if (selection.isTooWide()) throw new Doubt('the edit reaches too many functions');
+      if (selection.isTooWide(!!compiler.leanness)) throw new Doubt('the edit reaches too many functions');
       const compile = (side: Side): Promise<Compiled> => compiler.compile(selection.text(side), side, mend);
       const [before, after] = await together(compile('before'), compile('after'));
       if (selection.lackedAny([before.module, after.module])) continue;

@@ -79,10 +79,12 @@ export class Selection implements Coverage {
     return [...this.open].filter(isTemplate).flatMap((pair) => this.symbols.get(pair) ?? []);
   }
 
-  /** Whether two partial compiles would cost more than one of all bodies. */
-  isTooWide(): boolean {
+  /** Whether two partial compiles would cost more than one of all bodies. Lean ones gain however much they emit. */
+  isTooWide(canBeLean: boolean): boolean {
     const total = (pairs: Iterable<Pair>): number => [...pairs].reduce((sum, { after }) => sum + sizeOf(after), 0);
-    const functions = this.whole.countBehind([...this.shown].flatMap((pair) => this.symbols.get(pair) ?? []));
+    const functions = canBeLean
+      ? 0
+      : this.whole.countBehind([...this.shown].flatMap((pair) => this.symbols.get(pair) ?? []));
     return (
       (this.shown.size > MOST.bodies.count && total(this.shown) > MOST.bodies.share * total(this.edit.pairs)) ||
       (functions > MOST.functions.count && functions > MOST.functions.share * this.whole.functionCount)

@@ -59,12 +59,11 @@ function differing(
     : [before, after];
 }
 
-function namesOf({ kind, head }: Statement, isMember: boolean): (string | undefined)[] {
+function namesOf(statement: Statement, isMember: boolean): (string | undefined)[] {
+  const { kind, head } = statement;
   const shape = shapeOf(head).replace(/^ template <>/, '');
   if (kind === 'class')
-    return [
-      /^ (?:struct|class|union) \w+(?: final)?(?: : .*)?$/.test(shape) ? nameOfClass({ head } as Statement) : undefined,
-    ];
+    return [/^ (?:struct|class|union) \w+(?: final)?(?: : .*)?$/.test(shape) ? nameOfClass(statement) : undefined];
   const forward = /^ (?:struct|class|union) (\w+) ;$/.exec(shape);
   if (forward || shape === ' ;') return forward ? [forward[1]] : [];
   const [isEnumeration, isScoped, name] = ENUMERATION.exec(shape) ?? [];
