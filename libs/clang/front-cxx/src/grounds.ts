@@ -44,7 +44,7 @@ export async function outlineOnPreamble(clang: Clang, text: string, survey: Surv
   return outlineOf(rest, survey);
 }
 
-/** `outlined` is that of today's text. */
+/** It is given today's text with its outline. */
 export function preambleGround(
   clang: Clang,
   header: Precompiled,

@@ -136,8 +136,10 @@ class Merge {
           declared: [name],
         });
       }
-      if (isRedeclared) this.needFirstUser(name);
-      if (isRedeclared) this.checkFirstUser(name);
+      if (isRedeclared) {
+        this.needFirstUser(name);
+        this.checkFirstUser(name);
+      }
       if (
         !known ||
         isStub(global) ||

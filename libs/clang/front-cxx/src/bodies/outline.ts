@@ -1,6 +1,7 @@
 /**
- * Finds the function bodies that no other code can see into, but to instantiate them. Each brace of the source is marked with its offset, and
- * the preprocessor's output then shows which of them enclose such a body, whatever macros and conditionals do.
+ * Finds the function bodies that no other code can see into, but to instantiate them. Each brace of the source is
+ * marked with its offset, and the preprocessor's output then shows which of them enclose such a body, whatever macros
+ * and conditionals do.
  */
 import { Doubt, lex, partsOfDirective, wordsOf } from '@defuse/c-source';
 import { keyOf } from '@defuse/graph';

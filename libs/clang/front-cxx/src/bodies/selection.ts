@@ -21,6 +21,10 @@ const sizeOf = (body: Body | undefined): number => (body ? body.close - body.ope
 /** What earlier edits of a text have shown of its order of emission, which saves the next one a round. */
 const knownAhead = new WeakMap<Outline, Map<string, readonly string[]>>();
 
+export function leavesNoTrace({ name }: Body): Doubt {
+  return new Doubt(`the edit leaves no trace in the code of ${/^\w/.test(name) ? name : 'an operator'}`);
+}
+
 export class Selection implements Coverage {
   private readonly shown: Set<Pair>;
   /** Those whose code may change. */
@@ -120,10 +124,7 @@ export class Selection implements Coverage {
       const { before, after, isEdited } = pair;
       if (!isEdited || !before || !after) continue;
       const shows = !renewed || [...renewed].some((name) => mayBelongTo(after, name));
-      if (!this.symbols.has(pair) || (before.code !== after.code && !shows))
-        throw new Doubt(
-          `the edit leaves no trace in the code of ${/^\w/.test(after.name) ? after.name : 'an operator'}`,
-        );
+      if (!this.symbols.has(pair) || (before.code !== after.code && !shows)) throw leavesNoTrace(after);
     }
   }
 

@@ -25,11 +25,12 @@ const CALL_ATTRIBUTES = new RegExp(`\\) #${SHARED}(\\d+)(?:,|$)`);
 const saysNounwind = ({ shared }: Module, id: string | undefined): boolean =>
   id !== undefined && / nounwind /.test(shared[id].text.split('"')[0]);
 
-export function isNounwind({ module }: SymbolGraph, { declaration }: Global): boolean {
-  return saysNounwind(
-    module,
-    declaration.shared.find((id) => id[0] === 'a'),
-  );
+/** The id of the function's own attribute group. */
+export const attributesOf = ({ declaration }: Global): string | undefined =>
+  declaration.shared.find((id) => id[0] === 'a');
+
+export function isNounwind({ module }: SymbolGraph, global: Global): boolean {
+  return saysNounwind(module, attributesOf(global));
 }
 
 function callsOf({ module }: SymbolGraph, { text, shared }: Fragment): Call[] {

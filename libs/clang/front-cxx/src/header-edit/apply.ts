@@ -10,13 +10,14 @@ import type { Edit } from '../bodies/edit';
 import { mergeModules, type Merged } from '../bodies/merge';
 import type { Dialect } from '../bodies/order';
 import { ASKS_FOR_LINE, type Body } from '../bodies/outline';
-import type { Side } from '../bodies/selection';
+import { leavesNoTrace, type Side } from '../bodies/selection';
 import { isAnonymous, isEager, referencesOf, SymbolGraph } from '../bodies/symbol-graph';
 import { mayBelongTo, mayStandFor, pathOf } from '../bodies/symbols';
 import { checkFields, checkMovable, checkOperands } from '../bodies/unseen';
 import type { Build } from '../builds';
 import { UNUSED_FIELD } from '../warnings';
 import type { Context } from './context';
+import type { Texts } from './hunk';
 import { withMarks } from './marks';
 import type { Finding } from './probe';
 
@@ -45,7 +46,7 @@ class Application {
     private readonly old: Build,
     private readonly finding: Finding,
     private readonly context: Context,
-    private readonly texts: Readonly<Record<Side, string>>,
+    private readonly texts: Texts,
     private readonly dialect: Dialect & { readonly warnsOfFields: boolean },
   ) {
     this.whole = SymbolGraph.of(old.module);
@@ -120,8 +121,7 @@ class Application {
     const kept = this.finding.probes[side].module.globals.filter(({ name }) => KEEPS.test(name)).flatMap(referencesOf);
     const symbols = kept.filter((name) => mayStandFor(body, pathOf(name)));
     // The number of an unnamed type may be another in the whole file.
-    if (symbols.length === 0 || symbols.some((name) => name.includes('$_')))
-      throw new Doubt(`the edit leaves no trace in the code of ${/^\w/.test(body.name) ? body.name : 'an operator'}`);
+    if (symbols.length === 0 || symbols.some((name) => name.includes('$_'))) throw leavesNoTrace(body);
     return symbols;
   }
 

@@ -4,9 +4,7 @@
  */
 import { fingerprint, SHARED, type Fragment, type Global, type Module } from '@defuse/units';
 import { SymbolGraph } from '../bodies/symbol-graph';
-import { isNounwind, throwersIn } from '../bodies/unwinding';
-
-const attributesOf = ({ declaration }: Global): string | undefined => declaration.shared.find((id) => id[0] === 'a');
+import { attributesOf, isNounwind, throwersIn } from '../bodies/unwinding';
 
 /** Undefined if a call has the same attributes as the function. */
 function withAttributes(fragment: Fragment, old: string, id: string): Fragment | undefined {
